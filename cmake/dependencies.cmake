@@ -1,0 +1,33 @@
+# System libraries, found by file since several ship no CMake package.
+find_package(Threads REQUIRED)
+add_library(rowcast_dependencies INTERFACE)
+target_link_libraries(rowcast_dependencies INTERFACE Threads::Threads)
+
+set(missing "")
+macro(rowcast_need package header library)
+  string(MAKE_C_IDENTIFIER "ROWCAST_${package}" name)
+  find_path(${name}_INCLUDE ${header})
+  set(found "${${name}_INCLUDE}")
+  if(found AND NOT "${library}" STREQUAL "")
+    find_library(${name}_LIBRARY ${library})
+    set(found "${${name}_LIBRARY}")
+    target_link_libraries(rowcast_dependencies INTERFACE "${found}")
+  endif()
+  if(found)
+    target_include_directories(rowcast_dependencies SYSTEM INTERFACE "${${name}_INCLUDE}")
+  else()
+    string(APPEND missing " ${package}")
+  endif()
+endmacro()
+
+rowcast_need(libhwy-dev hwy/highway.h hwy)
+rowcast_need(libfast-float-dev fast_float/fast_float.h "")
+rowcast_need(libfarmhash-dev farmhash.h farmhash)
+rowcast_need(libisal-dev isa-l/igzip_lib.h isal)
+rowcast_need(libzstd-dev zstd.h zstd)
+rowcast_need(nlohmann-json3-dev nlohmann/json.hpp "")
+
+if(missing)
+  message(FATAL_ERROR "rowcast needs libraries that are not installed. On Debian:\n"
+    "  apt-get install${missing}\n")
+endif()

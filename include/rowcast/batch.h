@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rowcast/api.h"
+#include "rowcast/schema.h"
+
+namespace rowcast {
+
+/// The name, type and shape of one array of a batch.
+struct Output {
+  std::string name;
+  DType dtype = DType::float32;
+  std::vector<size_t> dims;  ///< The shape of one row. Empty for a scalar or a ragged list.
+  bool ragged = false;
+
+  bool operator==(const Output&) const = default;
+};
+
+/// Row-major values, 64-byte aligned. Copies share the memory and keep it alive.
+struct Array {
+  std::shared_ptr<void> data;
+  size_t size = 0;                      ///< Elements in `data`.
+  std::shared_ptr<int64_t> row_splits;  ///< Ragged only: rows + 1 offsets into `data`.
+};
+
+/// Decoded rows: an array for each field, in schema order, then "valid" under OnError::mask.
+struct ROWCAST_API Batch {
+  size_t rows = 0;
+  std::shared_ptr<const std::vector<Output>> outputs;
+  std::vector<Array> arrays;
+
+  /// The position of an output in `outputs` and `arrays`.
+  [[nodiscard]] size_t index_of(std::string_view name) const;
+
+  /// An output's elements. `T` must match its dtype.
+  template <class T>
+  [[nodiscard]] std::span<const T> values(std::string_view name) const {
+    const size_t index = index_of(name);
+    if (sizeof(T) != size_of((*outputs)[index].dtype)) {
+      throw std::invalid_argument("the element type does not match " + std::string(name));
+    }
+    return {static_cast<const T*>(arrays[index].data.get()), arrays[index].size};
+  }
+};
+
+}  // namespace rowcast

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rowcast/api.h"
+#include "rowcast/batch.h"
+#include "rowcast/error.h"
+#include "rowcast/schema.h"
+
+namespace rowcast {
+
+struct Shard {
+  uint32_t rank = 0;
+  uint32_t world = 1;
+};
+
+struct ReadOptions {
+  size_t batch_size = 1024;
+  bool shuffle = false;
+  uint64_t seed = 0;
+  std::optional<Shard> shard;
+  bool drop_remainder = false;
+  OnError on_error = OnError::raise;
+  size_t threads = 0;  ///< 0 is every core that the process may use.
+};
+
+/// Batches from files, named by paths or globs. For one thread at a time.
+class ROWCAST_API Reader {
+ public:
+  Reader(const std::vector<std::string>& files, const Schema& schema,
+         const ReadOptions& options = {});
+
+  /// The next batch. After an epoch's last it gives nothing once, then starts the next epoch.
+  std::optional<Batch> next();
+
+  /// Batches in an epoch. Indexes the files.
+  uint64_t num_batches();
+  void set_epoch(uint64_t epoch);
+  /// What the current or last epoch skipped or masked.
+  [[nodiscard]] const ErrorReport& errors() const;
+  /// The place after the last batch, as versioned JSON.
+  std::string state();
+  void load_state(std::string_view json);
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+/// A schema with a field for each column, from a sample of the files.
+ROWCAST_API Schema infer(const std::vector<std::string>& files, const Dialect& dialect = {});
+
+/// The schema with its unset options filled in as reading these files would.
+ROWCAST_API Schema resolve(const Schema& schema, const std::vector<std::string>& files);
+
+}  // namespace rowcast

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "rowcast/api.h"
+
+namespace rowcast {
+
+enum class DType : uint8_t {
+  float16,
+  float32,
+  float64,
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  boolean,
+  text,   ///< std::string_view elements, checked to be UTF-8.
+  bytes,  ///< std::string_view elements, unchecked.
+};
+
+/// The bytes in one element.
+ROWCAST_API size_t size_of(DType dtype);
+
+/// A position (negative from the end) or a name.
+using Column = std::variant<int64_t, std::string>;
+
+/// Positions, with the meaning of a Python slice.
+struct Slice {
+  std::optional<int64_t> start;
+  std::optional<int64_t> stop;
+  int64_t step = 1;
+};
+
+/// One column gives shape [N]; several, or a slice, give [N, k].
+using Columns = std::variant<Column, std::vector<Column>, Slice>;
+
+/// A default or a padding value.
+using Value = std::variant<int64_t, uint64_t, double, std::string>;
+
+/// Makes each cell of a field a list of items.
+struct ListOptions {
+  char separator = ',';
+  std::optional<uint32_t> length;  ///< Pad and cut to this; ragged if unset.
+  std::optional<Value> pad;
+};
+
+/// One output: which columns it takes and how it converts them.
+struct Field {
+  enum class Kind : uint8_t { number, digits, text, hash, vocab };
+
+  std::string name;
+  Kind kind = Kind::number;
+  Columns columns;
+  DType dtype = DType::float32;                ///< Hash and vocab are always int64.
+  std::optional<Value> default_value;          ///< Number: unset makes a missing cell an error.
+  std::optional<std::vector<std::string>> na;  ///< Number: replaces the usual missing words.
+  uint32_t digits = 0;                         ///< Digits: how many the cell packs.
+  std::vector<uint64_t> buckets;               ///< Hash: one number, or one for each column.
+  std::vector<std::string> vocabulary;         ///< Vocab.
+  uint32_t oov_buckets = 1;                    ///< Vocab.
+  std::optional<ListOptions> list;
+};
+
+/// How the text is written. For files, what is unset is detected.
+struct Dialect {
+  std::optional<char> delimiter;
+  std::optional<std::string> quote;  ///< One byte, or empty for no quoting.
+  std::optional<bool> header;
+  std::optional<std::vector<std::string>> names;
+  std::optional<uint32_t> width;
+  std::optional<uint64_t> skip_rows;
+  std::optional<bool> skip_blank;
+  std::optional<std::string> comment;
+  std::optional<bool> trim;
+  std::optional<char> decimal;
+  std::optional<std::string> encoding;
+};
+
+struct SchemaData;
+
+/// Fields and a dialect. Immutable and cheap to copy. Faults throw std::invalid_argument.
+class ROWCAST_API Schema {
+ public:
+  explicit Schema(std::vector<Field> fields, Dialect dialect = {});
+  static Schema from_json(std::string_view json);
+
+  [[nodiscard]] std::string to_json() const;
+  [[nodiscard]] const std::vector<Field>& fields() const;
+  [[nodiscard]] const Dialect& dialect() const;
+  /// The schema for lines that lack this field's columns.
+  [[nodiscard]] Schema without(std::string_view name) const;
+  bool operator==(const Schema& other) const;
+
+ private:
+  friend struct SchemaData;
+  explicit Schema(std::shared_ptr<const SchemaData> data);
+  std::shared_ptr<const SchemaData> data_;
+};
+
+}  // namespace rowcast

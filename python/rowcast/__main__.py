@@ -1,0 +1,3 @@
+from rowcast._cli import main
+
+main()

@@ -1,0 +1,204 @@
+"""The `rowcast` command: its arguments, and how it fails."""
+
+import json
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import rowcast as rc
+from rowcast import _core
+from rowcast._cli._terminal import safe
+from rowcast._files import open_files
+
+_Command = Callable[..., None]
+
+
+def _unescaped(_context: object, _option: object, value: str | None) -> str | None:
+    """A shell makes a tab hard to type."""
+    return {"\\t": "\t", "tab": "\t", "\\x01": "\x01"}.get(value or "", value)
+
+
+def _names(_context: object, _option: object, value: str | None) -> list[str] | None:
+    return None if value is None else value.split(",")
+
+
+_SHARED = (
+    click.argument("files", nargs=-1, required=True),
+    click.option("--schema", "schema_file", metavar="FILE", help="Schema JSON. Default: inferred."),
+    click.option("-d", "--delimiter", callback=_unescaped, help=r"One byte, or \t."),
+    click.option("--quote", help='The quote character, or "" for none.'),
+    click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
+    click.option("--names", callback=_names, help="The columns' names, separated by commas."),
+    click.option("--width", type=int, help="The columns in every record."),
+    click.option("--skip-rows", type=int, help="Lines to pass over at the top of each file."),
+    click.option("--skip-blank/--no-skip-blank", default=None, help="Drop blank rows."),
+    click.option("--comment", help="Drop lines that start with this."),
+    click.option("--trim/--no-trim", default=None, help="Remove spaces around cells."),
+    click.option("--decimal", help='The decimal mark: "." or ",".'),
+    click.option("--encoding", help="The files' encoding, if it is not UTF-8."),
+)
+
+
+def _reads_files(command: _Command) -> _Command:
+    for option in reversed(_SHARED):
+        command = option(command)
+    return command
+
+
+def _open(files: tuple[str, ...]) -> _core.Files:
+    return open_files([sys.stdin.buffer if name == "-" else name for name in files])
+
+
+def _stored_schema(path: str, dialect: dict[str, Any]) -> rc.Schema:
+    """Options on the command line override the file's."""
+    try:
+        schema = rc.Schema.from_json(Path(path).read_text("utf-8-sig"))
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+    given = {name: value for name, value in dialect.items() if value is not None}
+    return rc.Schema.from_json(json.dumps({**schema._stored, **given}))
+
+
+def _schema_for(inputs: _core.Files, path: str | None, dialect: dict[str, Any]) -> rc.Schema:
+    return rc.infer(inputs, **dialect) if path is None else _stored_schema(path, dialect)
+
+
+def _show_version(context: click.Context, _option: object, wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        click.echo(f"rowcast {version('rowcast')} (SIMD target: {_core.simd_target()})")
+        context.exit()
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and the SIMD target in use.",
+)
+def rowcast() -> None:
+    """Look at, check and convert delimited text.
+
+    FILES are paths or globs, plain, gzip or zstd; - is standard input. Options that are not given
+    are detected.
+    """
+
+
+@rowcast.command()
+@click.option("--python", "as_python", is_flag=True, help="Print Python to paste and edit.")
+@_reads_files
+def infer(files: tuple[str, ...], schema_file: str | None, as_python: bool, **dialect: Any) -> None:
+    """Print a schema for FILES as JSON. With --schema, fill in its unset options."""
+    inputs = _open(files)
+    schema = _schema_for(inputs, schema_file, dialect)
+    if schema_file is not None:
+        schema = schema.resolve(inputs)
+    if as_python:
+        click.echo(f"import rowcast as rc\n\nschema = {schema!r}")
+        return
+    # A field to a line. json escapes everything that is not printable ASCII, except DEL.
+    stored = dict(schema._stored)
+    fields = ",\n".join(f"    {json.dumps(field)}" for field in stored.pop("fields"))
+    options = "".join(f'  "{name}": {json.dumps(value)},\n' for name, value in stored.items())
+    click.echo(f'{{\n{options}  "fields": [\n{fields}\n  ]\n}}'.replace("\x7f", "\\u007f"))
+
+
+@rowcast.command()
+@click.option("-n", "--rows", default=5, type=click.IntRange(1), help="How many rows. Default: 5.")
+@click.option("--all", "every_field", is_flag=True, help="List every field of a wide table.")
+@_reads_files
+def head(
+    files: tuple[str, ...], schema_file: str | None, rows: int, every_field: bool, **dialect: Any
+) -> None:
+    """Show the first rows as they will decode, with dtypes and shapes."""
+    from rowcast._cli._head import show_head
+
+    inputs = _open(files)
+    show_head(inputs, _schema_for(inputs, schema_file, dialect), rows, every_field)
+
+
+@rowcast.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+@click.option("--all", "every_field", is_flag=True, help="List every field of a wide table.")
+@_reads_files
+def check(
+    files: tuple[str, ...], schema_file: str | None, as_json: bool, every_field: bool, **dialect: Any
+) -> None:
+    """Read everything, and report bad records and what each field holds.
+
+    Exits with status 1 if any record is bad.
+    """
+    from rowcast._cli._check import Report
+
+    inputs = _open(files)
+    report = Report(inputs, _schema_for(inputs, schema_file, dialect))
+    if as_json:
+        click.echo(json.dumps(report.as_json()).replace("\x7f", "\\u007f"))
+    else:
+        report.show(every_field, inferred=schema_file is None)
+    sys.exit(1 if report.errors else 0)
+
+
+@rowcast.command()
+@click.option("-o", "--output", required=True, type=Path, metavar="DIR", help="Where to write.")
+@click.option("--force", is_flag=True, help="Replace files that exist.")
+@click.option(
+    "--on-error",
+    type=click.Choice(["raise", "skip", "mask"]),
+    default="raise",
+    help="What to do with a bad record. Default: raise.",
+)
+@_reads_files
+def convert(
+    files: tuple[str, ...],
+    schema_file: str | None,
+    output: Path,
+    force: bool,
+    on_error: Any,
+    **dialect: Any,
+) -> None:
+    """Write DIR/FIELD.npy for each field. Inferred types fit every cell."""
+    from rowcast._cli._convert import convert_files
+
+    schema = None if schema_file is None else _stored_schema(schema_file, dialect)
+    rows, count = convert_files(files, schema, dialect, output, force, on_error)
+    click.echo(f"wrote {rows:,} rows to {count:,} files in {safe(str(output))}")
+
+
+def _say(kind: str, message: object) -> None:
+    click.echo(f"rowcast: {kind}: {safe(str(message).removeprefix('rowcast: '))}", err=True)
+
+
+def main() -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    # As an exit, so that `convert` clears up.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _frame: sys.exit(128 + number))
+    warnings.showwarning = lambda message, *_: _say("warning", message)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        rowcast(prog_name="rowcast", standalone_mode=False)
+        return
+    except click.Abort:
+        sys.exit(130)
+    except click.ClickException as error:
+        if len(sys.argv) == 1:
+            error.show()
+        else:
+            _say("error", f"{error.format_message()} Try --help.")
+    except OSError as error:
+        _say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+    except (ValueError, TypeError) as error:
+        _say("error", error)
+    except MemoryError:
+        _say("error", "out of memory")
+    sys.exit(2)

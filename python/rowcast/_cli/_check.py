@@ -1,0 +1,147 @@
+"""`rowcast check`."""
+
+import math
+import time
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+import rowcast as rc
+from rowcast import _core
+from rowcast._cli._terminal import abridged, clipped, console, safe, shape_of, table
+from rowcast._errors import report
+from rowcast._outputs import Output, outputs_of
+from rowcast._progress import Progress
+
+_BINS = 10
+_BARS = " ▁▂▃▄▅▆▇█"
+
+
+class _Field:
+    """Text is measured by its length in bytes."""
+
+    def __init__(self, output: Output, profile: tuple[int, int, Any, Any, bytes]) -> None:
+        self.output = output
+        self.cells, self.missing, self.least, self.greatest, self._sample = profile
+        self.share = self.missing / self.cells if self.cells else 0.0
+        self.is_text = output.dtype in ("str", "bytes")
+
+    @cached_property
+    def histogram(self) -> tuple[list[float], list[float]]:
+        """Edges, and the share of a sample of the finite values in each bin."""
+        sample = np.frombuffer(self._sample)
+        sample = sample[np.isfinite(sample)]
+        if not sample.size:
+            return [], []
+        low = float(self.least if math.isfinite(self.least) else sample.min())
+        high = float(self.greatest if math.isfinite(self.greatest) else sample.max())
+        # Halved, so that the span cannot overflow.
+        span = high / 2 - low / 2
+        bins = np.minimum((sample / 2 - low / 2) / (span or 1) * _BINS, _BINS - 1).astype(int)
+        edges = [low * (1 - i / _BINS) + high * (i / _BINS) for i in range(_BINS + 1)]
+        return edges, (np.bincount(bins, minlength=_BINS) / sample.size).tolist()
+
+    def as_json(self) -> dict[str, Any]:
+        def bound(value: Any) -> Any:
+            return value if value is None or math.isfinite(value) else str(value)
+
+        return {
+            "dtype": self.output.dtype,
+            "shape": [None, *self.output.dims, *([None] if self.output.ragged else [])],
+            "missing": self.missing,
+            "missing_share": self.share,
+            "measure": "length" if self.is_text else "value",
+            "min": bound(self.least),
+            "max": bound(self.greatest),
+            "histogram": dict(zip(("edges", "shares"), self.histogram, strict=True)),
+        }
+
+    def as_row(self) -> list[str]:
+        bounds = [
+            f"{bound:.6g}" if isinstance(bound, float) else str(bound)
+            for bound in (self.least, self.greatest)
+        ]
+        span = "" if self.least is None else " to ".join(bounds) + " bytes" * self.is_text
+        shares = self.histogram[1]
+        return [
+            clipped(safe(self.output.name), 20),
+            self.output.dtype,
+            shape_of(self.output.dims, self.output.ragged),
+            "<0.1%" if 0 < self.share < 0.001 else f"{self.share:.1%}",
+            span,
+            "".join(_BARS[math.ceil(8 * share / max(shares))] for share in shares),
+        ]
+
+
+class Report:
+    def __init__(self, files: _core.Files, schema: rc.Schema) -> None:
+        start = time.perf_counter()
+        with Progress(files, None) as bar:
+            found, notices, self.errors = _core.profile(files, schema._native, bar.tick)
+        self._seconds = time.perf_counter() - start
+        report(notices)
+        self._rows, outputs, profiles = found
+        self._bytes = files.progress()[0]
+        self._fields = list(map(_Field, outputs_of(outputs), profiles))
+
+    def as_json(self) -> dict[str, Any]:
+        examples = [
+            {
+                **{name: getattr(error, name) for name in ("path", "line", "column", "text")},
+                "message": str(error),
+            }
+            for error in self.errors.examples
+        ]
+        return {
+            "rows": self._rows,
+            "bad_records": self.errors.count,
+            "empty_rows": self.errors.empty_rows,
+            "bytes": self._bytes,
+            "seconds": self._seconds,
+            "megabytes_per_second": self._bytes / self._seconds / 1e6,
+            "causes": dict(self.errors.causes),
+            "examples": examples,
+            "fields": {field.output.name: field.as_json() for field in self._fields},
+        }
+
+    def show(self, every_field: bool, inferred: bool) -> None:
+        screen = console()
+        fields, note = abridged(self._fields, every_field)
+        shown = table("field", "dtype", "shape", "missing", "range", "histogram")
+        shown.columns[4].no_wrap = False
+        shown.columns[4].overflow = "fold"
+        for field in fields:
+            shown.add_row(*(field.as_row() if field else ["…"]))
+        screen.print(shown)
+        lines = [note] if note else []
+        for error in self.errors.examples:
+            lines += ["", *_describe(error)]
+        if self.errors:
+            lines += ["", "Bad records by cause:"]
+            lines += [f"  {count:>9,}  {cause}" for cause, count in self.errors.causes.items()]
+            if inferred:
+                lines.append("Types came from a sample. To change one, edit `rowcast infer`'s JSON")
+                lines.append("and pass it as --schema.")
+        if self.errors.empty_rows:
+            lines += ["", f"Dropped {self.errors.empty_rows:,} rows of delimiters only."]
+        speed = self._bytes / self._seconds / 1e6
+        lines += [
+            "",
+            f"{self._rows:,} rows decode, {self.errors.count:,} bad. "
+            f"{self._bytes / 1e6:,.1f} MB in {self._seconds:.2f} s ({speed:,.0f} MB/s).",
+        ]
+        screen.print("\n".join(lines), soft_wrap=True)
+
+
+def _describe(error: rc.DecodeError) -> list[str]:
+    """Its place and problem, then its record with the cell marked."""
+    from rich.cells import cell_len
+
+    path = safe(error.path or "")
+    place = ":".join(str(part) for part in (path, error.line, error.column) if part is not None)
+    problem = str(error).removeprefix(f"{path}, line {error.line}").lstrip(",: ")
+    before, cell, after = error._context
+    before, cell, after = before[-24:], clipped(cell, 36), after[:14]
+    marks = " " * cell_len(before) + "^" * max(cell_len(cell), 1)
+    return [f"{place}: {safe(problem)}", f"    {before}{cell}{after}", f"    {marks}"]

@@ -1,0 +1,161 @@
+"""`rowcast convert`."""
+
+import errno
+import hashlib
+import itertools
+import math
+import os
+import shutil
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import rowcast as rc
+from rowcast import _core, _json
+from rowcast._cli._npy import NumberWriter, TextWriter
+from rowcast._errors import OnError
+from rowcast._files import open_files
+from rowcast._outputs import Output, outputs_of
+from rowcast._progress import Progress
+from rowcast._schema import dialect_of
+
+_BATCH_BYTES = 24 << 20
+
+
+def file_stem(name: str) -> str:
+    """A field's name as one safe file name. Different names stay different."""
+    stem = "".join(
+        c if c.isalnum() or c in " _-+=,()" or (c == "." and at > 0) else _escaped(c)
+        for at, c in enumerate(name)
+    )
+    if len(stem.encode()) <= 200:
+        return stem
+    return f"{stem[:40]}~{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+
+
+def _escaped(character: str) -> str:
+    return "".join(f"%{byte:02X}" for byte in character.encode())
+
+
+class _FieldWriter:
+    """A ragged field is its values, and a second file of row splits."""
+
+    def __init__(self, output: Output, folder: Path) -> None:
+        values, *splits = (folder / name for name in self.file_names(output))
+        kind = TextWriter if output.dtype in ("str", "bytes") else NumberWriter
+        self._values = kind(values, output.dtype, tuple(output.dims))
+        self._splits = [NumberWriter(path, np.int64, ()) for path in splits]
+        self._items = 0
+        for writer in self._splits:
+            writer.add(np.zeros(1, np.int64))
+
+    @staticmethod
+    def file_names(output: Output) -> list[str]:
+        stem = file_stem(output.name)
+        return [f"{stem}.npy", f"{stem}.row_splits.npy"] if output.ragged else [f"{stem}.npy"]
+
+    def add(self, array: Any) -> None:
+        for writer in self._splits:
+            writer.add(array.row_splits[1:] + self._items)
+            array = array.values
+            self._items += len(array)
+        self._values.add(array)
+
+    def finish(self) -> None:
+        self._values.finish()
+        for writer in self._splits:
+            writer.finish()
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """A hidden folder in `folder`. On leaving, it goes, with any folder made for it and empty."""
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".rowcast-", dir=folder) as staging:
+            yield Path(staging)
+    finally:
+        for path in made:
+            with suppress(OSError):
+                path.rmdir()
+
+
+def _check_targets(folder: Path, names: Sequence[str], force: bool) -> None:
+    if len(set(names)) < len(names):
+        raise ValueError("two fields would be written to one file; rename one with --schema")
+    for target in (folder / name for name in names):
+        if target.is_dir() and not target.is_symlink():
+            raise OSError(errno.EISDIR, "a folder is in the way", str(target))
+        if os.path.lexists(target) and not force:
+            raise OSError(errno.EEXIST, "it exists; --force replaces it", str(target))
+
+
+def _rereadable(names: Sequence[str], staging: Path) -> _core.Files:
+    """Inferring from every cell takes a pass of its own, so pipes are saved first."""
+    paths = []
+    for at, name in enumerate(names):
+        if name != "-" and open_files(name).all_seekable():
+            paths.append(name)
+            continue
+        paths.append(str(staging / f"input-{at}"))
+        source = sys.stdin.fileno() if name == "-" else name
+        with open(source, "rb") as pipe, open(paths[-1], "wb") as copy:
+            shutil.copyfileobj(pipe, copy, 1 << 20)
+    return open_files(paths)
+
+
+def _batch_size(files: _core.Files, schema: rc.Schema, outputs: Sequence[Output]) -> int:
+    row = sum(math.prod(output.dims) * (8 if output.dtype != "str" else 128) for output in outputs)
+    if not files.all_seekable():
+        return max(min(_BATCH_BYTES // row, 1024), 1)
+    # Text and lists have no fixed size, so the first rows are measured.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        reader = rc.Reader(files, schema, batch_size=64, on_error="skip", threads=1, progress=False)
+        list(itertools.islice(reader, 1))
+    return max(min(_BATCH_BYTES // (row + 4 * reader.state_dict()["offset"] // 64), 65536), 1)
+
+
+def convert_files(
+    names: Sequence[str],
+    schema: rc.Schema | None,
+    dialect: dict[str, Any],
+    folder: Path,
+    force: bool,
+    on_error: OnError,
+) -> tuple[int, int]:
+    """Return the rows and the files written. Nothing appears in `folder` until all is ready."""
+    with _staging(folder) as staging:
+        if schema is None:
+            files = _rereadable(names, staging)
+            with Progress(files, None) as bar:
+                native = _core.infer_fully(files, _json.dumps(dialect_of(dialect)), bar.tick)
+            schema = rc.Schema._wrap(native)
+        else:
+            files = open_files([sys.stdin.buffer if name == "-" else name for name in names])
+        probe = rc.Reader(files, schema, batch_size=1, on_error=on_error)._epochs
+        probe.resolved()
+        outputs = outputs_of(probe.outputs())
+        targets = [name for output in outputs for name in _FieldWriter.file_names(output)]
+        _check_targets(folder, targets, force)
+
+        writers = [_FieldWriter(output, staging) for output in outputs]
+        batch_size = _batch_size(files, schema, outputs)
+        rows = 0
+        for batch in rc.Reader(files, schema, batch_size=batch_size, on_error=on_error):
+            for writer, array in zip(writers, batch.values(), strict=True):
+                writer.add(array)
+            rows += len(array.row_splits) - 1 if isinstance(array, rc.Ragged) else len(array)
+        for writer in writers:
+            writer.finish()
+        _check_targets(folder, targets, force)
+        for name in targets:
+            os.replace(staging / name, folder / name)
+    return rows, len(targets)

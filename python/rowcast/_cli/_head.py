@@ -1,0 +1,69 @@
+"""`rowcast head`."""
+
+from typing import Any
+
+import numpy as np
+from rich.cells import cell_len
+
+import rowcast as rc
+from rowcast import _core
+from rowcast._cli._terminal import abridged, clipped, console, safe, shape_of, table
+from rowcast._outputs import outputs_of
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str | bytes):
+        return f'"{safe(value[:200])}"'
+    if not isinstance(value, np.ndarray):
+        return str(value)
+    if len(value) > 6:
+        return f"[{' '.join(map(_text, value[:4]))} … {_text(value[-1])}]"
+    return f"[{' '.join(map(_text, value))}]"
+
+
+def _rows(array: Any) -> list[str]:
+    if isinstance(array, rc.Ragged):
+        array = np.split(array.values, array.row_splits[1:])[:-1]
+    return [_text(row) for row in array]
+
+
+def show_head(files: _core.Files, schema: rc.Schema, rows: int, every_field: bool) -> None:
+    reader = rc.Reader(files, schema, batch_size=rows, on_error="skip", threads=1, progress=False)
+    batch = next(iter(reader), {})
+    outputs, note = abridged(outputs_of(reader._epochs.outputs()), every_field)
+    fields = [
+        [
+            clipped(safe(output.name), 28),
+            output.dtype,
+            shape_of(output.dims, output.ragged),
+            *(clipped(cell, 48) for cell in _rows(batch.get(output.name, []))),
+        ]
+        if output
+        else ["…"]
+        for output in outputs
+    ]
+    screen = console()
+    if not note and sum(2 + max(map(cell_len, field)) for field in fields) <= screen.width:
+        shown = table(*("\n".join(field[:3]) for field in fields))
+        for row in zip(*(field[3:] for field in fields), strict=True):
+            shown.add_row(*row)
+        screen.print(shown)
+        return
+
+    # Too wide: a field to a line, and as many rows across as can be read.
+    room = screen.width - sum(
+        2 + max(cell_len(field[at]) for field in fields if len(field) > at) for at in range(3)
+    )
+    count = len(fields[0]) - 3
+    longest = max((cell_len(cell) for field in fields for cell in field[3:]), default=5)
+    across = max(min(count, room // (2 + min(max(longest, 6), 16))), 1)
+    for first in range(0, max(count, 1), across):
+        numbers = range(first, min(first + across, count))
+        shown = table("field", "dtype", "shape", *(f"row {number + 1}" for number in numbers))
+        for field in fields:
+            cells = field[3 + first : 3 + first + across]
+            shown.add_row(*field[:3], *(clipped(c, max(room // across - 2, 6)) for c in cells))
+        screen.print(shown)
+        screen.print()
+    if note:
+        screen.print(note)

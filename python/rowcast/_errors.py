@@ -1,0 +1,87 @@
+"""Errors in records, and the warnings that report skipped ones."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rowcast import _core
+
+OnError = Literal["raise", "skip", "mask"]
+
+_POLICIES = {"raise": _core.OnError.RAISE, "skip": _core.OnError.SKIP, "mask": _core.OnError.MASK}
+
+
+class DecodeError(ValueError):
+    """Text that does not fit its schema.
+
+    Attributes:
+        path: The file, or None for lines in memory.
+        line: From 1: the physical line on which the record starts, or its place among the lines.
+        column: From 0, as in a schema. None if no one cell is at fault.
+        text: The cell, or else the record, clipped.
+    """
+
+    _context: tuple[str, str, str] = ("", "", "")  # Before the cell, the cell, and after it.
+
+    def __init__(
+        self,
+        message: str,
+        path: str | None = None,
+        line: int | None = None,
+        column: int | None = None,
+        text: str = "",
+    ) -> None:
+        super().__init__(message)
+        self.path = path
+        self.line = line
+        self.column = column
+        self.text = text
+
+
+@dataclass(frozen=True)
+class Errors:
+    """What a pass skipped or masked. True if there was any bad record.
+
+    Attributes:
+        count: The bad records.
+        examples: The first ten.
+        causes: How many had each kind of fault.
+        empty_rows: Rows of delimiters alone, which are dropped and are not in `count`.
+    """
+
+    count: int
+    examples: tuple[DecodeError, ...]
+    causes: Mapping[str, int]
+    empty_rows: int
+    _summary: str = field(repr=False)
+
+    def __bool__(self) -> bool:
+        return self.count > 0
+
+    def __str__(self) -> str:
+        return self._summary or "no bad records"
+
+
+def policy_of(on_error: str) -> _core.OnError:
+    if on_error not in _POLICIES:
+        raise ValueError(f'on_error must be "raise", "skip" or "mask", not {on_error!r}')
+    return _POLICIES[on_error]
+
+
+def warn(message: str) -> None:
+    """Warn at the first caller outside rowcast."""
+    package = os.path.dirname(__file__) + os.sep
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(f"rowcast: {message}", UserWarning, stacklevel=level)
+
+
+def report(notices: Iterable[str] = (), errors: Errors | None = None) -> None:
+    for notice in notices:
+        warn(notice)
+    if errors is not None and errors._summary:
+        warn(errors._summary)

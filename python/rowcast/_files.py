@@ -1,0 +1,104 @@
+"""Paths, globs and file objects as the core's inputs."""
+
+import io
+import os
+import re
+from collections.abc import Iterable
+from functools import partial
+from typing import IO, Any, TypeAlias
+
+from rowcast import _core
+
+File: TypeAlias = str | bytes | os.PathLike[str] | IO[bytes]
+Files: TypeAlias = File | Iterable[File] | _core.Files
+
+# Their objects can seek, but only by decompressing everything again.
+_ARCHIVE_MODULES = ("gzip", "bz2", "lzma", "zipfile", "compression", "zstandard", "isal")
+
+
+def has_scheme(path: str) -> bool:
+    return re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", path) is not None
+
+
+def is_path(file: object) -> bool:
+    return isinstance(file, str | bytes | os.PathLike)
+
+
+def listed(files: Any) -> list[Any]:
+    is_one = is_path(files) or hasattr(files, "read") or not isinstance(files, Iterable)
+    if isinstance(files, set | frozenset):
+        raise TypeError("files need an order, and a set has none; sort it")
+    return [files] if is_one else list(files)
+
+
+def open_files(files: Files) -> _core.Files:
+    """Expand globs, and check that every path exists. Nothing is read."""
+    if isinstance(files, _core.Files):
+        return files
+    inputs = _core.Files()
+    for file in listed(files):
+        if not is_path(file):
+            _add_object(inputs, file)
+        elif has_scheme(path := os.fsdecode(file)):
+            _add_remote(inputs, path)
+        else:
+            inputs.add_paths(os.fsencode(os.path.expanduser(path)))
+    return inputs
+
+
+def lasting_paths(inputs: _core.Files) -> list[str]:
+    """Paths that name the same files in another process or folder."""
+    names = map(os.fsdecode, inputs.names())
+    return [name if has_scheme(name) else os.path.join(os.getcwd(), name) for name in names]
+
+
+def _add_remote(inputs: _core.Files, pattern: str) -> None:
+    try:
+        from rowcast.tensorflow import _file_system
+    except ImportError as error:
+        raise ValueError(
+            f"{pattern}: a path with a scheme is read by TensorFlow, which did not load; "
+            "pass an open binary file instead"
+        ) from error
+    for path in _file_system.expand(pattern):
+        stamp, read = partial(_file_system.stamp, path), partial(_file_system.read, path)
+        inputs.add_seekable(os.fsencode(path), stamp, read, True)
+
+
+def _add_object(inputs: _core.Files, file: Any) -> None:
+    if not hasattr(file, "read"):
+        raise TypeError(f"files must be paths, globs or binary file objects, not {file!r}")
+    if isinstance(file, io.TextIOBase):
+        raise TypeError('a file object must be binary: open it with "rb", or use sys.stdin.buffer')
+    label = getattr(file, "name", None)
+    name = os.fsencode(label if isinstance(label, str | bytes) else f"<{type(file).__name__}>")
+
+    def checked(data: object) -> bytes:
+        if not isinstance(data, bytes | bytearray | memoryview):
+            raise TypeError(f"a file object must block and give bytes, not {type(data).__name__}")
+        return bytes(data)
+
+    seeks = hasattr(file, "seekable") and file.seekable()
+    if not seeks or type(file).__module__.partition(".")[0] in _ARCHIVE_MODULES:
+        # read1 returns what a pipe has, without waiting for all that was asked.
+        has_read1 = getattr(type(file), "read1", io.BufferedIOBase.read1) != io.BufferedIOBase.read1
+        read = file.read1 if has_read1 else file.read
+        inputs.add_stream(name, lambda size: checked(read(size)))
+        return
+    start = file.tell()
+
+    def stamp() -> tuple[int, int]:
+        file.seek(0, os.SEEK_END)
+        size = max(file.tell() - start, 0)
+        file.seek(start)
+        return size, 0
+
+    def read_at(offset: int, size: int) -> bytes:
+        # Leaving the object where it was found lets `infer` and then `read` both take it.
+        file.seek(start + offset)
+        try:
+            return checked(file.read(size))
+        finally:
+            file.seek(start)
+
+    inputs.add_seekable(name, stamp, read_at, False)

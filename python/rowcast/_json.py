@@ -1,0 +1,41 @@
+"""Python values as a schema's JSON holds them. The core checks what they mean."""
+
+import json
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+
+
+def dumps(value: object) -> str:
+    return json.dumps(value, default=_plain, allow_nan=False)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, bytes):
+        return {"bytes": list(value)}
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"a schema cannot hold {value!r}")
+
+
+def write_value(value: object) -> object:
+    """A default or a padding: JSON has no NaN or infinity."""
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
+        number = float(value)
+        if math.isnan(number):
+            return "-nan" if math.copysign(1, number) < 0 else "nan"
+        return number if math.isfinite(number) else str(number)
+    return value
+
+
+def read_text(value: Any) -> Any:
+    """Text that is not UTF-8 is stored as a list of bytes."""
+    if isinstance(value, list):
+        return tuple(map(read_text, value))
+    return bytes(value["bytes"]) if isinstance(value, dict) else value
+
+
+def to_bytes(text: str | bytes) -> bytes:
+    return text if isinstance(text, bytes) else text.encode()

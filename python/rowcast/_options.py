@@ -1,0 +1,63 @@
+"""The options that every reader of batches takes."""
+
+import operator
+from dataclasses import dataclass
+
+from rowcast import _core
+from rowcast._errors import OnError, policy_of
+from rowcast._schema import Schema, check_schema
+
+
+def count_of(name: str, value: object, least: int = 0, most: int = 2**31 - 1) -> int:
+    try:
+        count = operator.index(value)  # type: ignore[arg-type]
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+    if not least <= count <= most:
+        raise ValueError(f"{name} must be from {least} to {most}, not {count}")
+    return count
+
+
+def threads_of(threads: int | None) -> int:
+    """0 tells the core to use every core that it may."""
+    return 0 if threads is None else count_of("threads", threads, 1, 1024)
+
+
+def epoch_of(epoch: int) -> int:
+    return count_of("epoch", epoch, 0, 2**63 - 1)
+
+
+@dataclass
+class BatchOptions:
+    batch_size: int
+    shuffle: bool = False
+    seed: int = 0
+    shard: tuple[int, int] | None = None
+    drop_remainder: bool = False
+    on_error: OnError = "raise"
+    threads: int | None = None
+    zlib: bool = False
+
+    def __post_init__(self) -> None:
+        self.batch_size = count_of("batch_size", self.batch_size, 1)
+        self.seed = count_of("seed", self.seed, -(2**63), 2**64 - 1) % 2**64
+        self.shuffle, self.drop_remainder = bool(self.shuffle), bool(self.drop_remainder)
+        if self.shard is not None:
+            if not isinstance(self.shard, tuple | list) or len(self.shard) != 2:
+                raise TypeError(f"shard must be (rank, world), not {self.shard!r}")
+            world = count_of("shard's world", self.shard[1], 1)
+            self.shard = count_of("shard's rank", self.shard[0], 0, world - 1), world
+
+    def open(self, files: _core.Files, schema: Schema) -> _core.Epochs:
+        return _core.Epochs(
+            files,
+            check_schema(schema)._native,
+            self.batch_size,
+            self.shuffle,
+            self.seed,
+            self.shard,
+            self.drop_remainder,
+            policy_of(self.on_error),
+            threads_of(self.threads),
+            self.zlib,
+        )

@@ -1,0 +1,36 @@
+"""The arrays of a batch, by name."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+
+class Ragged(NamedTuple):
+    """Lists of different lengths: row i is `values[row_splits[i]:row_splits[i + 1]]`."""
+
+    values: Any
+    row_splits: Any
+
+    def to_list(self) -> list[list[Any]]:
+        values, splits = self.values.tolist(), self.row_splits.tolist()
+        return [values[start:stop] for start, stop in zip(splits, splits[1:], strict=False)]
+
+
+class Output(NamedTuple):
+    name: str
+    dtype: str
+    dims: Sequence[int]
+    ragged: bool
+
+
+Batch = dict[str, Any]
+
+
+def outputs_of(described: Iterable[tuple[str, str, list[int], bool]]) -> list[Output]:
+    return [Output(*output) for output in described]
+
+
+def batch_of(outputs: Sequence[Output], arrays: Sequence[Any]) -> Batch:
+    return {
+        output.name: Ragged(*array) if output.ragged else array
+        for output, array in zip(outputs, arrays, strict=True)
+    }

@@ -1,0 +1,187 @@
+"""Schemas: fields, and how the text is written."""
+
+import json
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, NoReturn
+
+from rowcast import _core, _json
+from rowcast._errors import policy_of, report
+from rowcast._fields import Field, field_from_json, source_of
+from rowcast._files import Files, open_files
+from rowcast._outputs import Output, outputs_of
+
+OPTIONS = (
+    "delimiter",
+    "quote",
+    "header",
+    "names",
+    "width",
+    "skip_rows",
+    "skip_blank",
+    "comment",
+    "trim",
+    "decimal",
+    "encoding",
+)
+
+
+def dialect_of(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that are set, for JSON."""
+    for name in options:
+        if name not in OPTIONS:
+            raise TypeError(f"unknown option {name!r}; a schema's options are {', '.join(OPTIONS)}")
+    dialect = {name: value for name, value in options.items() if value is not None}
+    names = dialect.get("names")
+    if isinstance(names, Iterable) and not isinstance(names, str | bytes):
+        dialect["names"] = list(names)
+    return dialect
+
+
+class Schema:
+    """Named fields and a dialect. Immutable, picklable and comparable.
+
+    An option that is set is obeyed. One left as None is detected from the head of each file;
+    lines in memory get no detection. Each option is also an attribute.
+
+    Args:
+        fields: The outputs, by name.
+        delimiter: One byte.
+        quote: One character, or "" for no quoting.
+        header: Whether a file's first record names its columns.
+        names: The columns' names, for lines and for files without a header.
+        width: The columns in every record.
+        skip_rows: Physical lines to pass over at the top of each file.
+        skip_blank: Whether to drop blank lines and rows of delimiters only.
+        comment: Lines of a file that start with this are dropped.
+        trim: Whether to remove spaces and tabs around cells.
+        decimal: "." or ",".
+        encoding: The encoding of files and of `bytes` lines, if it is not UTF-8.
+    """
+
+    _native: _core.Schema
+
+    def __init__(
+        self,
+        fields: Mapping[str, Field],
+        *,
+        delimiter: str | bytes | None = None,
+        quote: str | None = None,
+        header: bool | None = None,
+        names: Iterable[str] | None = None,
+        width: int | None = None,
+        skip_rows: int | None = None,
+        skip_blank: bool | None = None,
+        comment: str | None = None,
+        trim: bool | None = None,
+        decimal: str | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        arguments = locals()
+        dialect = dialect_of({name: arguments[name] for name in OPTIONS})
+        if not isinstance(fields, Mapping):
+            raise TypeError('fields must be a dict such as {"label": rc.Number(0)}')
+        for name, field in fields.items():
+            if not isinstance(name, str) or not isinstance(field, Field):
+                raise TypeError(f"fields must map names to fields, not {name!r} to {field!r}")
+        stored = [{"name": name, **field._to_json()} for name, field in fields.items()]
+        text = _json.dumps({"version": 1, **dialect, "fields": stored})
+        vars(self)["_native"] = _core.Schema.from_json(text)
+
+    @classmethod
+    def _wrap(cls, native: _core.Schema) -> "Schema":
+        schema = object.__new__(cls)
+        vars(schema)["_native"] = native
+        return schema
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Schema":
+        """Load what `to_json` of this or an earlier release wrote."""
+        return cls._wrap(_core.Schema.from_json(text.decode() if isinstance(text, bytes) else text))
+
+    def to_json(self) -> str:
+        """Versioned and self-contained."""
+        return self._text
+
+    @cached_property
+    def fields(self) -> Mapping[str, Field]:
+        """The fields by name, in order."""
+        stored = self._stored["fields"]
+        return MappingProxyType({field["name"]: field_from_json(field) for field in stored})
+
+    def without(self, name: str) -> "Schema":
+        """The schema for lines that lack this field's columns, as requests lack the label."""
+        return self._wrap(self._native.without(name))
+
+    def resolve(self, files: Files) -> "Schema":
+        """The schema with its unset options filled in as reading these files would.
+
+        An option on which the files differ stays unset.
+        """
+        native, notices = _core.resolve(open_files(files), self._native)
+        report(notices)
+        return self._wrap(native)
+
+    @cached_property
+    def _text(self) -> str:
+        return self._native.to_json()
+
+    @cached_property
+    def _stored(self) -> dict[str, Any]:
+        return dict(json.loads(self._text))
+
+    @cached_property
+    def _decoders(self) -> dict[str, tuple[_core.Decoder, list[Output]]]:
+        return {}
+
+    @cached_property
+    def _for_str(self) -> "Schema":
+        """For lines that Python has already decoded."""
+        return self.from_json(json.dumps({**self._stored, "encoding": None}))
+
+    def _decoder(self, on_error: str) -> tuple[_core.Decoder, list[Output]]:
+        """The plan for lines in memory, compiled once."""
+        if on_error not in self._decoders:
+            decoder = _core.Decoder(self._native, policy_of(on_error))
+            self._decoders[on_error] = decoder, outputs_of(decoder.outputs())
+        return self._decoders[on_error]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in OPTIONS:
+            raise AttributeError(f"'Schema' object has no attribute {name!r}")
+        return _json.read_text(self._stored.get(name))
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("a Schema is immutable; make another")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        self.__setattr__(name, None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Schema.from_json, (self._text,)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Schema) and self._text == other._text
+
+    def __hash__(self) -> int:
+        return hash(self._text)
+
+    def __repr__(self) -> str:
+        """Python to paste and edit, given `import rowcast as rc`."""
+        fields = "".join(f"        {name!r}: {field!r},\n" for name, field in self.fields.items())
+        options = "".join(
+            f"    {name}={source_of(getattr(self, name))},\n"
+            for name in OPTIONS
+            if name in self._stored
+        )
+        return f"rc.Schema(\n    {{\n{fields}    }},\n{options})"
+
+
+def check_schema(schema: object) -> Schema:
+    if not isinstance(schema, Schema):
+        raise TypeError(
+            f"schema must be a rowcast.Schema, not {type(schema).__name__}; "
+            "rc.infer(files) makes one"
+        )
+    return schema

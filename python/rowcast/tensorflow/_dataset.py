@@ -1,0 +1,64 @@
+"""Files as a tf.data.Dataset."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from rowcast._errors import OnError
+from rowcast._files import Files, is_path, listed, open_files
+from rowcast._options import BatchOptions, epoch_of
+from rowcast._outputs import Batch
+from rowcast._schema import Schema
+from rowcast.tensorflow._batches import Batches
+
+
+def dataset(
+    files: Files,
+    schema: Schema,
+    *,
+    batch_size: int,
+    label: str | None = None,
+    weight: str | None = None,
+    epoch: int | None = None,
+    shuffle: bool = False,
+    seed: int = 0,
+    shard: tuple[int, int] | None = None,
+    drop_remainder: bool = False,
+    on_error: OnError = "raise",
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Any:
+    """A dataset of whole batches. It takes `Reader`'s options, and its iterators checkpoint.
+
+    Args:
+        files: A path or glob, or a list of them; plain, gzip or zstd.
+        label: A field's name. Elements are then `(features, label)`, as Keras `fit` takes them.
+        weight: A field's name. Elements are then `(features, label, weight)`.
+        epoch: Give `Reader`'s order for this epoch on every pass. Without it the first pass is
+            epoch 0, and each later one has a new order, repeatably and alike on every rank.
+        shard: (rank, world). It turns off TensorFlow's own sharding.
+        progress: Whether to show a bar while the index is made.
+    """
+    options = BatchOptions(batch_size, shuffle, seed, shard, drop_remainder, on_error, threads)
+    paths = listed(files.numpy() if tf.is_tensor(files) else files)  # type: ignore[union-attr]
+    if not all(map(is_path, paths)):
+        raise TypeError("rtf.dataset reads paths and globs; for a file object, use rc.Reader")
+    if weight is not None and label in (None, weight):
+        raise ValueError("weight needs label to name another field")
+    batches = Batches(open_files(paths), schema, options, progress)
+    targets = [name for name in (label, weight) if name is not None]
+    names = [output.name for output in batches.outputs]
+    for name in targets:
+        if name not in names:
+            raise ValueError(f"the schema has no field named {name!r}; it has {names[:20]}")
+
+    def arrange(features: Batch) -> Any:
+        taken = [features.pop(name) for name in targets]
+        return (features, *taken) if taken else features
+
+    # There are no file names in the graph for TensorFlow to shard by.
+    policy = tf.data.experimental.AutoShardPolicy
+    settings = tf.data.Options()
+    settings.experimental_distribute.auto_shard_policy = policy.OFF if shard else policy.DATA
+    epoch = None if epoch is None else epoch_of(epoch)
+    return batches.dataset(arrange, epoch).with_options(settings)

@@ -1,0 +1,122 @@
+"""A schema lowered to stock TensorFlow ops: from lines to cells, and from cells to lists.
+
+It may refuse a spelling that the fast op reads. It never gives another value or accepts more.
+"""
+
+from typing import Any
+
+import tensorflow as tf
+
+from rowcast._errors import OnError
+from rowcast._fields import Hash, List, Number, Text
+from rowcast._outputs import Batch
+from rowcast._schema import Schema
+from rowcast.tensorflow._portable_values import SPACE, checked, convert, literal, matches, refuse
+from rowcast.tensorflow._tensors import known_rows
+
+_LONGEST_RECORD = 64 << 20
+
+
+def decode_portably(lines: Any, schema: Schema, on_error: OnError) -> Batch:
+    width, positions, transcodes = schema._native.line_layout()
+    if on_error != "raise":
+        refuse(f'on_error="{on_error}"')
+    if transcodes:
+        refuse(f"encoding={schema.encoding!r}")
+    if schema.quote not in (None, '"', ""):
+        refuse(f"quote={schema.quote!r}")
+    if isinstance(schema.delimiter, bytes) or schema.delimiter == "\0":
+        refuse(f"delimiter={schema.delimiter!r}")
+    columns = _split(tf.ensure_shape(lines, [None]), schema, width)
+    _, outputs = schema._decoder(on_error)
+    result = {}
+    for output, field, taken in zip(outputs, schema.fields.values(), positions, strict=True):
+        cells = [columns[position] for position in taken]
+        inner = field.field if isinstance(field, List) else field
+        if isinstance(inner, Hash) and isinstance(inner.buckets, tuple):
+            parts = [
+                _convert_cells(column, field, Hash(0, buckets), output.name, schema)
+                for column, buckets in zip(cells, inner.buckets, strict=True)
+            ]
+            values = tf.stack(parts, axis=1)
+        else:
+            flat = tf.reshape(tf.stack(cells, axis=1), [-1])
+            values = _convert_cells(flat, field, inner, output.name, schema)
+        if not output.ragged:
+            values = tf.reshape(values, [tf.size(lines), *output.dims])
+            values.set_shape([known_rows(lines), *output.dims])
+        result[output.name] = values
+    return result
+
+
+def _count_line_ends(text: Any) -> Any:
+    rest = tf.strings.regex_replace(text, r"[\r\n]", "")
+    return tf.strings.length(text) - tf.strings.length(rest)
+
+
+def _split(lines: Any, schema: Schema, width: int) -> list[Any]:
+    delimiter = schema.delimiter or ","
+    quoting = schema.quote != ""
+    lines = tf.strings.regex_replace(lines, r"[\r\n]+$", "")
+    lines = checked(lines, tf.strings.length(lines) <= _LONGEST_RECORD, "a record is over 64 MiB")
+    # With a delimiter after every cell, an empty line has one, as it has for the fast op.
+    lines = lines + delimiter
+    if schema.trim:
+        pad = "[" + "".join(literal(c) for c in " \t" if c != delimiter) + "]*"
+        end = literal(delimiter)
+        content = f'"(?:[^"]|"")*"|[^"{end}]*?' if quoting else f"[^{end}]*?"
+        cell = f"{pad}({content}){pad}({end})"
+        lines = checked(lines, matches(lines, f"(?:{cell})*"), "a record has bad quoting")
+        lines = tf.strings.regex_replace(lines, cell, r"\1\2")
+    columns = tf.io.decode_csv(lines, [""] * (width + 1), delimiter, use_quote_delim=quoting)[:-1]
+    # decode_csv drops a line end that starts a cell.
+    kept = _count_line_ends(lines) == _count_line_ends(tf.strings.join(columns))
+    check = checked(lines, kept, "a record has a line end outside quotes")
+    with tf.control_dependencies([check]):
+        return list(tf.identity_n(columns))
+
+
+def _convert_cells(cells: Any, field: Any, inner: Any, name: str, schema: Schema) -> Any:
+    if not isinstance(field, List):
+        return convert(cells, inner, name, schema.decimal or ".")
+    items, rows = _split_lists(cells, field, name, bool(schema.trim))
+    values = convert(items, inner, name, schema.decimal or ".")
+    splits = tf.ragged.segment_ids_to_row_splits(rows, tf.size(cells, tf.int64))
+    if field.length is None:
+        return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
+    usual = "" if isinstance(inner, Text) else 0 if isinstance(inner, Number) else -1
+    pad = usual if field.pad is None else field.pad
+    padding = tf.constant([bool(pad) if values.dtype == tf.bool else pad], values.dtype)
+    places = splits[:-1, None] + tf.range(field.length, dtype=tf.int64)
+    places = tf.where(places < splits[1:, None], places, splits[-1])
+    return tf.gather(tf.concat([values, padding], 0), places)
+
+
+def _split_lists(cells: Any, field: List, name: str, trim: bool) -> tuple[Any, Any]:
+    """The items, and the cell that each came from."""
+    numbers = isinstance(field.field, Number)
+    bare = tf.strings.strip(cells)
+    size = tf.strings.length(bare)
+    inside = tf.strings.regex_replace(tf.strings.regex_replace(bare, r"^\[", ""), r"\]$", "")
+    bracketed = tf.strings.length(inside) + 2 == size
+    if not numbers:
+        unbracketed = tf.strings.regex_replace(inside, r"[\[\]]", "")
+        bracketed &= (unbracketed == inside) & (field.separator == ",")
+    cells = tf.where(bracketed, inside, cells)
+    empty = tf.where(bracketed | numbers, matches(cells, f"{SPACE}*"), cells == "")
+
+    split = tf.strings.split(cells, field.separator)
+    items, rows = split.values, split.value_rowids()
+    keep = ~tf.gather(empty, rows)
+    if field.separator == " ":
+        keep &= items != ""
+    items, rows = tf.boolean_mask(items, keep), tf.boolean_mask(rows, keep)
+    if numbers:
+        return items, rows
+    listed = tf.gather(bracketed, rows)
+    items = tf.where(listed | trim, tf.strings.strip(items), items)
+    quoted = listed & (tf.strings.regex_replace(items, "^['\"]", "") != items)
+    well_quoted = matches(items, r"""'[^'\\]*'|"[^"\\]*["]""")
+    items = checked(items, ~quoted | well_quoted, f"field {name!r} has a list item with bad quotes")
+    unquoted = tf.strings.regex_replace(items, "^['\"]|['\"]$", "")
+    return tf.where(quoted, unquoted, items), rows

@@ -1,0 +1,52 @@
+"""From the ops' flat outputs to named tensors with static shapes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from rowcast._outputs import Batch, Output
+
+
+def dtype_of(output: Output) -> Any:
+    return tf.string if output.dtype in ("str", "bytes") else tf.as_dtype(output.dtype)
+
+
+def flat_types(outputs: Sequence[Output]) -> list[Any]:
+    """A ragged output is its values, then its row splits."""
+    types = []
+    for output in outputs:
+        types += [dtype_of(output), tf.int64] if output.ragged else [dtype_of(output)]
+    return types
+
+
+def named_tensors(outputs: Sequence[Output], flat: Sequence[Any], rows: int | None) -> Batch:
+    tensors = iter(flat)
+
+    def shaped(*shape: int | None) -> Any:
+        tensor = next(tensors)
+        if not tf.executing_eagerly():
+            tensor.set_shape(shape)
+        return tensor
+
+    def ragged() -> Any:
+        values, splits = shaped(None), shaped(None if rows is None else rows + 1)
+        return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
+
+    return {
+        output.name: ragged() if output.ragged else shaped(rows, *output.dims) for output in outputs
+    }
+
+
+def as_lines(lines: Any) -> Any:
+    """A string tensor of rank 1. While tracing, another known rank is a ValueError."""
+    tensor = tf.convert_to_tensor(lines, tf.string)
+    if tensor.shape.rank in (None, 1):
+        return tensor
+    raise ValueError(
+        f"lines must have rank 1, not rank {tensor.shape.rank}; call batch() before map()"
+    )
+
+
+def known_rows(lines: Any) -> int | None:
+    return None if lines.shape.rank is None else lines.shape[0]  # type: ignore[no-any-return]

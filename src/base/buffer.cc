@@ -1,0 +1,179 @@
+#include "base/buffer.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <new>
+
+#include "base/fork_safe.h"
+
+namespace rowcast {
+namespace {
+
+constexpr size_t kSmallest = 256;
+constexpr size_t kHugePage = size_t{2} << 20;
+constexpr size_t kLargestPooled = size_t{40} << 20;
+
+// Sanitizers see only malloc's memory, and cannot see a use after a return to the pool.
+#ifdef ROWCAST_SANITIZED
+constexpr size_t kSmallestMapped = SIZE_MAX;
+constexpr size_t kPoolBytes = 0;
+#else
+constexpr size_t kSmallestMapped = size_t{128} << 10;
+constexpr size_t kPoolBytes = size_t{96} << 20;
+#endif
+
+// Four sizes to a power of two, so that similar requests share buffers. Whole huge pages above one.
+size_t rounded(size_t bytes) {
+  if (bytes > SIZE_MAX / 4) throw std::bad_alloc();
+  bytes = std::max(bytes, kSmallest);
+  size_t step = std::bit_floor(bytes) / 4;
+  if (bytes > kHugePage) step = bytes > kLargestPooled ? kHugePage : std::max(step, kHugePage);
+  return (bytes + step - 1) / step * step;
+}
+
+char* map(size_t bytes) {
+  const size_t slack = bytes >= kHugePage ? kHugePage : 0;
+  void* mapping = mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  char* start = static_cast<char*>(mapping);
+  if (slack == 0) return start;
+  const size_t lead = -reinterpret_cast<uintptr_t>(start) % kHugePage;
+  if (lead != 0) munmap(start, lead);
+  munmap(start + lead + bytes, slack - lead);
+  madvise(start + lead, bytes, MADV_HUGEPAGE);
+  return start + lead;
+}
+
+char* allocate(size_t bytes) {
+  if (bytes >= kSmallestMapped) return map(bytes);
+  void* memory = std::aligned_alloc(64, bytes);
+  if (memory == nullptr) throw std::bad_alloc();
+  return static_cast<char*>(memory);
+}
+
+void deallocate(char* data, size_t bytes) {
+  if (bytes >= kSmallestMapped) {
+    munmap(data, bytes);
+  } else {
+    std::free(data);
+  }
+}
+
+class Pool {
+ public:
+  // Never destroyed: tensors may outlive static destructors.
+  static Pool& get() {
+    static Pool* const pool = new Pool;
+    return *pool;
+  }
+
+  char* take(size_t bytes) {
+    const std::scoped_lock lock(fork_safe_mutex<Pool>());
+    Shelf& shelf = shelves_[shelf_of(bytes)];
+    shelf.last_use = ++clock_;
+    return shelf.top == nullptr ? nullptr : pop(shelf);
+  }
+
+  void give(char* data, size_t bytes) {
+    const std::scoped_lock lock(fork_safe_mutex<Pool>());
+    Shelf& shelf = shelves_[shelf_of(bytes)];
+    shelf.bytes = bytes;
+    std::memcpy(data, static_cast<const void*>(&shelf.top), sizeof shelf.top);
+    shelf.top = data;
+    held_ += bytes;
+    // Sizes that nobody asks for any more make way.
+    while (held_ > kPoolBytes) {
+      Shelf& stale = *std::ranges::min_element(
+          shelves_, {}, [](const Shelf& s) { return s.top == nullptr ? UINT64_MAX : s.last_use; });
+      deallocate(pop(stale), stale.bytes);
+    }
+  }
+
+ private:
+  // A stack of free buffers of one size, linked through their first bytes.
+  struct Shelf {
+    char* top = nullptr;
+    size_t bytes = 0;
+    uint64_t last_use = 0;
+  };
+
+  static size_t shelf_of(size_t bytes) {
+    const size_t power = std::bit_width(bytes) - 1;
+    return 4 * (power - 8) + (bytes >> (power - 2)) % 4;
+  }
+
+  char* pop(Shelf& shelf) {
+    char* data = shelf.top;
+    std::memcpy(static_cast<void*>(&shelf.top), data, sizeof shelf.top);
+    held_ -= shelf.bytes;
+    return data;
+  }
+
+  std::array<Shelf, 72> shelves_;
+  size_t held_ = 0;
+  uint64_t clock_ = 0;
+};
+
+bool is_pooled(size_t bytes) { return bytes <= std::min(kLargestPooled, kPoolBytes); }
+
+}  // namespace
+
+Buffer::Buffer(size_t bytes) : capacity_(rounded(bytes)) {
+  if (is_pooled(capacity_)) data_ = Pool::get().take(capacity_);
+  if (data_ == nullptr) data_ = allocate(capacity_);
+}
+
+Buffer::~Buffer() {
+  if (data_ == nullptr) return;
+  if (is_pooled(capacity_)) {
+    Pool::get().give(data_, capacity_);
+  } else {
+    deallocate(data_, capacity_);
+  }
+}
+
+void Buffer::reserve(size_t bytes, size_t used) {
+  if (bytes <= capacity_ && data_ != nullptr) return;
+  if (capacity_ >= std::max(kHugePage, kSmallestMapped)) {
+    // Moving into an aligned mapping keeps the huge pages whole.
+    const size_t capacity = rounded(bytes);
+    char* place = map(capacity);
+    if (mremap(data_, capacity_, capacity, MREMAP_MAYMOVE | MREMAP_FIXED, place) != MAP_FAILED) {
+      data_ = place;
+      capacity_ = capacity;
+      return;
+    }
+    munmap(place, capacity);
+  }
+  Buffer larger(bytes);
+  if (used != 0 && data_ != nullptr) std::memcpy(larger.data_, data_, used);
+  swap(larger);
+}
+
+std::string_view Arena::copy(std::string_view text) {
+  char* start = allocate(text.size());
+  std::ranges::copy(text, start);
+  return {start, text.size()};
+}
+
+void Arena::adopt(Arena&& other) {
+  std::ranges::move(other.blocks_, std::back_inserter(blocks_));
+  other = Arena();
+}
+
+void Arena::add_block(size_t bytes) {
+  const size_t usual = size_t{4096} << std::min<size_t>(2 * blocks_.size(), 6);
+  const Buffer& block = blocks_.emplace_back(std::max(bytes, usual));
+  next_ = block.data();
+  free_ = block.capacity();
+}
+
+}  // namespace rowcast

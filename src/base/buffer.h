@@ -1,0 +1,78 @@
+// Aligned memory from a bounded pool: fresh pages cost more than decoding into them.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace rowcast {
+
+/// Uninitialised bytes, 64-byte aligned, that return to the pool when dropped.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(size_t bytes);
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Buffer();
+
+  [[nodiscard]] char* data() const { return data_; }
+  [[nodiscard]] size_t capacity() const { return capacity_; }
+
+  /// Makes room for `bytes`, keeping the first `used`. Large buffers move without a copy.
+  void reserve(size_t bytes, size_t used);
+
+ private:
+  void swap(Buffer& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(capacity_, other.capacity_);
+  }
+
+  char* data_ = nullptr;
+  size_t capacity_ = 0;
+};
+
+/// A buffer that is filled from the front.
+class GrowingBuffer {
+ public:
+  /// Adds `bytes` to the end and returns where they start.
+  char* extend(size_t bytes) {
+    if (size_ + bytes > buffer_.capacity() || buffer_.data() == nullptr) {
+      buffer_.reserve(2 * size_ + bytes, size_);
+    }
+    return buffer_.data() + std::exchange(size_, size_ + bytes);
+  }
+  [[nodiscard]] std::string_view bytes() const { return {buffer_.data(), size_}; }
+  Buffer release() && { return std::move(buffer_); }
+
+ private:
+  Buffer buffer_;
+  size_t size_ = 0;
+};
+
+/// Storage for text that never moves once it is written.
+class Arena {
+ public:
+  char* allocate(size_t bytes) {
+    if (bytes > free_ || next_ == nullptr) add_block(bytes);
+    free_ -= bytes;
+    return std::exchange(next_, next_ + bytes);
+  }
+  std::string_view copy(std::string_view text);
+  /// Takes over what another arena holds.
+  void adopt(Arena&& other);
+
+ private:
+  void add_block(size_t bytes);
+
+  std::vector<Buffer> blocks_;
+  char* next_ = nullptr;
+  size_t free_ = 0;
+};
+
+}  // namespace rowcast

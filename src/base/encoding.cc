@@ -1,0 +1,87 @@
+#include "base/encoding.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <stdexcept>
+
+#include "base/text.h"
+
+namespace rowcast {
+namespace {
+
+// Python writes "latin-1" and "euc_kr" where iconv knows "latin1" and "euckr".
+std::string without_dashes(std::string_view encoding) {
+  std::string name = lowercase(encoding);
+  std::erase_if(name, [](char c) { return c == '-' || c == '_'; });
+  return name == "macroman" ? "macintosh" : name;
+}
+
+iconv_t open_converter(std::string_view encoding) {
+  std::string dashed(encoding);
+  std::ranges::replace(dashed, '_', '-');
+  // A slash would ask iconv to drop or replace bad bytes, and an empty name means the locale's.
+  const bool plain = encoding.find_first_of(std::string_view("/\0", 2)) == std::string_view::npos;
+  const bool named = std::ranges::any_of(lowercase(encoding), [](char c) { return c >= 'a' && c <= 'z'; });
+  if (plain && named) {
+    for (const std::string& name : {std::string(encoding), dashed, without_dashes(encoding)}) {
+      iconv_t converter = iconv_open("UTF-8", name.c_str());
+      if (reinterpret_cast<intptr_t>(converter) != -1) return converter;
+    }
+  }
+  throw std::invalid_argument(
+      concat("unknown encoding ", shown(encoding), "; `iconv --list` names the known ones"));
+}
+
+}  // namespace
+
+Transcoder::Transcoder(std::string_view encoding) : converter_(open_converter(encoding)) {}
+
+Transcoder::~Transcoder() { iconv_close(converter_); }
+
+bool Transcoder::convert(std::string_view& text, std::string& out) {
+  while (!text.empty()) {
+    const size_t start = out.size();
+    size_t room = 2 * text.size() + 16;
+    out.resize(start + room);
+    char* source = const_cast<char*>(text.data());
+    char* target = out.data() + start;
+    size_t left = text.size();
+    const int problem = iconv(converter_, &source, &left, &target, &room) == SIZE_MAX ? errno : 0;
+    out.resize(out.size() - room);
+    text.remove_prefix(text.size() - left);
+    if (problem != E2BIG) return problem != EILSEQ;
+  }
+  return true;
+}
+
+bool Transcoder::convert_whole(std::string_view text, std::string& out) {
+  bool valid = true;
+  while (!text.empty()) {
+    convert(text, out);
+    // Some encodings hold a letter back in case an accent follows.
+    char held[16];
+    char* target = held;
+    size_t room = sizeof held;
+    iconv(converter_, nullptr, nullptr, &target, &room);
+    out.append(held, target);
+    if (!text.empty()) {
+      valid = false;
+      out += text.front();
+      text.remove_prefix(1);
+    }
+  }
+  return valid;
+}
+
+EncodingKind kind_of_encoding(std::string_view encoding) {
+  const std::string name = without_dashes(encoding);
+  if (name == "utf8" || name == "utf8sig") return EncodingKind::utf8;
+  // The last part switches character set in the encodings that have a state.
+  constexpr std::string_view kAscii = "\t\n\r \",;|09AZaz+A-\x1B(B";
+  std::string converted;
+  Transcoder(encoding).convert_whole(kAscii, converted);
+  const bool stateless = converted == kAscii && name.find("2022") == std::string::npos;
+  return stateless ? EncodingKind::by_record : EncodingKind::by_stream;
+}
+
+}  // namespace rowcast

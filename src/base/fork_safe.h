@@ -1,0 +1,19 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <mutex>
+
+namespace rowcast {
+
+/// A mutex for each `Owner` that no thread holds across a fork, so that the child can take it.
+/// Hold it briefly, and take no other lock meanwhile.
+template <class Owner>
+std::mutex& fork_safe_mutex() {
+  static std::mutex mutex;
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
+  return mutex;
+}
+
+}  // namespace rowcast

@@ -1,0 +1,155 @@
+#include "decode/batch_builder.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text.h"
+#include "schema/dtype.h"
+
+namespace rowcast {
+namespace {
+
+constexpr size_t kFewestSharing = 64;
+
+// A ragged field's counts follow a zero, and become its row splits in place.
+size_t lead_of(const Output& output) { return output.ragged ? sizeof(int64_t) : 0; }
+
+size_t bytes_for(const Output& output, size_t rows) { return lead_of(output) + rows * row_bytes(output); }
+
+}  // namespace
+
+size_t Batch::index_of(std::string_view name) const {
+  const auto found = std::ranges::find(*outputs, name, &Output::name);
+  if (found == outputs->end()) throw std::invalid_argument("no output is named " + shown(name));
+  return found - outputs->begin();
+}
+
+Outputs outputs_of(const Plan& plan, OnError on_error) {
+  std::vector<Output> outputs = plan.outputs;
+  if (on_error == OnError::mask) outputs.push_back({std::string(kValidName), DType::boolean});
+  return std::make_shared<const std::vector<Output>>(std::move(outputs));
+}
+
+void settle_rows(char* data, size_t row_size, size_t rows, std::span<const size_t> bad_rows,
+                 OnError on_error) {
+  for (size_t i = 0; i < bad_rows.size(); ++i) {
+    const size_t row = bad_rows[i];
+    if (on_error == OnError::mask) {
+      std::memset(data + row * row_size, 0, row_size);
+    } else {
+      const size_t next = i + 1 < bad_rows.size() ? bad_rows[i + 1] : rows;
+      std::memmove(data + (row - i) * row_size, data + (row + 1) * row_size, (next - row - 1) * row_size);
+    }
+  }
+}
+
+void write_valid(char* valid, size_t rows, std::span<const size_t> bad_rows) {
+  std::fill_n(valid, rows, 1);
+  for (const size_t row : bad_rows) valid[row] = 0;
+}
+
+BatchBuilder::BatchBuilder(Outputs outputs, OnError on_error, size_t rows, Lifetime lifetime)
+    : outputs_(std::move(outputs)),
+      on_error_(on_error),
+      shares_block_(lifetime == Lifetime::together && outputs_->size() >= kFewestSharing),
+      memory_(outputs_->size()),
+      rows_(outputs_->size()) {
+  reserve(rows, 0);
+}
+
+void BatchBuilder::reserve(size_t rows, size_t used) {
+  capacity_ = rows;
+  const std::vector<Output>& outputs = *outputs_;
+  if (!shares_block_) {
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (!memory_[i]) memory_[i] = std::make_shared<Memory>();
+      memory_[i]->buffer.reserve(bytes_for(outputs[i], rows), bytes_for(outputs[i], used));
+      rows_[i] = memory_[i]->buffer.data() + lead_of(outputs[i]);
+    }
+    return;
+  }
+  // An odd number of cache lines apart, so that the columns do not compete for the same sets.
+  const auto stride = [&](const Output& output) { return (bytes_for(output, rows) + 63) / 64 * 64 | 64; };
+  size_t total = 0;
+  for (const Output& output : outputs) total += stride(output);
+  const auto block = std::make_shared<Memory>(Memory{Buffer(total)});
+  char* next = block->buffer.data();
+  for (size_t i = 0; i < outputs.size(); next += stride(outputs[i++])) {
+    char* start = next + lead_of(outputs[i]);
+    if (used != 0) std::memcpy(start, rows_[i], used * row_bytes(outputs[i]));
+    rows_[i] = start;
+    memory_[i] = block;
+  }
+}
+
+void BatchBuilder::absorb(Destination& part) {
+  extras_.text.adopt(std::move(part.text));
+  extras_.bad_rows.insert(extras_.bad_rows.end(), part.bad_rows.begin(), part.bad_rows.end());
+  if (extras_.items.empty()) {
+    extras_.items = std::move(part.items);
+    return;
+  }
+  for (size_t i = 0; i < part.items.size(); ++i) {
+    const std::string_view items = part.items[i].bytes();
+    if (!items.empty()) std::ranges::copy(items, extras_.items[i].extend(items.size()));
+  }
+}
+
+Batch BatchBuilder::finish(size_t rows) && {
+  const std::span<const size_t> bad_rows = extras_.bad_rows;
+  const bool masks = on_error_ == OnError::mask;
+  const auto text = std::make_shared<const Arena>(std::move(extras_.text));
+  Batch batch{.rows = masks ? rows : rows - bad_rows.size(), .outputs = outputs_};
+  batch.arrays.resize(rows_.size());
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    const Output& output = (*outputs_)[i];
+    Array& array = batch.arrays[i];
+    std::shared_ptr<Memory> memory = std::move(memory_[i]);
+    char* values = rows_[i];
+    if (output.ragged) {
+      extras_.items.resize(rows_.size());
+      array.size = settle_ragged(i, rows);
+      array.row_splits = {memory, reinterpret_cast<int64_t*>(rows_[i]) - 1};
+      memory = std::make_shared<Memory>(Memory{std::move(extras_.items[i]).release()});
+      values = memory->buffer.data();
+    } else {
+      if (masks && i + 1 == rows_.size()) {
+        write_valid(rows_[i], rows, bad_rows);
+      } else if (!bad_rows.empty()) {
+        settle_rows(rows_[i], row_bytes(output), rows, bad_rows, on_error_);
+      }
+      array.size = batch.rows * row_elements(output);
+    }
+    if (is_string(output.dtype)) memory->text = text;
+    array.data = {std::move(memory), values};
+  }
+  return batch;
+}
+
+size_t BatchBuilder::settle_ragged(size_t field, size_t rows) {
+  GrowingBuffer& buffer = extras_.items[field];
+  const size_t bytes = buffer.bytes().size();
+  char* items = buffer.extend(0) - bytes;
+  const size_t size = size_of((*outputs_)[field].dtype);
+  auto* splits = reinterpret_cast<int64_t*>(rows_[field]) - 1;
+  auto next_bad = extras_.bad_rows.begin();
+  size_t read = 0;
+  size_t kept = 0;
+  size_t written_rows = 0;
+  splits[0] = 0;
+  for (size_t row = 0; row < rows; ++row) {
+    const auto count = static_cast<size_t>(splits[row + 1]);
+    const bool bad = next_bad != extras_.bad_rows.end() && *next_bad == row;
+    if (bad) {
+      ++next_bad;
+    } else {
+      if (kept != read) std::memmove(items + kept * size, items + read * size, count * size);
+      kept += count;
+    }
+    read += count;
+    if (!bad || on_error_ == OnError::mask) splits[++written_rows] = static_cast<int64_t>(kept);
+  }
+  return kept;
+}
+
+}  // namespace rowcast

@@ -1,0 +1,253 @@
+#include "decode/engine.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "decode/digit_run.h"
+#include "decode/numbers.h"
+#include "schema/dtype.h"
+
+namespace rowcast {
+namespace {
+
+// Text, offsets and values of a tile stay in the first two levels of cache.
+constexpr size_t kTileBytes = size_t{24} << 10;
+constexpr size_t kTileCells = 4096;
+// Scattering to an array a column is quick only if it writes whole cache lines.
+constexpr size_t kMergedRows = 16;
+constexpr size_t kMergedBytes = size_t{4} << 20;
+
+template <class T>
+void scatter_as(const void* values, size_t rows, const Group& group, const Destination& to,
+                size_t first_row) {
+  const T* from = static_cast<const T*>(values);
+  const size_t width = group.width;
+  for (size_t column = 0; column < width; ++column) {
+    if (column + 8 < width) {
+      const T* later = reinterpret_cast<T*>(to.rows[group.fields[column + 8]]) + first_row;
+      __builtin_prefetch(later, 1);
+      __builtin_prefetch(later + rows - 1, 1);
+    }
+    T* out = reinterpret_cast<T*>(to.rows[group.fields[column]]) + first_row;
+    for (size_t row = 0; row < rows; ++row) out[row] = from[row * width + column];
+  }
+}
+
+// Shuffled records, and strings in a tensor, are anywhere in memory.
+void prefetch_ahead(std::span<const std::string_view> records, size_t i) {
+  if (i + 4 >= records.size()) return;
+  const std::string_view later = records[i + 4];
+  for (size_t at = 0; at < std::min<size_t>(later.size(), 512); at += 64) __builtin_prefetch(&later[at]);
+}
+
+}  // namespace
+
+void Engine::decode(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
+                    size_t first_row, Destination& to) {
+  plan_ = &plan;
+  kernels_ = active_kernels();
+  to_ = &to;
+  row_ = first_row;
+  tunings_.resize(plan.groups.size());
+  const Group* digits = plan.digit_run && kernels_ != nullptr ? &plan.groups[*plan.digit_run] : nullptr;
+  if (digits != nullptr && digits->fill && !to.missing.empty()) digits = nullptr;
+  while (!records.empty() && (on_error != OnError::raise || to.bad_rows.empty())) {
+    const size_t most = std::min(records.size(), most_rows());
+    bad_.assign(most, 0);
+    const bool try_digits = digits != nullptr && digit_run_pause_ == 0;
+    if (try_digits) {
+      stage_beside_digits(as_utf8(records.first(most)), *digits);
+    } else {
+      stage(as_utf8(records.first(digits != nullptr ? std::min(most, digit_run_pause_) : most)));
+    }
+    const size_t rows = tile_.rows();
+    if (rows == 0) continue;
+    convert_tile(try_digits ? digits : nullptr);
+    for (size_t row = 0; row < rows; ++row) {
+      if (bad_[row] != 0) to.bad_rows.push_back(row_ + row);
+    }
+    row_ += rows;
+    records = records.subspan(rows);
+  }
+}
+
+size_t Engine::most_rows() const {
+  const bool peeling = plan_->digit_run && digit_run_pause_ == 0;
+  const size_t rows = kTileCells / plan_->shape.width;
+  return std::max(rows, plan_->has_merged_groups || peeling ? kMergedRows : 1);
+}
+
+std::span<const std::string_view> Engine::as_utf8(std::span<const std::string_view> records) {
+  const std::string& encoding = plan_->shape.syntax.encoding;
+  if (encoding.empty()) return records;
+  if (encoding != encoding_) {
+    transcoder_ = std::make_unique<Transcoder>(encoding);
+    encoding_ = encoding;
+  }
+  transcoded_.clear();
+  list_ends_.clear();
+  for (size_t i = 0; i < records.size() && transcoded_.size() < kTileBytes; ++i) {
+    if (is_ascii(records[i])) {
+      transcoded_ += records[i];
+    } else if (!transcoder_->convert_whole(records[i], transcoded_)) {
+      bad_[i] = 1;
+    }
+    list_ends_.push_back(transcoded_.size());
+  }
+  transcoded_records_.clear();
+  size_t start = 0;
+  for (const size_t end : list_ends_) {
+    transcoded_records_.emplace_back(transcoded_.data() + start, end - start);
+    start = end;
+  }
+  return transcoded_records_;
+}
+
+void Engine::stage(std::span<const std::string_view> records) {
+  tile_.start(*plan_, kernels_, plan_->shape.width);
+  const Grammar grammar = plan_->grammar();
+  const size_t most_bytes = plan_->has_merged_groups && records.size() <= kMergedRows ? kMergedBytes : kTileBytes;
+  for (size_t i = 0; i < records.size() && tile_.bytes() < most_bytes; ++i) {
+    prefetch_ahead(records, i);
+    const std::string_view record = without_line_end(records[i], grammar);
+    const bool too_long = record.size() > kLongestRecord;
+    if (too_long) bad_[i] = 1;
+    tile_.add(too_long ? "" : record);
+  }
+  digit_run_pause_ -= std::min(digit_run_pause_, tile_.rows());
+}
+
+void Engine::stage_beside_digits(std::span<const std::string_view> records, const Group& digits) {
+  tile_.start(*plan_, kernels_, plan_->shape.width - digits.width + 1);
+  const size_t stride = digits.width * size_of(digits.field->dtype);
+  char* out = values_of(digits, records.size());
+  for (size_t i = 0; i < records.size() && tile_.bytes() < kTileBytes; ++i, out += stride) {
+    prefetch_ahead(records, i);
+    const std::string_view record = without_line_end(records[i], plan_->grammar());
+    const std::optional<RecordRemainder> rest =
+        record.size() > kLongestRecord ? std::nullopt : convert_digit_run(record, digits, *plan_, *kernels_, out);
+    if (!rest) {
+      // One odd record costs one indexed row, and data of another kind is seldom tried again.
+      digit_run_pause_ = size_t{1} << std::min<size_t>(2 * digit_run_failures_++, 10);
+      return;
+    }
+    digit_run_failures_ = 0;
+    tile_.add(rest->head, rest->tail);
+  }
+}
+
+void Engine::convert_tile(const Group* digits) {
+  if (digits != nullptr) scatter(*digits);
+  tile_.index(bad_);
+  const auto cells_of = [&](const Group& group) {
+    return tile_.select(digits != nullptr ? group.runs_beside_digits : group.runs, group.width);
+  };
+  for (size_t i = 0; i < plan_->groups.size(); ++i) {
+    const Group& group = plan_->groups[i];
+    if (&group == digits) continue;
+    const Cells cells = cells_of(group);
+    const Converter::Job job{*plan_, group, kernels_, tunings_[i], to_->text, tile_.is_utf8()};
+    if (group.field->list) {
+      convert_lists(group, cells, job);
+    } else {
+      convert_cells(group, cells, job);
+    }
+  }
+  if (to_->missing.empty()) return;
+  for (const Group& group : plan_->groups) {
+    if (group.fill || group.field->list || group.field->kind > Field::Kind::digits) {
+      count_missing(group, cells_of(group));
+    }
+  }
+}
+
+void Engine::count_missing(const Group& group, const Cells& cells) {
+  const bool has_words = group.fill && !group.field->list;
+  const bool merged = group.fields.size() > 1;
+  for (size_t row = 0; row < tile_.rows(); ++row) {
+    uint64_t in_row = 0;
+    for (size_t column = 0; bad_[row] == 0 && column < group.width; ++column) {
+      const std::string_view cell = cells[row * group.width + column];
+      uint64_t missing = cell.empty() ? 1 : 0;
+      // The byte before an empty cell can be read too, which keeps this branch predictable.
+      if (has_words && (group.numeric_na || static_cast<int>(is_digit(*(cell.data() + cell.size() - 1))) + missing == 0)) {
+        missing = is_missing(cell, *group.field, plan_->grammar()) ? 1 : 0;
+      }
+      (merged ? to_->missing[group.fields[column]] : in_row) += missing;
+    }
+    to_->missing[group.fields[0]] += in_row;
+  }
+}
+
+void Engine::convert_cells(const Group& group, const Cells& cells, const Converter::Job& job) {
+  const Field& field = *group.field;
+  char* out = values_of(group, tile_.rows());
+  const bool widens = plan_->grammar() == Grammar::lossless && field.kind == Field::Kind::number;
+  for (const uint32_t cell : converter_.convert(cells, job, out)) {
+    uint8_t& bad = bad_[cell / group.width];
+    if (!widens) {
+      bad = 1;
+    } else if (bad == 0) {
+      to_->misfits.resize(plan_->outputs.size());
+      to_->misfits[group.fields[cell % group.fields.size()]].merge(
+          Evidence::of(cells[cell], plan_->shape.syntax.decimal));
+    }
+  }
+  if (field.kind == Field::Kind::hash) to_buckets({reinterpret_cast<uint64_t*>(out), cells.count}, field.buckets);
+  scatter(group);
+}
+
+void Engine::convert_lists(const Group& group, const Cells& cells, const Converter::Job& job) {
+  const Field& field = *group.field;
+  const ListOptions& list = field.list.value();
+  lists_.clear();
+  list_ends_.clear();
+  for (size_t i = 0; i < cells.count; ++i) {
+    if (!lists_.append(cells.text, cells[i], field, plan_->shape.syntax, kernels_)) bad_[i / group.width] = 1;
+    list_ends_.push_back(lists_.count());
+  }
+
+  const size_t size = size_of(field.dtype);
+  const size_t total = lists_.count();
+  if (!list.length) to_->items.resize(plan_->outputs.size());
+  char* items = list.length ? reinterpret_cast<char*>(room_for(values_, 2 * total))
+                            : to_->items[group.fields[0]].extend(total * size);
+  for (const uint32_t item : converter_.convert(lists_.items(cells.text), job, items)) {
+    bad_[(std::ranges::upper_bound(list_ends_, item) - list_ends_.begin()) / group.width] = 1;
+  }
+  auto* hashes = reinterpret_cast<uint64_t*>(items);
+  if (field.buckets.size() == 1) to_buckets({hashes, total}, field.buckets);
+
+  const auto* pad = list.pad ? std::get_if<std::string>(&*list.pad) : nullptr;
+  const std::string_view text_pad = pad != nullptr ? to_->text.copy(*pad) : std::string_view();
+  const void* padding = is_string(field.dtype) ? static_cast<const void*>(&text_pad) : &group.pad;
+  char* out = values_of(group, tile_.rows());
+  for (size_t i = 0, start = 0; i < cells.count; start = list_ends_[i++]) {
+    const size_t count = list_ends_[i] - start;
+    if (field.buckets.size() > 1) to_buckets({hashes + start, count}, {&field.buckets[i % group.width], 1});
+    if (!list.length) {
+      reinterpret_cast<int64_t*>(out)[i] = static_cast<int64_t>(count);
+      continue;
+    }
+    const size_t kept = std::min<size_t>(count, *list.length);
+    out = std::copy_n(items + start * size, kept * size, out);
+    for (size_t at = kept; at < *list.length; ++at, out += size) copy_element(out, padding, size);
+  }
+}
+
+char* Engine::values_of(const Group& group, size_t rows) {
+  if (group.fields.size() > 1) return reinterpret_cast<char*>(room_for(values_, rows * group.width));
+  return to_->rows[group.fields[0]] + row_ * row_bytes(plan_->outputs[group.fields[0]]);
+}
+
+void Engine::scatter(const Group& group) {
+  if (group.fields.size() == 1) return;
+  const size_t size = size_of(group.field->dtype);
+  const auto scatter_values = size == 8   ? scatter_as<uint64_t>
+                              : size == 4 ? scatter_as<uint32_t>
+                              : size == 2 ? scatter_as<uint16_t>
+                                          : scatter_as<uint8_t>;
+  scatter_values(values_.data(), tile_.rows(), group, *to_, row_);
+}
+
+}  // namespace rowcast

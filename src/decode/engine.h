@@ -1,0 +1,78 @@
+// Decodes records by a plan, a tile at a time. Holds one thread's scratch memory.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/encoding.h"
+#include "decode/converter.h"
+#include "decode/evidence.h"
+#include "decode/lists.h"
+#include "decode/tile.h"
+#include "rowcast/error.h"
+
+namespace rowcast {
+
+/// Where rows go, and what decoding leaves beside them.
+struct Destination {
+  /// For each field, its first row. A ragged field's rows are int64 counts of items.
+  std::span<char* const> rows;
+  /// For each field, if any is ragged: its items.
+  std::vector<GrowingBuffer> items;
+  Arena text;
+  /// In rising order. What was written for these rows is meaningless.
+  std::vector<size_t> bad_rows;
+  /// Under Grammar::lossless, for each field if any is too narrow: the cells that did not fit.
+  std::vector<Evidence> misfits;
+  /// If the caller gives it an entry for each field: the empty or missing cells of good rows.
+  std::vector<uint64_t> missing;
+};
+
+class Engine {
+ public:
+  /// Record i goes to row `first_row + i`. Under OnError::raise it may stop after a bad record.
+  void decode(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
+              size_t first_row, Destination& to);
+
+ private:
+  std::span<const std::string_view> as_utf8(std::span<const std::string_view> records);
+  /// Each fills the tile from the front of `records`.
+  void stage(std::span<const std::string_view> records);
+  void stage_beside_digits(std::span<const std::string_view> records, const Group& digits);
+  void convert_tile(const Group* digits);
+  void convert_cells(const Group& group, const Cells& cells, const Converter::Job& job);
+  void convert_lists(const Group& group, const Cells& cells, const Converter::Job& job);
+  /// Where a group's values go, for `rows` rows: its field's array, or a place to scatter from.
+  char* values_of(const Group& group, size_t rows);
+  void count_missing(const Group& group, const Cells& cells);
+  void scatter(const Group& group);
+  [[nodiscard]] size_t most_rows() const;
+
+  // The call in progress.
+  const Plan* plan_ = nullptr;
+  const Kernels* kernels_ = nullptr;
+  Destination* to_ = nullptr;
+  size_t row_ = 0;  ///< Where the tile's first row goes.
+
+  std::vector<Tuning> tunings_;
+  size_t digit_run_pause_ = 0;  ///< Records to index before the digit run is tried again.
+  size_t digit_run_failures_ = 0;
+
+  Tile tile_;
+  std::vector<uint8_t> bad_;
+  Converter converter_;
+  ListSplitter lists_;
+  std::vector<size_t> list_ends_;
+  std::vector<uint64_t> values_;
+
+  std::string encoding_;
+  std::unique_ptr<Transcoder> transcoder_;
+  std::string transcoded_;
+  std::vector<std::string_view> transcoded_records_;
+};
+
+}  // namespace rowcast

@@ -1,0 +1,82 @@
+#include "decode/evidence.h"
+
+#include <bit>
+#include <charconv>
+#include <limits>
+
+#include "base/text.h"
+#include "decode/numbers.h"
+#include "schema/dtype.h"
+
+namespace rowcast {
+namespace {
+
+// Whether the nearest `Float`, printed to as many digits or as few as tell it apart, is the text.
+template <class Float, class Bits>
+bool prints_back(std::string_view text, const DecimalText& number, char decimal, DType dtype) {
+  const bool modest = number.exponent > -20 && number.exponent < 20;
+  if (modest && number.whole.size() + number.fraction.size() <= std::numeric_limits<Float>::digits10) {
+    return true;
+  }
+  const ParsedNumber parsed = parse_number(text, dtype, decimal, Grammar::standard);
+  if (parsed.fault != NumberFault::none) return false;
+  const auto value = std::bit_cast<Float>(static_cast<Bits>(parsed.bits));
+  const Significand written(number);
+  if (written.digits.empty() || value == 0) return written.digits.empty();
+  // Zeros that end a fraction are padding, but those before the point are digits.
+  const int64_t precision = std::max(static_cast<int64_t>(written.digits.size()), written.exponent - number.exponent);
+  if (precision > 800) return false;
+  if (written == Significand(value, static_cast<int>(precision))) return true;
+  if (precision > static_cast<int64_t>(written.digits.size())) return false;
+  char shortest[32];
+  const char* end = std::to_chars(shortest, std::end(shortest), value, std::chars_format::scientific).ptr;
+  const std::optional<DecimalText> printed = DecimalText::scan({shortest, end}, '.');
+  return printed && written == Significand(*printed);
+}
+
+}  // namespace
+
+Evidence Evidence::of(std::string_view cell, char decimal) {
+  const std::string_view text = strip_spaces(cell);
+  Evidence evidence;
+  if (is_usually_missing(text)) {
+    evidence.seen_ = text.empty() ? kEmpty : kMissingWord;
+    return evidence;
+  }
+  evidence.types_ = 0;
+  evidence.seen_ = kValue;
+  const auto parses = [&](DType dtype) {
+    return parse_number(text, dtype, decimal, Grammar::standard).fault == NumberFault::none;
+  };
+  const std::optional<DecimalText> number = DecimalText::scan(text, decimal);
+  if (!number) {
+    for (const DType dtype : {DType::boolean, DType::float32, DType::float64}) {
+      evidence.allow(dtype, parses(dtype));
+    }
+    if (evidence.allows(DType::boolean)) evidence.seen_ |= kBoolWord;
+    return evidence;
+  }
+  if (number->whole.size() > 1 && number->whole[0] == '0') return evidence;
+  if (number->is_integer_text) {
+    const bool small = number->whole.size() < 19 && !number->negative;
+    evidence.allow(DType::boolean, text == "0" || text == "1");
+    evidence.allow(DType::int64, small || parses(DType::int64));
+    evidence.allow(DType::uint64, small || parses(DType::uint64));
+  }
+  evidence.allow(DType::float32, prints_back<float, uint32_t>(text, *number, decimal, DType::float32));
+  evidence.allow(DType::float64, evidence.allows(DType::float32) ||
+                                     prints_back<double, uint64_t>(text, *number, decimal, DType::float64));
+  return evidence;
+}
+
+DType Evidence::best_type() const {
+  if (has_only_missing_words()) return DType::text;
+  const bool complete = (seen_ & kValue) != 0 && !has_gaps();
+  if (complete && (seen_ & kBoolWord) != 0 && allows(DType::boolean)) return DType::boolean;
+  for (const DType dtype : {DType::int64, DType::uint64, DType::float32, DType::float64}) {
+    if (allows(dtype) && (complete || is_float(dtype))) return dtype;
+  }
+  return DType::text;
+}
+
+}  // namespace rowcast

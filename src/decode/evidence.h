@@ -1,0 +1,44 @@
+// Which types could hold a column's cells without losing a digit that was written.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "rowcast/schema.h"
+
+namespace rowcast {
+
+class Evidence {
+ public:
+  static Evidence of(std::string_view cell, char decimal);
+
+  void merge(Evidence other) {
+    types_ &= other.types_;
+    seen_ |= other.seen_;
+  }
+
+  [[nodiscard]] bool allows(DType dtype) const { return (types_ & bit(dtype)) != 0; }
+  [[nodiscard]] bool is_text() const { return types_ == 0; }
+  [[nodiscard]] bool has_gaps() const { return (seen_ & (kEmpty | kMissingWord)) != 0; }
+  /// Words such as "null" and nothing else, which are text unless numbers turn up.
+  [[nodiscard]] bool has_only_missing_words() const { return (seen_ & ~kEmpty) == kMissingWord; }
+
+  /// The first of bool, int64, uint64, float32, float64 and text that fits.
+  [[nodiscard]] DType best_type() const;
+
+  bool operator==(const Evidence&) const = default;
+
+ private:
+  static constexpr uint8_t kEmpty = 1;
+  static constexpr uint8_t kMissingWord = 2;
+  static constexpr uint8_t kBoolWord = 4;
+  static constexpr uint8_t kValue = 8;
+
+  static constexpr uint16_t bit(DType dtype) { return uint16_t{1} << static_cast<int>(dtype); }
+  void allow(DType dtype, bool allowed = true) { types_ |= allowed ? bit(dtype) : 0; }
+
+  uint16_t types_ = UINT16_MAX;
+  uint8_t seen_ = 0;
+};
+
+}  // namespace rowcast

@@ -1,0 +1,34 @@
+// The wording of every error in a record: where it is, what was expected, and the mend.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "rowcast/error.h"
+#include "schema/plan.h"
+
+namespace rowcast {
+
+/// Where a record came from.
+struct Place {
+  std::string_view path;  ///< Empty for a record in memory.
+  uint64_t line = 0;      ///< From 1.
+};
+
+/// Says why the engine found a record bad, by decoding it again on the plain path.
+BadRecord explain(const Plan& plan, std::string_view record, Place place);
+
+/// An error about a record as a whole.
+BadRecord record_error(Place place, std::string_view cause, std::string_view problem,
+                       std::string_view record);
+
+BadRecord too_long_error(Place place, std::string_view record);
+
+void add_error(ErrorReport& report, BadRecord record);
+void merge_errors(ErrorReport& report, const ErrorReport& later);
+
+/// One line for a warning. Empty if there is nothing to report.
+std::string summarize(const ErrorReport& report, OnError on_error);
+
+}  // namespace rowcast

@@ -1,0 +1,100 @@
+// The vector kernels of one SIMD target. Each proves its result or declines, and none words an
+// error: the plain path does both for what is declined.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "rowcast/schema.h"
+#include "schema/binding.h"
+
+namespace rowcast {
+
+/// Kernels may read this many bytes around their text, and this many entries past their offsets.
+/// Only rowcast's own buffers, which have the room, reach them.
+inline constexpr size_t kPadding = 192;
+
+/// Cell i is the text strictly between `before[i]` and `end[i]`. Holding the byte before it lets
+/// the two arrays be one list of delimiters, an entry apart.
+struct Cells {
+  const char* text;
+  const uint32_t* before;
+  const uint32_t* end;
+  size_t count;
+
+  std::string_view operator[](size_t i) const { return {text + before[i] + 1, end[i] - before[i] - 1}; }
+};
+
+struct DelimiterScan {
+  size_t count = 0;
+  bool quoted = false;
+  bool escaped = false;    ///< Some quoted cell holds a doubled quote.
+  bool irregular = false;  ///< A quote or line end that only the plain splitter can judge.
+};
+
+struct LineScan {
+  size_t count = 0;
+  bool complete = false;  ///< It reached the end, and did not stop at an odd quote or a full list.
+};
+
+/// Marks a line end that is inside quotes.
+inline constexpr uint32_t kQuotedLineEnd = uint32_t{1} << 31;
+
+struct NumberRules {
+  char decimal = '.';
+  bool lossless = false;  ///< Decline what Grammar::lossless might object to.
+  bool has_fill = false;  ///< An empty cell gives `fill`, and is otherwise declined.
+  uint64_t fill = 0;
+};
+
+/// Writes a value for every cell, lists the cells whose value is not proven, and returns how many.
+using NumberKernel = size_t (*)(const Cells& cells, const NumberRules& rules, void* out,
+                                uint32_t* declined);
+
+/// Kernels from the quickest to the most general.
+using Ladder = std::array<NumberKernel, 5>;
+
+struct Kernels {
+  std::string_view name;
+
+  /// Lists the delimiters outside quotes in [begin, end). With quoting, the last byte must be one.
+  DelimiterScan (*find_delimiters)(const char* text, uint32_t begin, uint32_t end,
+                                   const Syntax& syntax, bool refuse_line_ends, uint32_t* found);
+  /// Lists each CR and LF in [0, size), which starts a record, while fewer than `room` are listed.
+  LineScan (*find_line_ends)(const char* text, uint32_t size, const Syntax& syntax, uint32_t* found,
+                             size_t room);
+  /// Halves each doubled quote in place, and returns the new size.
+  size_t (*unescape)(char* text, size_t size, char quote);
+  /// The text must have zeros on both sides.
+  bool (*is_utf8)(const char* text, size_t size);
+  /// For valid UTF-8 with no character above U+FFFF. Returns the units written. The text needs no
+  /// padding, but `out` does.
+  size_t (*to_utf16)(const char* text, size_t size, uint16_t* out);
+  /// For each row of `width` offsets, appends `count` of them to `to`, stepping it by `stride`.
+  void (*copy_offsets)(const uint32_t* from, size_t rows, size_t width, size_t count, uint32_t* to,
+                       size_t stride);
+
+  Ladder float32, float64, int32, int64;
+
+  /// Converts up to `count` digits that are each followed by `delimiter`, and returns how many
+  /// were. Reads no more than 2 * count bytes, so the text needs no padding.
+  size_t (*delimited_digits)(const char* text, size_t count, char delimiter, DType dtype, void* out);
+  /// The same for digits with nothing between them.
+  size_t (*packed_digits)(const char* text, size_t count, DType dtype, void* out);
+
+  void (*fingerprints)(const Cells& cells, uint64_t* out);
+};
+
+/// Every target that this machine can run, best first. The last is null: the plain path alone.
+std::vector<const Kernels*> available_kernels();
+
+/// The target in use, or null for the plain path alone.
+const Kernels* active_kernels();
+
+/// Lets a test run each target in one process.
+void activate_kernels(const Kernels* kernels);
+
+}  // namespace rowcast

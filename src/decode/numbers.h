@@ -1,0 +1,54 @@
+// The plain path for one number: the definition that the kernels must agree with.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "schema/plan.h"
+
+namespace rowcast {
+
+/// A number as written: [sign] digits [point digits] [e [sign] digits], with at least one digit.
+struct DecimalText {
+  bool negative = false;
+  std::string_view whole;
+  std::string_view fraction;
+  int64_t exponent = 0;
+  bool is_integer_text = true;  ///< It has neither a point nor an exponent.
+
+  static std::optional<DecimalText> scan(std::string_view text, char decimal);
+};
+
+/// A magnitude as 0.digits * 10^exponent, with no zero at either end of the digits.
+struct Significand {
+  explicit Significand(const DecimalText& number);
+  /// A finite value, rounded to `precision` digits.
+  Significand(double value, int precision);
+
+  int64_t exponent = 0;
+  std::string digits;
+
+  bool operator==(const Significand&) const = default;
+};
+
+enum class NumberFault : uint8_t { none, missing, malformed, fractional, out_of_range };
+
+struct ParsedNumber {
+  uint64_t bits = 0;  ///< The element, in the low bytes.
+  NumberFault fault = NumberFault::none;
+};
+
+/// Parses text that has no spaces around it.
+ParsedNumber parse_number(std::string_view text, DType dtype, char decimal, Grammar grammar);
+
+/// Whether text with no spaces around it is empty or a usual word for a missing value.
+bool is_usually_missing(std::string_view text);
+
+bool is_missing(std::string_view cell, const Field& field, Grammar grammar);
+
+/// A whole cell of a Number field, with its spaces, missing words and default.
+ParsedNumber parse_cell(std::string_view cell, const Group& group, const Plan& plan);
+
+}  // namespace rowcast

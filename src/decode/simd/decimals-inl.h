@@ -1,0 +1,273 @@
+// Signed integers and decimals of up to 24 characters, with or without an exponent.
+// A cell is one 64-bit lane of `kWords` vectors, right-aligned, and nothing branches on its text.
+
+
+HWY_BEFORE_NAMESPACE();
+namespace rowcast::HWY_NAMESPACE {
+
+/// Each lane's low byte, in all eight.
+HWY_INLINE Bytes spread(V64 lanes) {
+  alignas(16) static constexpr uint8_t kLow[16] = {0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8};
+  return hn::TableLookupBytes(hn::BitCast(d8, lanes), hn::LoadDup128(d8, kLow));
+}
+
+/// How many characters follow each byte of the `word`th word from the end, plus `extra`.
+HWY_INLINE Bytes from_end(int word, int extra = 0) {
+  return hn::BitCast(d8, hn::Set(d64, 0x0001020304050607 + 0x0101010101010101 * uint64_t(8 * word + extra)));
+}
+
+HWY_INLINE ByteMask less(Bytes a, Bytes b) {
+  return hn::RebindMask(d8, hn::Lt(hn::BitCast(di8, a), hn::BitCast(di8, b)));
+}
+
+HWY_INLINE Mask64 all_digits(Bytes values) {
+  return is_zero(hn::BitCast(d64, hn::SaturatedSub(values, splat(9))));
+}
+
+HWY_INLINE Bytes last_word(const char* text, const uint32_t* ends) {
+  return hn::BitCast(d8, load_word_pairs(text - 16, ends).second);
+}
+
+/// Summing `from_end + kMark` over the bytes that match says at once whether there were none (0),
+/// one (kMark and its place) or more (2 * kMark or over).
+inline constexpr int kMark = 64;
+
+template <int kWords>
+struct Mantissa {
+  V64 groups[kWords];  ///< Eight digits each, least significant first.
+  V64 negative;        ///< 1 or 0.
+  V64 fraction_digits;
+  Mask64 valid;
+};
+
+template <int kWords, bool kPoint>
+HWY_INLINE Mantissa<kWords> read_mantissa(const char* text, const uint32_t* ends, V64 length,
+                                          const NumberRules& rules) {
+  Bytes words[kWords];
+  const WordPair last = load_word_pairs(text - 16, ends);
+  words[0] = hn::BitCast(d8, last.second);
+  if constexpr (kWords > 1) words[1] = hn::BitCast(d8, last.first);
+  if constexpr (kWords > 2) words[2] = last_word(text - 16, ends);
+
+  const Bytes lengths = spread(length);
+  Bytes digits[kWords + 1];
+  digits[kWords] = hn::Zero(d8);
+  Bytes largest = hn::Zero(d8);
+  Bytes signs = hn::Zero(d8);
+  Bytes points = hn::Zero(d8);
+  for (int w = 0; w < kWords; ++w) {
+    const ByteMask sign = hn::And(hn::Eq(lengths, from_end(w, 1)), hn::Eq(words[w], splat('-')));
+    ByteMask digit = hn::AndNot(sign, less(from_end(w), lengths));
+    signs = hn::IfThenElse(sign, splat(1), signs);
+    if constexpr (kPoint) {
+      const ByteMask point = hn::And(digit, hn::Eq(words[w], splat(rules.decimal)));
+      points = hn::SaturatedAdd(points, hn::IfThenElseZero(point, from_end(w, kMark)));
+      digit = hn::AndNot(point, digit);
+    }
+    digits[w] = hn::IfThenElseZero(digit, hn::Xor(words[w], splat('0')));
+    largest = hn::Max(largest, digits[w]);
+  }
+
+  Mantissa<kWords> mantissa;
+  mantissa.negative = hn::SumsOf8(signs);
+  const V64 point = kPoint ? hn::SumsOf8(points) : hn::Zero(d64);
+  mantissa.fraction_digits = hn::And(point, hn::Set(d64, kMark - 1));
+  const V64 unsigned_length = hn::Sub(length, mantissa.negative);
+  const V64 digit_count = hn::Sub(unsigned_length, hn::ShiftRight<6>(point));
+  mantissa.valid = hn::And(hn::And(all_digits(largest), below(length, 8 * kWords + 1)),
+                           hn::AndNot(is_zero(digit_count), below(point, 2 * kMark)));
+  if (rules.lossless) {
+    const Bytes first = spread(unsigned_length);
+    Bytes leading = hn::Zero(d8);
+    for (int w = 0; w < kWords; ++w) {
+      leading = hn::IfThenElse(hn::Eq(first, from_end(w, 1)), digits[w], leading);
+    }
+    const Mask64 padded = hn::AndNot(below(hn::Sub(digit_count, mantissa.fraction_digits), 2),
+                                     is_zero(hn::BitCast(d64, leading)));
+    mantissa.valid = hn::AndNot(padded, mantissa.valid);
+  }
+
+  // With no point this is kMark, beyond every byte.
+  const Bytes after_point = spread(hn::Xor(point, hn::Set(d64, kMark)));
+  for (int w = 0; w < kWords; ++w) {
+    Bytes closed = digits[w];
+    if constexpr (kPoint) {
+      const V64 moved = hn::Or(hn::ShiftLeft<8>(hn::BitCast(d64, digits[w])),
+                               hn::ShiftRight<56>(hn::BitCast(d64, digits[w + 1])));
+      closed = hn::IfThenElse(less(from_end(w), after_point), digits[w], hn::BitCast(d8, moved));
+    }
+    mantissa.groups[w] = eight_digits(closed);
+  }
+  return mantissa;
+}
+
+/// A lane's value as the bits of `T`, and whether it is proven.
+struct Converted {
+  V64 bits;
+  Mask64 proved;
+};
+
+template <class T, int kWords>
+HWY_INLINE Converted to_integer(const Mantissa<kWords>& mantissa) {
+  V64 value = mantissa.groups[0];
+  Mask64 proved = mantissa.valid;
+  if constexpr (kWords > 1) value = hn::Add(value, times(mantissa.groups[1], 100000000));
+  if constexpr (kWords > 2) {
+    // 922e16 is the last multiple of 10^16 below 2^63, and 10^16 is 5^4 * 5^12 * 2^16.
+    proved = hn::And(proved, below(mantissa.groups[2], 922));
+    value = hn::Add(value, hn::ShiftLeft<16>(times(times(mantissa.groups[2], 625), 244140625)));
+  }
+  if constexpr (sizeof(T) == 4 && kWords > 1) proved = hn::And(proved, below(value, int64_t{1} << 31));
+  const V64 flip = hn::Sub(hn::Zero(d64), mantissa.negative);
+  return {hn::Sub(hn::Xor(value, flip), flip), proved};
+}
+
+template <class T, int kWords>
+HWY_INLINE Converted to_float(const Mantissa<kWords>& mantissa, V64 power,
+                              const PowersOfTen& powers, bool lossless) {
+  Mask64 proved = mantissa.valid;
+  V64 upper = hn::Zero(d64);
+  if constexpr (kWords > 1) upper = mantissa.groups[1];
+  if constexpr (kWords > 2) {
+    proved = hn::And(proved, below(mantissa.groups[2], 45000000));  // Keeps `upper` under 2^52.
+    upper = hn::Add(upper, times(mantissa.groups[2], 100000000));
+  }
+  const Scientific number{to_double(upper), to_double(mantissa.groups[0]),
+                          hn::Sub(power, mantissa.fraction_digits)};
+  const Rounded rounded = std::is_same_v<T, float> && !lossless
+                              ? round_for_float32(number, powers)
+                              : round_precisely<T>(number, powers, lossless);
+  return {hn::Or(hn::BitCast(d64, rounded.value), hn::ShiftLeft<63>(mantissa.negative)),
+          hn::And(proved, rounded.proved)};
+}
+
+/// Stores the lanes, with the default for empty cells, and returns a bit for each that is right.
+template <class T>
+HWY_INLINE uint64_t store_converted(Converted converted, V64 length, const NumberRules& rules,
+                                    T* out) {
+  const Mask64 empty = rules.has_fill ? is_zero(length) : hn::FirstN(d64, 0);
+  const V64 bits = hn::IfThenElse(empty, hn::Set(d64, rules.fill), converted.bits);
+  const hn::Rebind<T, decltype(d64)> d;
+  if constexpr (sizeof(T) == 8) {
+    hn::StoreU(hn::BitCast(d, bits), d, out);
+  } else if constexpr (std::is_same_v<T, float>) {
+    hn::StoreU(hn::DemoteTo(d, hn::BitCast(df64, bits)), d, out);
+  } else {
+    hn::StoreU(hn::BitCast(d, hn::TruncateTo(hn::RebindToUnsigned<decltype(d)>(), bits)), d, out);
+  }
+  return mask_bits(d64, hn::Or(converted.proved, empty));
+}
+
+/// Floats are doubles until they are stored, so their default must be one too.
+template <class T>
+HWY_INLINE NumberRules widened(NumberRules rules) {
+  if constexpr (std::is_same_v<T, float>) {
+    const double fill = std::bit_cast<float>(static_cast<uint32_t>(rules.fill));
+    rules.fill = std::bit_cast<uint64_t>(fill);
+  }
+  return rules;
+}
+
+template <class T, int kWords>
+HWY_INLINE Converted convert(const char* text, const uint32_t* ends, V64 length, V64 power,
+                             const PowersOfTen& powers, const NumberRules& rules) {
+  constexpr bool kFloat = std::is_floating_point_v<T>;
+  const Mantissa<kWords> mantissa = read_mantissa<kWords, kFloat>(text, ends, length, rules);
+  if constexpr (kFloat) {
+    return to_float<T>(mantissa, power, powers, rules.lossless);
+  } else {
+    return to_integer<T>(mantissa);
+  }
+}
+
+template <class T, int kWords>
+size_t plain_decimals(const Cells& given, const NumberRules& given_rules, void* out,
+                      uint32_t* declined) {
+  const Cells cells = given;
+  const NumberRules rules = widened<T>(given_rules);
+  const PowersOfTen& powers = powers_of_ten();
+  const auto step = [&](size_t first, T* to) HWY_ATTR {
+    const V64 length = load_lengths(cells.before + first, cells.end + first);
+    const Converted converted = convert<T, kWords>(cells.text, cells.end + first, length,
+                                                   hn::Set(d64, kLargestPower), powers, rules);
+    return store_converted(converted, length, rules, to);
+  };
+  return convert_all<hn::MaxLanes(d64)>(0, cells.count, static_cast<T*>(out), declined, step) - declined;
+}
+
+/// What follows the digits that carry a cell's value. One that is not understood has length 0,
+/// and so is left to fail as part of those digits.
+struct Suffix {
+  V64 length;
+  V64 power;
+};
+
+/// An exponent: "e", an optional sign and up to four characters in all.
+HWY_INLINE Suffix read_exponent(Bytes word, V64 length) {
+  const ByteMask near_end = less(from_end(0), hn::Min(spread(length), splat(5)));
+  const ByteMask letter = hn::And(near_end, hn::Eq(hn::Or(word, splat(0x20)), splat('e')));
+  const V64 after = hn::Xor(hn::SumsOf8(hn::IfThenElseZero(letter, from_end(0, kMark))), hn::Set(d64, kMark));
+  const Bytes afters = spread(after);
+  const ByteMask first = hn::Eq(afters, from_end(0, 1));
+  const ByteMask minus = hn::And(first, hn::Eq(word, splat('-')));
+  const ByteMask sign = hn::Or(minus, hn::And(first, hn::Eq(word, splat('+'))));
+  const ByteMask digit = hn::AndNot(sign, less(from_end(0), afters));
+  const Bytes digits = hn::IfThenElseZero(digit, hn::Xor(word, splat('0')));
+  const V64 size = hn::ShiftRight<32>(hn::BitCast(d64, four_digits(digits)));
+  // The fraction may take up to kMark more from the power.
+  const Mask64 valid = hn::AndNot(is_zero(hn::BitCast(d64, hn::VecFromMask(d8, digit))),
+                                  hn::And(hn::And(below(after, 5), all_digits(digits)),
+                                          below(size, kLargestPower - kMark)));
+  const V64 signed_size = hn::IfThenElse(is_zero(hn::BitCast(d64, hn::VecFromMask(d8, minus))), size,
+                                         hn::Sub(hn::Zero(d64), size));
+  return {hn::IfThenElseZero(valid, hn::Add(after, hn::Set(d64, 1))),
+          hn::Add(hn::IfThenElseZero(valid, signed_size), hn::Set(d64, kLargestPower))};
+}
+
+/// The ".0" of an integer that was written as a float.
+HWY_INLINE Suffix read_zero_fraction(Bytes word, V64 length, char decimal) {
+  const ByteMask point = hn::And(less(from_end(0), spread(length)), hn::Eq(word, splat(decimal)));
+  const V64 after = hn::Xor(hn::SumsOf8(hn::IfThenElseZero(point, from_end(0, kMark))), hn::Set(d64, kMark));
+  const Bytes digits = hn::IfThenElseZero(less(from_end(0), spread(after)), hn::Xor(word, splat('0')));
+  const Mask64 valid = hn::And(below(after, 8), is_zero(hn::BitCast(d64, digits)));
+  return {hn::IfThenElseZero(valid, hn::Add(after, hn::Set(d64, 1))), hn::Zero(d64)};
+}
+
+/// Two passes over a few cells, since the digits cannot be loaded until their end is known.
+template <class T>
+size_t suffixed_decimals(const Cells& given, const NumberRules& given_rules, void* out,
+                         uint32_t* declined) {
+  constexpr size_t kLanes = hn::MaxLanes(d64);
+  constexpr size_t kStretch = 128;
+  const hn::Rebind<uint32_t, decltype(d64)> narrow;
+  const Cells cells = given;
+  const NumberRules rules = widened<T>(given_rules);
+  const PowersOfTen& powers = powers_of_ten();
+  alignas(64) uint32_t ends[kStretch];
+  alignas(64) uint64_t exponents[kStretch];
+  uint32_t* next_declined = declined;
+  for (size_t begin = 0; begin < cells.count; begin += kStretch) {
+    const size_t end = HWY_MIN(begin + kStretch, cells.count);
+    for (size_t first = begin; first < end; first += kLanes) {
+      const Bytes word = last_word(cells.text, cells.end + first);
+      const V64 length = load_lengths(cells.before + first, cells.end + first);
+      const Suffix suffix = std::is_floating_point_v<T> ? read_exponent(word, length)
+                                                        : read_zero_fraction(word, length, rules.decimal);
+      const auto digits_end = hn::Sub(hn::LoadU(narrow, cells.end + first), hn::TruncateTo(narrow, suffix.length));
+      hn::Store(digits_end, narrow, ends + first - begin);
+      hn::Store(suffix.power, d64, exponents + first - begin);
+    }
+    const auto step = [&](size_t first, T* to) HWY_ATTR {
+      const uint32_t* digits_end = ends + first - begin;
+      const Converted converted =
+          convert<T, 3>(cells.text, digits_end, load_lengths(cells.before + first, digits_end),
+                        hn::Load(d64, exponents + first - begin), powers, rules);
+      return store_converted(converted, load_lengths(cells.before + first, cells.end + first), rules, to);
+    };
+    next_declined = convert_all<kLanes>(begin, end, static_cast<T*>(out), next_declined, step);
+  }
+  return next_declined - declined;
+}
+
+}  // namespace rowcast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

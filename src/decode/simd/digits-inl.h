@@ -1,0 +1,133 @@
+// Runs of one-digit cells, and unsigned integers of up to four digits.
+
+
+HWY_BEFORE_NAMESPACE();
+namespace rowcast::HWY_NAMESPACE {
+
+/// Stores lanes that hold small values as `T`.
+template <class T>
+HWY_INLINE void store_small(V32 values, T* out) {
+  const auto whole = hn::BitCast(di32, values);
+  if constexpr (sizeof(T) == 8) {
+    const hn::ScalableTag<T> d;
+    const hn::Half<decltype(di32)> half;
+    hn::StoreU(hn::PromoteTo(d, hn::LowerHalf(half, whole)), d, out);
+    hn::StoreU(hn::PromoteTo(d, hn::UpperHalf(half, whole)), d, out + hn::Lanes(d));
+  } else {
+    const hn::Rebind<T, decltype(d32)> d;
+    if constexpr (std::is_same_v<T, float>) {
+      hn::StoreU(hn::ConvertTo(d, whole), d, out);
+    } else if constexpr (sizeof(T) == 4) {
+      hn::StoreU(whole, d, out);
+    } else {
+      hn::StoreU(hn::DemoteTo(d, whole), d, out);
+    }
+  }
+}
+
+/// A unit is a digit, or a digit and its delimiter; less `zero`, it must be at most `most`.
+template <class Unit, class T>
+size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* out) {
+  constexpr size_t kLanes = hn::MaxLanes(d32);
+  const hn::Rebind<Unit, decltype(d32)> units;
+  const hn::Repartition<uint8_t, decltype(units)> bytes;
+  if (count < kLanes) {
+    for (size_t i = 0; i < count; ++i) {
+      Unit unit = 0;
+      std::memcpy(&unit, text + i * sizeof unit, sizeof unit);
+      if ((unit ^ zero) > most) return i;
+      out[i] = static_cast<T>(unit ^ zero);
+    }
+    return count;
+  }
+  for (size_t next = 0; next < count; next += kLanes) {
+    // The last vector steps back over cells already done, so as not to read past the text.
+    const size_t at = HWY_MIN(next, count - kLanes);
+    const auto loaded = hn::BitCast(units, hn::LoadU(bytes, as_bytes(text + at * sizeof(Unit))));
+    const V32 values = hn::PromoteTo(d32, hn::Xor(loaded, hn::Set(units, zero)));
+    store_small(values, out + at);
+    const auto bad = hn::Gt(hn::BitCast(di32, values), hn::Set(di32, most));
+    if (HWY_UNLIKELY(!hn::AllFalse(di32, bad))) return at + std::countr_zero(mask_bits(di32, bad));
+  }
+  return count;
+}
+
+template <class Unit>
+size_t digit_units_as(const char* text, size_t count, Unit zero, DType dtype, void* out) {
+  if (dtype == DType::float32) return digit_units(text, count, zero, 9, static_cast<float*>(out));
+  if (dtype == DType::float64) return digit_units(text, count, zero, 9, static_cast<double*>(out));
+  if (dtype == DType::float16) return 0;
+  switch (size_of(dtype)) {
+    case 1:
+      return digit_units(text, count, zero, dtype == DType::boolean ? 1 : 9, static_cast<uint8_t*>(out));
+    case 2:
+      return digit_units(text, count, zero, 9, static_cast<int16_t*>(out));
+    case 4:
+      return digit_units(text, count, zero, 9, static_cast<int32_t*>(out));
+    default:
+      return digit_units(text, count, zero, 9, static_cast<int64_t*>(out));
+  }
+}
+
+inline size_t delimited_digits(const char* text, size_t count, char delimiter, DType dtype,
+                               void* out) {
+  const auto zero = static_cast<uint16_t>('0' | static_cast<uint8_t>(delimiter) << 8);
+  return digit_units_as(text, count, zero, dtype, out);
+}
+
+inline size_t packed_digits(const char* text, size_t count, DType dtype, void* out) {
+  return digit_units_as(text, count, uint8_t{'0'}, dtype, out);
+}
+
+/// Four neighbouring cells that end within 16 bytes share one load and one shuffle.
+template <class T>
+size_t short_integers(const Cells& cells, const NumberRules& rules, void* out, uint32_t* declined) {
+  constexpr size_t kLanes = hn::MaxLanes(d32);
+  alignas(16) static constexpr uint8_t kLowBytes[16] = {0, 0, 0, 0, 4,  4,  4,  4,
+                                                        8, 8, 8, 8, 12, 12, 12, 12};
+  const Bytes low_bytes = hn::LoadDup128(d8, kLowBytes);
+  const auto spread = [&](auto lanes) HWY_ATTR {
+    return hn::TableLookupBytes(hn::BitCast(d8, lanes), low_bytes);
+  };
+  const auto [text, before, ends, count] = cells;
+  const NumberRules given = rules;
+  const auto step = [&, text = text, before = before, ends = ends](size_t first, T* to) HWY_ATTR {
+    const auto end = hn::BitCast(di32, hn::LoadU(d32, ends + first));
+    const auto start = hn::Add(hn::BitCast(di32, hn::LoadU(d32, before + first)), hn::Set(di32, 1));
+    const auto length = hn::Sub(end, start);
+    const auto window_end = hn::Broadcast<3>(end);
+    const auto back = hn::Sub(end, window_end);
+    const Bytes window = load_blocks<4>(d8, text - 16, ends + first + 3);
+    const Bytes places = hn::Add(spread(back), hn::BitCast(d8, hn::Set(d32, 0x0F0E0D0C)));
+    const auto from_end = hn::BitCast(di8, hn::Set(d32, 0x00010203));
+    const ByteMask in_cell = hn::RebindMask(d8, hn::Gt(hn::BitCast(di8, spread(length)), from_end));
+    const Bytes digits =
+        hn::IfThenElseZero(in_cell, hn::Xor(hn::TableLookupBytes(window, places), splat('0')));
+    const V32 values = four_digits(digits);
+    store_small(values, to);
+
+    // Negative if the cell is too long, starts before the window, or ends after it.
+    const auto room = hn::Or(hn::Sub(hn::Set(di32, 4), length),
+                             hn::Or(hn::Sub(hn::Add(start, hn::Set(di32, 16)), window_end), hn::Neg(back)));
+    const auto excess = hn::BitCast(di32, hn::SaturatedSub(digits, splat(9)));
+    auto proved = hn::Eq(hn::Or(excess, hn::ShiftRight<31>(room)), hn::Zero(di32));
+    if (given.lossless) {
+      const auto first_zero = hn::And(
+          hn::Eq(spread(hn::Sub(length, hn::Set(di32, 1))), hn::BitCast(d8, hn::Set(d32, 0xFF010203))),
+          hn::Eq(digits, hn::Zero(d8)));
+      proved = hn::And(proved, hn::Eq(hn::BitCast(di32, hn::VecFromMask(d8, first_zero)), hn::Zero(di32)));
+    }
+    uint64_t empty = mask_bits(di32, hn::Eq(length, hn::Zero(di32)));
+    if (!given.has_fill) return mask_bits(di32, proved) & ~empty;
+    const uint64_t result = mask_bits(di32, proved) | empty;
+    // An empty cell already gave zero, the usual default.
+    if (given.fill != 0) {
+      for (; empty != 0; empty &= empty - 1) std::memcpy(to + std::countr_zero(empty), &given.fill, sizeof(T));
+    }
+    return result;
+  };
+  return convert_all<kLanes>(0, count, static_cast<T*>(out), declined, step) - declined;
+}
+
+}  // namespace rowcast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,196 @@
+// Steps that the kernels share. The only intrinsics are here, each behind a portable helper.
+
+#include <hwy/highway.h>
+
+#include <bit>
+#include <cstring>
+
+#include "decode/kernels.h"
+#include "decode/simd/tables.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace rowcast::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr hn::ScalableTag<uint8_t> d8;
+inline constexpr hn::ScalableTag<int8_t> di8;
+inline constexpr hn::ScalableTag<uint16_t> d16;
+inline constexpr hn::ScalableTag<uint32_t> d32;
+inline constexpr hn::ScalableTag<int32_t> di32;
+inline constexpr hn::ScalableTag<uint64_t> d64;
+inline constexpr hn::ScalableTag<int64_t> di64;
+inline constexpr hn::ScalableTag<double> df64;
+
+using Bytes = hn::Vec<decltype(d8)>;
+using ByteMask = hn::Mask<decltype(d8)>;
+using V32 = hn::Vec<decltype(d32)>;
+using V64 = hn::Vec<decltype(d64)>;
+using Mask64 = hn::Mask<decltype(d64)>;
+using Doubles = hn::Vec<decltype(df64)>;
+
+inline constexpr size_t kVectorBytes = hn::MaxLanes(d8);
+
+HWY_INLINE const uint8_t* as_bytes(const char* text) { return reinterpret_cast<const uint8_t*>(text); }
+
+HWY_INLINE Bytes splat(int byte) { return hn::Set(d8, static_cast<uint8_t>(byte)); }
+
+template <class D>
+HWY_INLINE uint64_t mask_bits(D d, hn::Mask<D> mask) {
+  uint64_t bits = 0;
+  hn::StoreMaskBits(d, mask, reinterpret_cast<uint8_t*>(&bits));
+  return bits;
+}
+
+HWY_INLINE uint64_t low_bits(size_t count) {
+  return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
+}
+
+/// A bit for each of 64 bytes that equals `byte`.
+HWY_INLINE uint64_t match64(const char* text, Bytes byte) {
+  uint64_t bits = 0;
+  for (size_t at = 0; at < 64; at += kVectorBytes) {
+    bits |= mask_bits(d8, hn::Eq(hn::LoadU(d8, as_bytes(text + at)), byte)) << at;
+  }
+  return bits;
+}
+
+/// Appends `base` plus the place of each set bit. May write up to 64 entries.
+HWY_INLINE uint32_t* append_positions(uint64_t bits, uint32_t base, uint32_t* out) {
+  const int count = std::popcount(bits);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+  // One byte-wide compress does what would take a loop or eight table look-ups.
+  const Bytes places{_mm512_maskz_compress_epi8(bits, hn::Iota(d8, 0).raw)};
+  const V32 offset = hn::Set(d32, base);
+  const auto store = [&](__m128i part, uint32_t* to) HWY_ATTR {
+    hn::StoreU(hn::Add(V32{_mm512_cvtepu8_epi32(part)}, offset), d32, to);
+  };
+  store(_mm512_castsi512_si128(places.raw), out);
+  if (count > 16) store(_mm512_extracti32x4_epi32(places.raw, 1), out + 16);
+  if (count > 32) {
+    store(_mm512_extracti32x4_epi32(places.raw, 2), out + 32);
+    store(_mm512_extracti32x4_epi32(places.raw, 3), out + 48);
+  }
+#else
+  if (count <= 12) {
+    // Fixed rounds of six: a loop that ends with the bits is mispredicted every time.
+    for (int round = 0; round < count; round += 6) {
+      for (int i = 0; i < 6; ++i, bits &= bits - 1) out[round + i] = base + std::countr_zero(bits);
+    }
+  } else {
+    const hn::CappedTag<uint32_t, 8> d;
+    const hn::Rebind<uint8_t, decltype(d)> narrow;
+    uint32_t* to = out;
+    for (uint32_t at = 0; at < 64; at += 8) {
+      const auto byte = static_cast<uint8_t>(bits >> at);
+      for (size_t i = 0; i < 8; i += hn::Lanes(d)) {
+        const auto places = hn::PromoteTo(d, hn::LoadU(narrow, &kSetBitPlaces[byte][i]));
+        hn::StoreU(hn::Add(places, hn::Set(d, base + at)), d, to + i);
+      }
+      to += std::popcount(byte);
+    }
+  }
+#endif
+  return out + count;
+}
+
+/// Loads 16 bytes for each 128-bit block, from `text` plus every `kStep`th offset.
+template <size_t kStep, class D>
+HWY_INLINE hn::Vec<D> load_blocks(D d, const char* text, const uint32_t* offsets) {
+  // Plain loads and inserts beat gather instructions on every CPU that has both.
+  if constexpr (hn::MaxLanes(D()) == 16) {
+    return hn::LoadU(d, as_bytes(text + offsets[0]));
+  } else {
+    const hn::Half<D> half;
+    constexpr size_t kSecondHalf = kStep * hn::MaxLanes(D()) / 32;
+    return hn::Combine(d, load_blocks<kStep>(half, text, offsets + kSecondHalf),
+                       load_blocks<kStep>(half, text, offsets));
+  }
+}
+
+/// For each lane, the 16 bytes at `text` plus its offset.
+struct WordPair {
+  V64 first, second;
+};
+
+HWY_INLINE WordPair load_word_pairs(const char* text, const uint32_t* offsets) {
+  const V64 even = hn::BitCast(d64, load_blocks<2>(d8, text, offsets));
+  const V64 odd = hn::BitCast(d64, load_blocks<2>(d8, text, offsets + 1));
+  return {hn::InterleaveLower(d64, even, odd), hn::InterleaveUpper(d64, even, odd)};
+}
+
+HWY_INLINE V64 load_widened(const uint32_t* values) {
+  return hn::PromoteTo(d64, hn::LoadU(hn::Rebind<uint32_t, decltype(d64)>(), values));
+}
+
+HWY_INLINE V64 load_lengths(const uint32_t* before, const uint32_t* end) {
+  const hn::Rebind<uint32_t, decltype(d64)> d;
+  return hn::PromoteTo(d64, hn::Sub(hn::Sub(hn::LoadU(d, end), hn::LoadU(d, before)), hn::Set(d, 1)));
+}
+
+/// For lanes below 2^63, where the signed comparison is right and is one instruction.
+HWY_INLINE Mask64 below(V64 value, int64_t limit) {
+  return hn::RebindMask(d64, hn::Lt(hn::BitCast(di64, value), hn::Set(di64, limit)));
+}
+
+HWY_INLINE Mask64 is_zero(V64 value) { return hn::Eq(value, hn::Zero(d64)); }
+
+/// The value of the four digits in each lane, the first in the low byte.
+HWY_INLINE V32 four_digits(Bytes digits) {
+#if HWY_ARCH_X86
+  // Highway 1.0.3 has no pairwise multiply-add.
+  const auto tens = hn::Set(d16, 0x010A).raw;
+  const auto hundreds = hn::Set(d32, 0x00010064).raw;
+#if HWY_TARGET <= HWY_AVX3
+  return V32{_mm512_madd_epi16(_mm512_maddubs_epi16(digits.raw, tens), hundreds)};
+#elif HWY_TARGET == HWY_AVX2
+  return V32{_mm256_madd_epi16(_mm256_maddubs_epi16(digits.raw, tens), hundreds)};
+#else
+  return V32{_mm_madd_epi16(_mm_maddubs_epi16(digits.raw, tens), hundreds)};
+#endif
+#else
+  const auto pairs = hn::ShiftRight<8>(hn::Mul(hn::BitCast(d16, digits), hn::Set(d16, 0x0A01)));
+  return hn::ShiftRight<16>(hn::Mul(hn::BitCast(d32, pairs), hn::Set(d32, 0x00640001)));
+#endif
+}
+
+/// The low 32 bits of each lane, times `factor`.
+HWY_INLINE V64 times(V64 value, uint32_t factor) {
+  return hn::MulEven(hn::BitCast(d32, value), hn::Set(d32, factor));
+}
+
+HWY_INLINE V64 eight_digits(Bytes digits) {
+  const V64 halves = hn::BitCast(d64, four_digits(digits));
+  return hn::Add(times(halves, 10000), hn::ShiftRight<32>(halves));
+}
+
+/// Appends `base` plus the place of each set bit, where there is seldom any.
+HWY_INLINE uint32_t* append_rare(uint64_t bits, size_t base, uint32_t* out) {
+  for (; HWY_UNLIKELY(bits != 0); bits &= bits - 1) {
+    *out++ = static_cast<uint32_t>(base + std::countr_zero(bits));
+  }
+  return out;
+}
+
+/// Runs `step(first, out)`, which stores `kLanes` values and returns a bit for each that it proved.
+/// The last step stores aside, so nothing is written past the caller's buffer.
+template <size_t kLanes, class T, class Step>
+HWY_INLINE uint32_t* convert_all(size_t begin, size_t end, T* out, uint32_t* declined, Step step) {
+  T spare[kLanes];
+  size_t first = begin;
+  for (; first < end; first += kLanes) {
+    const bool whole = first + kLanes <= end;
+    const uint64_t unproved = ~step(first, whole ? out + first : spare) & low_bits(kLanes);
+    if (HWY_UNLIKELY(unproved != 0)) {
+      declined = append_rare(unproved & low_bits(end - first), first, declined);
+    }
+  }
+  if (first > end) {
+    first -= kLanes;
+    std::memcpy(out + first, spare, (end - first) * sizeof(T));
+  }
+  return declined;
+}
+
+}  // namespace rowcast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,159 @@
+// Finding delimiters, line ends and quotes, 64 bytes at a time.
+
+
+HWY_BEFORE_NAMESPACE();
+namespace rowcast::HWY_NAMESPACE {
+
+/// Each bit becomes the parity of the bits up to it.
+HWY_INLINE uint64_t prefix_parity(uint64_t bits) {
+  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
+}
+
+/// Counting quotes tells what is inside them only while each one opens a cell, closes one, or is
+/// doubled. This checks that as it counts.
+class QuoteTracker {
+ public:
+  struct Block {
+    uint64_t inside = 0;
+    uint64_t irregular = 0;
+    uint64_t doubled = 0;
+  };
+
+  HWY_INLINE Block step(uint64_t quotes, uint64_t separators) {
+    if ((quotes | inside_ | closed_) == 0) {
+      may_open_ = separators >> 63;
+      return {};
+    }
+    const uint64_t inside = prefix_parity(quotes) ^ inside_;
+    const uint64_t opens = quotes & inside;
+    const uint64_t closes = quotes & ~inside;
+    const uint64_t outer = separators & ~inside;
+    const uint64_t may_open = (outer | closes) << 1 | may_open_;
+    const uint64_t closed = closes << 1 | closed_;
+    inside_ = 0 - (inside >> 63);
+    may_open_ = (outer | closes) >> 63;
+    closed_ = closes >> 63;
+    return {inside, (opens & ~may_open) | (closed & ~(outer | opens)), opens & closed};
+  }
+
+  [[nodiscard]] bool inside() const { return inside_ != 0; }
+
+ private:
+  // What the last byte of the previous block leaves behind.
+  uint64_t inside_ = 0;
+  uint64_t may_open_ = 1;
+  uint64_t closed_ = 0;
+};
+
+HWY_INLINE uint64_t match_line_ends(const char* text) {
+  return match64(text, splat('\n')) | match64(text, splat('\r'));
+}
+
+inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t end,
+                                     const Syntax& syntax, bool refuse_line_ends, uint32_t* found) {
+  const Bytes delimiter = splat(syntax.delimiter);
+  const Bytes quote = splat(syntax.quote);
+  const uint64_t quoting = syntax.quoting ? ~uint64_t{0} : 0;
+  QuoteTracker tracker;
+  uint64_t any_quotes = 0;
+  uint64_t doubled = 0;
+  uint64_t irregular = 0;
+  uint32_t* out = found;
+  for (uint32_t at = begin; at < end; at += 64) {
+    uint64_t valid = ~uint64_t{0};
+    if (HWY_UNLIKELY(end - at < 64)) valid = low_bits(end - at);
+    const uint64_t delimiters = match64(text + at, delimiter) & valid;
+    const uint64_t quotes = match64(text + at, quote) & valid & quoting;
+    const QuoteTracker::Block block = tracker.step(quotes, delimiters);
+    any_quotes |= quotes;
+    doubled |= block.doubled;
+    irregular |= block.irregular;
+    if (refuse_line_ends) irregular |= match_line_ends(text + at) & valid & ~block.inside;
+    out = append_positions(delimiters & ~block.inside, at, out);
+  }
+  return {static_cast<size_t>(out - found), any_quotes != 0, doubled != 0,
+          irregular != 0 || tracker.inside()};
+}
+
+inline LineScan find_line_ends(const char* text, uint32_t size, const Syntax& syntax,
+                               uint32_t* found, size_t room) {
+  const Bytes delimiter = splat(syntax.delimiter);
+  const Bytes quote = splat(syntax.quote);
+  const bool quoting = syntax.quoting;
+  QuoteTracker tracker;
+  size_t count = 0;
+  for (uint32_t at = 0; at < size; at += 64) {
+    uint64_t valid = ~uint64_t{0};
+    if (HWY_UNLIKELY(size - at < 64)) valid = low_bits(size - at);
+    uint64_t ends = match_line_ends(text + at) & valid;
+    QuoteTracker::Block block;
+    if (quoting) {
+      block = tracker.step(match64(text + at, quote) & valid, match64(text + at, delimiter) | ends);
+      block.irregular &= valid;
+      if (HWY_UNLIKELY(block.irregular != 0)) ends &= low_bits(std::countr_zero(block.irregular));
+    }
+    // Most blocks hold one line end or none, and a branch on which would be mispredicted.
+    do {
+      const int place = std::countr_zero(ends | uint64_t{1} << 63);
+      found[count] = (at + place) | static_cast<uint32_t>(block.inside >> place) << 31;
+      count += ends != 0 ? 1 : 0;
+      ends &= ends - 1;
+    } while (ends != 0);
+    if (HWY_UNLIKELY(block.irregular != 0 || count >= room)) return {count, false};
+  }
+  return {count, true};
+}
+
+inline size_t unescape(char* text, size_t size, char quote) {
+  const hn::FixedTag<uint8_t, 8> d;
+  char* out = text;
+  uint64_t odd = 0;
+  for (size_t at = 0; at < size; at += 64) {
+    const size_t count = HWY_MIN(size - at, size_t{64});
+    const uint64_t quotes = match64(text + at, splat(quote)) & low_bits(count);
+    const uint64_t parity = prefix_parity(quotes) ^ odd;
+    odd = 0 - (parity >> 63);
+    uint64_t keep = ~(quotes & ~parity) & low_bits(count);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+    (void)d;
+    const __m512i kept = _mm512_maskz_compress_epi8(keep, _mm512_loadu_si512(text + at));
+    _mm512_mask_storeu_epi8(out, low_bits(std::popcount(keep)), kept);
+    out += std::popcount(keep);
+#else
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8, keep >>= 8) {
+      const auto byte = static_cast<uint8_t>(keep);
+      const auto kept = hn::TableLookupBytes(hn::LoadU(d, as_bytes(text + at + i)),
+                                             hn::LoadU(d, kSetBitPlaces[byte].data()));
+      hn::StoreU(kept, d, reinterpret_cast<uint8_t*>(out));
+      out += std::popcount(byte);
+    }
+    for (; i < count; ++i, keep >>= 1) {
+      *out = text[at + i];
+      out += keep & 1;
+    }
+#endif
+  }
+  return out - text;
+}
+
+inline void copy_offsets(const uint32_t* from, size_t rows, size_t width, size_t count,
+                         uint32_t* to, size_t stride) {
+  constexpr size_t kLanes = hn::MaxLanes(d32);
+  // A lone run may spill into the next row, which is written after it.
+  const bool may_spill = count == stride && count > 1;
+  const size_t vectored = may_spill ? count : count / kLanes * kLanes;
+  if (count == 1) {
+    for (size_t row = 0; row < rows; ++row) to[row * stride] = from[row * width];
+    return;
+  }
+  for (size_t row = 0; row < rows; ++row, from += width, to += stride) {
+    size_t i = 0;
+    for (; i < vectored; i += kLanes) hn::StoreU(hn::LoadU(d32, from + i), d32, to + i);
+    for (; i < count; ++i) to[i] = from[i];
+  }
+}
+
+}  // namespace rowcast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

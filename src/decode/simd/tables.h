@@ -1,0 +1,32 @@
+// Constants that the kernels of every target share.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace rowcast {
+
+/// For each byte, the places of its set bits, lowest first.
+inline constexpr auto kSetBitPlaces = [] {
+  std::array<std::array<uint8_t, 8>, 256> table{};
+  for (unsigned byte = 0; byte < 256; ++byte) {
+    unsigned count = 0;
+    for (uint8_t place = 0; place < 8; ++place) {
+      if ((byte >> place & 1) != 0) table[byte][count++] = place;
+    }
+  }
+  return table;
+}();
+
+/// Far enough from the ends of a double's range that no step with 24 digits leaves it.
+inline constexpr int kLargestPower = 270;
+
+/// 10^(i - kLargestPower) is high[i] + low[i], to a relative error under 2^-94.
+struct PowersOfTen {
+  std::array<double, 2 * kLargestPower + 1> high;
+  std::array<double, 2 * kLargestPower + 1> low;
+};
+
+const PowersOfTen& powers_of_ten();
+
+}  // namespace rowcast

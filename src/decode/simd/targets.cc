@@ -1,0 +1,112 @@
+// Compiles the kernels once for each SIMD target, and chooses among them at run time.
+#include <hwy/detect_targets.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "base/text.h"
+#include "decode/kernels.h"
+#include "rowcast/decode.h"
+
+// The kernels count on fixed vectors of 16 to 64 bytes. Other targets take the plain path.
+#define ROWCAST_TARGETS (HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_AVX3_DL | HWY_NEON)
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "decode/simd/targets.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#if HWY_TARGET & ROWCAST_TARGETS
+// These have no include guards: each is read once a target, after the ones that it builds on.
+#include "decode/simd/primitives-inl.h"
+
+#include "decode/simd/rounding-inl.h"
+
+#include "decode/simd/decimals-inl.h"
+#include "decode/simd/digits-inl.h"
+#include "decode/simd/fingerprints-inl.h"
+#include "decode/simd/structure-inl.h"
+#include "decode/simd/utf8-inl.h"
+
+namespace rowcast::HWY_NAMESPACE {
+
+template <class T>
+constexpr Ladder kLadder = {short_integers<T>, plain_decimals<T, 1>, plain_decimals<T, 2>,
+                            plain_decimals<T, 3>, suffixed_decimals<T>};
+
+constexpr Kernels kKernels = {
+    .name = HWY_TARGET == HWY_SSE4      ? "sse4"
+            : HWY_TARGET == HWY_AVX2    ? "avx2"
+            : HWY_TARGET == HWY_AVX3    ? "avx3"
+            : HWY_TARGET == HWY_AVX3_DL ? "avx3_dl"
+                                        : "neon",
+    .find_delimiters = find_delimiters,
+    .find_line_ends = find_line_ends,
+    .unescape = unescape,
+    .is_utf8 = is_utf8,
+    .to_utf16 = to_utf16,
+    .copy_offsets = copy_offsets,
+    .float32 = kLadder<float>,
+    .float64 = kLadder<double>,
+    .int32 = kLadder<int32_t>,
+    .int64 = kLadder<int64_t>,
+    .delimited_digits = delimited_digits,
+    .packed_digits = packed_digits,
+    .fingerprints = fingerprints,
+};
+
+}  // namespace rowcast::HWY_NAMESPACE
+#endif
+
+#if HWY_ONCE
+namespace rowcast {
+namespace {
+
+std::string_view target_name(const Kernels* kernels) {
+  return kernels == nullptr ? "scalar" : kernels->name;
+}
+
+const Kernels* choose_kernels() {
+  const std::vector<const Kernels*> available = available_kernels();
+  const char* forced = std::getenv("ROWCAST_SIMD");
+  if (forced == nullptr || *forced == '\0') return available.front();
+  std::string names;
+  for (const Kernels* kernels : available) {
+    if (equals_lower(forced, target_name(kernels))) return kernels;
+    names += concat(names.empty() ? "" : ", ", target_name(kernels));
+  }
+  throw std::invalid_argument(
+      concat("ROWCAST_SIMD is ", shown(forced), ", but this machine can run only ", names));
+}
+
+std::atomic<const Kernels*>& active() {
+  static std::atomic<const Kernels*> kernels = choose_kernels();
+  return kernels;
+}
+
+}  // namespace
+
+std::vector<const Kernels*> available_kernels() {
+  const int64_t supported = hwy::SupportedTargets();
+  std::vector<const Kernels*> available;
+  const auto add = [&](int64_t target, const Kernels* kernels) {
+    if (kernels != nullptr && (supported & target) != 0) available.push_back(kernels);
+  };
+  add(HWY_AVX3_DL, HWY_CHOOSE_AVX3_DL(kKernels));
+  add(HWY_AVX3, HWY_CHOOSE_AVX3(kKernels));
+  add(HWY_AVX2, HWY_CHOOSE_AVX2(kKernels));
+  add(HWY_SSE4, HWY_CHOOSE_SSE4(kKernels));
+  add(HWY_NEON, HWY_CHOOSE_NEON(kKernels));
+  available.push_back(nullptr);
+  return available;
+}
+
+const Kernels* active_kernels() { return active().load(std::memory_order_relaxed); }
+
+void activate_kernels(const Kernels* kernels) { active() = kernels; }
+
+std::string_view simd_target() { return target_name(active_kernels()); }
+
+}  // namespace rowcast
+#endif

@@ -1,0 +1,65 @@
+// Checking and decoding UTF-8.
+
+HWY_BEFORE_NAMESPACE();
+namespace rowcast::HWY_NAMESPACE {
+
+inline bool is_utf8(const char* text, size_t size) {
+  const auto at_least = [](Bytes bytes, int least) HWY_ATTR {
+    return hn::Eq(hn::Max(bytes, splat(least)), bytes);
+  };
+  // One byte past the end, so that a character cut short meets a zero.
+  for (size_t at = 0; at <= size; at += kVectorBytes) {
+    const uint8_t* here = as_bytes(text + at);
+    const Bytes byte = hn::LoadU(d8, here);
+    const Bytes back1 = hn::LoadU(d8, here - 1);
+    const ByteMask expected =
+        hn::Or(at_least(back1, 0xC0),
+               hn::Or(at_least(hn::LoadU(d8, here - 2), 0xE0), at_least(hn::LoadU(d8, here - 3), 0xF0)));
+    ByteMask bad = hn::Xor(expected, hn::Eq(hn::And(byte, splat(0xC0)), splat(0x80)));
+    bad = hn::Or(bad, hn::Or(at_least(byte, 0xF5), hn::Eq(hn::Or(byte, splat(1)), splat(0xC1))));
+    // Four lead bytes allow only part of the range after them.
+    const Bytes after_e = hn::IfThenElse(at_least(byte, 0xA0), splat(0xED), splat(0xE0));
+    const Bytes after_f = hn::IfThenElse(at_least(byte, 0x90), splat(0xF4), splat(0xF0));
+    bad = hn::Or(bad, hn::Or(hn::Eq(back1, after_e), hn::Eq(back1, after_f)));
+    if (!hn::AllFalse(d8, bad)) return false;
+  }
+  return true;
+}
+
+/// Decodes a character at every byte, and keeps those at the bytes that start one.
+HWY_INLINE size_t decode_units(const uint8_t* text, size_t count, uint16_t* out) {
+  const hn::Rebind<uint8_t, decltype(d16)> narrow;
+  const hn::RebindToSigned<decltype(d16)> di16;
+  const auto payload = [&](size_t at) HWY_ATTR {
+    return hn::And(hn::PromoteTo(d16, hn::LoadU(narrow, text + at)), hn::Set(d16, 0x3F));
+  };
+  const auto lead = hn::PromoteTo(d16, hn::LoadU(narrow, text));
+  const auto lead_below = [&](int16_t limit) HWY_ATTR {
+    return hn::RebindMask(d16, hn::Lt(hn::BitCast(di16, lead), hn::Set(di16, limit)));
+  };
+  const auto ascii = lead_below(0x80);
+  if (hn::AllTrue(d16, ascii)) {
+    hn::StoreU(lead, d16, out);
+    return count;
+  }
+  const auto two = hn::Or(hn::ShiftLeft<6>(hn::And(lead, hn::Set(d16, 0x1F))), payload(1));
+  const auto three = hn::Or(hn::ShiftLeft<6>(two), payload(2));
+  const auto units = hn::IfThenElse(ascii, lead, hn::IfThenElse(lead_below(0xE0), two, three));
+  const auto starts = hn::And(hn::Or(ascii, hn::Not(lead_below(0xC0))), hn::FirstN(d16, count));
+  hn::StoreU(hn::Compress(units, starts), d16, out);
+  return hn::CountTrue(d16, starts);
+}
+
+inline size_t to_utf16(const char* text, size_t size, uint16_t* out) {
+  constexpr size_t kLanes = hn::MaxLanes(d16);
+  size_t at = 0;
+  size_t count = 0;
+  for (; at + kLanes + 2 <= size; at += kLanes) count += decode_units(as_bytes(text + at), kLanes, out + count);
+  uint8_t tail[3 * kLanes] = {};
+  std::memcpy(tail, text + at, size - at);
+  for (size_t i = 0; at + i < size; i += kLanes) count += decode_units(tail + i, HWY_MIN(kLanes, size - at - i), out + count);
+  return count;
+}
+
+}  // namespace rowcast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

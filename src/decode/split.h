@@ -1,0 +1,49 @@
+// The plain path for a record's structure: the definition of quoting.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schema/binding.h"
+
+namespace rowcast {
+
+enum class QuoteFault : uint8_t {
+  none,
+  unclosed,
+  text_after_quote,
+  stray,  ///< A quote or line end in an unquoted cell, which only TensorFlow's grammars refuse.
+};
+
+/// A cell's place in its record, inside any quotes and padding.
+struct RawCell {
+  size_t begin = 0;
+  size_t end = 0;
+  size_t next = 0;  ///< Where the next cell starts. Past the record's size after the last.
+  bool escaped = false;
+  QuoteFault fault = QuoteFault::none;
+};
+
+RawCell scan_cell(std::string_view record, size_t at, const Syntax& syntax, Grammar grammar);
+
+/// Replaces `cells` with the record's first `most`, stopping after one that has a fault.
+/// Returns how many it has in all, or had read by then if `count_all` is false.
+size_t split_record(std::string_view record, const Syntax& syntax, Grammar grammar, size_t most,
+                    bool count_all, std::vector<RawCell>& cells);
+
+/// Halves each doubled quote in place, and returns the new size.
+size_t unescape_plainly(char* text, size_t size, char quote);
+
+/// A cell's text, with doubled quotes halved.
+std::string cell_text(std::string_view record, const RawCell& cell, char quote);
+
+/// A line may come with its end, which is not part of the record.
+inline std::string_view without_line_end(std::string_view line, Grammar grammar) {
+  if (grammar == Grammar::decode_csv) return line;
+  while (!line.empty() && (line.back() == '\n' || line.back() == '\r')) line.remove_suffix(1);
+  return line;
+}
+
+}  // namespace rowcast

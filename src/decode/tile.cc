@@ -1,0 +1,142 @@
+#include "decode/tile.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace rowcast {
+
+void Tile::start(const Plan& plan, const Kernels* kernels, uint32_t width) {
+  plan_ = &plan;
+  kernels_ = kernels;
+  width_ = width;
+  delimiter_ = plan.shape.syntax.delimiter;
+  size_ = 1;
+  row_ends_.clear();
+  has_empty_record_ = false;
+}
+
+bool Tile::suits_kernels() const {
+  const Syntax& syntax = plan_->shape.syntax;
+  // The kernel needs room for an offset a byte, too much for a huge record of few cells.
+  const bool huge = size_ > (size_t{4} << 20) + size_t{32} * width_;
+  return kernels_ != nullptr && !huge && !is_line_end(delimiter_) &&
+         !(syntax.quoting && syntax.quote == delimiter_) &&
+         !(has_empty_record_ && plan_->grammar() == Grammar::decode_csv);
+}
+
+void Tile::index(std::span<uint8_t> bad_rows) {
+  std::memset(text() + size_, 0, kPadding);
+  is_utf8_ = plan_->has_utf8_text && kernels_ != nullptr && static_cast<uint8_t>(delimiter_) < 0x80 &&
+             kernels_->is_utf8(text(), size_);
+  const bool vectored = suits_kernels();
+  if (vectored) room_for(delimiters_, size_);
+  if (vectored && !plan_->schema->open_ended && index_all_rows()) return;
+
+  unwrapped_.make_room(rows() * width_);
+  all_ = unwrapped_.cells(text(), rows() * width_);
+  for (size_t row = 0; row < rows(); ++row) {
+    if ((vectored && index_row(row)) || split_row(row)) continue;
+    bad_rows[row] = 1;
+    std::fill_n(&unwrapped_.before[row * width_], width_, 0);
+    std::fill_n(&unwrapped_.end[row * width_], width_, 1);
+  }
+}
+
+bool Tile::index_all_rows() {
+  const Syntax& syntax = plan_->shape.syntax;
+  uint32_t* ends = delimiters_.data() + 1;
+  ends[-1] = 0;
+  const DelimiterScan scan =
+      kernels_->find_delimiters(text(), 1, size_, syntax, is_tensorflow(plan_->grammar()), ends);
+  if (scan.irregular || scan.count != rows() * width_) return false;
+  for (size_t row = 0; row < rows(); ++row) {
+    if (ends[(row + 1) * width_ - 1] != row_ends_[row]) return false;
+  }
+  all_ = {text(), ends - 1, ends, scan.count};
+  if (scan.quoted || syntax.trim) {
+    unwrapped_.make_room(scan.count);
+    unwrap(ends - 1, scan.count, scan, 0);
+    all_ = unwrapped_.cells(text(), scan.count);
+  }
+  return true;
+}
+
+bool Tile::index_row(size_t row) {
+  delimiters_[0] = row_start(row) - 1;
+  const DelimiterScan scan =
+      kernels_->find_delimiters(text(), row_start(row), row_ends_[row] + 1, plan_->shape.syntax,
+                                is_tensorflow(plan_->grammar()), delimiters_.data() + 1);
+  if (scan.irregular || !plan_->allows_width(scan.count, width_)) return false;
+  unwrap(delimiters_.data(), width_, scan, row * width_);
+  return true;
+}
+
+bool Tile::split_row(size_t row) {
+  const uint32_t start = row_start(row);
+  const std::string_view record(text() + start, row_ends_[row] - start);
+  const Syntax& syntax = plan_->shape.syntax;
+  const size_t count = split_record(record, syntax, plan_->grammar(), width_, plan_->reads_whole_record(), raw_cells_);
+  if (!plan_->allows_width(count, width_) || raw_cells_.back().fault != QuoteFault::none) return false;
+  for (size_t i = 0; i < width_; ++i) {
+    const RawCell& cell = raw_cells_[i];
+    char* begin = text() + start + cell.begin;
+    size_t size = cell.end - cell.begin;
+    if (cell.escaped) size = unescape_plainly(begin, size, syntax.quote);
+    unwrapped_.set(row * width_ + i, text(), {begin, size});
+  }
+  return true;
+}
+
+void Tile::unwrap(const uint32_t* delimiters, size_t count, const DelimiterScan& scan, size_t first) {
+  const Syntax syntax = plan_->shape.syntax;
+  char* const all = text();
+  uint32_t* before = unwrapped_.before.data() + first;
+  uint32_t* end = unwrapped_.end.data() + first;
+  if (scan.quoted) {
+    for (size_t i = 0; i < count; ++i) {
+      const uint32_t quoted = all[delimiters[i] + 1] == syntax.quote ? 1 : 0;
+      before[i] = delimiters[i] + quoted;
+      end[i] = delimiters[i + 1] - quoted;
+    }
+  } else {
+    std::copy_n(delimiters, count, before);
+    std::copy_n(delimiters + 1, count, end);
+  }
+  if (!scan.escaped && !syntax.trim) return;
+  for (size_t i = 0; i < count; ++i) {
+    if (before[i] == delimiters[i]) {
+      // The delimiter is never padding, so it stops the first loop.
+      while (syntax.is_padding(all[before[i] + 1])) ++before[i];
+      while (end[i] > before[i] + 1 && syntax.is_padding(all[end[i] - 1])) --end[i];
+    } else if (scan.escaped) {
+      const uint32_t begin = before[i] + 1;
+      end[i] = begin + static_cast<uint32_t>(kernels_->unescape(all + begin, end[i] - begin, syntax.quote));
+    }
+  }
+}
+
+Cells Tile::select(std::span<const Run> runs, uint32_t count) {
+  if (runs.size() == 1 && count == width_) return all_;
+  selected_.make_room(rows() * count);
+  const auto copy = [&](const uint32_t* from, uint32_t* to) {
+    if (kernels_ != nullptr && (runs.size() < 4 || count >= 8 * runs.size())) {
+      for (const Run& run : runs) {
+        kernels_->copy_offsets(from + run.first, rows(), width_, run.count, to, count);
+        to += run.count;
+      }
+      return;
+    }
+    for (size_t row = 0; row < rows(); ++row, from += width_) {
+      for (const Run& run : runs) {
+        *to++ = from[run.first];
+        for (uint32_t i = 1; i < run.count; ++i) *to++ = from[run.first + i];
+      }
+    }
+  };
+  copy(all_.before, selected_.before.data());
+  copy(all_.end, selected_.end.data());
+  return selected_.cells(text(), rows() * count);
+}
+
+}  // namespace rowcast

@@ -1,0 +1,73 @@
+// A few records, copied side by side into padded memory that fits the cache, with their cells found.
+// The copy is what lets kernels read past a cell, and index many short records in one pass.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "decode/cell_list.h"
+#include "decode/split.h"
+#include "schema/plan.h"
+
+namespace rowcast {
+
+class Tile {
+ public:
+  void start(const Plan& plan, const Kernels* kernels, uint32_t width);
+
+  /// Adds the record that is `head` followed by `tail`.
+  void add(std::string_view head, std::string_view tail = {}) {
+    const size_t size = head.size() + tail.size();
+    char* to = room_for(storage_, kPadding + size_ + size + 1) + kPadding + size_;
+    if (!head.empty()) std::memcpy(to, head.data(), head.size());
+    if (!tail.empty()) std::memcpy(to + head.size(), tail.data(), tail.size());
+    to[size] = delimiter_;
+    size_ += static_cast<uint32_t>(size + 1);
+    row_ends_.push_back(size_ - 1);
+    has_empty_record_ |= size == 0;
+  }
+
+  [[nodiscard]] size_t rows() const { return row_ends_.size(); }
+  [[nodiscard]] size_t bytes() const { return size_; }
+
+  /// Finds every cell. A row with bad quoting or the wrong width is marked, and given empty cells.
+  void index(std::span<uint8_t> bad_rows);
+
+  /// The cells of some columns, `count` to a row, in row-major order. Valid until the next call.
+  Cells select(std::span<const Run> runs, uint32_t count);
+
+  /// Whether all of the text is known to be UTF-8.
+  [[nodiscard]] bool is_utf8() const { return is_utf8_; }
+
+ private:
+  char* text() { return storage_.data() + kPadding; }
+  [[nodiscard]] bool suits_kernels() const;
+  bool index_all_rows();
+  bool index_row(size_t row);
+  bool split_row(size_t row);
+  /// Narrows the cells between `delimiters` to their content, as cells `first` and on.
+  void unwrap(const uint32_t* delimiters, size_t count, const DelimiterScan& scan, size_t first);
+  [[nodiscard]] uint32_t row_start(size_t row) const { return row == 0 ? 1 : row_ends_[row - 1] + 1; }
+
+  const Plan* plan_ = nullptr;
+  const Kernels* kernels_ = nullptr;
+  uint32_t width_ = 0;
+  char delimiter_ = ',';
+
+  std::vector<char> storage_;
+  uint32_t size_ = 0;  ///< The text starts with one spare byte, for the first cell to follow.
+  std::vector<uint32_t> row_ends_;
+  bool has_empty_record_ = false;
+  bool is_utf8_ = false;
+
+  std::vector<uint32_t> delimiters_;
+  CellList unwrapped_;
+  Cells all_{};
+  CellList selected_;
+  std::vector<RawCell> raw_cells_;
+};
+
+}  // namespace rowcast

@@ -1,0 +1,46 @@
+// The private module rowcast._core. python/rowcast/_core.pyi describes it.
+#include <nanobind/stl/string_view.h>
+
+#include "base/text.h"
+#include "python/arrays.h"
+#include "python/calls.h"
+#include "rowcast/decode.h"
+
+namespace rowcast::python {
+namespace {
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const DecodeError& error) {
+    const nb::object exception = to_exception(error.record());
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  } catch (const FileError& error) {
+    // With a code, OSError makes itself FileNotFoundError and the like.
+    const std::string problem = printable(error.problem());
+    const nb::object path = nb::steal(PyUnicode_DecodeFSDefault(error.path().c_str()));
+    const nb::object exception = error.code() != 0 ? nb::handle(PyExc_OSError)(error.code(), problem.c_str(), path)
+                                                   : nb::handle(PyExc_OSError)(printable(error.what()).c_str());
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  }
+}
+
+}  // namespace
+}  // namespace rowcast::python
+
+NB_MODULE(_core, module) {
+  using namespace rowcast;
+  using namespace rowcast::python;
+  // Batches are often still held when the interpreter exits.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate);
+  nb::enum_<OnError>(module, "OnError")
+      .value("RAISE", OnError::raise)
+      .value("SKIP", OnError::skip)
+      .value("MASK", OnError::mask);
+  module.def("simd_target", simd_target);
+  module.def("printable", [](const nb::bytes& text) { return nb::str(printable({text.c_str(), text.size()}).c_str()); });
+  bind_decoding(module);
+  bind_inputs(module);
+  bind_reading(module);
+}

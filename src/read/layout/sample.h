@@ -1,0 +1,52 @@
+// Some records of a file, as detection looks at them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "decode/split.h"
+#include "read/framer.h"
+
+namespace rowcast {
+
+struct Sample {
+  /// Frames `text`, which is followed by padding, leaving out blank rows.
+  Sample(std::string_view text, Framing framing, uint64_t first_line);
+  Sample(Records framed, Syntax written) : records(std::move(framed)), syntax(std::move(written)) {}
+
+  [[nodiscard]] size_t size() const { return records.size(); }
+  /// 0 if the record's quoting is faulty.
+  [[nodiscard]] size_t width(size_t row) const;
+  /// Without quotes or spaces around them. Doubled quotes stay doubled.
+  [[nodiscard]] std::vector<std::string_view> cells(size_t row) const;
+  /// The record as a header.
+  [[nodiscard]] std::vector<std::string> names(size_t row) const;
+
+  struct Vote {
+    size_t width = 0;
+    size_t rows = 0;
+    size_t first_row = 0;
+  };
+  /// The most common width of at least `least`, and on a tie the earliest.
+  [[nodiscard]] Vote usual_width(size_t least) const;
+
+  Records records;
+  Syntax syntax;
+
+ private:
+  [[nodiscard]] std::vector<RawCell> split(size_t row) const;
+};
+
+enum class CellKind : uint8_t {
+  empty,
+  missing,
+  value,  ///< A number, with either decimal mark, or a bool.
+  word,
+  other,  ///< Such as "12%", "3rd" or "-".
+};
+
+CellKind kind_of_cell(std::string_view cell);
+
+}  // namespace rowcast

@@ -1,0 +1,211 @@
+#include "schema/binding.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <unordered_set>
+
+#include "base/encoding.h"
+#include "base/text.h"
+
+namespace rowcast {
+namespace {
+
+[[noreturn]] void refuse(const Field& field, const std::string& problem) {
+  throw std::invalid_argument(concat("field ", shown(field.name), ": ", problem));
+}
+
+Positions slice_positions(const Slice& slice, int64_t width) {
+  const bool forward = slice.step > 0;
+  const int64_t low = forward ? 0 : -1;
+  const int64_t high = forward ? width : width - 1;
+  const auto bound = [&](std::optional<int64_t> given, int64_t otherwise) {
+    return given ? std::clamp(*given < 0 ? *given + width : *given, low, high) : otherwise;
+  };
+  const int64_t stop = bound(slice.stop, forward ? high : low);
+  Positions positions;
+  for (int64_t at = bound(slice.start, forward ? low : high); forward ? at < stop : at > stop;
+       at += slice.step) {
+    positions.push_back(static_cast<uint32_t>(at));
+  }
+  return positions;
+}
+
+// Whether the columns' positions depend on where the record ends.
+bool counts_from_end(const Columns& columns) {
+  if (const auto* slice = std::get_if<Slice>(&columns)) {
+    const bool open = slice->step > 0 ? !slice->stop : !slice->start;
+    return open || slice->start.value_or(0) < 0 || slice->stop.value_or(0) < 0;
+  }
+  return std::ranges::any_of(listed_columns(columns), [](const Column& column) {
+    const auto* position = std::get_if<int64_t>(&column);
+    return position != nullptr && *position < 0;
+  });
+}
+
+uint32_t least_width(const Columns& columns) {
+  int64_t width = 1;
+  if (const auto* slice = std::get_if<Slice>(&columns)) {
+    if (counts_from_end(columns)) return 1;
+    for (const uint32_t at : slice_positions(*slice, kMostColumns)) {
+      width = std::max<int64_t>(width, at + 1);
+    }
+  }
+  for (const Column& column : listed_columns(columns)) {
+    if (const auto* at = std::get_if<int64_t>(&column)) {
+      width = std::max(width, *at < 0 ? -*at : *at + 1);
+    }
+  }
+  return static_cast<uint32_t>(width);
+}
+
+std::string some_names(std::span<const std::string> names) {
+  std::string list;
+  for (const std::string& name : names.first(std::min<size_t>(names.size(), 8))) {
+    list += concat(list.empty() ? "" : ", ", shown(name));
+  }
+  return names.size() > 8 ? concat(list, " and ", names.size() - 8, " more") : list;
+}
+
+void check_width(const Field& field, uint32_t width) {
+  if (const uint32_t needed = least_width(field.columns); needed > width) {
+    refuse(field, concat("it needs ", needed, " columns, but a record has ", width));
+  }
+}
+
+}  // namespace
+
+Syntax syntax_of(const Dialect& dialect) {
+  const std::string quote = dialect.quote.value_or("\"");
+  Syntax syntax{.delimiter = dialect.delimiter.value_or(','),
+                .quote = quote.empty() ? '"' : quote[0],
+                .quoting = !quote.empty(),
+                .trim = dialect.trim.value_or(false),
+                .decimal = dialect.decimal.value_or('.')};
+  if (dialect.encoding && kind_of_encoding(*dialect.encoding) == EncodingKind::by_record) {
+    syntax.encoding = *dialect.encoding;
+  }
+  return syntax;
+}
+
+RecordShape shape_of_lines(const SchemaData& schema) {
+  const Dialect& dialect = schema.dialect;
+  RecordShape shape{.syntax = syntax_of(dialect)};
+  if (dialect.names) {
+    shape.names = *dialect.names;
+    shape.width = static_cast<uint32_t>(shape.names.size());
+    return shape;
+  }
+  if (const auto used = column_names_used(schema); !used.empty()) {
+    throw std::invalid_argument(concat("lines have no header to find column ", shown(used[0]),
+                                       " in; set names=, or use schema.resolve(files)"));
+  }
+  for (const Field& field : schema.fields) {
+    if (!dialect.width && counts_from_end(field.columns)) {
+      refuse(field,
+             "its columns depend on where a line ends; set width=, or use schema.resolve(files)");
+    }
+  }
+  shape.width = dialect.width ? *dialect.width : least_width(schema);
+  return shape;
+}
+
+NameIndex::NameIndex(std::span<const std::string> names) : names_(names), exact_(names.size()) {
+  for (uint32_t i = 0; i < names.size(); ++i) exact_.emplace(names[i], i);
+}
+
+std::optional<uint32_t> NameIndex::find(std::string_view name) {
+  if (const auto found = exact_.find(name); found != exact_.end()) return found->second;
+  if (loose_.empty()) {
+    for (uint32_t i = 0; i < names_.size(); ++i) {
+      const auto [entry, added] = loose_.emplace(lowercase(strip_spaces(names_[i])), i);
+      if (!added) entry->second.reset();
+    }
+  }
+  const auto found = loose_.find(lowercase(strip_spaces(name)));
+  return found == loose_.end() ? std::nullopt : found->second;
+}
+
+std::string default_name(size_t position) { return concat("column_", position); }
+
+std::vector<std::string> names_from_header(std::span<const std::string> cells) {
+  std::unordered_set<std::string> taken;
+  for (const std::string& cell : cells) taken.emplace(strip_spaces(cell));
+  std::unordered_map<std::string, size_t> repeats;
+  std::vector<std::string> names;
+  for (const std::string& cell : cells) {
+    const bool blank = strip_spaces(cell).empty();
+    const std::string stem = blank ? default_name(names.size()) : std::string(strip_spaces(cell));
+    std::string name = stem;
+    // A made-up name never takes one that the header writes.
+    if (blank || !repeats.emplace(stem, 0).second) {
+      while (!taken.insert(name).second) name = concat(stem, '_', ++repeats[blank ? "" : stem]);
+    }
+    names.push_back(std::move(name));
+  }
+  return names;
+}
+
+std::span<const Column> listed_columns(const Columns& columns) {
+  if (const auto* one = std::get_if<Column>(&columns)) return {one, 1};
+  if (const auto* several = std::get_if<std::vector<Column>>(&columns)) return *several;
+  return {};
+}
+
+std::vector<std::string_view> column_names_used(const SchemaData& schema) {
+  std::vector<std::string_view> names;
+  for (const Field& field : schema.fields) {
+    for (const Column& column : listed_columns(field.columns)) {
+      if (const auto* name = std::get_if<std::string>(&column)) names.emplace_back(*name);
+    }
+  }
+  return names;
+}
+
+uint32_t least_width(const SchemaData& schema) {
+  uint32_t width = 1;
+  for (const Field& field : schema.fields) width = std::max(width, least_width(field.columns));
+  return width;
+}
+
+std::vector<Positions> bind_columns(const SchemaData& schema, uint32_t width,
+                                    std::span<const std::string> names) {
+  NameIndex index(names);
+  std::vector<Positions> bound;
+  size_t total = 0;
+  for (const Field& field : schema.fields) {
+    check_width(field, width);
+    Positions& positions = bound.emplace_back();
+    if (const auto* slice = std::get_if<Slice>(&field.columns)) {
+      positions = slice_positions(*slice, width);
+      if (positions.empty()) refuse(field, concat("its slice takes none of ", width, " columns"));
+    }
+    for (const Column& column : listed_columns(field.columns)) {
+      if (const auto* at = std::get_if<int64_t>(&column)) {
+        positions.push_back(static_cast<uint32_t>(*at < 0 ? *at + width : *at));
+      } else if (const auto found = index.find(std::get<std::string>(column))) {
+        positions.push_back(*found);
+      } else {
+        refuse(field, concat("no one column is named ", shown(std::get<std::string>(column)),
+                             "; the columns are ", some_names(names)));
+      }
+    }
+    if (field.buckets.size() > 1 && field.buckets.size() != positions.size()) {
+      refuse(field, concat("it has ", field.buckets.size(), " bucket counts for ",
+                           counted(positions.size(), "column")));
+    }
+    total += positions.size();
+    if (total > kMostColumns) refuse(field, "the schema is over the limit of 1,000,000 columns");
+  }
+  return bound;
+}
+
+void check_columns_exist(const SchemaData& schema) {
+  if (schema.dialect.names || column_names_used(schema).empty()) {
+    const RecordShape shape = shape_of_lines(schema);
+    bind_columns(schema, shape.width, shape.names);
+    return;
+  }
+  for (const Field& field : schema.fields) check_width(field, schema.dialect.width.value_or(0));
+}
+
+}  // namespace rowcast

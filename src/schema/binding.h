@@ -1,0 +1,83 @@
+// From a schema's columns, which may be names, slices or negative, to positions in a record.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "schema/schema_data.h"
+
+namespace rowcast {
+
+/// How a record is written, with nothing left to detect.
+struct Syntax {
+  char delimiter = ',';
+  char quote = '"';
+  bool quoting = true;
+  bool trim = false;
+  char decimal = '.';
+  std::string encoding;  ///< What each record is converted from. Empty for UTF-8.
+
+  bool operator==(const Syntax&) const = default;
+  /// Whether `trim` removes this byte.
+  [[nodiscard]] bool is_padding(char c) const {
+    return trim && (c == ' ' || c == '\t') && c != delimiter;
+  }
+};
+
+/// The options that a dialect sets, and the defaults for the rest.
+Syntax syntax_of(const Dialect& dialect);
+
+/// What all records of one file, or all lines in memory, have in common.
+struct RecordShape {
+  Syntax syntax;
+  uint32_t width = 0;
+  std::vector<std::string> names;  ///< Empty if the columns have none.
+
+  bool operator==(const RecordShape&) const = default;
+};
+
+/// The shape of lines in memory. Throws if the schema does not tell their width or names.
+RecordShape shape_of_lines(const SchemaData& schema);
+
+/// Finds columns by name: exactly, or else ignoring case and padding if only one then matches.
+class NameIndex {
+ public:
+  explicit NameIndex(std::span<const std::string> names);
+  std::optional<uint32_t> find(std::string_view name);
+
+ private:
+  std::span<const std::string> names_;
+  std::unordered_map<std::string_view, uint32_t> exact_;
+  std::unordered_map<std::string, std::optional<uint32_t>> loose_;
+};
+
+/// The name of a column that has none.
+std::string default_name(size_t position);
+
+/// Header cells as names: stripped, never blank, and all different.
+std::vector<std::string> names_from_header(std::span<const std::string> cells);
+
+/// Empty for a slice.
+std::span<const Column> listed_columns(const Columns& columns);
+
+/// Every name that the schema's fields use.
+std::vector<std::string_view> column_names_used(const SchemaData& schema);
+
+/// The width below which some position in the schema does not exist.
+uint32_t least_width(const SchemaData& schema);
+
+using Positions = std::vector<uint32_t>;
+
+/// The positions of each field's columns. Throws std::invalid_argument if one does not exist.
+std::vector<Positions> bind_columns(const SchemaData& schema, uint32_t width,
+                                    std::span<const std::string> names);
+
+/// Checks the columns against the schema's own width and names.
+void check_columns_exist(const SchemaData& schema);
+
+}  // namespace rowcast

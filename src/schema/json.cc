@@ -1,0 +1,387 @@
+// The stored form of a schema. docs/formats.md describes it; released versions must keep loading.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "base/text.h"
+#include "schema/dtype.h"
+#include "schema/schema_data.h"
+
+namespace rowcast {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Kind = Field::Kind;
+
+constexpr int kVersion = 1;
+constexpr std::array<std::string_view, 5> kKinds = {"number", "digits", "text", "hash", "vocab"};
+constexpr std::array<std::string_view, 4> kGrammars = {"standard", "lossless", "decode_csv",
+                                                       "csv_dataset"};
+
+// Calls `visit(key, member)` for each option, so that writing and reading cannot disagree.
+template <class SomeDialect, class Visit>
+void each_option(SomeDialect& dialect, Visit visit) {
+  visit("delimiter", dialect.delimiter);
+  visit("quote", dialect.quote);
+  visit("header", dialect.header);
+  visit("names", dialect.names);
+  visit("width", dialect.width);
+  visit("skip_rows", dialect.skip_rows);
+  visit("skip_blank", dialect.skip_blank);
+  visit("comment", dialect.comment);
+  visit("trim", dialect.trim);
+  visit("decimal", dialect.decimal);
+  visit("encoding", dialect.encoding);
+}
+
+// Writing.
+
+Json write(const std::string& text) {
+  if (is_utf8(text)) return text;
+  return {{"bytes", std::vector<uint8_t>(text.begin(), text.end())}};
+}
+Json write(char byte) { return write(std::string(1, byte)); }
+Json write(std::integral auto number) { return number; }
+Json write(double number) {
+  if (std::isfinite(number)) return number;
+  return concat(std::signbit(number) ? "-" : "", std::isnan(number) ? "nan" : "inf");
+}
+template <class... Types>
+Json write(const std::variant<Types...>& value) {
+  return std::visit([](const auto& held) { return write(held); }, value);
+}
+template <class T>
+Json write(const std::vector<T>& values) {
+  Json list = Json::array();
+  for (const T& value : values) list.push_back(write(value));
+  return list;
+}
+
+Json write_columns(const Columns& columns) {
+  if (const auto* one = std::get_if<Column>(&columns)) return write(*one);
+  if (const auto* slice = std::get_if<Slice>(&columns)) {
+    const auto bound = [](std::optional<int64_t> at) { return at ? Json(*at) : Json(); };
+    return {{"slice", Json::array({bound(slice->start), bound(slice->stop), slice->step})}};
+  }
+  const auto& list = std::get<std::vector<Column>>(columns);
+  const auto* first = std::get_if<int64_t>(list.data());
+  int64_t next = first != nullptr ? *first : 0;
+  const auto is_next = [&](const Column& column) { return column == Column(next++); };
+  if (list.size() < 4 || first == nullptr || !std::ranges::all_of(list, is_next)) {
+    return write(list);
+  }
+  return {{"range", Json::array({*first, next})}};
+}
+
+Json write_field(const Field& field) {
+  Json json = {{"name", field.name},
+               {"type", kKinds.at(static_cast<size_t>(field.kind))},
+               {"columns", write_columns(field.columns)}};
+  if (field.kind <= Kind::text) json["dtype"] = name_of(field.dtype);
+  if (field.default_value) json["default"] = write(*field.default_value);
+  if (field.na) json["na"] = write(*field.na);
+  if (field.kind == Kind::digits) json["width"] = field.digits;
+  if (field.kind == Kind::hash) {
+    json["buckets"] = field.buckets.size() == 1 ? write(field.buckets[0]) : write(field.buckets);
+  }
+  if (field.kind == Kind::vocab) {
+    json["oov_buckets"] = field.oov_buckets;
+    json["vocabulary"] = write(field.vocabulary);
+  }
+  if (field.list) {
+    Json& list = json["list"] = {{"separator", write(field.list->separator)}};
+    if (field.list->length) list["length"] = *field.list->length;
+    if (field.list->pad) list["pad"] = write(*field.list->pad);
+  }
+  return json;
+}
+
+// Reading.
+
+[[noreturn]] void refuse(const Json& json, std::string_view expected) {
+  const std::string found = json.is_structured() ? json.type_name() : json.dump();
+  throw std::invalid_argument(
+      concat("must be ", expected, ", not ", printable(clip(found, 60))));
+}
+
+void read(const Json& json, bool& flag) {
+  if (!json.is_boolean()) refuse(json, "true or false");
+  flag = json.get<bool>();
+}
+
+template <std::integral Integer>
+void read(const Json& json, Integer& number) {
+  const bool fits = json.is_number_unsigned()
+                        ? std::in_range<Integer>(json.get<uint64_t>())
+                        : json.is_number_integer() && std::in_range<Integer>(json.get<int64_t>());
+  if (!fits) refuse(json, std::is_signed_v<Integer> ? "an integer" : "a non-negative integer in range");
+  number = json.get<Integer>();
+}
+
+void read(const Json& json, std::string& text) {
+  if (json.is_string()) {
+    text = json.get<std::string>();
+    return;
+  }
+  if (!json.contains("bytes") || !json["bytes"].is_array()) refuse(json, "a string");
+  for (const Json& element : json["bytes"]) {
+    uint8_t byte = 0;
+    read(element, byte);
+    text += static_cast<char>(byte);
+  }
+}
+
+void read(const Json& json, char& byte) {
+  std::string text;
+  read(json, text);
+  if (text.size() != 1) refuse(json, "one byte");
+  byte = text[0];
+}
+
+void read(const Json& json, Column& column) {
+  if (json.is_number()) return read(json, column.emplace<int64_t>());
+  if (!json.is_string() && !json.is_object()) refuse(json, "a position or a name");
+  read(json, column.emplace<std::string>());
+}
+
+template <class T>
+void read(const Json& json, std::vector<T>& values) {
+  if (!json.is_array()) refuse(json, "a list");
+  for (const Json& element : json) read(element, values.emplace_back());
+}
+
+template <class T>
+void read(const Json& json, std::optional<T>& value) {
+  if (!json.is_null()) read(json, value.emplace());
+}
+
+void read(const Json& json, Columns& columns) {
+  if (json.is_array()) return read(json, columns.emplace<std::vector<Column>>());
+  if (json.contains("slice")) {
+    std::vector<std::optional<int64_t>> bounds;
+    if (!json["slice"].is_array() || json["slice"].size() != 3) refuse(json, "start, stop, step");
+    for (const Json& bound : json["slice"]) read(bound, bounds.emplace_back());
+    columns = Slice{bounds[0], bounds[1], bounds[2].value_or(1)};
+  } else if (json.contains("range")) {
+    std::vector<int32_t> bounds;
+    read(json["range"], bounds);
+    if (bounds.size() != 2 || int64_t{bounds[1]} - bounds[0] > static_cast<int64_t>(kMostColumns)) {
+      refuse(json, "a start and a stop, within the limit of 1,000,000 columns");
+    }
+    auto& list = columns.emplace<std::vector<Column>>();
+    for (int64_t at = bounds[0]; at < bounds[1]; ++at) list.emplace_back(at);
+  } else {
+    read(json, columns.emplace<Column>());
+  }
+}
+
+Value read_value(const Json& json, DType dtype) {
+  if (is_string(dtype)) {
+    std::string text;
+    read(json, text);
+    return text;
+  }
+  if (json.is_boolean()) return int64_t{json.get<bool>()};
+  if (json.is_number_unsigned()) return json.get<uint64_t>();
+  if (json.is_number_integer()) return json.get<int64_t>();
+  if (json.is_number()) return json.get<double>();
+  for (const double special : {std::numeric_limits<double>::quiet_NaN(), HUGE_VAL}) {
+    if (json == write(special)) return special;
+    if (json == write(-special)) return -special;
+  }
+  refuse(json, "a number");
+}
+
+// An object's members, each taken once, so that a misspelt key is an error and not a default.
+class Members {
+ public:
+  explicit Members(const Json& json) : json_(json) {
+    if (!json.is_object()) refuse(json, "an object");
+  }
+
+  template <class Use>
+  bool with(const char* key, Use use) {
+    taken_.emplace_back(key);
+    if (!json_.contains(key)) return false;
+    try {
+      use(json_[key]);
+    } catch (const std::invalid_argument& fault) {
+      throw std::invalid_argument(concat(key, ' ', fault.what()));
+    }
+    return true;
+  }
+
+  template <class T>
+  bool take(const char* key, T& value) {
+    return with(key, [&](const Json& json) { read(json, value); });
+  }
+
+  template <class T>
+  void need(const char* key, T& value) {
+    if (!take(key, value)) throw std::invalid_argument(concat(key, " is missing"));
+  }
+
+  template <class Enum, size_t kCount>
+  bool choose(const char* key, const std::array<std::string_view, kCount>& names, Enum& choice) {
+    return with(key, [&](const Json& json) {
+      std::string name;
+      read(json, name);
+      const auto found = std::ranges::find(names, name);
+      if (found == names.end()) refuse(json, "one that this release knows");
+      choice = static_cast<Enum>(found - names.begin());
+    });
+  }
+
+  void finish() const {
+    for (const auto& member : json_.items()) {
+      if (std::ranges::find(taken_, member.key()) == taken_.end()) {
+        throw std::invalid_argument(concat("has the unknown key ", shown(member.key())));
+      }
+    }
+  }
+
+ private:
+  const Json& json_;
+  std::vector<std::string_view> taken_;
+};
+
+void read_field_options(Members& members, Field& field) {
+  if (!members.choose("type", kKinds, field.kind)) throw std::invalid_argument("type is missing");
+  members.need("columns", field.columns);
+  if (field.kind >= Kind::text) field.dtype = field.kind == Kind::text ? DType::text : DType::int64;
+  if (field.kind <= Kind::text) {
+    members.with("dtype", [&](const Json& json) {
+      const auto dtype = dtype_named(json.is_string() ? json.get<std::string>() : "");
+      if (!dtype) refuse(json, "float16/32/64, int8/16/32/64, uint8/16/32/64, bool, str or bytes");
+      field.dtype = *dtype;
+    });
+  }
+  members.with("default", [&](const Json& json) { field.default_value = read_value(json, field.dtype); });
+  members.take("na", field.na);
+  if (field.kind == Kind::digits) members.need("width", field.digits);
+  if (field.kind == Kind::hash) {
+    members.with("buckets", [&](const Json& json) {
+      json.is_array() ? read(json, field.buckets) : read(json, field.buckets.emplace_back());
+    });
+  }
+  if (field.kind == Kind::vocab) {
+    members.need("vocabulary", field.vocabulary);
+    members.take("oov_buckets", field.oov_buckets);
+  }
+  members.with("list", [&](const Json& json) {
+    Members options(json);
+    ListOptions list;
+    options.need("separator", list.separator);
+    options.take("length", list.length);
+    options.with("pad", [&](const Json& pad) { list.pad = read_value(pad, field.dtype); });
+    options.finish();
+    field.list = std::move(list);
+  });
+  members.finish();
+}
+
+std::vector<Field> read_fields(const Json& json) {
+  if (!json.is_array()) throw std::invalid_argument("a schema's JSON needs a list of fields");
+  std::vector<Field> fields;
+  size_t columns = 0;
+  for (const Json& element : json) {
+    Field& field = fields.emplace_back();
+    try {
+      Members members(element);
+      members.need("name", field.name);
+      read_field_options(members, field);
+    } catch (const std::invalid_argument& fault) {
+      throw std::invalid_argument(concat("field ", shown(field.name), ": ", fault.what()));
+    }
+    // Stop expanding ranges once the schema is sure to be refused.
+    if (const auto* list = std::get_if<std::vector<Column>>(&field.columns)) columns += list->size();
+    if (columns > kMostColumns) break;
+  }
+  return fields;
+}
+
+// Copying a JSON value recurses, so depth is bounded before anything is built.
+void check_depth(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '"') in_string = !in_string;
+    if (in_string) {
+      if (text[i] == '\\') ++i;
+    } else if (text[i] == '[' || text[i] == '{') {
+      if (++depth > 16) throw std::invalid_argument("not a rowcast schema: it nests too deeply");
+    } else if (text[i] == ']' || text[i] == '}') {
+      --depth;
+    }
+  }
+}
+
+Json parse(std::string_view text) {
+  check_depth(text);
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& fault) {
+    throw std::invalid_argument(concat("not a rowcast schema: ", printable(clip(fault.what(), 200))));
+  }
+}
+
+Dialect read_dialect(Members& members) {
+  Dialect dialect;
+  each_option(dialect, [&](const char* key, auto& option) { members.take(key, option); });
+  return dialect;
+}
+
+}  // namespace
+
+std::string Schema::to_json() const {
+  Json json = {{"version", kVersion}};
+  each_option(dialect(), [&](const char* key, const auto& option) {
+    if (option) json[key] = write(*option);
+  });
+  if (is_tensorflow(data_->grammar)) {
+    json["grammar"] = kGrammars.at(static_cast<size_t>(data_->grammar));
+    json["open_ended"] = data_->open_ended;
+  }
+  Json& list = json["fields"] = Json::array();
+  for (const Field& field : fields()) list.push_back(write_field(field));
+  return json.dump();
+}
+
+Schema Schema::from_json(std::string_view text) {
+  const Json json = parse(text);
+  if (!json.is_object() || !json.contains("version") || !json.contains("fields")) {
+    throw std::invalid_argument("not a rowcast schema: it needs \"version\" and \"fields\"");
+  }
+  Members members(json);
+  int version = 0;
+  members.need("version", version);
+  if (version != kVersion) {
+    throw std::invalid_argument(concat("the schema has version ", version, ", and this release reads version ",
+                                       kVersion, "; upgrade rowcast"));
+  }
+  SchemaData data{.fields = read_fields(json["fields"]), .dialect = read_dialect(members)};
+  members.with("fields", [](const Json&) {});
+  members.choose("grammar", kGrammars, data.grammar);
+  if (data.grammar == Grammar::lossless) throw std::invalid_argument("grammar cannot be lossless");
+  if (is_tensorflow(data.grammar)) members.take("open_ended", data.open_ended);
+  try {
+    members.finish();
+  } catch (const std::invalid_argument& fault) {
+    throw std::invalid_argument(concat("the schema ", fault.what()));
+  }
+  return SchemaData::make(std::move(data));
+}
+
+Dialect dialect_from_json(std::string_view text) {
+  const Json json = parse(text);
+  Members members(json);
+  Dialect dialect = read_dialect(members);
+  members.finish();
+  validate(dialect, Grammar::standard);
+  return dialect;
+}
+
+}  // namespace rowcast

@@ -1,0 +1,138 @@
+#include "schema/plan.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "base/text.h"
+#include "schema/dtype.h"
+
+namespace rowcast {
+namespace {
+
+using Kind = Field::Kind;
+
+// Fewer fields are as quick one by one, and a shorter run of digits as quick through the index.
+constexpr size_t kFewestMerged = 8;
+constexpr uint32_t kShortestDigitRun = 32;
+
+Output output_of(const Field& field, size_t columns) {
+  Output output{.name = field.name, .dtype = field.dtype};
+  if (!std::holds_alternative<Column>(field.columns)) output.dims.push_back(columns);
+  if (field.kind == Kind::digits) output.dims.push_back(field.digits);
+  if (field.list && field.list->length) output.dims.push_back(*field.list->length);
+  output.ragged = field.list && !field.list->length;
+  return output;
+}
+
+void add_column(Group& group, uint32_t position) {
+  ++group.width;
+  if (!group.runs.empty() && group.runs.back().first + group.runs.back().count == position) {
+    ++group.runs.back().count;
+  } else {
+    group.runs.push_back({position, 1});
+  }
+}
+
+std::optional<uint64_t> fill_of(const Field& field) {
+  if (field.kind != Kind::number || !field.default_value) return std::nullopt;
+  return bits_of(*field.default_value, field.dtype);
+}
+
+Group group_of(const Plan& plan, const std::vector<uint32_t>& members) {
+  const Field& field = plan.schema->fields[members[0]];
+  Group group{.field = &field, .fields = members, .fill = fill_of(field)};
+  group.vocabulary = plan.schema->tables[members[0]].get();
+  for (const uint32_t member : members) {
+    for (const uint32_t position : plan.positions[member]) add_column(group, position);
+  }
+  if (field.list && !is_string(field.dtype)) {
+    const Value usual = int64_t{field.kind == Kind::number ? 0 : -1};
+    group.pad = bits_of(field.list->pad.value_or(usual), field.dtype).value_or(0);
+  }
+  group.numeric_na = field.na && std::ranges::any_of(*field.na, [](const std::string& word) {
+    return std::ranges::any_of(word, is_digit);
+  });
+  return group;
+}
+
+std::vector<Group> make_groups(const Plan& plan) {
+  using Likeness = std::tuple<Kind, DType, std::optional<uint64_t>,
+                              std::optional<std::vector<std::string>>, std::vector<uint64_t>>;
+  std::map<Likeness, std::vector<uint32_t>> alike;
+  std::vector<Group> groups;
+  for (uint32_t i = 0; i < plan.outputs.size(); ++i) {
+    const Field& field = plan.schema->fields[i];
+    if ((field.kind == Kind::number || field.kind == Kind::hash) && !field.list &&
+        plan.positions[i].size() == 1) {
+      alike[{field.kind, field.dtype, fill_of(field), field.na, field.buckets}].push_back(i);
+    } else {
+      groups.push_back(group_of(plan, {i}));
+    }
+  }
+  for (auto& [likeness, members] : alike) {
+    if (members.size() < kFewestMerged) {
+      for (const uint32_t member : members) groups.push_back(group_of(plan, {member}));
+    } else {
+      std::ranges::stable_sort(members, {}, [&](uint32_t i) { return plan.positions[i][0]; });
+      groups.push_back(group_of(plan, members));
+    }
+  }
+  return groups;
+}
+
+bool may_be_digits(const Group& group) {
+  const Field& field = *group.field;
+  const bool digit_na = field.na && std::ranges::any_of(*field.na, [](const std::string& word) {
+    return word.size() == 1 && is_digit(word[0]);
+  });
+  return field.kind == Kind::number && field.dtype != DType::float16 && !field.list && !digit_na && group.runs.size() == 1 &&
+         group.width >= kShortestDigitRun;
+}
+
+void choose_digit_run(Plan& plan) {
+  const Syntax& syntax = plan.shape.syntax;
+  if (is_digit(syntax.delimiter) || is_line_end(syntax.delimiter)) return;
+  if (syntax.quoting && (is_digit(syntax.quote) || syntax.quote == syntax.delimiter)) return;
+  const auto widest = std::ranges::max_element(
+      plan.groups, {}, [](const Group& group) { return may_be_digits(group) ? group.width : 0; });
+  if (widest == plan.groups.end() || !may_be_digits(*widest)) return;
+  const Run digits = widest->runs[0];
+  for (Group& group : plan.groups) {
+    if (&group == &*widest) continue;
+    for (const Run& run : group.runs) {
+      const bool before = run.first + run.count <= digits.first;
+      if (!before && run.first < digits.first + digits.count) return;
+      group.runs_beside_digits.push_back({run.first - (before ? 0 : digits.count - 1), run.count});
+    }
+  }
+  plan.digit_run = widest - plan.groups.begin();
+}
+
+}  // namespace
+
+Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
+    : schema(std::move(source)),
+      shape(std::move(record_shape)),
+      positions(bind_columns(*schema, shape.width, shape.names)) {
+  outputs.reserve(positions.size());
+  for (size_t i = 0; i < positions.size(); ++i) {
+    outputs.push_back(output_of(schema->fields[i], positions[i].size()));
+    has_utf8_text |= outputs[i].dtype == DType::text;
+  }
+  groups = make_groups(*this);
+  has_merged_groups = groups.size() < outputs.size();
+  choose_digit_run(*this);
+}
+
+size_t row_elements(const Output& output) {
+  size_t count = 1;
+  for (const size_t dim : output.dims) count *= dim;
+  return count;
+}
+
+size_t row_bytes(const Output& output) {
+  return output.ragged ? sizeof(int64_t) : row_elements(output) * size_of(output.dtype);
+}
+
+}  // namespace rowcast

@@ -1,0 +1,65 @@
+// A schema compiled for one shape of record: which cells go through which conversion, and where to.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "rowcast/batch.h"
+#include "schema/binding.h"
+
+namespace rowcast {
+
+/// Adjacent columns.
+struct Run {
+  uint32_t first;
+  uint32_t count;
+};
+
+/// Cells that one kernel call converts. Usually one field; many one-column fields that convert
+/// alike are merged, so that a table with a field for each column still has long runs.
+struct Group {
+  const Field* field;            ///< Says how to convert.
+  std::vector<uint32_t> fields;  ///< The outputs: one in all, or one for each column.
+  uint32_t width = 0;            ///< Cells in a row.
+  std::vector<Run> runs;
+  std::vector<Run> runs_beside_digits;  ///< The same, once Plan::digit_run is cut to one cell.
+  std::optional<uint64_t> fill;         ///< A number's default, as an element.
+  uint64_t pad = 0;                     ///< A list's padding, unless it is text.
+  bool numeric_na = false;              ///< A missing word that a kernel would take for a number.
+  const StringTable* vocabulary = nullptr;
+};
+
+struct Plan {
+  /// Throws std::invalid_argument if the schema does not fit the shape.
+  Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape);
+
+  std::shared_ptr<const SchemaData> schema;
+  RecordShape shape;
+  std::vector<Positions> positions;  ///< For each field.
+  std::vector<Output> outputs;       ///< For each field.
+  std::vector<Group> groups;
+  /// The group to try as a run of one-digit cells, which needs no index.
+  std::optional<size_t> digit_run;
+  bool has_merged_groups = false;
+  bool has_utf8_text = false;
+
+  [[nodiscard]] Grammar grammar() const { return schema->grammar; }
+  /// tf.io.decode_csv leaves what follows its last selected column unread.
+  [[nodiscard]] bool reads_whole_record() const {
+    return !schema->open_ended || grammar() != Grammar::decode_csv;
+  }
+  [[nodiscard]] bool allows_width(size_t found, size_t expected) const {
+    return schema->open_ended ? found >= expected : found == expected;
+  }
+};
+
+/// Elements in one row of an output that is not ragged.
+size_t row_elements(const Output& output);
+
+/// Bytes that one row takes while it is decoded. A ragged row is its count of items.
+size_t row_bytes(const Output& output);
+
+}  // namespace rowcast

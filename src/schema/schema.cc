@@ -1,0 +1,194 @@
+// Making a schema: every check that needs no data.
+#include <algorithm>
+#include <stdexcept>
+#include <unordered_set>
+
+#include "base/encoding.h"
+#include "base/text.h"
+#include "schema/binding.h"
+#include "schema/dtype.h"
+#include "schema/schema_data.h"
+
+namespace rowcast {
+namespace {
+
+using Kind = Field::Kind;
+
+template <class... Parts>
+void require(bool holds, const Parts&... problem) {
+  if (!holds) throw std::invalid_argument(concat(problem...));
+}
+
+// Returns how many columns there are, or 0 for a slice.
+size_t validate_columns(const Columns& columns) {
+  const auto check = [](int64_t position) {
+    const auto limit = static_cast<int64_t>(kMostColumns);
+    require(position >= -limit && position <= limit, "column ", position,
+            " is past the limit of 1,000,000 columns");
+  };
+  if (const auto* slice = std::get_if<Slice>(&columns)) {
+    require(slice->step != 0, "a slice's step cannot be 0");
+    for (const int64_t bound : {slice->start.value_or(0), slice->stop.value_or(0), slice->step}) {
+      check(bound);
+    }
+    return 0;
+  }
+  const std::span<const Column> listed = listed_columns(columns);
+  require(!listed.empty(), "it has no columns");
+  for (const Column& column : listed) {
+    if (const auto* position = std::get_if<int64_t>(&column)) {
+      check(*position >= 0 && *position < INT64_MAX ? *position + 1 : *position);
+    }
+  }
+  return listed.size();
+}
+
+// Gives equal values one spelling, so that equal schemas have equal JSON.
+void normalize(std::optional<Value>& value, DType dtype, std::string_view option) {
+  if (!value) return;
+  if (is_string(dtype)) {
+    const auto* text = std::get_if<std::string>(&*value);
+    require(text != nullptr, option, " must be a string");
+    require(dtype == DType::bytes || is_utf8(*text), option, " must be UTF-8");
+    return;
+  }
+  const std::optional<uint64_t> bits = bits_of(*value, dtype);
+  if (!bits) throw std::invalid_argument(concat(option, " is not a value of ", name_of(dtype)));
+  if (is_signed_integer(dtype)) {
+    value = static_cast<int64_t>(*bits);
+  } else if (!is_float(dtype)) {
+    value = *bits;
+  } else if (const auto* whole = std::get_if<int64_t>(&*value)) {
+    value = static_cast<double>(*whole);
+  } else if (const auto* natural = std::get_if<uint64_t>(&*value)) {
+    value = static_cast<double>(*natural);
+  }
+}
+
+std::shared_ptr<const StringTable> table_of(Field& field) {
+  // Keras lists its out-of-vocabulary slots first, and takes such a list back.
+  auto& words = field.vocabulary;
+  const auto marks = std::ranges::find_if(words, [](const auto& word) { return word != "[UNK]"; });
+  if (marks - words.begin() == field.oov_buckets) words.erase(words.begin(), marks);
+  require(!words.empty(), "the vocabulary is empty");
+  auto table = std::make_shared<StringTable>();
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (table->insert(words[i], fingerprint(words[i])) != i) {
+      throw std::invalid_argument(concat("the vocabulary repeats ", shown(words[i])));
+    }
+  }
+  return table;
+}
+
+void validate_list(Field& field, ListOptions& list, const Dialect& dialect) {
+  require(field.kind != Kind::digits, "a List holds Number, Hash, Vocab or Text, not Digits");
+  require(static_cast<unsigned char>(list.separator) < 0x80 && !is_line_end(list.separator),
+          "the separator must be an ASCII character other than a line end");
+  require(field.kind != Kind::number || list.separator != dialect.decimal.value_or('.'),
+          "the separator cannot also be the decimal mark");
+  require(list.length.value_or(1) >= 1 && list.length.value_or(1) <= kMostColumns,
+          "length must be from 1 to 1,000,000");
+  require(list.length || !list.pad, "pad needs length");
+  require(list.length || std::holds_alternative<Column>(field.columns),
+          "a ragged List takes one column; set length, or make a field for each column");
+  normalize(list.pad, field.dtype, "pad");
+}
+
+// Returns how many columns the field lists.
+size_t validate_field(Field& field, const SchemaData& schema) {
+  const size_t count = validate_columns(field.columns);
+  if (field.kind == Kind::hash || field.kind == Kind::vocab) field.dtype = DType::int64;
+  require(is_string(field.dtype) == (field.kind == Kind::text), "dtype ", name_of(field.dtype),
+          field.kind == Kind::text ? " is not str or bytes" : " is not a number type");
+  require(field.kind == Kind::number || is_tensorflow(schema.grammar) ||
+              (!field.default_value && !field.na),
+          "only a Number takes default and na");
+  normalize(field.default_value, field.dtype, "default");
+  if (field.kind == Kind::digits) {
+    require(std::holds_alternative<Column>(field.columns), "Digits takes one column");
+    require(field.digits >= 1 && field.digits <= kMostColumns, "width must be from 1 to 1,000,000");
+  }
+  if (field.kind == Kind::hash) {
+    const size_t given = field.buckets.size();
+    require(given == 1 || (given > 1 && (count == 0 || given == count)),
+            "buckets must be one number, or one for each column");
+    for (const uint64_t buckets : field.buckets) {
+      require(buckets >= 1 && buckets <= INT64_MAX, "buckets must be from 1 to 2**63 - 1");
+    }
+  }
+  if (field.list) validate_list(field, *field.list, schema.dialect);
+  return count;
+}
+
+}  // namespace
+
+void validate(const Dialect& dialect, Grammar grammar) {
+  const std::string quote = dialect.quote.value_or("\"");
+  require(quote.size() <= 1, "quote must be one byte, or \"\" for no quoting");
+  if (!is_tensorflow(grammar)) {
+    require(!is_line_end(dialect.delimiter.value_or(',')), "delimiter cannot be a line end");
+    require(quote.empty() || (!is_space(quote[0]) && is_ascii(quote)),
+            "quote must be an ASCII character other than white space");
+    require(quote.empty() || quote[0] != dialect.delimiter, "delimiter and quote must differ");
+  }
+  const char decimal = dialect.decimal.value_or('.');
+  require(decimal == '.' || decimal == ',', "decimal must be \".\" or \",\"");
+  require(dialect.comment.value_or("").find_first_of("\r\n") == std::string::npos,
+          "comment cannot hold a line end");
+  require(dialect.width.value_or(1) >= 1 && dialect.width.value_or(1) <= kMostColumns,
+          "width must be from 1 to the limit of 1,000,000 columns");
+  if (dialect.names) {
+    const size_t count = dialect.names->size();
+    require(count >= 1 && count <= kMostColumns,
+            "names must list from 1 to the limit of 1,000,000 columns");
+    require(dialect.width.value_or(count) == count, "width differs from the ", count, " names");
+    std::unordered_set<std::string_view> seen(count);
+    for (const std::string& name : *dialect.names) {
+      if (!seen.insert(name).second) throw std::invalid_argument("names repeats " + shown(name));
+    }
+  }
+  if (dialect.encoding) kind_of_encoding(*dialect.encoding);
+}
+
+Schema SchemaData::make(SchemaData data) {
+  require(!data.fields.empty(), "a schema needs at least one field");
+  validate(data.dialect, data.grammar);
+  data.tables.resize(data.fields.size());
+  std::unordered_set<std::string_view> names(data.fields.size());
+  size_t columns = 0;
+  for (size_t i = 0; i < data.fields.size(); ++i) {
+    Field& field = data.fields[i];
+    try {
+      require(!field.name.empty() && is_utf8(field.name), "a name must be UTF-8, and not empty");
+      require(names.insert(field.name).second, "the name is used twice");
+      columns += validate_field(field, data);
+      require(columns <= kMostColumns, "the schema is over the limit of 1,000,000 columns");
+      if (field.kind == Kind::vocab && !data.tables[i]) data.tables[i] = table_of(field);
+    } catch (const std::invalid_argument& fault) {
+      throw std::invalid_argument(concat("field ", shown(field.name), ": ", fault.what()));
+    }
+  }
+  require(data.grammar != Grammar::standard || !names.contains(kValidName),
+          "the field name \"valid\" is reserved for on_error=\"mask\"; choose another");
+  if (data.dialect.width || data.dialect.names) check_columns_exist(data);
+  return Schema(std::make_shared<const SchemaData>(std::move(data)));
+}
+
+size_t find_field(const SchemaData& schema, std::string_view name) {
+  const auto found = std::ranges::find(schema.fields, name, &Field::name);
+  require(found != schema.fields.end(), "the schema has no field named ", shown(name));
+  return found - schema.fields.begin();
+}
+
+Schema::Schema(std::shared_ptr<const SchemaData> data) : data_(std::move(data)) {}
+
+Schema::Schema(std::vector<Field> fields, Dialect dialect)
+    : Schema(SchemaData::make({.fields = std::move(fields), .dialect = std::move(dialect)})) {}
+
+const std::vector<Field>& Schema::fields() const { return data_->fields; }
+
+const Dialect& Schema::dialect() const { return data_->dialect; }
+
+bool Schema::operator==(const Schema& other) const { return to_json() == other.to_json(); }
+
+}  // namespace rowcast

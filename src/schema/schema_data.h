@@ -1,0 +1,48 @@
+// What a Schema holds, with the settings that only rowcast itself may make.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/string_table.h"
+#include "rowcast/schema.h"
+
+namespace rowcast {
+
+inline constexpr size_t kMostColumns = 1'000'000;
+inline constexpr size_t kLongestRecord = size_t{64} << 20;
+inline constexpr std::string_view kValidName = "valid";
+
+enum class Grammar : uint8_t {
+  standard,
+  lossless,    ///< Numbers that their type would not give back as written are noted, for widening.
+  decode_csv,  ///< The quoting and numbers of tf.io.decode_csv.
+  csv_dataset,  ///< Those of TensorFlow's CsvDataset.
+};
+
+inline bool is_tensorflow(Grammar grammar) { return grammar >= Grammar::decode_csv; }
+
+struct SchemaData {
+  std::vector<Field> fields;
+  Dialect dialect;
+  Grammar grammar = Grammar::standard;
+  /// TensorFlow's select_cols: a record may go on after the last column that a field takes.
+  bool open_ended = false;
+  /// For each field, its vocabulary if it has one. Set by `make`.
+  std::vector<std::shared_ptr<const StringTable>> tables;
+
+  /// Checks the data and puts it in its canonical form.
+  static Schema make(SchemaData data);
+  static const std::shared_ptr<const SchemaData>& of(const Schema& schema) { return schema.data_; }
+};
+
+/// The position of a field in its schema. Throws if there is none of that name.
+size_t find_field(const SchemaData& schema, std::string_view name);
+
+void validate(const Dialect& dialect, Grammar grammar);
+
+/// A dialect alone, as the JSON of a schema writes it.
+Dialect dialect_from_json(std::string_view json);
+
+}  // namespace rowcast

@@ -1,0 +1,28 @@
+// Registers the ops while TensorFlow loads this library, which is the only time that it allows.
+#include "rowcast/api.h"
+#include "tensorflow/op.h"
+
+namespace rowcast::tensorflow {
+namespace {
+
+std::string register_ops() noexcept {
+  std::string problem = load_api();
+  try {
+    if (problem.empty()) {
+      for (const auto definition : {decode_op, fextract_op, decode_csv_op, read_op}) register_op(definition());
+    }
+  } catch (const std::exception& error) {
+    problem = error.what();
+  }
+  if (!problem.empty()) warn(problem);
+  return problem;
+}
+
+const std::string load_error = register_ops();
+
+}  // namespace
+
+/// Why the ops are not registered, or "".
+extern "C" ROWCAST_API const char* rowcast_load_error() { return load_error.c_str(); }
+
+}  // namespace rowcast::tensorflow

@@ -1,0 +1,215 @@
+#include "tensorflow/op.h"
+
+#include <cerrno>
+#include <cfenv>
+#include <cstdio>
+
+#include "base/text.h"
+#include "schema/dtype.h"
+#include "tensorflow/tstring.h"
+
+namespace rowcast::tensorflow {
+namespace {
+
+// TensorFlow's threads flush subnormal floats to zero, and values must not.
+class ExactFloats {
+ public:
+  ExactFloats() {
+    fegetmode(&saved_);
+    fesetmode(FE_DFL_MODE);
+  }
+  ExactFloats(const ExactFloats&) = delete;
+  ExactFloats& operator=(const ExactFloats&) = delete;
+  ~ExactFloats() { fesetmode(&saved_); }
+
+ private:
+  femode_t saved_{};
+};
+
+Code code_of(const std::exception& error) {
+  if (const auto* failure = dynamic_cast<const Failure*>(&error)) return failure->code;
+  if (const auto* file = dynamic_cast<const FileError*>(&error)) {
+    return file->code() == ENOENT ? Code::not_found : file->code() == EACCES ? Code::permission_denied : Code::data_loss;
+  }
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return Code::resource_exhausted;
+  const bool bad_input = dynamic_cast<const DecodeError*>(&error) != nullptr ||
+                         dynamic_cast<const std::invalid_argument*>(&error) != nullptr;
+  return bad_input ? Code::invalid_argument : Code::internal;
+}
+
+// No exception may cross into TensorFlow.
+template <class Context, class Work>
+void guard(Context* context, void (*fail)(Context*, TF_Status*), Work work) {
+  try {
+    const ExactFloats exact;
+    work();
+  } catch (const std::exception& error) {
+    const Status status;
+    const std::string message = is_utf8(error.what()) ? error.what() : printable(error.what());
+    api.SetStatus(status.get(), static_cast<TF_Code>(code_of(error)), message.c_str());
+    fail(context, status.get());
+  }
+}
+
+void compute(void* kernel, TF_OpKernelContext* context) {
+  guard(context, api.OpKernelContext_Failure, [&] {
+    Call call(context);
+    static_cast<Kernel*>(kernel)->compute(call);
+  });
+}
+
+}  // namespace
+
+void Status::check() const {
+  const auto code = static_cast<Code>(api.GetCode(get()));
+  if (code != Code::ok) throw Failure(code, api.Message(get()));
+}
+
+std::string Attributes::text(const char* name) const {
+  int32_t count = 0;
+  int32_t size = 0;
+  api.OpKernelConstruction_GetAttrSize(construction_, name, &count, &size, status_.get());
+  status_.check();
+  std::string value(size, '\0');
+  if (size != 0) api.OpKernelConstruction_GetAttrString(construction_, name, value.data(), value.size(), status_.get());
+  status_.check();
+  return value;
+}
+
+int64_t Attributes::integer(const char* name) const {
+  int64_t value = 0;
+  api.OpKernelConstruction_GetAttrInt64(construction_, name, &value, status_.get());
+  status_.check();
+  return value;
+}
+
+std::vector<int64_t> Attributes::integers(const char* name) const {
+  int32_t count = 0;
+  int32_t size = 0;
+  api.OpKernelConstruction_GetAttrSize(construction_, name, &count, &size, status_.get());
+  status_.check();
+  std::vector<int64_t> values(std::max(count, 0));
+  if (count > 0) api.OpKernelConstruction_GetAttrInt64List(construction_, name, values.data(), count, status_.get());
+  status_.check();
+  return values;
+}
+
+bool Attributes::flag(const char* name) const {
+  unsigned char value = 0;
+  api.OpKernelConstruction_GetAttrBool(construction_, name, &value, status_.get());
+  status_.check();
+  return value != 0;
+}
+
+OnError Attributes::on_error() const {
+  const std::string name = text("on_error");
+  return name == "skip" ? OnError::skip : name == "mask" ? OnError::mask : OnError::raise;
+}
+
+std::vector<int64_t> Tensor::shape() const {
+  std::vector<int64_t> dims(api.NumDims(get()));
+  for (size_t i = 0; i < dims.size(); ++i) dims[i] = api.Dim(get(), static_cast<int>(i));
+  return dims;
+}
+
+std::vector<std::string_view> Tensor::strings() const {
+  std::vector<std::string_view> views;
+  views.reserve(size());
+  for (const TString& string : values<const TString>()) views.push_back(string.view());
+  return views;
+}
+
+Tensor Call::input(int index) const {
+  TF_Tensor* tensor = nullptr;
+  api.GetInput(context_, index, &tensor, status_.get());
+  status_.check();
+  return Tensor(tensor);
+}
+
+Tensor Call::lines() const {
+  Tensor tensor = input(0);
+  if (const int rank = api.NumDims(tensor.get()); rank != 1) {
+    throw std::invalid_argument(concat("lines must have rank 1, not rank ", rank, "; call batch() before map()"));
+  }
+  return tensor;
+}
+
+TF_DataType Call::next_type(DType dtype) {
+  const auto type = static_cast<TF_DataType>(kDataTypes[static_cast<size_t>(dtype)]);
+  if (next_output_ >= api.NumOutputs(context_) || api.ExpectedOutputDataType(context_, next_output_) != type) {
+    throw std::invalid_argument("the op's output_types do not match its schema");
+  }
+  return type;
+}
+
+void Call::add(const Array& array, DType dtype, std::span<const int64_t> shape) {
+  const TF_DataType type = next_type(dtype);
+  const auto rank = static_cast<int>(shape.size());
+  if (is_string(dtype)) {
+    const Tensor tensor(api.AllocateOutput(context_, next_output_++, type, shape.data(), rank,
+                                           array.size * sizeof(TString), status_.get()));
+    status_.check();
+    const auto* text = static_cast<const std::string_view*>(array.data.get());
+    for (TString& string : tensor.values<TString>()) string.assign(*text++);
+    return;
+  }
+  const auto release = [](void*, size_t, void* owner) { delete static_cast<std::shared_ptr<void>*>(owner); };
+  const Tensor tensor(api.NewTensor(type, shape.data(), rank, array.data.get(), array.size * size_of(dtype), release,
+                                    new std::shared_ptr<void>(array.data)));
+  api.SetOutput(context_, next_output_++, tensor.get(), status_.get());
+  status_.check();
+}
+
+void Call::add(const Batch& batch) {
+  const auto rows = static_cast<int64_t>(batch.rows);
+  std::vector<int64_t> shape;
+  for (size_t i = 0; i < batch.arrays.size(); ++i) {
+    const Output& output = (*batch.outputs)[i];
+    const Array& array = batch.arrays[i];
+    shape = {output.ragged ? static_cast<int64_t>(array.size) : rows};
+    shape.insert(shape.end(), output.dims.begin(), output.dims.end());
+    add(array, output.dtype, shape);
+    if (output.ragged) add({array.row_splits, batch.rows + 1}, DType::int64, shape = {rows + 1});
+  }
+}
+
+void Call::add(std::span<const int64_t> values) {
+  const auto size = static_cast<int64_t>(values.size());
+  const TF_DataType type = next_type(DType::int64);
+  const Tensor tensor(api.AllocateOutput(context_, next_output_++, type, &size, 1, values.size_bytes(), status_.get()));
+  status_.check();
+  std::ranges::copy(values, tensor.values<int64_t>().begin());
+}
+
+void* guarded_make(TF_OpKernelConstruction* construction, Kernel* (*make)(const Attributes&)) {
+  Kernel* kernel = nullptr;
+  guard(construction, api.OpKernelConstruction_Failure, [&] { kernel = make(Attributes(construction)); });
+  return kernel;
+}
+
+void register_op(const OpDefinition& op) {
+  const Status status;
+  TF_OpDefinitionBuilder* builder = api.NewOpDefinitionBuilder(op.name);
+  for (const char* input : op.inputs) api.OpDefinitionBuilderAddInput(builder, input);
+  for (const char* output : op.outputs) api.OpDefinitionBuilderAddOutput(builder, output);
+  for (const char* attribute : op.attributes) api.OpDefinitionBuilderAddAttr(builder, attribute);
+  api.OpDefinitionBuilderSetShapeInferenceFunction(builder, op.infer_shapes);
+  api.RegisterOpDefinition(builder, status.get());
+  status.check();
+  const auto drop = [](void* kernel) { delete static_cast<Kernel*>(kernel); };
+  api.RegisterKernelBuilder(op.name, api.NewKernelBuilder(op.name, "CPU", op.make_kernel, compute, drop), status.get());
+  status.check();
+}
+
+Shape first_input_shape(TF_ShapeInferenceContext* context, bool as_lines, TF_Status* status) {
+  Shape shape(api.NewShapeHandle(), api.DeleteShapeHandle);
+  api.ShapeInferenceContextGetInput(context, 0, shape.get(), status);
+  if (as_lines) api.ShapeInferenceContextWithRank(context, shape.get(), 1, shape.get(), status);
+  return shape;
+}
+
+void warn(std::string_view message) {
+  std::fprintf(stderr, "rowcast: warning: %.*s\n", static_cast<int>(message.size()), message.data());
+}
+
+}  // namespace rowcast::tensorflow
