@@ -133,7 +133,8 @@ Outputs Corpus::outputs() {
     if (outputs_) return outputs_;
   }
   const Dialect& dialect = schema_->dialect;
-  RecordShape shape{.width = dialect.width.value_or(least_width(*schema_))};
+  RecordShape shape;
+  shape.width = dialect.width.value_or(least_width(*schema_));
   if (dialect.names) {
     shape.names = *dialect.names;
   } else {

@@ -1,0 +1,44 @@
+// Properties that hold for any input. The tests feed them seeded cases, and libFuzzer its own.
+// Each throws std::logic_error when its property fails.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "read/corpus.h"
+#include "rowcast/schema.h"
+
+namespace rowcast::testing {
+
+/// Runs `work` once with each SIMD target, and once with none.
+void on_every_target(const std::function<void()>& work);
+
+/// Bytes that are given out at most `step` at a time.
+std::shared_ptr<Input> memory_input(std::string bytes, size_t step = SIZE_MAX);
+
+/// Blocks, segments and windows of a few bytes.
+Sizes tiny_sizes(size_t block);
+
+std::string gzip(std::string_view text);
+std::string zstd(std::string_view text);
+
+/// Every target decodes the lines as the oracle does. `kinds` has a field for each run of `repeat`
+/// columns; only its kind, dtype and default are used.
+void check_lines(const std::vector<std::string>& lines, const std::vector<Field>& kinds, size_t repeat, bool trim);
+
+/// Streaming, resuming and the index all find the oracle's records and lines.
+void check_records(const std::string& text, size_t block, bool trim, bool comments);
+
+// In these the first bytes choose the options.
+void check_decoder(std::string_view input);
+void check_framing(std::string_view input);
+void check_archive(std::string_view input);
+void check_detection(std::string_view input);
+void check_schema(std::string_view input);
+void check_index(std::string_view input);
+void check_state(std::string_view input);
+
+}  // namespace rowcast::testing
