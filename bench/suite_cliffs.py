@@ -1,0 +1,148 @@
+"""Inputs off the main path, each beside the workload nearest to it; and real files."""
+
+import re
+import shutil
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from harness import Bench, drain, rate
+from workloads import BATCH, WORKLOADS
+
+import rowcast as rc
+from rowcast._cli._check import Report
+from rowcast._files import open_files
+
+_SAMPLE_BYTES = 4 << 20
+
+# What it is, the workload nearest to it, its text, its schema, and Reader's options.
+Case = tuple[str, str, bytes, rc.Schema, dict[str, Any]]
+
+
+def _sample(bench: Bench, name: str) -> bytes:
+    with bench.file(WORKLOADS[name]).open("rb") as file:
+        return file.read(_SAMPLE_BYTES) + file.readline()
+
+
+def _table(cells: Any, width: int) -> bytes:
+    rows = (b",".join(cells[at : at + width]) for at in range(0, len(cells) - width + 1, width))
+    return b"\n".join(rows) + b"\n"
+
+
+def _numbers(columns: Any, dtype: str = "float32") -> rc.Schema:
+    return rc.Schema({"x": rc.Number(columns, dtype, default=0)}, delimiter=",")
+
+
+def _cases(bench: Bench) -> Iterator[Case]:
+    rng = np.random.default_rng(0)
+    floats, wide, clicks = (_sample(bench, name) for name in ("floats", "wide", "clicks"))
+    cells = [cell or b"0" for cell in re.split(b"[,\n]", floats)]
+    every = _numbers(slice(None))
+    yield "CRLF", "floats", floats.replace(b"\n", b"\r\n"), every, {}
+    yield "every cell quoted", "floats", _table([b'"%b"' % cell for cell in cells], 101), every, {}
+    yield "a space after each comma", "floats", floats.replace(b",", b", "), every, {}
+    for word, what in ((b"", "empty"), (b"NA", "NA")):
+        gapped = [word if gap else c for c, gap in zip(cells, rng.random(len(cells)) < 0.5, strict=True)]
+        yield f"half the cells {what}", "floats", _table(gapped, 101), every, {}
+    long = _table([repr(value).encode() for value in rng.normal(size=200_000).tolist()], 100)
+    yield "17-digit floats", "floats", long, every, {}
+    yield "17-digit floats to float64", "floats", long, _numbers(slice(None), "float64"), {}
+    yield "float16", "floats", floats, _numbers(slice(None), "float16"), {}
+    kinds = (partial(rc.Number, default=0), partial(rc.Hash, buckets=1000))
+    alternating = rc.Schema({f"c{i}": kinds[i % 2](i) for i in range(101)})
+    yield "alternating types, a field each", "floats", floats, alternating, {}
+    yield "3 columns", "floats", _table(cells, 3), every, {}
+    yield "100,000 columns", "floats", _table(cells, 100_000), every, {"batch_size": 8}
+    picked = rc.Schema({"x": rc.Number([3, 400, 900, 1500, 1977])})
+    yield "5 columns of 1,978", "wide", wide, picked, {}
+    longer = re.sub(b"9,9,", b"99,9,", wide)
+    yield "one-digit cells with a few longer", "wide", longer, every, {}
+    for name, text in (("wide", wide), ("clicks", clicks)):
+        schema = WORKLOADS[name].schema
+        yield "batches of 32", name, text, schema, {"batch_size": 32}
+        yield "batches of 1", name, text, schema, {"batch_size": 1}
+        lines = text.splitlines(keepends=True)
+        for at in range(50, len(lines), 100):
+            lines[at] = lines[at][2:] if at % 200 == 50 else b"oops" + lines[at]
+        yield "1% bad rows skipped", name, b"".join(lines), schema, {"on_error": "skip"}
+
+
+def _stream_rate(files: Any, size: int | Path, schema: rc.Schema, **options: Any) -> float:
+    options = {"batch_size": BATCH, **options}
+    return rate(lambda: drain(rc.Reader(files, schema, **options)), size)
+
+
+def _repeated(bench: Bench, head: bytes, body: bytes) -> Path:
+    path = bench.folder / "case.txt"
+    path.write_bytes(head + body * max(round(bench.megabytes * 1e6 / len(body)), 1))
+    return path
+
+
+def _cliffs(bench: Bench) -> None:
+    usual = {
+        name: _stream_rate(path := bench.file(WORKLOADS[name]), path, WORKLOADS[name].schema)
+        for name in ("floats", "wide", "clicks")
+    }
+
+    def add(what: str, near: str, speed: float) -> None:
+        row = {"input": what, "nearest workload": near, "MB/s": speed}
+        bench.add("Off the main path, Reader", row | {"times slower": usual[near] / speed})
+
+    for what, near, text, schema, options in _cases(bench):
+        path = _repeated(bench, b"", text)
+        add(what, near, _stream_rate(path, path, schema, **options))
+
+    folder = bench.folder / "small"
+    folder.mkdir(exist_ok=True)
+    clicks = WORKLOADS["clicks"]
+    lines = bench.file(clicks).read_bytes().splitlines(keepends=True)
+    step = max(len(lines) // 10_000, 1)
+    size = sum(
+        (folder / f"{i:05}.txt").write_bytes(b"".join(lines[i * step : (i + 1) * step]))
+        for i in range(10_000)
+    )
+    add("10,000 small files", "clicks", _stream_rate(folder / "*", size, clicks.schema))
+    shutil.rmtree(folder)
+
+
+def _check(path: Path, schema: rc.Schema) -> Report:
+    return Report(open_files(path), schema)
+
+
+def _checking(bench: Bench) -> None:
+    for name, workload in WORKLOADS.items():
+        path = bench.file(workload)
+        reading = _stream_rate(path, path, workload.schema)
+        checking = rate(partial(_check, path, workload.schema), path)
+        row = {"workload": name, "Reader": reading, "check": checking, "ratio": checking / reading}
+        bench.add("rowcast check, MB/s", row)
+
+
+def _real_files(bench: Bench) -> None:
+    import polars as pl
+
+    for source in bench.real_files:
+        schema = rc.infer(source)
+        text = source.read_bytes().rstrip(b"\r\n") + b"\n"
+        split = text.index(b"\n") + 1 if schema.header else 0
+        path = _repeated(bench, text[:split], text[split:])
+        options = {"has_header": schema.header, "decimal_comma": schema.decimal == ","}
+
+        def peer(path: Path = path, schema: rc.Schema = schema, options: Any = options) -> Any:
+            frame = pl.read_csv(path, separator=schema.delimiter, infer_schema_length=2000, **options)
+            return [column.to_numpy() for column in frame]
+
+        speed, other = rate(partial(rc.read, path), path), rate(peer, path)
+        row = {"file": source.name, "rc.read": speed, "Polars": other, "ratio": speed / other}
+        bench.add("Real files repeated, no schema, MB/s", row)
+
+
+def run(bench: Bench) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        _cliffs(bench)
+        _checking(bench)
+        _real_files(bench)

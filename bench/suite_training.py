@@ -1,0 +1,132 @@
+"""Shuffling, resuming, training, and the binary formats."""
+
+import itertools
+import os
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import keras
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+import tensorflow as tf
+import tf_peers
+from harness import Bench, against, check_equal, drain, rate, seconds
+from suite_files import stream
+from workloads import BATCH, WORKLOADS, Workload
+
+import rowcast as rc
+import rowcast.tensorflow as rtf
+
+
+def _index(path: Path, workload: Workload) -> None:
+    with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ, XDG_CACHE_HOME=empty):
+        rc.Reader(path, workload.schema, batch_size=BATCH).num_batches()
+
+
+def _shuffling(bench: Bench) -> None:
+    for name, workload in WORKLOADS.items():
+        path = bench.file(workload)
+        plain = rate(partial(stream, path, workload), path)
+        shuffled = rate(partial(stream, path, workload, shuffle=True), path)
+        row = {"workload": name, "in order": plain, "shuffled": shuffled}
+        indexing = {"indexing": rate(partial(_index, path, workload), path)}
+        bench.add("Shuffling, MB/s", row | against(shuffled / plain, 0.7) | indexing)
+
+
+def _resume(reader: Any, state: dict[str, Any]) -> Any:
+    resumed = reader()
+    resumed.load_state_dict(state)
+    return next(iter(resumed))
+
+
+def _resuming(bench: Bench) -> None:
+    clicks = WORKLOADS["clicks"]
+    large = bench.folder / "large.txt"
+    large.write_bytes(bench.file(clicks).read_bytes() * 16)
+    for shuffle in (False, True):
+        reader = partial(rc.Reader, large, clicks.schema, batch_size=BATCH, shuffle=shuffle)
+        row: dict[str, object] = {"order": "shuffled" if shuffle else "in order"}
+        for share in (0.1, 0.9):
+            first = reader()
+            batches = iter(first)
+            drain(itertools.islice(batches, int(share * first.num_batches())))
+            resume = partial(_resume, reader, first.state_dict())
+            check_equal(resume().values(), next(batches).values())
+            row[f"at {share:.0%}"] = seconds(resume) * 1e3
+        bench.add("Resuming in 16 copies of clicks, ms to the next batch", row)
+    large.unlink()
+
+
+def _epoch(bench: Bench) -> None:
+    wide = WORKLOADS["wide"]
+    path = bench.file(wide)
+    schema = rc.Schema({"x": rc.Number(range(1976)), "y": rc.Number(1976), "w": rc.Number(1977)})
+    ours = rtf.dataset(path, schema, batch_size=BATCH, label="y", weight="w")
+
+    def split(batch: dict[str, Any]) -> Any:
+        return {"x": batch["dense"][:, :1976]}, batch["dense"][:, 1976], batch["dense"][:, 1977]
+
+    theirs = tf_peers.text_line_dataset(wide, path).map(split)
+    tf_peers.check_datasets(ours, theirs)
+    cached = ours.cache()
+    count = int(cached.reduce(0, lambda count, _: count + 1))
+    features = keras.Input((1976,), name="x")
+    hidden = keras.layers.Dense(32, "relu")(features)
+    model = keras.Model({"x": features}, keras.layers.Dense(1, "sigmoid")(hidden))
+    model.compile("adam", "binary_crossentropy")
+    row = {}
+    for source, dataset in (("in memory", cached), ("rowcast", ours), ("decode_csv", theirs)):
+        counted = dataset.apply(tf.data.experimental.assert_cardinality(count))
+        row[source] = seconds(partial(model.fit, counted, verbose=0, shuffle=False)) * 1e3
+    bench.add("One Keras epoch on wide, ms", row)
+
+
+def _tfrecord(arrays: dict[str, Any], path: Path) -> Any:
+    with tf.io.TFRecordWriter(str(path)) as writer:
+        for row in zip(*arrays.values(), strict=True):
+            example = tf.train.Example()
+            for name, values in zip(arrays, row, strict=True):
+                feature = example.features.feature[name]
+                held = feature.float_list if values.dtype == np.float32 else feature.int64_list
+                held.value.extend(values.tolist())
+            writer.write(example.SerializeToString())
+    spec = {name: tf.io.FixedLenFeature(a.shape[1:], a.dtype) for name, a in arrays.items()}
+    records = tf.data.TFRecordDataset(str(path), buffer_size=1 << 20).batch(BATCH)
+    return records.map(partial(tf.io.parse_example, features=spec))
+
+
+def _parquet_batches(path: Path) -> Any:
+    for batch in pyarrow.parquet.ParquetFile(path).iter_batches(BATCH, use_threads=False):
+        yield [column.flatten().to_numpy().reshape(len(batch), -1) for column in batch.columns]
+
+
+def _binary_formats(bench: Bench) -> None:
+    for name in ("wide", "floats", "clicks"):
+        workload = WORKLOADS[name]
+        path = bench.file(workload)
+        arrays = rc.read(path, workload.schema)
+        ours = rtf.dataset(path, workload.schema, batch_size=BATCH)
+        records = _tfrecord(arrays, bench.folder / "rows.tfrecord")
+        tf_peers.check_datasets(ours, records)
+        parquet = bench.folder / "rows.parquet"
+        lists = {k: pa.FixedSizeListArray.from_arrays(a.ravel(), a.shape[1]) for k, a in arrays.items()}
+        pyarrow.parquet.write_table(pa.table(lists), parquet)
+        check_equal(arrays.values(), map(np.concatenate, zip(*_parquet_batches(parquet), strict=True)))
+        row = {
+            "workload": name,
+            "rtf.dataset": tf_peers.dataset_rate(ours, path),
+            "TFRecord": tf_peers.dataset_rate(records, path),
+            "Parquet": rate(lambda file=parquet: drain(_parquet_batches(file)), path),  # type: ignore[misc]
+        }
+        bench.add("The same rows in binary formats, MB of their text a second", row)
+
+
+def run(bench: Bench) -> None:
+    _shuffling(bench)
+    _resuming(bench)
+    _epoch(bench)
+    _binary_formats(bench)

@@ -1,0 +1,68 @@
+"""TensorFlow's own ways of reading, and the timing of a dataset."""
+
+import math
+import time
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+from harness import check_equal, seconds
+from workloads import BATCH, BUCKETS, Workload
+
+
+def defaults_of(workload: Workload) -> list[Any]:
+    return [0.0] * workload.numeric + [""] * workload.text
+
+
+def stacked(workload: Workload, columns: Any) -> dict[str, Any]:
+    result = {"dense": tf.stack(columns[: workload.numeric], axis=1)}
+    if workload.text:
+        rest = tf.stack(columns[workload.numeric :], axis=1)
+        result["rest"] = tf.strings.to_hash_bucket_fast(rest, BUCKETS) if workload.hashed else rest
+    return result
+
+
+def decode_csv(workload: Workload, lines: Any) -> dict[str, Any]:
+    return stacked(workload, tf.io.decode_csv(lines, defaults_of(workload), workload.delimiter))
+
+
+def text_line_dataset(workload: Workload, path: Path) -> Any:
+    lines = tf.data.TextLineDataset(str(path)).batch(BATCH)
+    return lines.map(lambda batch: decode_csv(workload, batch), tf.data.AUTOTUNE)
+
+
+def csv_dataset(workload: Workload, path: Path) -> Any:
+    rows = tf.data.experimental.CsvDataset(
+        str(path), defaults_of(workload), field_delim=workload.delimiter
+    )
+    return rows.batch(BATCH).map(lambda *columns: stacked(workload, columns))
+
+
+def lines_in_memory(path: Path) -> Any:
+    batches = tf.data.TextLineDataset(str(path)).batch(BATCH).cache()
+    batches.reduce(0, lambda count, _: count + 1)
+    return batches
+
+
+def dataset_seconds(dataset: Any) -> float:
+    """For one pass, pulled with no Python in the loop.
+
+    Starting a pipeline has a cost of its own, so a quick one is timed over several passes.
+    """
+    passes = tf.Variable(1, dtype=tf.int64)
+    run = tf.function(lambda: dataset.repeat(passes).reduce(0, lambda count, _: count + 1))
+    run.get_concrete_function()
+    start = time.perf_counter()
+    run()
+    count = min(math.ceil(0.5 / (time.perf_counter() - start)) ** 2, 20)
+    passes.assign(count)
+    return seconds(run) / count
+
+
+def dataset_rate(dataset: Any, path: Path) -> float:
+    return path.stat().st_size / dataset_seconds(dataset) / 1e6
+
+
+def check_datasets(ours: Any, theirs: Any) -> None:
+    for mine, other in zip(ours, theirs, strict=True):
+        check_equal(*(tf.nest.flatten(batch, expand_composites=True) for batch in (mine, other)))
