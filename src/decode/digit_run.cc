@@ -24,6 +24,7 @@ std::optional<RecordRemainder> convert_digit_run(std::string_view record, const 
   }
   const std::string_view head = record.substr(0, at);
 
+  bool had_missing = false;
   size_t allowance = 2 + run.count / 48;
   for (size_t done = 0; at <= record.size() && allowance-- != 0;) {
     const size_t possible = std::min<size_t>(run.count - done, (record.size() - at) / 2);
@@ -31,14 +32,15 @@ std::optional<RecordRemainder> convert_digit_run(std::string_view record, const 
         kernels.delimited_digits(record.data() + at, possible, syntax.delimiter, dtype, out + done * size);
     done += digits;
     at += 2 * digits;
-    if (done == run.count) return RecordRemainder{head, record.substr(at - 2)};
+    if (done == run.count) return RecordRemainder{head, record.substr(at - 2), had_missing};
 
     const RawCell cell = scan_cell(record, at, syntax, plan.grammar());
     if (cell.fault != QuoteFault::none || cell.escaped) break;
     const ParsedNumber parsed = parse_cell(record.substr(cell.begin, cell.end - cell.begin), group, plan);
     if (parsed.fault != NumberFault::none) break;
+    had_missing |= parsed.bits == group.fill;
     copy_element(out + done * size, &parsed.bits, size);
-    if (++done == run.count) return RecordRemainder{head, record.substr(at)};
+    if (++done == run.count) return RecordRemainder{head, record.substr(at), had_missing};
     at = cell.next;
   }
   return std::nullopt;

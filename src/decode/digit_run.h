@@ -13,6 +13,7 @@ namespace rowcast {
 struct RecordRemainder {
   std::string_view head;
   std::string_view tail;
+  bool had_missing = false;  ///< Some cell of the run may have taken the default.
 };
 
 /// Writes the values of the plan's digit run to `out`. Declines a record that is faulty there, or

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kTileBytes = size_t{24} << 10;
 constexpr size_t kTileCells = 4096;
 // Scattering to an array a column is quick only if it writes whole cache lines.
-constexpr size_t kMergedRows = 16;
+constexpr size_t kMergedRows = 32;
 constexpr size_t kMergedBytes = size_t{4} << 20;
 
 template <class T>
@@ -25,7 +25,7 @@ void scatter_as(const void* values, size_t rows, const Group& group, const Desti
   for (size_t column = 0; column < width; ++column) {
     if (column + 8 < width) {
       const T* later = reinterpret_cast<T*>(to.rows[group.fields[column + 8]]) + first_row;
-      __builtin_prefetch(later, 1);
+      for (size_t row = 0; row < rows; row += 64 / sizeof(T)) __builtin_prefetch(later + row, 1);
       __builtin_prefetch(later + rows - 1, 1);
     }
     T* out = reinterpret_cast<T*>(to.rows[group.fields[column]]) + first_row;
@@ -33,12 +33,32 @@ void scatter_as(const void* values, size_t rows, const Group& group, const Desti
   }
 }
 
-// Shuffled records, and strings in a tensor, are anywhere in memory.
-void prefetch_ahead(std::span<const std::string_view> records, size_t i) {
-  if (i + 4 >= records.size()) return;
-  const std::string_view later = records[i + 4];
-  for (size_t at = 0; at < std::min<size_t>(later.size(), 512); at += 64) __builtin_prefetch(&later[at]);
-}
+// Shuffled records, and strings in a tensor, are anywhere in memory, so the processor cannot tell
+// what comes next. This asks for records a few kilobytes before they are copied.
+class Prefetcher {
+ public:
+  explicit Prefetcher(std::span<const std::string_view> records) : records_(records) {
+    if (records.size() > 1 && static_cast<size_t>(records[1].data() - records[0].data()) <= records[0].size() + 2) {
+      records_ = {};
+    }
+  }
+
+  void before_copying(size_t i) {
+    for (; ahead_ < kDistance && next_ < records_.size(); ++next_) {
+      const size_t size = std::min(records_[next_].size(), kDistance / 2);
+      for (size_t at = 0; at < size + 63; at += 64) __builtin_prefetch(records_[next_].data() + std::min(at, size));
+      ahead_ += size + 64;
+    }
+    if (i < next_) ahead_ -= std::min(records_[i].size(), kDistance / 2) + 64;
+  }
+
+ private:
+  static constexpr size_t kDistance = 4096;
+
+  std::span<const std::string_view> records_;
+  size_t next_ = 0;
+  size_t ahead_ = 0;
+};
 
 }  // namespace
 
@@ -48,9 +68,8 @@ void Engine::decode(const Plan& plan, std::span<const std::string_view> records,
   kernels_ = active_kernels();
   to_ = &to;
   row_ = first_row;
-  tunings_.resize(plan.groups.size());
+  if (std::exchange(plan_serial_, plan.serial) != plan.serial) tunings_.assign(plan.groups.size(), {});
   const Group* digits = plan.digit_run && kernels_ != nullptr ? &plan.groups[*plan.digit_run] : nullptr;
-  if (digits != nullptr && digits->fill && !to.missing.empty()) digits = nullptr;
   while (!records.empty() && (on_error != OnError::raise || to.bad_rows.empty())) {
     const size_t most = std::min(records.size(), most_rows());
     bad_.assign(most, 0);
@@ -107,8 +126,9 @@ void Engine::stage(std::span<const std::string_view> records) {
   tile_.start(*plan_, kernels_, plan_->shape.width);
   const Grammar grammar = plan_->grammar();
   const size_t most_bytes = plan_->has_merged_groups && records.size() <= kMergedRows ? kMergedBytes : kTileBytes;
+  Prefetcher prefetcher(records);
   for (size_t i = 0; i < records.size() && tile_.bytes() < most_bytes; ++i) {
-    prefetch_ahead(records, i);
+    prefetcher.before_copying(i);
     const std::string_view record = without_line_end(records[i], grammar);
     const bool too_long = record.size() > kLongestRecord;
     if (too_long) bad_[i] = 1;
@@ -121,12 +141,13 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
   tile_.start(*plan_, kernels_, plan_->shape.width - digits.width + 1);
   const size_t stride = digits.width * size_of(digits.field->dtype);
   char* out = values_of(digits, records.size());
+  Prefetcher prefetcher(records);
   for (size_t i = 0; i < records.size() && tile_.bytes() < kTileBytes; ++i, out += stride) {
-    prefetch_ahead(records, i);
+    prefetcher.before_copying(i);
     const std::string_view record = without_line_end(records[i], plan_->grammar());
     const std::optional<RecordRemainder> rest =
         record.size() > kLongestRecord ? std::nullopt : convert_digit_run(record, digits, *plan_, *kernels_, out);
-    if (!rest) {
+    if (!rest || (rest->had_missing && !to_->missing.empty())) {
       // One odd record costs one indexed row, and data of another kind is seldom tried again.
       digit_run_pause_ = size_t{1} << std::min<size_t>(2 * digit_run_failures_++, 10);
       return;
@@ -154,28 +175,31 @@ void Engine::convert_tile(const Group* digits) {
     }
   }
   if (to_->missing.empty()) return;
-  for (const Group& group : plan_->groups) {
-    if (group.fill || group.field->list || group.field->kind > Field::Kind::digits) {
-      count_missing(group, cells_of(group));
-    }
+  for (size_t i = 0; i < plan_->groups.size(); ++i) {
+    const Group& group = plan_->groups[i];
+    const bool fills = group.fill && !group.field->list;
+    if (&group == digits || !(fills || group.field->list || group.field->kind > Field::Kind::digits)) continue;
+    const bool only_empty = kernels_ != nullptr && !group.field->na && tunings_[i].missing_word.empty();
+    count_missing(group, cells_of(group), fills && !only_empty);
   }
 }
 
-void Engine::count_missing(const Group& group, const Cells& cells) {
-  const bool has_words = group.fill && !group.field->list;
-  const bool merged = group.fields.size() > 1;
-  for (size_t row = 0; row < tile_.rows(); ++row) {
-    uint64_t in_row = 0;
-    for (size_t column = 0; bad_[row] == 0 && column < group.width; ++column) {
-      const std::string_view cell = cells[row * group.width + column];
-      uint64_t missing = cell.empty() ? 1 : 0;
-      // The byte before an empty cell can be read too, which keeps this branch predictable.
-      if (has_words && (group.numeric_na || static_cast<int>(is_digit(*(cell.data() + cell.size() - 1))) + missing == 0)) {
-        missing = is_missing(cell, *group.field, plan_->grammar()) ? 1 : 0;
-      }
-      (merged ? to_->missing[group.fields[column]] : in_row) += missing;
+void Engine::count_missing(const Group& group, const Cells& cells, bool with_words) {
+  const auto count = [&](size_t first, size_t end) {
+    uint32_t missing = 0;
+    for (size_t i = first; i < end; ++i) missing += cells.end[i] - cells.before[i] == 1 ? 1 : 0;
+    for (size_t i = first; with_words && i < end; ++i) {
+      const bool is_word = !cells[i].empty() && (group.numeric_na || !is_digit(cells[i].back()));
+      missing += is_word && is_missing(cells[i], *group.field, plan_->grammar()) ? 1 : 0;
     }
-    to_->missing[group.fields[0]] += in_row;
+    return missing;
+  };
+  const size_t per_field = group.width / group.fields.size();
+  for (size_t row = 0; row < tile_.rows(); ++row) {
+    for (size_t i = 0; bad_[row] == 0 && i < group.fields.size(); ++i) {
+      const size_t first = row * group.width + i * per_field;
+      to_->missing[group.fields[i]] += count(first, first + per_field);
+    }
   }
 }
 

@@ -48,7 +48,7 @@ class Engine {
   void convert_lists(const Group& group, const Cells& cells, const Converter::Job& job);
   /// Where a group's values go, for `rows` rows: its field's array, or a place to scatter from.
   char* values_of(const Group& group, size_t rows);
-  void count_missing(const Group& group, const Cells& cells);
+  void count_missing(const Group& group, const Cells& cells, bool with_words);
   void scatter(const Group& group);
   [[nodiscard]] size_t most_rows() const;
 
@@ -58,7 +58,8 @@ class Engine {
   Destination* to_ = nullptr;
   size_t row_ = 0;  ///< Where the tile's first row goes.
 
-  std::vector<Tuning> tunings_;
+  uint64_t plan_serial_ = 0;
+  std::vector<Tuning> tunings_;  ///< For each group of that plan.
   size_t digit_run_pause_ = 0;  ///< Records to index before the digit run is tried again.
   size_t digit_run_failures_ = 0;
 

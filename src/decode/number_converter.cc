@@ -1,6 +1,7 @@
 #include "decode/number_converter.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/float16.h"
 #include "base/text.h"
@@ -90,7 +91,10 @@ void NumberConverter::convert(const Cells& cells, const Group& group, const Plan
   }
 
   // Now and then, see whether the data has become simpler.
-  if (++tuning.calls % 64 == 0) tuning = {.rung = static_cast<uint8_t>(std::max(tuning.rung - 1, 0))};
+  if (++tuning.calls % 64 == 0) {
+    tuning.rung = static_cast<uint8_t>(std::max(tuning.rung - 1, 0));
+    tuning.tidy = false;
+  }
   const DType lanes = lane_type(field.dtype);
   const bool direct = lanes == field.dtype;
   const std::optional<uint64_t> fill =
@@ -108,6 +112,7 @@ void NumberConverter::convert(const Cells& cells, const Group& group, const Plan
   for (const uint32_t i : std::span(declined_).first(count)) {
     convert_plainly(i);
     untidy += is_untidy(cells[i]) ? 1 : 0;
+    if (!cells[i].empty() && is_missing(cells[i], field, plan.grammar())) tuning.missing_word = cells[i];
   }
   if (untidy > cells.count / 8) tuning.tidy = true;
 }
@@ -132,6 +137,7 @@ size_t NumberConverter::climb(const Cells& cells, std::span<const NumberKernel> 
   const size_t few = cells.count / kDeclinedShare;
   size_t rung = std::min<size_t>(tuning.rung, top);
   size_t count = ladder[rung](cells, rules, out, declined_.data());
+  if (rules.has_fill) count = fill_missing(cells, count, tuning.missing_word, rules.fill, size, out);
   while (count != 0 && rung < top) {
     rung = count <= few ? top : rung + 1;
     const size_t left = retry(cells, count, ladder[rung], rules, size, out);
@@ -139,6 +145,23 @@ size_t NumberConverter::climb(const Cells& cells, std::span<const NumberKernel> 
     count = left;
   }
   return count;
+}
+
+size_t NumberConverter::fill_missing(const Cells& cells, size_t count, std::string_view word, uint64_t fill,
+                                     size_t size, char* out) {
+  if (word.empty() || word.size() > sizeof(uint64_t)) return count;
+  uint64_t wanted = 0;
+  std::memcpy(&wanted, word.data(), word.size());
+  const uint64_t mask = UINT64_MAX >> (64 - 8 * word.size());
+  size_t left = 0;
+  for (const uint32_t i : std::span(declined_).first(count)) {
+    uint64_t start = 0;
+    std::memcpy(&start, cells[i].data(), sizeof start);
+    copy_element(out + i * size, &fill, size);
+    declined_[left] = i;
+    left += (((start & mask) ^ wanted) | (cells[i].size() ^ word.size())) != 0 ? 1 : 0;
+  }
+  return left;
 }
 
 size_t NumberConverter::retry(const Cells& cells, size_t count, NumberKernel kernel,

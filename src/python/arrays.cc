@@ -35,7 +35,7 @@ nb::object string_array(const Array& array, DType dtype, const std::vector<size_
   auto** slots = static_cast<PyObject**>(view.buf);
   PyBuffer_Release(&view);
   const auto* texts = static_cast<const std::string_view*>(array.data.get());
-  StringMaker maker(dtype);
+  StringMaker maker(dtype, array.size);
   for (size_t i = 0; i < array.size; ++i) {
     if (i % 65536 == 65535 && PyErr_CheckSignals() != 0) nb::raise_python_error();
     Py_SETREF(slots[i], maker.make(texts[i]));

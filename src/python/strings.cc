@@ -5,13 +5,19 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/string_table.h"
 #include "decode/cell_list.h"
 
 namespace rowcast::python {
 
 PyObject* StringMaker::make(std::string_view text) {
+  // Short cells are often categories, and sharing their objects saves most of the time and memory.
+  constexpr size_t kLongestShared = 48;
+  Recent* recent = text.size() <= kLongestShared ? &recent_[fingerprint(text) & (recent_.size() - 1)] : nullptr;
+  if (recent != nullptr && recent->object != nullptr && recent->text == text) return Py_NewRef(recent->object);
   PyObject* made = bytes_ ? PyBytes_FromStringAndSize(text.data(), static_cast<Py_ssize_t>(text.size())) : make_text(text);
   if (made == nullptr) nanobind::raise_python_error();
+  if (recent != nullptr) *recent = {text, made};
   return made;
 }
 

@@ -3,6 +3,8 @@
 
 #include <Python.h>
 
+#include <algorithm>
+#include <bit>
 #include <string_view>
 #include <vector>
 
@@ -13,15 +15,22 @@ namespace rowcast::python {
 class StringMaker {
  public:
   /// For DType::text the input must be valid UTF-8, as the decoder has checked.
-  explicit StringMaker(DType dtype) : bytes_(dtype == DType::bytes) {}
+  StringMaker(DType dtype, size_t count)
+      : bytes_(dtype == DType::bytes), recent_(std::min<size_t>(std::bit_ceil(count), 4096)) {}
 
-  /// A new reference. Throws if Python is out of memory.
+  /// A new reference. It and `text` must outlive the maker. Throws if Python is out of memory.
   PyObject* make(std::string_view text);
 
  private:
   PyObject* make_text(std::string_view text);
 
+  struct Recent {
+    std::string_view text;
+    PyObject* object = nullptr;
+  };
+
   bool bytes_;
+  std::vector<Recent> recent_;
   std::vector<uint16_t> units_;
 };
 

@@ -36,21 +36,32 @@ class WindowLoader {
     chunk->text = Buffer(chunk->bytes + kPadding);
     char* text = chunk->text.data();
     std::memset(text + chunk->bytes, 0, kPadding);
-    const bool inflates = std::ranges::any_of(chunk->files, &FileLayout::compressed);
-    parallel_for(shares.size(), inflates ? corpus_.reading_threads() : 1, [&](size_t i) {
-      read_share(shares[i], text, shares.size() > kMostKeptOpen);
+    chunk->records.text.reserve(window.rows);
+    chunk->records.lines.reserve(window.rows);
+    // Archives inflate side by side. Other blocks are framed as they are read, while in cache.
+    std::vector<const Share*> archives;
+    for (const Share& share : shares) {
+      if (!index_.layouts[share.parts[0].file]->seekable) archives.push_back(&share);
+    }
+    parallel_for(archives.size(), corpus_.reading_threads(), [&](size_t i) {
+      char* to = text + archives[i]->start;
+      for (const BlockPart& part : archives[i]->parts) to += read_block(part, *archives[i]->open, to);
     });
+    for (uint32_t slot = 0; slot < shares.size(); ++slot) {
+      const Share& share = shares[slot];
+      const bool seekable = chunk->files[slot]->seekable;
+      char* at = text + share.start;
+      for (const BlockPart& part : share.parts) {
+        if (seekable) read_block(part, *share.open, at);
+        at += frame_block(part, at, chunk->records);
+      }
+      if (seekable && shares.size() > kMostKeptOpen) share.open->source.reset();
+      if (shares.size() > 1) chunk->file_of.resize(chunk->records.size(), slot);
+    }
     std::erase_if(open_, [&](const auto& entry) {
       const bool reopens = index_.layouts[entry.first]->seekable && open_.size() > kMostKeptOpen;
       return reopens || last_window_[entry.first] <= number;
     });
-
-    chunk->records.text.reserve(window.rows);
-    chunk->records.lines.reserve(window.rows);
-    for (uint32_t slot = 0; slot < shares.size(); ++slot) {
-      frame_share(shares[slot], text, chunk->records);
-      if (shares.size() > 1) chunk->file_of.resize(chunk->records.size(), slot);
-    }
     chunk->order = order_.row_order(number);
     return chunk;
   }
@@ -72,56 +83,46 @@ class WindowLoader {
 
   [[nodiscard]] size_t bytes_of(const BlockPart& part) const { return index_.files[part.file].bytes_of(part.block); }
 
-  void read_share(const Share& share, char* text, bool crowded) const {
-    const FileLayout& layout = *index_.layouts[share.parts[0].file];
-    const FileBlocks& file = index_.files[layout.index];
-    auto& [source, offset] = *share.open;
-    char* to = text + share.start;
-    for (size_t i = 0; i < share.parts.size();) {
-      const uint64_t start = file.blocks[share.parts[i].block].offset;
-      size_t size = 0;
-      for (; i < share.parts.size() && file.blocks[share.parts[i].block].offset == start + size; ++i) {
-        size += bytes_of(share.parts[i]);
-      }
-      if (!source) source = corpus_.reopen(layout, offset = 0);
-      if (!(layout.seekable ? source->seek(start) : source->discard(start - offset)) ||
-          source->read_fully(to, size) != size) {
-        throw_changed(layout.name);
-      }
-      offset = start + size;
-      to += size;
-    }
+  // Both return the block's size.
+  size_t read_block(const BlockPart& part, OpenText& open, char* to) const {
+    const FileLayout& layout = *index_.layouts[part.file];
+    const FileBlocks& file = index_.files[part.file];
+    const uint64_t start = file.blocks[part.block].offset;
+    const size_t size = bytes_of(part);
+    auto& [source, offset] = open;
+    if (!source) source = corpus_.reopen(layout, offset = 0);
+    const bool arrived = layout.seekable ? source->seek(start) : source->discard(start - offset);
+    if (!arrived || source->read_fully(to, size) != size) throw_changed(layout.name);
+    offset = start + size;
     if (!layout.seekable && offset == file.end) {
       // An archive's checksum is verified only on reading past its last byte.
       if (source->discard(1)) throw_changed(layout.name);
       source.reset();
     }
-    if (crowded && layout.seekable) source.reset();
+    return size;
   }
 
-  void frame_share(const Share& share, const char* text, Records& records) const {
-    const FileLayout& layout = *index_.layouts[share.parts[0].file];
+  size_t frame_block(const BlockPart& part, const char* text, Records& records) const {
+    const FileLayout& layout = *index_.layouts[part.file];
+    const Block& block = index_.files[part.file].blocks[part.block];
     Framing framing = layout.framing;
     // The index counted which blank lines are rows.
     const bool may_end_blank = framing.blanks == Blanks::drop_trailing;
     if (may_end_blank) framing.blanks = Blanks::keep;
-    text += share.start;
-    for (const BlockPart& part : share.parts) {
-      const Block& block = index_.files[part.file].blocks[part.block];
-      const size_t known = records.size();
-      const uint64_t empty_rows = records.empty_rows;
-      uint64_t line = block.line;
-      text += frame({text, bytes_of(part)}, true, framing, line, records);
-      const size_t found = records.size() - known;
-      if (may_end_blank ? found < block.rows : found != block.rows) throw_changed(layout.name);
-      if (part.skip != 0) {
-        const auto first = static_cast<ptrdiff_t>(known);
-        records.text.erase(records.text.begin() + first, records.text.begin() + first + part.skip);
-        records.lines.erase(records.lines.begin() + first, records.lines.begin() + first + part.skip);
-        records.empty_rows = empty_rows;  // The rank that has the block's start reports them.
-      }
-      records.resize(known + part.rows);
+    const size_t known = records.size();
+    const uint64_t empty_rows = records.empty_rows;
+    uint64_t line = block.line;
+    frame({text, bytes_of(part)}, true, framing, line, records);
+    const size_t found = records.size() - known;
+    if (may_end_blank ? found < block.rows : found != block.rows) throw_changed(layout.name);
+    if (part.skip != 0) {
+      const auto first = static_cast<ptrdiff_t>(known);
+      records.text.erase(records.text.begin() + first, records.text.begin() + first + part.skip);
+      records.lines.erase(records.lines.begin() + first, records.lines.begin() + first + part.skip);
+      records.empty_rows = empty_rows;  // The rank that has the block's start reports them.
     }
+    records.resize(known + part.rows);
+    return bytes_of(part);
   }
 
   const Corpus& corpus_;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "read/chunk_jobs.h"
@@ -50,8 +51,8 @@ Range range_of(std::span<const T> elements) {
   using Measure = decltype(measure(T()));
   using Limits = std::numeric_limits<Measure>;
   using Wide = std::conditional_t<!Limits::is_integer, double, std::conditional_t<Limits::is_signed, int64_t, uint64_t>>;
-  // Separate lanes let the compiler vectorise, and these comparisons pass over NaN.
-  constexpr size_t kLanes = 64 / sizeof(Measure) / (sizeof(Measure) == 8 && Limits::is_integer ? 4 : 1);
+  // Separate lanes do not wait on each other, and these comparisons pass over NaN.
+  constexpr size_t kLanes = sizeof(Measure) == 8 && Limits::is_integer ? 2 : 64 / sizeof(Measure);
   std::array<Measure, kLanes> low;
   std::array<Measure, kLanes> high;
   low.fill(Limits::has_infinity ? Limits::infinity() : Limits::max());
@@ -61,8 +62,25 @@ Range range_of(std::span<const T> elements) {
     high[lane] = value > high[lane] ? value : high[lane];
   };
   size_t at = 0;
+  if constexpr (std::is_floating_point_v<T>) {
+    // Compilers will not vectorise a comparison of floats that may be NaN.
+    using Vector __attribute__((vector_size(16))) = T;
+    Vector lows[4];
+    Vector highs[4];
+    std::memcpy(lows, low.data(), sizeof lows);
+    std::memcpy(highs, high.data(), sizeof highs);
+    for (; at + kLanes <= elements.size(); at += kLanes) {
+      for (size_t i = 0; i < 4; ++i) {
+        Vector values;
+        std::memcpy(&values, &elements[at + i * kLanes / 4], sizeof values);
+        lows[i] = values < lows[i] ? values : lows[i];
+        highs[i] = values > highs[i] ? values : highs[i];
+      }
+    }
+    std::memcpy(low.data(), lows, sizeof lows);
+    std::memcpy(high.data(), highs, sizeof highs);
+  }
   for (; at + kLanes <= elements.size(); at += kLanes) {
-#pragma GCC unroll 1
     for (size_t lane = 0; lane < kLanes; ++lane) take(lane, measure(elements[at + lane]));
   }
   for (; at < elements.size(); ++at) take(0, measure(elements[at]));

@@ -1,6 +1,7 @@
 #include "schema/plan.h"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <tuple>
 
@@ -15,6 +16,8 @@ using Kind = Field::Kind;
 // Fewer fields are as quick one by one, and a shorter run of digits as quick through the index.
 constexpr size_t kFewestMerged = 8;
 constexpr uint32_t kShortestDigitRun = 32;
+
+std::atomic<uint64_t> plans_made = 0;
 
 Output output_of(const Field& field, size_t columns) {
   Output output{.name = field.name, .dtype = field.dtype};
@@ -114,6 +117,7 @@ void choose_digit_run(Plan& plan) {
 Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
     : schema(std::move(source)),
       shape(std::move(record_shape)),
+      serial(++plans_made),
       positions(bind_columns(*schema, shape.width, shape.names)) {
   outputs.reserve(positions.size());
   for (size_t i = 0; i < positions.size(); ++i) {

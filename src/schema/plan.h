@@ -38,6 +38,7 @@ struct Plan {
 
   std::shared_ptr<const SchemaData> schema;
   RecordShape shape;
+  uint64_t serial;  ///< Tells plans apart, as an address that is used again would not.
   std::vector<Positions> positions;  ///< For each field.
   std::vector<Output> outputs;       ///< For each field.
   std::vector<Group> groups;

@@ -135,7 +135,7 @@ HWY_INLINE Converted to_float(const Mantissa<kWords>& mantissa, V64 power,
   const Scientific number{to_double(upper), to_double(mantissa.groups[0]),
                           hn::Sub(power, mantissa.fraction_digits)};
   const Rounded rounded = std::is_same_v<T, float> && !lossless
-                              ? round_for_float32(number, powers)
+                              ? round_for_float32<(kWords < 3)>(number, powers)
                               : round_precisely<T>(number, powers, lossless);
   return {hn::Or(hn::BitCast(d64, rounded.value), hn::ShiftLeft<63>(mantissa.negative)),
           hn::And(proved, rounded.proved)};
@@ -158,9 +158,11 @@ HWY_INLINE uint64_t store_converted(Converted converted, V64 length, const Numbe
   return mask_bits(d64, hn::Or(converted.proved, empty));
 }
 
-/// Floats are doubles until they are stored, so their default must be one too.
-template <class T>
-HWY_INLINE NumberRules widened(NumberRules rules) {
+/// A constant `lossless` keeps its steps out of the usual loop. Floats are doubles until they are
+/// stored, so their default must be one too.
+template <class T, bool kLossless>
+HWY_INLINE NumberRules prepared(NumberRules rules) {
+  rules.lossless = kLossless;
   if constexpr (std::is_same_v<T, float>) {
     const double fill = std::bit_cast<float>(static_cast<uint32_t>(rules.fill));
     rules.fill = std::bit_cast<uint64_t>(fill);
@@ -180,13 +182,14 @@ HWY_INLINE Converted convert(const char* text, const uint32_t* ends, V64 length,
   }
 }
 
-template <class T, int kWords>
+template <class T, int kWords, bool kLossless = false>
 size_t plain_decimals(const Cells& given, const NumberRules& given_rules, void* out,
                       uint32_t* declined) {
+  if (!kLossless && given_rules.lossless) return plain_decimals<T, kWords, true>(given, given_rules, out, declined);
   const Cells cells = given;
-  const NumberRules rules = widened<T>(given_rules);
+  const NumberRules rules = prepared<T, kLossless>(given_rules);
   const PowersOfTen& powers = powers_of_ten();
-  const auto step = [&](size_t first, T* to) HWY_ATTR {
+  const auto step = [&](size_t first, T* to) ROWCAST_INLINE {
     const V64 length = load_lengths(cells.before + first, cells.end + first);
     const Converted converted = convert<T, kWords>(cells.text, cells.end + first, length,
                                                    hn::Set(d64, kLargestPower), powers, rules);
@@ -234,14 +237,15 @@ HWY_INLINE Suffix read_zero_fraction(Bytes word, V64 length, char decimal) {
 }
 
 /// Two passes over a few cells, since the digits cannot be loaded until their end is known.
-template <class T>
+template <class T, bool kLossless = false>
 size_t suffixed_decimals(const Cells& given, const NumberRules& given_rules, void* out,
                          uint32_t* declined) {
+  if (!kLossless && given_rules.lossless) return suffixed_decimals<T, true>(given, given_rules, out, declined);
   constexpr size_t kLanes = hn::MaxLanes(d64);
   constexpr size_t kStretch = 128;
   const hn::Rebind<uint32_t, decltype(d64)> narrow;
   const Cells cells = given;
-  const NumberRules rules = widened<T>(given_rules);
+  const NumberRules rules = prepared<T, kLossless>(given_rules);
   const PowersOfTen& powers = powers_of_ten();
   alignas(64) uint32_t ends[kStretch];
   alignas(64) uint64_t exponents[kStretch];
@@ -257,7 +261,7 @@ size_t suffixed_decimals(const Cells& given, const NumberRules& given_rules, voi
       hn::Store(digits_end, narrow, ends + first - begin);
       hn::Store(suffix.power, d64, exponents + first - begin);
     }
-    const auto step = [&](size_t first, T* to) HWY_ATTR {
+    const auto step = [&](size_t first, T* to) ROWCAST_INLINE {
       const uint32_t* digits_end = ends + first - begin;
       const Converted converted =
           convert<T, 3>(cells.text, digits_end, load_lengths(cells.before + first, digits_end),

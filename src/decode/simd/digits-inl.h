@@ -86,12 +86,12 @@ size_t short_integers(const Cells& cells, const NumberRules& rules, void* out, u
   alignas(16) static constexpr uint8_t kLowBytes[16] = {0, 0, 0, 0, 4,  4,  4,  4,
                                                         8, 8, 8, 8, 12, 12, 12, 12};
   const Bytes low_bytes = hn::LoadDup128(d8, kLowBytes);
-  const auto spread = [&](auto lanes) HWY_ATTR {
+  const auto spread = [&](auto lanes) ROWCAST_INLINE {
     return hn::TableLookupBytes(hn::BitCast(d8, lanes), low_bytes);
   };
   const auto [text, before, ends, count] = cells;
   const NumberRules given = rules;
-  const auto step = [&, text = text, before = before, ends = ends](size_t first, T* to) HWY_ATTR {
+  const auto step = [&, text = text, before = before, ends = ends](size_t first, T* to) ROWCAST_INLINE {
     const auto end = hn::BitCast(di32, hn::LoadU(d32, ends + first));
     const auto start = hn::Add(hn::BitCast(di32, hn::LoadU(d32, before + first)), hn::Set(di32, 1));
     const auto length = hn::Sub(end, start);

@@ -39,7 +39,7 @@ HWY_INLINE V64 fingerprint_lanes(V64 head, V64 tail, V64 length) {
 inline void fingerprints(const Cells& given, uint64_t* out) {
   constexpr size_t kStretch = 256;
   const Cells cells = given;
-  const auto step = [&](size_t first, uint64_t* to) HWY_ATTR {
+  const auto step = [&](size_t first, uint64_t* to) ROWCAST_INLINE {
     const V64 length = load_lengths(cells.before + first, cells.end + first);
     const V64 head = load_word_pairs(cells.text + 1, cells.before + first).first;
     const V64 tail = load_word_pairs(cells.text - 16, cells.end + first).second;

@@ -8,6 +8,9 @@
 #include "decode/kernels.h"
 #include "decode/simd/tables.h"
 
+// For lambdas. A call would pass vectors through memory, and reload every constant.
+#define ROWCAST_INLINE HWY_ATTR __attribute__((always_inline))
+
 HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
 
@@ -62,7 +65,7 @@ HWY_INLINE uint32_t* append_positions(uint64_t bits, uint32_t base, uint32_t* ou
   // One byte-wide compress does what would take a loop or eight table look-ups.
   const Bytes places{_mm512_maskz_compress_epi8(bits, hn::Iota(d8, 0).raw)};
   const V32 offset = hn::Set(d32, base);
-  const auto store = [&](__m128i part, uint32_t* to) HWY_ATTR {
+  const auto store = [&](__m128i part, uint32_t* to) ROWCAST_INLINE {
     hn::StoreU(hn::Add(V32{_mm512_cvtepu8_epi32(part)}, offset), d32, to);
   };
   store(_mm512_castsi512_si128(places.raw), out);

@@ -16,7 +16,7 @@ HWY_INLINE Doubles product_error(Doubles a, Doubles b, Doubles product) {
   return hn::MulSub(a, b, product);
 #else
   // Dekker: halves of 26 bits multiply without rounding.
-  const auto high_half = [](Doubles value) HWY_ATTR {
+  const auto high_half = [](Doubles value) ROWCAST_INLINE {
     const Doubles scaled = hn::Mul(value, hn::Set(df64, 0x1p27 + 1));
     return hn::Sub(scaled, hn::Sub(scaled, value));
   };
@@ -45,20 +45,43 @@ HWY_INLINE Doubles look_up(const double* table, V64 index) {
   return hn::GatherIndex(df64, table, hn::BitCast(di64, index));
 }
 
-/// Whether every double within 16 units of `value` in the last place narrows to one normal float.
-/// The 29 bits that narrowing drops are then not near a half, so no midpoint is that close.
-HWY_INLINE Mask64 narrows_safely(Doubles value) {
-  const V64 bits = hn::BitCast(d64, value);
-  const V64 from_half = hn::And(hn::Sub(bits, hn::Set(d64, 0x10000000 - 16)), hn::Set(d64, 0x1FFFFFFF));
-  const auto normal = hn::And(hn::Gt(value, hn::Set(df64, 0x1p-125)), hn::Lt(value, hn::Set(df64, 0x1p127)));
-  return hn::Or(is_zero(bits), hn::AndNot(below(from_half, 33), hn::RebindMask(d64, normal)));
+/// Whether every double within 16 units of `value` in the last place narrows to one float, if that
+/// is normal. The 29 bits that narrowing drops are then not near a half, so no midpoint is that close.
+HWY_INLINE Mask64 clear_of_midpoints(Doubles value) {
+  const V64 past_half = hn::Sub(hn::BitCast(d64, value), hn::Set(d64, 0x10000000 + 17));
+  return below(hn::And(past_half, hn::Set(d64, 0x1FFFFFFF)), 0x20000000 - 33);
 }
 
-/// Four roundings (two in the digits, the power, the product) stay within 4 units of a double.
+HWY_INLINE Mask64 narrows_safely(Doubles value) {
+  const auto normal = hn::And(hn::Gt(value, hn::Set(df64, 0x1p-125)), hn::Lt(value, hn::Set(df64, 0x1p127)));
+  return hn::Or(is_zero(hn::BitCast(d64, value)), hn::And(clear_of_midpoints(value), hn::RebindMask(d64, normal)));
+}
+
+/// 10^(power - kLargestPower), within three roundings if it is 10^-128 to 10^127. Beyond those it
+/// is still too large or too small for a float32, whatever 24 digits it multiplies.
+template <bool kSmall>
+HWY_INLINE Doubles rough_power(V64 power, const PowersOfTen& powers) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  // A table in two registers is several times quicker than a gather.
+  const auto pick = [](const double* table, V64 index) ROWCAST_INLINE {
+    return Doubles{_mm512_permutex2var_pd(_mm512_loadu_pd(table), index.raw, _mm512_loadu_pd(table + 8))};
+  };
+  if constexpr (kSmall) return pick(&powers.high[kLargestPower - 15], hn::Sub(power, hn::Set(d64, kLargestPower - 15)));
+  const V64 clamped = hn::Min(hn::Max(power, hn::Set(d64, kLargestPower - 128)), hn::Set(d64, kLargestPower + 127));
+  const V64 index = hn::Sub(clamped, hn::Set(d64, kLargestPower - 128));
+  return hn::Mul(pick(&powers.high[kLargestPower], index), pick(powers.sixteenths.data(), hn::ShiftRight<4>(index)));
+#else
+  return look_up(powers.high.data(), power);
+#endif
+}
+
+/// Six roundings at most, in the digits, the power and the product, stay within 6 units of a double.
+/// `kSmall` promises a power from 10^-15 to 1.
+template <bool kSmall>
 HWY_INLINE Rounded round_for_float32(const Scientific& number, const PowersOfTen& powers) {
   const Doubles digits = hn::MulAdd(number.upper, hn::Set(df64, 1e8), number.lower);
-  const Doubles value = hn::Mul(digits, look_up(powers.high.data(), number.power));
-  return {value, narrows_safely(value)};
+  const Doubles value = hn::Mul(digits, rough_power<kSmall>(number.power, powers));
+  return {value, kSmall ? clear_of_midpoints(value) : narrows_safely(value)};
 }
 
 /// The same in double-double, whose relative error is under 2^-90. If moving the result by 2^-80

@@ -37,6 +37,11 @@ class QuoteTracker {
     return {inside, (opens & ~may_open) | (closed & ~(outer | opens)), opens & closed};
   }
 
+  /// Whether the next block matters even if it has no quote.
+  [[nodiscard]] bool is_engaged() const { return (inside_ | closed_) != 0; }
+  /// After passing over blocks that did not.
+  void resume(bool after_separator) { may_open_ = after_separator && inside_ == 0 ? 1 : 0; }
+
   [[nodiscard]] bool inside() const { return inside_ != 0; }
 
  private:
@@ -60,7 +65,15 @@ inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t 
   uint64_t doubled = 0;
   uint64_t irregular = 0;
   uint32_t* out = found;
-  for (uint32_t at = begin; at < end; at += 64) {
+  uint32_t at = begin;
+  for (; at + 64 <= end; at += 64) {
+    uint64_t special = match64(text + at, quote) & quoting;
+    if (refuse_line_ends) special |= match_line_ends(text + at);
+    if (special != 0) break;
+    out = append_positions(match64(text + at, delimiter), at, out);
+  }
+  if (at != begin) tracker.resume(text[at - 1] == syntax.delimiter);
+  for (; at < end; at += 64) {
     uint64_t valid = ~uint64_t{0};
     if (HWY_UNLIKELY(end - at < 64)) valid = low_bits(end - at);
     const uint64_t delimiters = match64(text + at, delimiter) & valid;
@@ -76,31 +89,60 @@ inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t 
           irregular != 0 || tracker.inside()};
 }
 
+/// Lists the blocks in [begin, end) that have a line end or a quote, or follow one directly.
+/// Most have none, and a branch on which do would be mispredicted at every line.
+HWY_INLINE size_t list_busy_blocks(const char* text, uint32_t begin, uint32_t end, Bytes quote, uint32_t* blocks) {
+  size_t count = 0;
+  uint64_t carried = 1;
+  for (uint32_t at = begin; at < end; at += 64) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < 64; i += kVectorBytes) {
+      const Bytes bytes = hn::LoadU(d8, as_bytes(text + at + i));
+      const Bytes nearest = hn::Min(hn::Min(hn::Xor(bytes, splat('\n')), hn::Xor(bytes, splat('\r'))), hn::Xor(bytes, quote));
+      bits |= mask_bits(d8, hn::Eq(nearest, hn::Zero(d8))) << i;
+    }
+    blocks[count] = at;
+    count += (bits | carried) != 0 ? 1 : 0;
+    carried = bits >> 63;
+  }
+  return count;
+}
+
 inline LineScan find_line_ends(const char* text, uint32_t size, const Syntax& syntax,
                                uint32_t* found, size_t room) {
+  constexpr uint32_t kLongestStretch = 8192;
   const Bytes delimiter = splat(syntax.delimiter);
-  const Bytes quote = splat(syntax.quote);
   const bool quoting = syntax.quoting;
+  const Bytes quote = splat(quoting ? syntax.quote : '\n');
   QuoteTracker tracker;
   size_t count = 0;
-  for (uint32_t at = 0; at < size; at += 64) {
-    uint64_t valid = ~uint64_t{0};
-    if (HWY_UNLIKELY(size - at < 64)) valid = low_bits(size - at);
-    uint64_t ends = match_line_ends(text + at) & valid;
-    QuoteTracker::Block block;
-    if (quoting) {
-      block = tracker.step(match64(text + at, quote) & valid, match64(text + at, delimiter) | ends);
-      block.irregular &= valid;
-      if (HWY_UNLIKELY(block.irregular != 0)) ends &= low_bits(std::countr_zero(block.irregular));
+  uint32_t next = 0;
+  uint32_t blocks[kLongestStretch / 64];
+  // Stretches start short, since an odd quote in every record would waste the rest of each.
+  for (uint32_t begin = 0, stretch = 256; begin < size; begin += stretch, stretch = HWY_MIN(2 * stretch, kLongestStretch)) {
+    const size_t busy = list_busy_blocks(text, begin, HWY_MIN(begin + stretch, size), quote, blocks);
+    for (size_t i = 0; i < busy; ++i) {
+      const uint32_t at = blocks[i];
+      uint64_t valid = ~uint64_t{0};
+      if (HWY_UNLIKELY(size - at < 64)) valid = low_bits(size - at);
+      uint64_t ends = match_line_ends(text + at) & valid;
+      const uint64_t quotes = quoting ? match64(text + at, quote) & valid : 0;
+      QuoteTracker::Block block;
+      if (quotes != 0 || tracker.is_engaged()) {
+        if (at != next) tracker.resume(text[at - 1] == syntax.delimiter || is_line_end(text[at - 1]));
+        next = at + 64;
+        block = tracker.step(quotes, match64(text + at, delimiter) | ends);
+        block.irregular &= valid;
+        if (HWY_UNLIKELY(block.irregular != 0)) ends &= low_bits(std::countr_zero(block.irregular));
+      }
+      do {
+        const int place = std::countr_zero(ends | uint64_t{1} << 63);
+        found[count] = (at + place) | static_cast<uint32_t>(block.inside >> place) << 31;
+        count += ends != 0 ? 1 : 0;
+        ends &= ends - 1;
+      } while (ends != 0);
+      if (HWY_UNLIKELY(block.irregular != 0 || count >= room)) return {count, false};
     }
-    // Most blocks hold one line end or none, and a branch on which would be mispredicted.
-    do {
-      const int place = std::countr_zero(ends | uint64_t{1} << 63);
-      found[count] = (at + place) | static_cast<uint32_t>(block.inside >> place) << 31;
-      count += ends != 0 ? 1 : 0;
-      ends &= ends - 1;
-    } while (ends != 0);
-    if (HWY_UNLIKELY(block.irregular != 0 || count >= room)) return {count, false};
   }
   return {count, true};
 }

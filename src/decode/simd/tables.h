@@ -25,6 +25,7 @@ inline constexpr int kLargestPower = 270;
 struct PowersOfTen {
   std::array<double, 2 * kLargestPower + 1> high;
   std::array<double, 2 * kLargestPower + 1> low;
+  std::array<double, 16> sixteenths;  ///< 10^(16 * i - 128).
 };
 
 const PowersOfTen& powers_of_ten();

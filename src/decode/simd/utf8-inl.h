@@ -4,7 +4,7 @@ HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
 
 inline bool is_utf8(const char* text, size_t size) {
-  const auto at_least = [](Bytes bytes, int least) HWY_ATTR {
+  const auto at_least = [](Bytes bytes, int least) ROWCAST_INLINE {
     return hn::Eq(hn::Max(bytes, splat(least)), bytes);
   };
   // One byte past the end, so that a character cut short meets a zero.
@@ -26,32 +26,35 @@ inline bool is_utf8(const char* text, size_t size) {
   return true;
 }
 
+// Only AVX3_DL compresses 16-bit lanes in one step. The others look eight up in a table.
+inline constexpr hn::CappedTag<uint16_t, HWY_TARGET == HWY_AVX3_DL ? 32 : 8> d_units;
+
 /// Decodes a character at every byte, and keeps those at the bytes that start one.
 HWY_INLINE size_t decode_units(const uint8_t* text, size_t count, uint16_t* out) {
-  const hn::Rebind<uint8_t, decltype(d16)> narrow;
-  const hn::RebindToSigned<decltype(d16)> di16;
-  const auto payload = [&](size_t at) HWY_ATTR {
-    return hn::And(hn::PromoteTo(d16, hn::LoadU(narrow, text + at)), hn::Set(d16, 0x3F));
+  const hn::Rebind<uint8_t, decltype(d_units)> narrow;
+  const hn::RebindToSigned<decltype(d_units)> signed_units;
+  const auto payload = [&](size_t at) ROWCAST_INLINE {
+    return hn::And(hn::PromoteTo(d_units, hn::LoadU(narrow, text + at)), hn::Set(d_units, 0x3F));
   };
-  const auto lead = hn::PromoteTo(d16, hn::LoadU(narrow, text));
-  const auto lead_below = [&](int16_t limit) HWY_ATTR {
-    return hn::RebindMask(d16, hn::Lt(hn::BitCast(di16, lead), hn::Set(di16, limit)));
+  const auto lead = hn::PromoteTo(d_units, hn::LoadU(narrow, text));
+  const auto lead_below = [&](int16_t limit) ROWCAST_INLINE {
+    return hn::RebindMask(d_units, hn::Lt(hn::BitCast(signed_units, lead), hn::Set(signed_units, limit)));
   };
   const auto ascii = lead_below(0x80);
-  if (hn::AllTrue(d16, ascii)) {
-    hn::StoreU(lead, d16, out);
+  if (hn::AllTrue(d_units, ascii)) {
+    hn::StoreU(lead, d_units, out);
     return count;
   }
-  const auto two = hn::Or(hn::ShiftLeft<6>(hn::And(lead, hn::Set(d16, 0x1F))), payload(1));
+  const auto two = hn::Or(hn::ShiftLeft<6>(hn::And(lead, hn::Set(d_units, 0x1F))), payload(1));
   const auto three = hn::Or(hn::ShiftLeft<6>(two), payload(2));
   const auto units = hn::IfThenElse(ascii, lead, hn::IfThenElse(lead_below(0xE0), two, three));
-  const auto starts = hn::And(hn::Or(ascii, hn::Not(lead_below(0xC0))), hn::FirstN(d16, count));
-  hn::StoreU(hn::Compress(units, starts), d16, out);
-  return hn::CountTrue(d16, starts);
+  const auto starts = hn::And(hn::Or(ascii, hn::Not(lead_below(0xC0))), hn::FirstN(d_units, count));
+  hn::StoreU(hn::Compress(units, starts), d_units, out);
+  return hn::CountTrue(d_units, starts);
 }
 
 inline size_t to_utf16(const char* text, size_t size, uint16_t* out) {
-  constexpr size_t kLanes = hn::MaxLanes(d16);
+  constexpr size_t kLanes = hn::MaxLanes(d_units);
   size_t at = 0;
   size_t count = 0;
   for (; at + kLanes + 2 <= size; at += kLanes) count += decode_units(as_bytes(text + at), kLanes, out + count);

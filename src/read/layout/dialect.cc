@@ -151,7 +151,7 @@ char detect_delimiter(std::string_view head, Framing framing, const SchemaData& 
 }
 
 bool detect_trim(const Sample& sample, size_t first) {
-  if (first == sample.size()) return false;
+  if (!sample.holds(' ') && (sample.syntax.delimiter == '\t' || !sample.holds('\t'))) return false;
   Syntax syntax = sample.syntax;
   syntax.trim = true;
   size_t padded = 0;
@@ -172,8 +172,7 @@ bool detect_trim(const Sample& sample, size_t first) {
 }
 
 std::optional<char> detect_decimal(const Sample& sample, size_t first, const Positions* columns) {
-  const auto has_comma = [](std::string_view record) { return record.find(',') != std::string_view::npos; };
-  if (sample.syntax.delimiter == ',' || std::ranges::none_of(sample.records.text, has_comma)) return std::nullopt;
+  if (sample.syntax.delimiter == ',' || !sample.holds(',')) return std::nullopt;
   std::vector<DecimalVotes> votes;
   for (size_t row = first; row < sample.size(); ++row) {
     const std::vector<std::string_view> cells = sample.cells(row);

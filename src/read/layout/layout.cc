@@ -77,6 +77,7 @@ void find_columns(RecordShape& shape, const Sample& sample, const TableStart& st
 
 std::optional<char> find_decimal(const Sample& sample, size_t first, const RecordShape& shape, const SchemaData& schema) {
   if (schema.dialect.decimal || shape.syntax.delimiter == ',') return schema.dialect.decimal;
+  if (!sample.holds(',')) return std::nullopt;
   if (is_inferring(schema)) return detect_decimal(sample, first, nullptr);
   const std::vector<Positions> bound = bind_columns(schema, shape.width, shape.names);
   Positions numbers;

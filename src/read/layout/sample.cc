@@ -19,14 +19,26 @@ Sample::Sample(std::string_view text, Framing framing, uint64_t first_line) : sy
 
 std::vector<RawCell> Sample::split(size_t row) const {
   std::vector<RawCell> cells;
+  cells.reserve(64);
   split_record(records.text[row], syntax, Grammar::standard, kMostColumns + 1, false, cells);
   return cells;
+}
+
+bool Sample::holds(char byte) const {
+  return std::ranges::any_of(records.text, [&](std::string_view record) { return record.find(byte) != std::string_view::npos; });
 }
 
 size_t Sample::width(size_t row) const {
   const std::string_view record = records.text[row];
   if (!syntax.quoting || record.find(syntax.quote) == std::string_view::npos) {
-    return 1 + std::ranges::count(record, syntax.delimiter);
+    // A narrow counter vectorises far better than std::count's.
+    size_t count = 1;
+    for (size_t first = 0; first < record.size(); first += 128) {
+      uint8_t some = 0;
+      for (const char c : record.substr(first, 128)) some += c == syntax.delimiter ? 1 : 0;
+      count += some;
+    }
+    return count;
   }
   const std::vector<RawCell> cells = split(row);
   return cells.back().fault == QuoteFault::none ? cells.size() : 0;

@@ -17,6 +17,7 @@ struct Sample {
   Sample(Records framed, Syntax written) : records(std::move(framed)), syntax(std::move(written)) {}
 
   [[nodiscard]] size_t size() const { return records.size(); }
+  [[nodiscard]] bool holds(char byte) const;
   /// 0 if the record's quoting is faulty.
   [[nodiscard]] size_t width(size_t row) const;
   /// Without quotes or spaces around them. Doubled quotes stay doubled.

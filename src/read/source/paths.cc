@@ -140,15 +140,10 @@ class FileInput : public Input {
 };
 
 std::vector<std::string> expand(const std::string& pattern) {
-  if (pattern.find_first_of("*?[") == std::string::npos || access(pattern.c_str(), F_OK) == 0) {
-    return {pattern};
-  }
   glob_t found{};
-  glob(pattern.c_str(), GLOB_NOSORT | GLOB_MARK, nullptr, &found);
+  glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
   std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
-  std::erase_if(paths, [](const std::string& path) { return path.ends_with('/'); });
-  if (paths.empty()) throw FileError(pattern, "no file matches this pattern", ENOENT);
   std::ranges::sort(paths);  // By bytes: the locale must not change the order of rows.
   return paths;
 }
@@ -163,7 +158,19 @@ std::shared_ptr<Input> path_input(const std::string& path) {
 Inputs path_inputs(const std::vector<std::string>& patterns) {
   Inputs inputs;
   for (const std::string& pattern : patterns) {
-    for (const std::string& path : expand(pattern)) inputs.push_back(path_input(path));
+    if (pattern.find_first_of("*?[") == std::string::npos || access(pattern.c_str(), F_OK) == 0) {
+      inputs.push_back(path_input(pattern));
+      continue;
+    }
+    const size_t known = inputs.size();
+    for (const std::string& path : expand(pattern)) {
+      try {
+        inputs.push_back(path_input(path));
+      } catch (const FileError& error) {
+        if (error.code() != EISDIR) throw;
+      }
+    }
+    if (inputs.size() == known) throw FileError(pattern, "no file matches this pattern", ENOENT);
   }
   return inputs;
 }

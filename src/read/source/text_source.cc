@@ -34,8 +34,10 @@ class Counted : public Source {
 class Peeked : public Source {
  public:
   explicit Peeked(std::unique_ptr<Source> source) : source_(std::move(source)) {
-    size_t size = source_->read_fully(bytes_.data(), 4);
-    if (size == 4 && source_->ready(0)) size += source_->read(&bytes_[4], bytes_.size() - 4);
+    size_t size = 0;
+    for (size_t count = 1; count != 0 && size < bytes_.size() && (size < 4 || source_->ready(0)); size += count) {
+      count = source_->read(&bytes_[size], bytes_.size() - size);
+    }
     start_ = {bytes_.data(), size};
   }
 

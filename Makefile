@@ -1,0 +1,117 @@
+# `make demo` and `make test` install whatever they need. docs/development.md lists the rest.
+PYTHON ?= python3
+VENV ?= .venv
+FUZZ_SECONDS ?= 600
+OLD_TENSORFLOW ?= tensorflow==2.18.*
+
+BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
+
+PACKAGES := g++ git python3-dev python3-venv libhwy-dev libfast-float-dev libfarmhash-dev \
+	libisal-dev libzstd-dev nlohmann-json3-dev libgtest-dev iproute2
+# Debian 12 and 13 both have this one.
+CLANG := clang++-19
+CLANG_PACKAGES := clang-19 libclang-rt-19-dev
+
+SOURCES := $(shell find include src python cmake -type f -not -name '*.pyc') CMakeLists.txt
+CXX_FILES := $(shell find include src tests bench examples -name '*.cc' -o -name '*.h' -o -name '*.c')
+INSTALL := $(BIN)/pip install --quiet
+
+.PHONY: demo test setup lint format bench wheel test-cpp test-python test-old-tensorflow \
+	test-asan test-tsan test-other-arch test-slow fuzz fuzz-short clean
+.NOTPARALLEL:
+
+demo: $(VENV)/.tensorflow $(VENV)/.rowcast
+	$(BIN)/python examples/demo.py
+
+test: test-cpp test-python
+
+setup: $(VENV)/.test $(VENV)/.bench $(VENV)/.rowcast
+
+# The virtual environment, and in it the requirements of one extra of pyproject.toml.
+$(BIN)/python:
+	scripts/system-packages $(PACKAGES)
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.%: pyproject.toml | $(BIN)/python
+	scripts/system-packages $(PACKAGES)
+	$(BIN)/python -c 'import tomllib; p = tomllib.load(open("$<", "rb"))["project"]; \
+		print(*p["dependencies"], *p["optional-dependencies"]["$*"], sep="\n")' > $@.txt
+	$(INSTALL) -r $@.txt
+	touch $@
+
+# One optimised build serves the package, the C++ tests and clang-tidy.
+$(VENV)/.rowcast: $(VENV)/.dev $(SOURCES)
+	$(INSTALL) --no-deps --no-build-isolation --force-reinstall -Cbuild-dir=build/release \
+		-Ccmake.define.ROWCAST_TESTS=ON .
+	touch $@
+
+test-cpp: $(VENV)/.rowcast
+	cmake --build build/release
+	ctest --test-dir build/release --output-on-failure
+
+test-python: $(VENV)/.test $(VENV)/.rowcast
+	pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+# Files over 4 GiB, a 1 GB shuffle, a million differential cases, and a half-hour soak.
+test-slow: $(VENV)/.test $(VENV)/.rowcast
+	pytest -q -m slow --timeout 3600
+
+# The same built op library, under an older TensorFlow.
+test-old-tensorflow: $(VENV)/.rowcast
+	$(PYTHON) -m venv build/old-tensorflow
+	build/old-tensorflow/bin/pip install --quiet '$(OLD_TENSORFLOW)' pytest pytest-timeout pytest-xdist hypothesis tqdm
+	rm -rf build/old-tensorflow/lib/python*/site-packages/rowcast
+	cp -r $(VENV)/lib/python*/site-packages/rowcast build/old-tensorflow/lib/python*/site-packages/
+	build/old-tensorflow/bin/pytest -q -n auto --maxprocesses 4 tests/python/test_tf_*.py
+
+# $(call sanitized,folder,sanitizers,options,targets)
+define sanitized
+	scripts/system-packages $(CLANG_PACKAGES)
+	cmake -S . -B build/$(1) -G Ninja -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_BUILD_TYPE=Sanitized \
+		-DCMAKE_CXX_FLAGS='-O1 -gline-tables-only' -DROWCAST_TESTS=ON -DROWCAST_SANITIZE=$(2) $(3)
+	cmake --build build/$(1) --target $(4)
+endef
+
+test-asan: $(VENV)/.dev
+	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,rowcast_tests)
+	ctest --test-dir build/asan --output-on-failure -j 2
+
+test-tsan: $(VENV)/.dev
+	$(call sanitized,tsan,thread,,rowcast_tests)
+	ctest --test-dir build/tsan --output-on-failure -j 2 -R 'Reading|Archives'
+
+fuzz: FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS)
+fuzz-short: FUZZ_OPTIONS = -seed=1 -runs=1500
+fuzz fuzz-short: $(VENV)/.dev
+	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,fuzzers)
+	scripts/fuzz build/asan $(FUZZ_OPTIONS)
+
+test-other-arch: $(VENV)/.dev
+	scripts/test-other-arch
+
+lint: $(VENV)/.rowcast
+	ruff check .
+	ruff format --check .
+	mypy
+	clang-format --dry-run --Werror $(CXX_FILES)
+	scripts/tidy build/release $(filter-out %.h,$(CXX_FILES))
+
+format: $(VENV)/.dev
+	ruff check --fix-only .
+	ruff format .
+	clang-format -i $(CXX_FILES)
+
+bench: $(VENV)/.bench $(VENV)/.rowcast
+	$(BIN)/python bench/run.py $(BENCH)
+
+# A wheel that carries its system libraries, in dist/.
+wheel: $(VENV)/.dev
+	rm -rf build/wheel
+	$(BIN)/pip wheel --quiet --no-deps --no-build-isolation -Cbuild-dir=build/wheel-cmake -w build/wheel .
+	auditwheel repair -w dist build/wheel/*.whl
+
+clean:
+	rm -rf build dist $(VENV)
+
+, := ,
