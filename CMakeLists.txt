@@ -59,10 +59,10 @@ if(ROWCAST_PYTHON)
   file(GLOB module_sources CONFIGURE_DEPENDS src/python/*.cc)
   nanobind_add_module(_core NB_DOMAIN rowcast NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${module_sources})
   rowcast_link_core(_core "PyInit__core")
-  install(TARGETS _core rowcast_ops LIBRARY DESTINATION rowcast)
-else()
-  include(cmake/package.cmake)
+  install(TARGETS _core rowcast_ops LIBRARY DESTINATION rowcast COMPONENT python)
 endif()
+
+include(cmake/package.cmake)
 
 if(ROWCAST_TESTS)
   enable_testing()

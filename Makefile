@@ -51,6 +51,7 @@ test-cpp: $(VENV)/.rowcast
 	ctest --test-dir build/release --output-on-failure
 
 test-python: $(VENV)/.test $(VENV)/.rowcast
+	cmake --build build/release
 	pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 # Files over 4 GiB, a 1 GB shuffle, a million differential cases, and a half-hour soak.
@@ -90,7 +91,7 @@ fuzz fuzz-short: $(VENV)/.dev
 test-other-arch: $(VENV)/.dev
 	scripts/test-other-arch
 
-lint: $(VENV)/.rowcast
+lint: $(VENV)/.tensorflow $(VENV)/.rowcast
 	ruff check .
 	ruff format --check .
 	mypy

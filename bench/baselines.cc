@@ -23,8 +23,8 @@ void copy_bytes(const char* text, size_t size, char* out, size_t out_size) {
   size_t written = 0;
   for (size_t at = 0; at < size; at += kStep) {
     const size_t count = size - at < kStep ? size - at : kStep;
-    const auto due = static_cast<size_t>(static_cast<double>(at + count) / static_cast<double>(size) *
-                                         static_cast<double>(out_size));
+    const auto due = static_cast<size_t>(static_cast<double>(at + count) /
+                                         static_cast<double>(size) * static_cast<double>(out_size));
     char scratch[kStep];
     std::memcpy(scratch, text + at, count);
     while (written < due) {

@@ -6,8 +6,18 @@ from typing import Any
 import matplotlib.pyplot as plt
 
 _PANELS = (
-    ("rtf.dataset, MB/s", "rtf.dataset", ("decode_csv", "CsvDataset"), "TensorFlow's faster reader"),
-    ("rc.read, MB/s", "rc.read", ("Polars", "Arrow", "DuckDB", "pandas"), "the fastest dataframe library"),
+    (
+        "rtf.dataset, MB/s",
+        "rtf.dataset",
+        ("decode_csv", "CsvDataset"),
+        "TensorFlow's faster reader",
+    ),
+    (
+        "rc.read, MB/s",
+        "rc.read",
+        ("Polars", "Arrow", "DuckDB", "pandas"),
+        "the fastest dataframe library",
+    ),
 )
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.csv
+
 from workloads import BUCKETS, Workload
 
 
@@ -65,7 +66,9 @@ def duckdb_read(workload: Workload, path: Path) -> tuple[Any, Any]:
 def pandas_read(workload: Workload, path: Path) -> tuple[Any, Any]:
     types = _types(workload, np.float32, "category" if workload.hashed else str)
     frame = pd.read_csv(path, names=list(types), sep=workload.delimiter, dtype=types)
-    return np.ascontiguousarray(frame.iloc[:, : workload.numeric]), frame.iloc[:, workload.numeric :]
+    return np.ascontiguousarray(frame.iloc[:, : workload.numeric]), frame.iloc[
+        :, workload.numeric :
+    ]
 
 
 PEERS = {"Polars": polars_read, "Arrow": arrow_read, "DuckDB": duckdb_read, "pandas": pandas_read}

@@ -9,7 +9,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 from harness import Bench, on_cores
-
 from rowcast import _core
 
 SUITES = ("lines", "files", "training", "features", "dropin", "cliffs")

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import Bench, drain, rate
-from workloads import BATCH, WORKLOADS
 
 import rowcast as rc
+from harness import Bench, drain, rate
 from rowcast._cli._check import Report
 from rowcast._files import open_files
+from workloads import BATCH, WORKLOADS
 
 _SAMPLE_BYTES = 4 << 20
 
@@ -45,7 +45,9 @@ def _cases(bench: Bench) -> Iterator[Case]:
     yield "every cell quoted", "floats", _table([b'"%b"' % cell for cell in cells], 101), every, {}
     yield "a space after each comma", "floats", floats.replace(b",", b", "), every, {}
     for word, what in ((b"", "empty"), (b"NA", "NA")):
-        gapped = [word if gap else c for c, gap in zip(cells, rng.random(len(cells)) < 0.5, strict=True)]
+        gapped = [
+            word if gap else c for c, gap in zip(cells, rng.random(len(cells)) < 0.5, strict=True)
+        ]
         yield f"half the cells {what}", "floats", _table(gapped, 101), every, {}
     long = _table([repr(value).encode() for value in rng.normal(size=200_000).tolist()], 100)
     yield "17-digit floats", "floats", long, every, {}
@@ -132,7 +134,9 @@ def _real_files(bench: Bench) -> None:
         options = {"has_header": schema.header, "decimal_comma": schema.decimal == ","}
 
         def peer(path: Path = path, schema: rc.Schema = schema, options: Any = options) -> Any:
-            frame = pl.read_csv(path, separator=schema.delimiter, infer_schema_length=2000, **options)
+            frame = pl.read_csv(
+                path, separator=schema.delimiter, infer_schema_length=2000, **options
+            )
             return [column.to_numpy() for column in frame]
 
         speed, other = rate(partial(rc.read, path), path), rate(peer, path)

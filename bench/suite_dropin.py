@@ -3,11 +3,11 @@
 from functools import partial
 
 import tensorflow as tf
+
+import rowcast.tensorflow as rtf
 from harness import Bench, against
 from tf_peers import check_datasets, dataset_rate, defaults_of, lines_in_memory
 from workloads import BATCH, WORKLOADS
-
-import rowcast.tensorflow as rtf
 
 _TABLE = "Drop-in replacements, MB/s"
 
@@ -18,7 +18,11 @@ def run(bench: Bench) -> None:
         path = bench.file(workload)
         lines = lines_in_memory(path)
         ours, theirs = (
-            lines.map(partial(decode, record_defaults=defaults_of(workload), field_delim=workload.delimiter))
+            lines.map(
+                partial(
+                    decode, record_defaults=defaults_of(workload), field_delim=workload.delimiter
+                )
+            )
             for decode in (rtf.decode_csv, tf.io.decode_csv)
         )
         check_datasets(ours, theirs)
@@ -45,5 +49,10 @@ def run(bench: Bench) -> None:
         )
         check_datasets(ours, theirs)
         speed, peer = dataset_rate(ours, path), dataset_rate(theirs, path)
-        row = {"function": "make_csv_dataset", "workload": name, "rowcast": speed, "TensorFlow": peer}
+        row = {
+            "function": "make_csv_dataset",
+            "workload": name,
+            "rowcast": speed,
+            "TensorFlow": peer,
+        }
         bench.add(_TABLE, row | against(speed / peer, 10))

@@ -6,13 +6,13 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
+
+import rowcast as rc
+import rowcast.tensorflow as rtf
 import tf_peers
 from harness import Bench, against, check_equal, rate, seconds
 from tf_peers import check_datasets, dataset_rate, lines_in_memory
 from workloads import WORKLOADS
-
-import rowcast as rc
-import rowcast.tensorflow as rtf
 
 _CALLS = 200
 
@@ -57,7 +57,10 @@ def _lists(bench: Bench, what: str, separator: str, dtype: str) -> None:
 
     def peer(lines: Any) -> dict[str, Any]:
         label, cell = tf.io.decode_csv(lines, [0.0, ""])
-        return {"label": label, "list": tf.strings.to_number(tf.strings.split(cell, separator), dtype)}
+        return {
+            "label": label,
+            "list": tf.strings.to_number(tf.strings.split(cell, separator), dtype),
+        }
 
     schema = rc.Schema({"label": rc.Number(0), "list": rc.List(rc.Number(1, dtype), separator)})
     _compare(bench, what, path, schema, peer, 10)

@@ -3,14 +3,14 @@
 from functools import partial
 from pathlib import Path
 
-import dataframes
-import tf_peers
-from harness import CORES, Bench, against, check_equal, drain, on_cores, rate
 from isal import igzip, isal_zlib
-from workloads import BATCH, WORKLOADS, Workload
 
+import dataframes
 import rowcast as rc
 import rowcast.tensorflow as rtf
+import tf_peers
+from harness import CORES, Bench, against, check_equal, drain, on_cores, rate
+from workloads import BATCH, WORKLOADS, Workload
 
 # rc.read's target and goal, and rtf.dataset's target.
 _TARGETS = {
@@ -89,7 +89,10 @@ def _gzip(bench: Bench) -> None:
     packed = path.with_suffix(".gz")
     packed.write_bytes(igzip.compress(path.read_bytes()))
     check_equal(rc.read(packed, clicks.schema).values(), rc.read(path, clicks.schema).values())
-    inflating, decoding = rate(partial(_inflate, packed), path), rate(partial(stream, path, clicks), path)
+    inflating, decoding = (
+        rate(partial(_inflate, packed), path),
+        rate(partial(stream, path, clicks), path),
+    )
     both = 1 / (1 / inflating + 1 / decoding)
     speed = rate(partial(stream, packed, clicks), path)
     with on_cores(2):

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+
+import rowcast as rc
+import rowcast.tensorflow as rtf
 import tf_peers
 from harness import Bench, against, check_equal, rate
 from tf_peers import check_datasets, dataset_rate, lines_in_memory
 from workloads import BATCH, WORKLOADS
-
-import rowcast as rc
-import rowcast.tensorflow as rtf
 
 _TARGETS = {"wide": 100, "pixels": 25, "floats": 10, "higgs": 10, "clicks": 8}
 
@@ -63,7 +63,10 @@ def run(bench: Bench) -> None:
     extracted = lines_in_memory(path).map(rtf.fextract)
     check_equal([out, out], [tf.concat(next(iter(extracted)), 1), _decoded(batches[0])])
     speed = dataset_rate(extracted, path)
-    for what, function in (("byte loop at -O2", baselines.byte_loop), ("copy", baselines.copy_bytes)):
+    for what, function in (
+        ("byte loop at -O2", baselines.byte_loop),
+        ("copy", baselines.copy_bytes),
+    ):
         peer = rate(partial(_run_on, function, batches, out), path)
         row = {"against": what, "rtf.fextract": speed, "it": peer, "ratio": speed / peer}
         bench.add("wide against its bounds, MB/s", row)

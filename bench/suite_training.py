@@ -13,13 +13,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 import tensorflow as tf
+
+import rowcast as rc
+import rowcast.tensorflow as rtf
 import tf_peers
 from harness import Bench, against, check_equal, drain, rate, seconds
 from suite_files import stream
 from workloads import BATCH, WORKLOADS, Workload
-
-import rowcast as rc
-import rowcast.tensorflow as rtf
 
 
 def _index(path: Path, workload: Workload) -> None:
@@ -113,9 +113,13 @@ def _binary_formats(bench: Bench) -> None:
         records = _tfrecord(arrays, bench.folder / "rows.tfrecord")
         tf_peers.check_datasets(ours, records)
         parquet = bench.folder / "rows.parquet"
-        lists = {k: pa.FixedSizeListArray.from_arrays(a.ravel(), a.shape[1]) for k, a in arrays.items()}
+        lists = {
+            k: pa.FixedSizeListArray.from_arrays(a.ravel(), a.shape[1]) for k, a in arrays.items()
+        }
         pyarrow.parquet.write_table(pa.table(lists), parquet)
-        check_equal(arrays.values(), map(np.concatenate, zip(*_parquet_batches(parquet), strict=True)))
+        check_equal(
+            arrays.values(), map(np.concatenate, zip(*_parquet_batches(parquet), strict=True))
+        )
         row = {
             "workload": name,
             "rtf.dataset": tf_peers.dataset_rate(ours, path),

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
+
 from harness import check_equal, seconds
 from workloads import BATCH, BUCKETS, Workload
 

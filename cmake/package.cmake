@@ -10,6 +10,7 @@ set_target_properties(rowcast PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 set_target_properties(rowcast_ops PROPERTIES EXPORT_NAME ops)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME cpp)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/rowcast)
 install(TARGETS rowcast rowcast_ops EXPORT rowcast LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY include/rowcast TYPE INCLUDE)

@@ -15,7 +15,7 @@ endforeach()
 
 if(ROWCAST_FUZZ)
   add_custom_target(fuzzers)
-  foreach(target decoder framing archive detection schema index state)
+  foreach(target decoder framing archive detection loaders)
     add_executable(fuzz_${target} fuzz/main.cc)
     target_compile_definitions(fuzz_${target} PRIVATE ROWCAST_CHECK=check_${target})
     target_link_libraries(fuzz_${target} PRIVATE rowcast_checks rowcast_core)

@@ -54,7 +54,10 @@ class ROWCAST_API DecodeError : public std::runtime_error {
 class ROWCAST_API FileError : public std::runtime_error {
  public:
   FileError(std::string path, const std::string& problem, int code = 0)
-      : std::runtime_error(path + ": " + problem), path_(std::move(path)), problem_(problem), code_(code) {}
+      : std::runtime_error(path + ": " + problem),
+        path_(std::move(path)),
+        problem_(problem),
+        code_(code) {}
   [[nodiscard]] const std::string& problem() const { return problem_; }
   [[nodiscard]] const std::string& path() const { return path_; }
   /// The errno value, or 0 if the system reported none.

@@ -205,7 +205,7 @@ def _text_if_utf8(word: bytes) -> str | bytes:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class List(Field):
-    """A list in one cell, such as `4|9|2`, `[8, 1, 6]` or `0.1 0.2`. An empty cell is an empty list.
+    """A list in one cell, such as `4|9|2`, `[8, 1, 6]` or `0.1 0.2`. An empty cell has no items.
 
     Args:
         field: A Number, Hash, Vocab or Text, which names the column and converts the items.
@@ -225,7 +225,7 @@ class List(Field):
             raise TypeError(f"a List holds a Number, Hash, Vocab or Text, not {self.field!r}")
 
     def _to_json(self) -> dict[str, Any]:
-        options = {"separator": self.separator, "length": self.length}
+        options: dict[str, object] = {"separator": self.separator, "length": self.length}
         if self.pad is not None:
             options["pad"] = _json.write_value(self.pad)
         return {**self.field._to_json(), "list": options}

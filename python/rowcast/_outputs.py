@@ -1,6 +1,7 @@
 """The arrays of a batch, by name."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 
@@ -12,7 +13,7 @@ class Ragged(NamedTuple):
 
     def to_list(self) -> list[list[Any]]:
         values, splits = self.values.tolist(), self.row_splits.tolist()
-        return [values[start:stop] for start, stop in zip(splits, splits[1:], strict=False)]
+        return [values[start:stop] for start, stop in pairwise(splits)]
 
 
 class Output(NamedTuple):

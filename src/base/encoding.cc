@@ -21,7 +21,8 @@ iconv_t open_converter(std::string_view encoding) {
   std::ranges::replace(dashed, '_', '-');
   // A slash would ask iconv to drop or replace bad bytes, and an empty name means the locale's.
   const bool plain = encoding.find_first_of(std::string_view("/\0", 2)) == std::string_view::npos;
-  const bool named = std::ranges::any_of(lowercase(encoding), [](char c) { return c >= 'a' && c <= 'z'; });
+  const bool named =
+      std::ranges::any_of(lowercase(encoding), [](char c) { return c >= 'a' && c <= 'z'; });
   if (plain && named) {
     for (const std::string& name : {std::string(encoding), dashed, without_dashes(encoding)}) {
       iconv_t converter = iconv_open("UTF-8", name.c_str());
@@ -79,8 +80,8 @@ EncodingKind kind_of_encoding(std::string_view encoding) {
   // The last part switches character set in the encodings that have a state.
   constexpr std::string_view kAscii = "\t\n\r \",;|09AZaz+A-\x1B(B";
   std::string converted;
-  Transcoder(encoding).convert_whole(kAscii, converted);
-  const bool stateless = converted == kAscii && name.find("2022") == std::string::npos;
+  const bool valid = Transcoder(encoding).convert_whole(kAscii, converted);
+  const bool stateless = valid && converted == kAscii && name.find("2022") == std::string::npos;
   return stateless ? EncodingKind::by_record : EncodingKind::by_stream;
 }
 

@@ -14,7 +14,9 @@ constexpr size_t kFewestSharing = 64;
 // A ragged field's counts follow a zero, and become its row splits in place.
 size_t lead_of(const Output& output) { return output.ragged ? sizeof(int64_t) : 0; }
 
-size_t bytes_for(const Output& output, size_t rows) { return lead_of(output) + rows * row_bytes(output); }
+size_t bytes_for(const Output& output, size_t rows) {
+  return lead_of(output) + rows * row_bytes(output);
+}
 
 }  // namespace
 
@@ -38,7 +40,8 @@ void settle_rows(char* data, size_t row_size, size_t rows, std::span<const size_
       std::memset(data + row * row_size, 0, row_size);
     } else {
       const size_t next = i + 1 < bad_rows.size() ? bad_rows[i + 1] : rows;
-      std::memmove(data + (row - i) * row_size, data + (row + 1) * row_size, (next - row - 1) * row_size);
+      std::memmove(data + (row - i) * row_size, data + (row + 1) * row_size,
+                   (next - row - 1) * row_size);
     }
   }
 }
@@ -69,7 +72,9 @@ void BatchBuilder::reserve(size_t rows, size_t used) {
     return;
   }
   // An odd number of cache lines apart, so that the columns do not compete for the same sets.
-  const auto stride = [&](const Output& output) { return (bytes_for(output, rows) + 63) / 64 * 64 | 64; };
+  const auto stride = [&](const Output& output) {
+    return (bytes_for(output, rows) + 63) / 64 * 64 | 64;
+  };
   size_t total = 0;
   for (const Output& output : outputs) total += stride(output);
   const auto block = std::make_shared<Memory>(Memory{Buffer(total)});

@@ -36,7 +36,8 @@ class BatchBuilder {
   /// For Destination::rows. The span stays valid; `reserve` changes what it holds.
   [[nodiscard]] std::span<char* const> rows() const { return rows_; }
 
-  /// Takes the text, items and bad rows that decoding left. Parts must come in the order of their rows.
+  /// Takes the text, items and bad rows that decoding left. Parts must come in the order of their
+  /// rows.
   void absorb(Destination& part);
 
   Batch finish(size_t rows) &&;

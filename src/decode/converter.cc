@@ -57,7 +57,8 @@ void Converter::convert_digits(const Cells& cells, const Job& job, char* out) {
       done = job.kernels->packed_digits(digits.data(), digits.size(), field.dtype, out);
     }
     for (; done < digits.size(); ++done) {
-      const ParsedNumber digit = parse_number(digits.substr(done, 1), field.dtype, '.', Grammar::standard);
+      const ParsedNumber digit =
+          parse_number(digits.substr(done, 1), field.dtype, '.', Grammar::standard);
       if (digit.fault != NumberFault::none) break;
       copy_element(out + done * size, &digit.bits, size);
     }
@@ -68,7 +69,8 @@ void Converter::convert_digits(const Cells& cells, const Job& job, char* out) {
 void Converter::convert_text(const Cells& cells, const Job& job, std::string_view* out) {
   const Field& field = *job.group.field;
   const Grammar grammar = job.plan.grammar();
-  const auto* fill = field.default_value ? std::get_if<std::string>(&*field.default_value) : nullptr;
+  const auto* fill =
+      field.default_value ? std::get_if<std::string>(&*field.default_value) : nullptr;
   const std::string_view missing = fill != nullptr ? job.arena.copy(*fill) : std::string_view();
   size_t total = 0;
   for (size_t i = 0; i < cells.count; ++i) total += cells[i].size();
@@ -112,7 +114,8 @@ void to_buckets(std::span<uint64_t> hashes, std::span<const uint64_t> buckets) {
     // Barrett: the quotient from the reciprocal is the true one or one less.
     const uint64_t reciprocal = UINT64_MAX / count;
     for (size_t i = column; i < hashes.size(); i += buckets.size()) {
-      const auto quotient = static_cast<uint64_t>(static_cast<__uint128_t>(hashes[i]) * reciprocal >> 64);
+      const auto quotient =
+          static_cast<uint64_t>(static_cast<__uint128_t>(hashes[i]) * reciprocal >> 64);
       const uint64_t rest = hashes[i] - quotient * count;
       hashes[i] = std::min(rest, rest - count);
     }

@@ -9,7 +9,8 @@
 namespace rowcast {
 
 std::optional<RecordRemainder> convert_digit_run(std::string_view record, const Group& group,
-                                                 const Plan& plan, const Kernels& kernels, char* out) {
+                                                 const Plan& plan, const Kernels& kernels,
+                                                 char* out) {
   const Syntax& syntax = plan.shape.syntax;
   const DType dtype = group.field->dtype;
   const size_t size = size_of(dtype);
@@ -28,15 +29,16 @@ std::optional<RecordRemainder> convert_digit_run(std::string_view record, const 
   size_t allowance = 2 + run.count / 48;
   for (size_t done = 0; at <= record.size() && allowance-- != 0;) {
     const size_t possible = std::min<size_t>(run.count - done, (record.size() - at) / 2);
-    const size_t digits =
-        kernels.delimited_digits(record.data() + at, possible, syntax.delimiter, dtype, out + done * size);
+    const size_t digits = kernels.delimited_digits(record.data() + at, possible, syntax.delimiter,
+                                                   dtype, out + done * size);
     done += digits;
     at += 2 * digits;
     if (done == run.count) return RecordRemainder{head, record.substr(at - 2), had_missing};
 
     const RawCell cell = scan_cell(record, at, syntax, plan.grammar());
     if (cell.fault != QuoteFault::none || cell.escaped) break;
-    const ParsedNumber parsed = parse_cell(record.substr(cell.begin, cell.end - cell.begin), group, plan);
+    const ParsedNumber parsed =
+        parse_cell(record.substr(cell.begin, cell.end - cell.begin), group, plan);
     if (parsed.fault != NumberFault::none) break;
     had_missing |= parsed.bits == group.fill;
     copy_element(out + done * size, &parsed.bits, size);

@@ -38,7 +38,8 @@ void scatter_as(const void* values, size_t rows, const Group& group, const Desti
 class Prefetcher {
  public:
   explicit Prefetcher(std::span<const std::string_view> records) : records_(records) {
-    if (records.size() > 1 && static_cast<size_t>(records[1].data() - records[0].data()) <= records[0].size() + 2) {
+    if (records.size() > 1 &&
+        static_cast<size_t>(records[1].data() - records[0].data()) <= records[0].size() + 2) {
       records_ = {};
     }
   }
@@ -46,7 +47,8 @@ class Prefetcher {
   void before_copying(size_t i) {
     for (; ahead_ < kDistance && next_ < records_.size(); ++next_) {
       const size_t size = std::min(records_[next_].size(), kDistance / 2);
-      for (size_t at = 0; at < size + 63; at += 64) __builtin_prefetch(records_[next_].data() + std::min(at, size));
+      for (size_t at = 0; at < size + 63; at += 64)
+        __builtin_prefetch(records_[next_].data() + std::min(at, size));
       ahead_ += size + 64;
     }
     if (i < next_) ahead_ -= std::min(records_[i].size(), kDistance / 2) + 64;
@@ -68,8 +70,10 @@ void Engine::decode(const Plan& plan, std::span<const std::string_view> records,
   kernels_ = active_kernels();
   to_ = &to;
   row_ = first_row;
-  if (std::exchange(plan_serial_, plan.serial) != plan.serial) tunings_.assign(plan.groups.size(), {});
-  const Group* digits = plan.digit_run && kernels_ != nullptr ? &plan.groups[*plan.digit_run] : nullptr;
+  if (std::exchange(plan_serial_, plan.serial) != plan.serial)
+    tunings_.assign(plan.groups.size(), {});
+  const Group* digits =
+      plan.digit_run && kernels_ != nullptr ? &plan.groups[*plan.digit_run] : nullptr;
   while (!records.empty() && (on_error != OnError::raise || to.bad_rows.empty())) {
     const size_t most = std::min(records.size(), most_rows());
     bad_.assign(most, 0);
@@ -125,7 +129,8 @@ std::span<const std::string_view> Engine::as_utf8(std::span<const std::string_vi
 void Engine::stage(std::span<const std::string_view> records) {
   tile_.start(*plan_, kernels_, plan_->shape.width);
   const Grammar grammar = plan_->grammar();
-  const size_t most_bytes = plan_->has_merged_groups && records.size() <= kMergedRows ? kMergedBytes : kTileBytes;
+  const size_t most_bytes =
+      plan_->has_merged_groups && records.size() <= kMergedRows ? kMergedBytes : kTileBytes;
   Prefetcher prefetcher(records);
   for (size_t i = 0; i < records.size() && tile_.bytes() < most_bytes; ++i) {
     prefetcher.before_copying(i);
@@ -146,7 +151,8 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
     prefetcher.before_copying(i);
     const std::string_view record = without_line_end(records[i], plan_->grammar());
     const std::optional<RecordRemainder> rest =
-        record.size() > kLongestRecord ? std::nullopt : convert_digit_run(record, digits, *plan_, *kernels_, out);
+        record.size() > kLongestRecord ? std::nullopt
+                                       : convert_digit_run(record, digits, *plan_, *kernels_, out);
     if (!rest || (rest->had_missing && !to_->missing.empty())) {
       // One odd record costs one indexed row, and data of another kind is seldom tried again.
       digit_run_pause_ = size_t{1} << std::min<size_t>(2 * digit_run_failures_++, 10);
@@ -178,8 +184,11 @@ void Engine::convert_tile(const Group* digits) {
   for (size_t i = 0; i < plan_->groups.size(); ++i) {
     const Group& group = plan_->groups[i];
     const bool fills = group.fill && !group.field->list;
-    if (&group == digits || !(fills || group.field->list || group.field->kind > Field::Kind::digits)) continue;
-    const bool only_empty = kernels_ != nullptr && !group.field->na && tunings_[i].missing_word.empty();
+    if (&group == digits ||
+        !(fills || group.field->list || group.field->kind > Field::Kind::digits))
+      continue;
+    const bool only_empty =
+        kernels_ != nullptr && !group.field->na && tunings_[i].missing_word.empty();
     count_missing(group, cells_of(group), fills && !only_empty);
   }
 }
@@ -217,7 +226,8 @@ void Engine::convert_cells(const Group& group, const Cells& cells, const Convert
           Evidence::of(cells[cell], plan_->shape.syntax.decimal));
     }
   }
-  if (field.kind == Field::Kind::hash) to_buckets({reinterpret_cast<uint64_t*>(out), cells.count}, field.buckets);
+  if (field.kind == Field::Kind::hash)
+    to_buckets({reinterpret_cast<uint64_t*>(out), cells.count}, field.buckets);
   scatter(group);
 }
 
@@ -227,7 +237,8 @@ void Engine::convert_lists(const Group& group, const Cells& cells, const Convert
   lists_.clear();
   list_ends_.clear();
   for (size_t i = 0; i < cells.count; ++i) {
-    if (!lists_.append(cells.text, cells[i], field, plan_->shape.syntax, kernels_)) bad_[i / group.width] = 1;
+    if (!lists_.append(cells.text, cells[i], field, plan_->shape.syntax, kernels_))
+      bad_[i / group.width] = 1;
     list_ends_.push_back(lists_.count());
   }
 
@@ -248,7 +259,8 @@ void Engine::convert_lists(const Group& group, const Cells& cells, const Convert
   char* out = values_of(group, tile_.rows());
   for (size_t i = 0, start = 0; i < cells.count; start = list_ends_[i++]) {
     const size_t count = list_ends_[i] - start;
-    if (field.buckets.size() > 1) to_buckets({hashes + start, count}, {&field.buckets[i % group.width], 1});
+    if (field.buckets.size() > 1)
+      to_buckets({hashes + start, count}, {&field.buckets[i % group.width], 1});
     if (!list.length) {
       reinterpret_cast<int64_t*>(out)[i] = static_cast<int64_t>(count);
       continue;
@@ -260,7 +272,8 @@ void Engine::convert_lists(const Group& group, const Cells& cells, const Convert
 }
 
 char* Engine::values_of(const Group& group, size_t rows) {
-  if (group.fields.size() > 1) return reinterpret_cast<char*>(room_for(values_, rows * group.width));
+  if (group.fields.size() > 1)
+    return reinterpret_cast<char*>(room_for(values_, rows * group.width));
   return to_->rows[group.fields[0]] + row_ * row_bytes(plan_->outputs[group.fields[0]]);
 }
 

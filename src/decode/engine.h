@@ -60,7 +60,7 @@ class Engine {
 
   uint64_t plan_serial_ = 0;
   std::vector<Tuning> tunings_;  ///< For each group of that plan.
-  size_t digit_run_pause_ = 0;  ///< Records to index before the digit run is tried again.
+  size_t digit_run_pause_ = 0;   ///< Records to index before the digit run is tried again.
   size_t digit_run_failures_ = 0;
 
   Tile tile_;

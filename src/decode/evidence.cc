@@ -15,7 +15,8 @@ namespace {
 template <class Float, class Bits>
 bool prints_back(std::string_view text, const DecimalText& number, char decimal, DType dtype) {
   const bool modest = number.exponent > -20 && number.exponent < 20;
-  if (modest && number.whole.size() + number.fraction.size() <= std::numeric_limits<Float>::digits10) {
+  if (modest &&
+      number.whole.size() + number.fraction.size() <= std::numeric_limits<Float>::digits10) {
     return true;
   }
   const ParsedNumber parsed = parse_number(text, dtype, decimal, Grammar::standard);
@@ -24,12 +25,14 @@ bool prints_back(std::string_view text, const DecimalText& number, char decimal,
   const Significand written(number);
   if (written.digits.empty() || value == 0) return written.digits.empty();
   // Zeros that end a fraction are padding, but those before the point are digits.
-  const int64_t precision = std::max(static_cast<int64_t>(written.digits.size()), written.exponent - number.exponent);
+  const int64_t precision =
+      std::max(static_cast<int64_t>(written.digits.size()), written.exponent - number.exponent);
   if (precision > 800) return false;
   if (written == Significand(value, static_cast<int>(precision))) return true;
   if (precision > static_cast<int64_t>(written.digits.size())) return false;
   char shortest[32];
-  const char* end = std::to_chars(shortest, std::end(shortest), value, std::chars_format::scientific).ptr;
+  const char* end =
+      std::to_chars(shortest, std::end(shortest), value, std::chars_format::scientific).ptr;
   const std::optional<DecimalText> printed = DecimalText::scan({shortest, end}, '.');
   return printed && written == Significand(*printed);
 }
@@ -63,9 +66,11 @@ Evidence Evidence::of(std::string_view cell, char decimal) {
     evidence.allow(DType::int64, small || parses(DType::int64));
     evidence.allow(DType::uint64, small || parses(DType::uint64));
   }
-  evidence.allow(DType::float32, prints_back<float, uint32_t>(text, *number, decimal, DType::float32));
-  evidence.allow(DType::float64, evidence.allows(DType::float32) ||
-                                     prints_back<double, uint64_t>(text, *number, decimal, DType::float64));
+  evidence.allow(DType::float32,
+                 prints_back<float, uint32_t>(text, *number, decimal, DType::float32));
+  evidence.allow(DType::float64,
+                 evidence.allows(DType::float32) ||
+                     prints_back<double, uint64_t>(text, *number, decimal, DType::float64));
   return evidence;
 }
 

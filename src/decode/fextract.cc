@@ -14,7 +14,10 @@ Plan plan_of(int64_t features, bool packed) {
   const int64_t label = packed ? 1 : features;
   Field feature{.name = "feature", .columns = Slice{0, features}};
   if (packed) {
-    feature = {.name = "feature", .kind = Field::Kind::digits, .columns = Column(0), .digits = static_cast<uint32_t>(features)};
+    feature = {.name = "feature",
+               .kind = Field::Kind::digits,
+               .columns = Column(0),
+               .digits = static_cast<uint32_t>(features)};
   }
   const Schema schema({feature,
                        {.name = "label", .columns = Slice{label, label + 1}},
@@ -26,13 +29,16 @@ Plan plan_of(int64_t features, bool packed) {
 }  // namespace
 
 FeatureExtractor::FeatureExtractor(int64_t features)
-    : delimited_(plan_of(features, false)), packed_(plan_of(features, true)), outputs_(outputs_of(delimited_, OnError::raise)) {}
+    : delimited_(plan_of(features, false)),
+      packed_(plan_of(features, true)),
+      outputs_(outputs_of(delimited_, OnError::raise)) {}
 
 // Packed lines have three cells, and more than a digit in the first.
 const Plan& FeatureExtractor::plan_for(std::string_view line) const {
   size_t comma = line.find(',');
   if (comma == 1 || delimited_.shape.width == 3) return delimited_;
-  for (int more = 0; more < 2 && comma != std::string_view::npos; ++more) comma = line.find(',', comma + 1);
+  for (int more = 0; more < 2 && comma != std::string_view::npos; ++more)
+    comma = line.find(',', comma + 1);
   return comma == std::string_view::npos ? packed_ : delimited_;
 }
 
@@ -41,7 +47,8 @@ Batch FeatureExtractor::decode(std::span<const std::string_view> lines) const {
   Destination to{.rows = builder.rows()};
   for (size_t first = 0, end = 0; first < lines.size(); first = end) {
     const Plan& plan = plan_for(lines[first]);
-    for (end = first + 1; end < lines.size() && end - first < 64 && &plan_for(lines[end]) == &plan;) ++end;
+    for (end = first + 1; end < lines.size() && end - first < 64 && &plan_for(lines[end]) == &plan;)
+      ++end;
     decode_lines(plan, lines.subspan(first, end - first), OnError::raise, first, to, nullptr);
   }
   return std::move(builder).finish(lines.size());

@@ -25,7 +25,9 @@ struct Cells {
   const uint32_t* end;
   size_t count;
 
-  std::string_view operator[](size_t i) const { return {text + before[i] + 1, end[i] - before[i] - 1}; }
+  std::string_view operator[](size_t i) const {
+    return {text + before[i] + 1, end[i] - before[i] - 1};
+  }
 };
 
 struct DelimiterScan {
@@ -81,7 +83,8 @@ struct Kernels {
 
   /// Converts up to `count` digits that are each followed by `delimiter`, and returns how many
   /// were. Reads no more than 2 * count bytes, so the text needs no padding.
-  size_t (*delimited_digits)(const char* text, size_t count, char delimiter, DType dtype, void* out);
+  size_t (*delimited_digits)(const char* text, size_t count, char delimiter, DType dtype,
+                             void* out);
   /// The same for digits with nothing between them.
   size_t (*packed_digits)(const char* text, size_t count, DType dtype, void* out);
 

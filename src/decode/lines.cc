@@ -23,7 +23,8 @@ void decode_lines(const Plan& plan, std::span<const std::string_view> records, O
 }
 
 Batch decode_batch(const Plan& plan, const Outputs& outputs,
-                   std::span<const std::string_view> records, OnError on_error, ErrorReport* errors) {
+                   std::span<const std::string_view> records, OnError on_error,
+                   ErrorReport* errors) {
   BatchBuilder builder(outputs, on_error, records.size());
   Destination to{.rows = builder.rows()};
   decode_lines(plan, records, on_error, 0, to, errors);
@@ -33,7 +34,9 @@ Batch decode_batch(const Plan& plan, const Outputs& outputs,
 
 struct Decoder::State {
   State(const std::shared_ptr<const SchemaData>& schema, OnError policy)
-      : plan(schema, shape_of_lines(*schema)), on_error(policy), outputs(outputs_of(plan, policy)) {}
+      : plan(schema, shape_of_lines(*schema)),
+        on_error(policy),
+        outputs(outputs_of(plan, policy)) {}
 
   Plan plan;
   OnError on_error;
@@ -58,7 +61,8 @@ size_t Decoder::decode_into(std::span<const std::string_view> records,
   std::vector<char*> rows;
   for (const Output& output : *outputs) {
     if (output.ragged || is_string(output.dtype)) {
-      throw std::invalid_argument(concat("field ", shown(output.name), " has no fixed size; use decode"));
+      throw std::invalid_argument(
+          concat("field ", shown(output.name), " has no fixed size; use decode"));
     }
     rows.push_back(static_cast<char*>(buffers[rows.size()]));
   }

@@ -14,6 +14,7 @@ void decode_lines(const Plan& plan, std::span<const std::string_view> records, O
                   size_t first_row, Destination& to, ErrorReport* errors);
 
 Batch decode_batch(const Plan& plan, const Outputs& outputs,
-                   std::span<const std::string_view> records, OnError on_error, ErrorReport* errors);
+                   std::span<const std::string_view> records, OnError on_error,
+                   ErrorReport* errors);
 
 }  // namespace rowcast

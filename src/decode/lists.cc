@@ -8,8 +8,8 @@ namespace {
 // Words may be bracketed themselves, as "[CLS] a [SEP]" is, so only Python's spelling counts.
 bool is_bracketed(std::string_view bare, const Field& field) {
   if (bare.size() < 2 || bare.front() != '[' || bare.back() != ']') return false;
-  return field.kind == Field::Kind::number ||
-         (field.list && field.list->separator == ',' && bare.find_first_of("[]", 1) == bare.size() - 1);
+  return field.kind == Field::Kind::number || (field.list && field.list->separator == ',' &&
+                                               bare.find_first_of("[]", 1) == bare.size() - 1);
 }
 
 // Takes the quotes off an item of Python's ['a', 'b']. Escapes and quoted commas are not read.
@@ -40,7 +40,10 @@ bool ListSplitter::append(const char* text, std::string_view cell, const Field& 
   uint32_t* ends = &items_.end[count_];
   size_t count = 0;
   if (kernels != nullptr) {
-    count = kernels->find_delimiters(text, begin, end, {.delimiter = separator, .quoting = false}, false, ends).count;
+    count = kernels
+                ->find_delimiters(text, begin, end, {.delimiter = separator, .quoting = false},
+                                  false, ends)
+                .count;
   } else {
     for (uint32_t at = begin; at < end; ++at) {
       if (text[at] == separator) ends[count++] = at;

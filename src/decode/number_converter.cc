@@ -104,15 +104,18 @@ void NumberConverter::convert(const Cells& cells, const Group& group, const Plan
   char* values = direct ? out : reinterpret_cast<char*>(room_for(wide_values_, cells.count));
   room_for(declined_, 2 * cells.count);
   const bool tidy = tuning.tidy || group.numeric_na;
-  size_t count = climb(tidy ? tidied(cells, field, plan.grammar()) : cells,
-                       ladder_for(*kernels, lanes, plan.grammar()), rules, size_of(lanes), tuning, values);
-  if (!direct) count = narrow(values, cells.count, field.dtype, out, &declined_[count]) - declined_.data();
+  size_t count =
+      climb(tidy ? tidied(cells, field, plan.grammar()) : cells,
+            ladder_for(*kernels, lanes, plan.grammar()), rules, size_of(lanes), tuning, values);
+  if (!direct)
+    count = narrow(values, cells.count, field.dtype, out, &declined_[count]) - declined_.data();
 
   size_t untidy = 0;
   for (const uint32_t i : std::span(declined_).first(count)) {
     convert_plainly(i);
     untidy += is_untidy(cells[i]) ? 1 : 0;
-    if (!cells[i].empty() && is_missing(cells[i], field, plan.grammar())) tuning.missing_word = cells[i];
+    if (!cells[i].empty() && is_missing(cells[i], field, plan.grammar()))
+      tuning.missing_word = cells[i];
   }
   if (untidy > cells.count / 8) tuning.tidy = true;
 }
@@ -137,7 +140,8 @@ size_t NumberConverter::climb(const Cells& cells, std::span<const NumberKernel> 
   const size_t few = cells.count / kDeclinedShare;
   size_t rung = std::min<size_t>(tuning.rung, top);
   size_t count = ladder[rung](cells, rules, out, declined_.data());
-  if (rules.has_fill) count = fill_missing(cells, count, tuning.missing_word, rules.fill, size, out);
+  if (rules.has_fill)
+    count = fill_missing(cells, count, tuning.missing_word, rules.fill, size, out);
   while (count != 0 && rung < top) {
     rung = count <= few ? top : rung + 1;
     const size_t left = retry(cells, count, ladder[rung], rules, size, out);
@@ -147,8 +151,8 @@ size_t NumberConverter::climb(const Cells& cells, std::span<const NumberKernel> 
   return count;
 }
 
-size_t NumberConverter::fill_missing(const Cells& cells, size_t count, std::string_view word, uint64_t fill,
-                                     size_t size, char* out) {
+size_t NumberConverter::fill_missing(const Cells& cells, size_t count, std::string_view word,
+                                     uint64_t fill, size_t size, char* out) {
   if (word.empty() || word.size() > sizeof(uint64_t)) return count;
   uint64_t wanted = 0;
   std::memcpy(&wanted, word.data(), word.size());
@@ -172,8 +176,10 @@ size_t NumberConverter::retry(const Cells& cells, size_t count, NumberKernel ker
     retried_.end[i] = cells.end[declined_[i]];
   }
   char* values = reinterpret_cast<char*>(room_for(retried_values_, count));
-  const size_t left = kernel(retried_.cells(cells.text, count), rules, values, room_for(declined_again_, count));
-  for (size_t i = 0; i < count; ++i) copy_element(out + declined_[i] * size, values + i * size, size);
+  const size_t left =
+      kernel(retried_.cells(cells.text, count), rules, values, room_for(declined_again_, count));
+  for (size_t i = 0; i < count; ++i)
+    copy_element(out + declined_[i] * size, values + i * size, size);
   for (size_t i = 0; i < left; ++i) declined_[i] = declined_[declined_again_[i]];
   return left;
 }

@@ -1,4 +1,5 @@
-// Takes a group's cells up the ladder of number kernels, and what they all decline to the plain path.
+// Takes a group's cells up the ladder of number kernels, and what they all decline to the plain
+// path.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,7 @@ namespace rowcast {
 struct Tuning {
   uint8_t rung = 0;
   uint8_t calls = 0;
-  bool tidy = false;  ///< Many cells have spaces or a plus.
+  bool tidy = false;         ///< Many cells have spaces or a plus.
   std::string missing_word;  ///< The last that the plain path met, if any.
 };
 
@@ -30,7 +31,8 @@ class NumberConverter {
   size_t climb(const Cells& cells, std::span<const NumberKernel> ladder, const NumberRules& rules,
                size_t size, Tuning& tuning, char* out);
   /// Settles the declined cells that are `word`, and returns how many others there are.
-  size_t fill_missing(const Cells& cells, size_t count, std::string_view word, uint64_t fill, size_t size, char* out);
+  size_t fill_missing(const Cells& cells, size_t count, std::string_view word, uint64_t fill,
+                      size_t size, char* out);
   size_t retry(const Cells& cells, size_t count, NumberKernel kernel, const NumberRules& rules,
                size_t size, char* out);
 

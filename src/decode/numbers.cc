@@ -53,7 +53,8 @@ ParsedNumber parse_integer(const DecimalText& number, DType dtype) {
   for (; place < whole_digits && value != 0 && !overflow; ++place) {
     overflow = __builtin_mul_overflow(value, 10, &value);
   }
-  const uint64_t limit = number.negative ? 0 - static_cast<uint64_t>(smallest(dtype)) : largest(dtype);
+  const uint64_t limit =
+      number.negative ? 0 - static_cast<uint64_t>(smallest(dtype)) : largest(dtype);
   if (overflow || value > limit) return kOutOfRange;
   return {number.negative ? 0 - value : value};
 }
@@ -64,7 +65,8 @@ Float parse_magnitude(std::string_view text, const DecimalText& number, char dec
   take_sign(text);
   Float value = 0;
   const fast_float::parse_options options(fast_float::chars_format::general, decimal);
-  const auto result = fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value, options);
+  const auto result =
+      fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value, options);
   if (result.ec == std::errc()) return value;
   return Significand(number).exponent > 0 ? std::numeric_limits<Float>::infinity() : 0;
 }
@@ -77,7 +79,8 @@ uint16_t parse_float16(std::string_view text, const DecimalText& number, char de
   const Significand written(number);
   const Significand tie(wide, 40);
   if (written == tie) return rounding.nearest;
-  const bool above = std::tie(written.exponent, written.digits) > std::tie(tie.exponent, tie.digits);
+  const bool above =
+      std::tie(written.exponent, written.digits) > std::tie(tie.exponent, tie.digits);
   return rounding.toward_zero + (above ? 1 : 0);
 }
 
@@ -123,7 +126,8 @@ ParsedNumber parse_word(std::string_view text, DType dtype, Grammar grammar) {
     const double value = infinite ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
     return {bits_of(std::copysign(value, sign), dtype).value_or(0)};
   }
-  const bool like_c = equals_lower(word.substr(0, 2), "0x") || equals_lower(word.substr(0, 4), "nan(");
+  const bool like_c =
+      equals_lower(word.substr(0, 2), "0x") || equals_lower(word.substr(0, 4), "nan(");
   return like_c && is_tensorflow(grammar) ? parse_like_c(text, dtype) : kMalformed;
 }
 
@@ -152,18 +156,21 @@ std::optional<DecimalText> DecimalText::scan(std::string_view text, char decimal
   return number;
 }
 
-Significand::Significand(const DecimalText& number) : digits(concat(number.whole, number.fraction)) {
+Significand::Significand(const DecimalText& number)
+    : digits(concat(number.whole, number.fraction)) {
   digits.erase(digits.find_last_not_of('0') + 1);
   if (digits.empty()) return;
   const size_t zeros = digits.find_first_not_of('0');
   digits.erase(0, zeros);
-  exponent = number.exponent + static_cast<int64_t>(number.whole.size()) - static_cast<int64_t>(zeros);
+  exponent =
+      number.exponent + static_cast<int64_t>(number.whole.size()) - static_cast<int64_t>(zeros);
 }
 
 Significand::Significand(double value, int precision) {
   std::string text(precision + 16, '\0');
   const char* end = std::to_chars(text.data(), text.data() + text.size(), value,
-                                  std::chars_format::scientific, precision - 1).ptr;
+                                  std::chars_format::scientific, precision - 1)
+                        .ptr;
   if (const auto number = DecimalText::scan({text.data(), end}, '.')) *this = Significand(*number);
 }
 

@@ -38,7 +38,9 @@ RawCell scan_cell(std::string_view record, size_t at, const Syntax& syntax, Gram
   RawCell cell{.begin = at, .end = std::min(record.find(syntax.delimiter, at), record.size())};
   cell.next = cell.end + 1;
   while (cell.end > at && syntax.is_padding(record[cell.end - 1])) --cell.end;
-  const auto is_stray = [&](char c) { return is_line_end(c) || (syntax.quoting && c == syntax.quote); };
+  const auto is_stray = [&](char c) {
+    return is_line_end(c) || (syntax.quoting && c == syntax.quote);
+  };
   if (is_tensorflow(grammar) && std::ranges::any_of(record.substr(at, cell.end - at), is_stray)) {
     cell.fault = QuoteFault::stray;
   }

@@ -27,8 +27,8 @@ bool Tile::suits_kernels() const {
 
 void Tile::index(std::span<uint8_t> bad_rows) {
   std::memset(text() + size_, 0, kPadding);
-  is_utf8_ = plan_->has_utf8_text && kernels_ != nullptr && static_cast<uint8_t>(delimiter_) < 0x80 &&
-             kernels_->is_utf8(text(), size_);
+  is_utf8_ = plan_->has_utf8_text && kernels_ != nullptr &&
+             static_cast<uint8_t>(delimiter_) < 0x80 && kernels_->is_utf8(text(), size_);
   const bool vectored = suits_kernels();
   if (vectored) room_for(delimiters_, size_);
   if (vectored && !plan_->schema->open_ended && index_all_rows()) return;
@@ -76,8 +76,10 @@ bool Tile::split_row(size_t row) {
   const uint32_t start = row_start(row);
   const std::string_view record(text() + start, row_ends_[row] - start);
   const Syntax& syntax = plan_->shape.syntax;
-  const size_t count = split_record(record, syntax, plan_->grammar(), width_, plan_->reads_whole_record(), raw_cells_);
-  if (!plan_->allows_width(count, width_) || raw_cells_.back().fault != QuoteFault::none) return false;
+  const size_t count = split_record(record, syntax, plan_->grammar(), width_,
+                                    plan_->reads_whole_record(), raw_cells_);
+  if (!plan_->allows_width(count, width_) || raw_cells_.back().fault != QuoteFault::none)
+    return false;
   for (size_t i = 0; i < width_; ++i) {
     const RawCell& cell = raw_cells_[i];
     char* begin = text() + start + cell.begin;
@@ -88,7 +90,8 @@ bool Tile::split_row(size_t row) {
   return true;
 }
 
-void Tile::unwrap(const uint32_t* delimiters, size_t count, const DelimiterScan& scan, size_t first) {
+void Tile::unwrap(const uint32_t* delimiters, size_t count, const DelimiterScan& scan,
+                  size_t first) {
   const Syntax syntax = plan_->shape.syntax;
   char* const all = text();
   uint32_t* before = unwrapped_.before.data() + first;
@@ -111,7 +114,8 @@ void Tile::unwrap(const uint32_t* delimiters, size_t count, const DelimiterScan&
       while (end[i] > before[i] + 1 && syntax.is_padding(all[end[i] - 1])) --end[i];
     } else if (scan.escaped) {
       const uint32_t begin = before[i] + 1;
-      end[i] = begin + static_cast<uint32_t>(kernels_->unescape(all + begin, end[i] - begin, syntax.quote));
+      end[i] = begin +
+               static_cast<uint32_t>(kernels_->unescape(all + begin, end[i] - begin, syntax.quote));
     }
   }
 }

@@ -1,5 +1,5 @@
-// A few records, copied side by side into padded memory that fits the cache, with their cells found.
-// The copy is what lets kernels read past a cell, and index many short records in one pass.
+// A few records, copied side by side into padded memory that fits the cache, with their cells
+// found. The copy is what lets kernels read past a cell, and index many short records in one pass.
 #pragma once
 
 #include <cstdint>
@@ -50,7 +50,9 @@ class Tile {
   bool split_row(size_t row);
   /// Narrows the cells between `delimiters` to their content, as cells `first` and on.
   void unwrap(const uint32_t* delimiters, size_t count, const DelimiterScan& scan, size_t first);
-  [[nodiscard]] uint32_t row_start(size_t row) const { return row == 0 ? 1 : row_ends_[row - 1] + 1; }
+  [[nodiscard]] uint32_t row_start(size_t row) const {
+    return row == 0 ? 1 : row_ends_[row - 1] + 1;
+  }
 
   const Plan* plan_ = nullptr;
   const Kernels* kernels_ = nullptr;

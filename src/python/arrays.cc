@@ -22,16 +22,19 @@ nb::object number_array(std::shared_ptr<void> data, DType dtype, const std::vect
                     : dtype == DType::boolean  ? Code::Bool
                                                : Code::UInt;
   void* values = data.get();
-  const nb::capsule owner(new std::shared_ptr<void>(std::move(data)),
-                          [](void* held) noexcept { delete static_cast<std::shared_ptr<void>*>(held); });
-  const nb::dlpack::dtype element{static_cast<uint8_t>(code), static_cast<uint8_t>(8 * size_of(dtype)), 1};
+  const nb::capsule owner(new std::shared_ptr<void>(std::move(data)), [](void* held) noexcept {
+    delete static_cast<std::shared_ptr<void>*>(held);
+  });
+  const nb::dlpack::dtype element{static_cast<uint8_t>(code),
+                                  static_cast<uint8_t>(8 * size_of(dtype)), 1};
   return nb::ndarray<nb::numpy>(values, shape.size(), shape.data(), owner, nullptr, element).cast();
 }
 
 nb::object string_array(const Array& array, DType dtype, const std::vector<size_t>& shape) {
   nb::object result = nb::module_::import_("numpy").attr("empty")(shape, "object");
   Py_buffer view;
-  if (PyObject_GetBuffer(result.ptr(), &view, PyBUF_WRITABLE | PyBUF_FORMAT) != 0) nb::raise_python_error();
+  if (PyObject_GetBuffer(result.ptr(), &view, PyBUF_WRITABLE | PyBUF_FORMAT) != 0)
+    nb::raise_python_error();
   auto** slots = static_cast<PyObject**>(view.buf);
   PyBuffer_Release(&view);
   const auto* texts = static_cast<const std::string_view*>(array.data.get());
@@ -44,7 +47,8 @@ nb::object string_array(const Array& array, DType dtype, const std::vector<size_
 }
 
 nb::object lossy_text(std::string_view bytes) {
-  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "backslashreplace"));
+  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()),
+                                        "backslashreplace"));
 }
 
 }  // namespace
@@ -59,7 +63,9 @@ nb::list to_arrays(const Batch& batch) {
     shape.insert(shape.end(), output.dims.begin(), output.dims.end());
     nb::object values = is_string(output.dtype) ? string_array(array, output.dtype, shape)
                                                 : number_array(array.data, output.dtype, shape);
-    if (output.ragged) values = nb::make_tuple(values, number_array(array.row_splits, DType::int64, {batch.rows + 1}));
+    if (output.ragged)
+      values =
+          nb::make_tuple(values, number_array(array.row_splits, DType::int64, {batch.rows + 1}));
     arrays.append(values);
   }
   return arrays;
@@ -68,24 +74,29 @@ nb::list to_arrays(const Batch& batch) {
 nb::list describe(const std::vector<Output>& outputs) {
   nb::list described;
   for (const Output& output : outputs) {
-    described.append(nb::make_tuple(output.name, name_of(output.dtype), output.dims, output.ragged));
+    described.append(
+        nb::make_tuple(output.name, name_of(output.dtype), output.dims, output.ragged));
   }
   return described;
 }
 
 nb::object to_exception(const BadRecord& record) {
-  const nb::object path = record.path.empty() ? nb::none() : nb::steal(PyUnicode_DecodeFSDefault(record.path.c_str()));
-  nb::object error = nb::module_::import_("rowcast._errors").attr("DecodeError")(
-      lossy_text(record.message), path, record.line, record.column, lossy_text(record.text));
-  error.attr("_context") = nb::make_tuple(printable(record.before), printable(record.text), printable(record.after));
+  const nb::object path =
+      record.path.empty() ? nb::none() : nb::steal(PyUnicode_DecodeFSDefault(record.path.c_str()));
+  nb::object error = nb::module_::import_("rowcast._errors")
+                         .attr("DecodeError")(lossy_text(record.message), path, record.line,
+                                              record.column, lossy_text(record.text));
+  error.attr("_context") =
+      nb::make_tuple(printable(record.before), printable(record.text), printable(record.after));
   return error;
 }
 
 nb::object to_errors(const ErrorReport& report, OnError on_error) {
   nb::list examples;
   for (const BadRecord& example : report.examples) examples.append(to_exception(example));
-  return nb::module_::import_("rowcast._errors").attr("Errors")(report.count, nb::tuple(examples), report.causes,
-                                                                report.empty_rows, summarize(report, on_error));
+  return nb::module_::import_("rowcast._errors")
+      .attr("Errors")(report.count, nb::tuple(examples), report.causes, report.empty_rows,
+                      summarize(report, on_error));
 }
 
 }  // namespace rowcast::python

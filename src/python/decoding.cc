@@ -13,9 +13,12 @@ namespace rowcast::python {
 namespace {
 
 std::string_view view_of(PyObject* line, size_t index) {
-  if (PyBytes_Check(line)) return {PyBytes_AS_STRING(line), static_cast<size_t>(PyBytes_GET_SIZE(line))};
+  if (PyBytes_Check(line))
+    return {PyBytes_AS_STRING(line), static_cast<size_t>(PyBytes_GET_SIZE(line))};
   if (!PyUnicode_Check(line)) {
-    throw nb::type_error(concat("decode takes lines of str or bytes, but item ", index, " is ", Py_TYPE(line)->tp_name).c_str());
+    throw nb::type_error(concat("decode takes lines of str or bytes, but item ", index, " is ",
+                                Py_TYPE(line)->tp_name)
+                             .c_str());
   }
   Py_ssize_t size = 0;
   const char* text = PyUnicode_AsUTF8AndSize(line, &size);
@@ -26,10 +29,12 @@ std::string_view view_of(PyObject* line, size_t index) {
 // A tuple, so that no other thread can take a line away while the GIL is released.
 nb::tuple decode(const Decoder& decoder, const nb::tuple& lines, OnError on_error) {
   std::vector<std::string_view> records(lines.size());
-  for (size_t i = 0; i < records.size(); ++i) records[i] = view_of(PyTuple_GET_ITEM(lines.ptr(), i), i);
+  for (size_t i = 0; i < records.size(); ++i)
+    records[i] = view_of(PyTuple_GET_ITEM(lines.ptr(), i), i);
   ErrorReport errors;
   const Batch batch = run_released(nb::none(), [&] { return decoder.decode(records, &errors); });
-  return nb::make_tuple(to_arrays(batch), errors.count != 0 ? to_errors(errors, on_error) : nb::none());
+  return nb::make_tuple(to_arrays(batch),
+                        errors.count != 0 ? to_errors(errors, on_error) : nb::none());
 }
 
 }  // namespace
@@ -42,13 +47,15 @@ void bind_decoding(nb::module_& module) {
       .def("line_layout", [](const Schema& schema) {
         const auto& data = SchemaData::of(schema);
         const Plan plan(data, shape_of_lines(*data));
-        return nb::make_tuple(plan.shape.width, plan.positions, !plan.shape.syntax.encoding.empty());
+        return nb::make_tuple(plan.shape.width, plan.positions,
+                              !plan.shape.syntax.encoding.empty());
       });
   nb::class_<Decoder>(module, "Decoder")
       .def(nb::init<const Schema&, OnError>())
       .def("outputs", [](const Decoder& decoder) { return describe(decoder.outputs()); })
       .def("decode", decode);
-  module.def("fingerprint", [](const nb::bytes& text) { return fingerprint({text.c_str(), text.size()}); });
+  module.def("fingerprint",
+             [](const nb::bytes& text) { return fingerprint({text.c_str(), text.size()}); });
 }
 
 }  // namespace rowcast::python

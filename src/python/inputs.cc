@@ -25,7 +25,8 @@ template <class... Arguments>
 size_t read_into(char* to, size_t size, const Callback& read, Arguments... arguments) {
   const nb::gil_scoped_acquire acquired;
   const auto bytes = nb::cast<nb::bytes>((*read)(arguments..., size));
-  if (bytes.size() > size) throw nb::value_error("a file object returned more bytes than it was asked for");
+  if (bytes.size() > size)
+    throw nb::value_error("a file object returned more bytes than it was asked for");
   std::memcpy(to, bytes.c_str(), bytes.size());
   return bytes.size();
 }
@@ -46,11 +47,13 @@ void add_paths(Files& files, const nb::bytes& pattern) {
 }
 
 void add_stream(Files& files, const nb::bytes& name, nb::object read) {
-  files.inputs.push_back(
-      stream_input(to_string(name), true, [read = hold(std::move(read))] { return std::make_unique<ObjectSource>(read); }));
+  files.inputs.push_back(stream_input(to_string(name), true, [read = hold(std::move(read))] {
+    return std::make_unique<ObjectSource>(read);
+  }));
 }
 
-void add_seekable(Files& files, const nb::bytes& name, nb::object stamp, nb::object read, bool lasting) {
+void add_seekable(Files& files, const nb::bytes& name, nb::object stamp, nb::object read,
+                  bool lasting) {
   ForeignFile file{.lasting = lasting};
   file.stamp = [stamp = hold(std::move(stamp))] {
     const nb::gil_scoped_acquire acquired;
@@ -74,16 +77,19 @@ void bind_inputs(nb::module_& module) {
       .def("names",
            [](const Files& files) {
              nb::list names;
-             for (const auto& input : files.inputs) names.append(nb::bytes(input->name().data(), input->name().size()));
+             for (const auto& input : files.inputs)
+               names.append(nb::bytes(input->name().data(), input->name().size()));
              return names;
            })
       .def("all_seekable",
            [](const Files& files) {
-             return std::ranges::all_of(files.inputs, [](const auto& input) { return input->stamp().has_value(); });
+             return std::ranges::all_of(
+                 files.inputs, [](const auto& input) { return input->stamp().has_value(); });
            })
       .def("progress", [](const Files& files) {
         const Progress& progress = *files.progress;
-        return nb::make_tuple(progress.done.load(), progress.total.load(), progress.indexing.load());
+        return nb::make_tuple(progress.done.load(), progress.total.load(),
+                              progress.indexing.load());
       });
 }
 

@@ -19,8 +19,9 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     // With a code, OSError makes itself FileNotFoundError and the like.
     const std::string problem = printable(error.problem());
     const nb::object path = nb::steal(PyUnicode_DecodeFSDefault(error.path().c_str()));
-    const nb::object exception = error.code() != 0 ? nb::handle(PyExc_OSError)(error.code(), problem.c_str(), path)
-                                                   : nb::handle(PyExc_OSError)(printable(error.what()).c_str());
+    const nb::object exception =
+        error.code() != 0 ? nb::handle(PyExc_OSError)(error.code(), problem.c_str(), path)
+                          : nb::handle(PyExc_OSError)(printable(error.what()).c_str());
     PyErr_SetObject(exception.type().ptr(), exception.ptr());
   }
 }
@@ -39,7 +40,9 @@ NB_MODULE(_core, module) {
       .value("SKIP", OnError::skip)
       .value("MASK", OnError::mask);
   module.def("simd_target", simd_target);
-  module.def("printable", [](const nb::bytes& text) { return nb::str(printable({text.c_str(), text.size()}).c_str()); });
+  module.def("printable", [](const nb::bytes& text) {
+    return nb::str(printable({text.c_str(), text.size()}).c_str());
+  });
   bind_decoding(module);
   bind_inputs(module);
   bind_reading(module);

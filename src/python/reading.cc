@@ -30,41 +30,52 @@ nb::tuple read(const Files& files, const Schema* schema, std::string_view dialec
   Remarks remarks;
   const Batch batch = run_released(tick, [&] {
     const CorpusOptions options = files.options(on_error, threads);
-    return schema != nullptr ? read_whole(files.inputs, *schema, options, remarks)
-                             : read_inferring(files.inputs, dialect_from_json(dialect), options, remarks);
+    return schema != nullptr
+               ? read_whole(files.inputs, *schema, options, remarks)
+               : read_inferring(files.inputs, dialect_from_json(dialect), options, remarks);
   });
-  return with_remarks(nb::make_tuple(describe(*batch.outputs), to_arrays(batch)), remarks, on_error);
+  return with_remarks(nb::make_tuple(describe(*batch.outputs), to_arrays(batch)), remarks,
+                      on_error);
 }
 
-nb::tuple vocabulary(const Files& files, const Schema& schema, std::string_view name, std::optional<size_t> max_size,
-                     uint64_t min_count, OnError on_error, size_t threads, nb::handle tick) {
+nb::tuple vocabulary(const Files& files, const Schema& schema, std::string_view name,
+                     std::optional<size_t> max_size, uint64_t min_count, OnError on_error,
+                     size_t threads, nb::handle tick) {
   Remarks remarks;
   const std::vector<std::string> words = run_released(tick, [&] {
-    return count_vocabulary(files.inputs, schema, name, {max_size, min_count}, files.options(on_error, threads), remarks);
+    return count_vocabulary(files.inputs, schema, name, {max_size, min_count},
+                            files.options(on_error, threads), remarks);
   });
-  const bool bytes = schema.fields()[find_field(*SchemaData::of(schema), name)].dtype == DType::bytes;
+  const bool bytes =
+      schema.fields()[find_field(*SchemaData::of(schema), name)].dtype == DType::bytes;
   nb::list result;
-  for (const std::string& word : words) result.append(bytes ? nb::bytes(word.data(), word.size()) : nb::cast(word));
+  for (const std::string& word : words)
+    result.append(bytes ? nb::bytes(word.data(), word.size()) : nb::cast(word));
   return with_remarks(result, remarks, on_error);
 }
 
 Schema infer_files(const Files& files, std::string_view dialect) {
-  return run_released(nb::none(), [&] { return infer_schema(files.inputs, dialect_from_json(dialect)); });
+  return run_released(nb::none(),
+                      [&] { return infer_schema(files.inputs, dialect_from_json(dialect)); });
 }
 
 Schema infer_fully(const Files& files, std::string_view dialect, nb::handle tick) {
-  return run_released(tick, [&] { return infer_from_everything(files.inputs, dialect_from_json(dialect), files.options()); });
+  return run_released(tick, [&] {
+    return infer_from_everything(files.inputs, dialect_from_json(dialect), files.options());
+  });
 }
 
 nb::tuple profile(const Files& files, const Schema& schema, nb::handle tick) {
   Remarks remarks;
-  const Profile found = run_released(tick, [&] { return profile_files(files.inputs, schema, files.options(), remarks); });
+  const Profile found = run_released(
+      tick, [&] { return profile_files(files.inputs, schema, files.options(), remarks); });
   nb::list fields;
   for (const FieldProfile& field : found.fields) {
     const nb::bytes sample(field.sample.data(), field.sample.size() * sizeof(double));
     fields.append(nb::make_tuple(field.cells, field.missing, field.least, field.greatest, sample));
   }
-  return with_remarks(nb::make_tuple(found.rows, describe(*found.outputs), fields), remarks, OnError::skip);
+  return with_remarks(nb::make_tuple(found.rows, describe(*found.outputs), fields), remarks,
+                      OnError::skip);
 }
 
 nb::tuple resolve_files(const Files& files, const Schema& schema) {
@@ -73,9 +84,9 @@ nb::tuple resolve_files(const Files& files, const Schema& schema) {
   return nb::make_tuple(std::move(resolved), corpus.take_notices());
 }
 
-void make_epochs(Epochs* place, const Files& files, const Schema& schema, size_t batch_size, bool shuffle, uint64_t seed,
-                 std::optional<std::pair<uint32_t, uint32_t>> shard, bool drop_remainder, OnError on_error,
-                 size_t threads, bool zlib) {
+void make_epochs(Epochs* place, const Files& files, const Schema& schema, size_t batch_size,
+                 bool shuffle, uint64_t seed, std::optional<std::pair<uint32_t, uint32_t>> shard,
+                 bool drop_remainder, OnError on_error, size_t threads, bool zlib) {
   ReadOptions options{batch_size, shuffle, seed, std::nullopt, drop_remainder, on_error, threads};
   if (shard) options.shard = Shard{shard->first, shard->second};
   new (place) Epochs(files.inputs, schema, options, {.zlib = zlib, .progress = files.progress});
@@ -94,34 +105,47 @@ nb::object next_batch(Epochs& epochs, const PassHandle& handle, nb::handle tick)
 }  // namespace
 
 void bind_reading(nb::module_& module) {
-  module.def("read", read, "files"_a, "schema"_a.none(), "dialect"_a, "on_error"_a, "threads"_a, "tick"_a.none());
-  module.def("vocabulary", vocabulary, "files"_a, "schema"_a, "name"_a, "max_size"_a.none(), "min_count"_a,
-             "on_error"_a, "threads"_a, "tick"_a.none());
+  module.def("read", read, "files"_a, "schema"_a.none(), "dialect"_a, "on_error"_a, "threads"_a,
+             "tick"_a.none());
+  module.def("vocabulary", vocabulary, "files"_a, "schema"_a, "name"_a, "max_size"_a.none(),
+             "min_count"_a, "on_error"_a, "threads"_a, "tick"_a.none());
   module.def("infer", infer_files);
   module.def("infer_fully", infer_fully, "files"_a, "dialect"_a, "tick"_a.none());
   module.def("profile", profile, "files"_a, "schema"_a, "tick"_a.none());
   module.def("resolve", resolve_files);
 
-  nb::class_<PassHandle>(module, "Pass").def("errors", [](const PassHandle& handle, OnError on_error) {
-    return to_errors(handle.pass->errors(), on_error);
-  });
+  nb::class_<PassHandle>(module, "Pass")
+      .def("errors", [](const PassHandle& handle, OnError on_error) {
+        return to_errors(handle.pass->errors(), on_error);
+      });
   nb::class_<Epochs>(module, "Epochs")
-      .def("__init__", make_epochs, "files"_a, "schema"_a, "batch_size"_a, "shuffle"_a, "seed"_a, "shard"_a.none(),
-           "drop_remainder"_a, "on_error"_a, "threads"_a, "zlib"_a)
-      .def("resolved", [](Epochs& epochs) { return run_released(nb::none(), [&] { return resolve_schema(epochs.corpus(), 1); }); })
+      .def("__init__", make_epochs, "files"_a, "schema"_a, "batch_size"_a, "shuffle"_a, "seed"_a,
+           "shard"_a.none(), "drop_remainder"_a, "on_error"_a, "threads"_a, "zlib"_a)
+      .def("resolved",
+           [](Epochs& epochs) {
+             return run_released(nb::none(), [&] { return resolve_schema(epochs.corpus(), 1); });
+           })
       .def("outputs", [](Epochs& epochs) { return describe(*epochs.corpus().outputs()); })
       .def("take_notices", [](Epochs& epochs) { return epochs.corpus().take_notices(); })
-      .def("num_batches", [](Epochs& epochs, nb::handle tick) { return run_released(tick, [&] { return epochs.num_batches(); }); },
-           "tick"_a.none())
-      .def("begin",
-           [](Epochs& epochs, uint64_t mine, uint64_t of, nb::handle tick) {
-             return PassHandle{run_released(tick, [&] { return epochs.begin({mine, of}); })};
-           },
-           "mine"_a, "of"_a, "tick"_a.none())
+      .def(
+          "num_batches",
+          [](Epochs& epochs, nb::handle tick) {
+            return run_released(tick, [&] { return epochs.num_batches(); });
+          },
+          "tick"_a.none())
+      .def(
+          "begin",
+          [](Epochs& epochs, uint64_t mine, uint64_t of, nb::handle tick) {
+            return PassHandle{run_released(tick, [&] { return epochs.begin({mine, of}); })};
+          },
+          "mine"_a, "of"_a, "tick"_a.none())
       .def("next", next_batch, "current"_a, "tick"_a.none())
       .def("epoch", &Epochs::epoch)
       .def("set_epoch", &Epochs::set_epoch)
-      .def("errors", [](Epochs& epochs) { return to_errors(epochs.errors(), epochs.corpus().options().on_error); })
+      .def("errors",
+           [](Epochs& epochs) {
+             return to_errors(epochs.errors(), epochs.corpus().options().on_error);
+           })
       .def("identity",
            [](Epochs& epochs) {
              const Identity& identity = epochs.identity();

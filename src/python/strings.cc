@@ -13,9 +13,13 @@ namespace rowcast::python {
 PyObject* StringMaker::make(std::string_view text) {
   // Short cells are often categories, and sharing their objects saves most of the time and memory.
   constexpr size_t kLongestShared = 48;
-  Recent* recent = text.size() <= kLongestShared ? &recent_[fingerprint(text) & (recent_.size() - 1)] : nullptr;
-  if (recent != nullptr && recent->object != nullptr && recent->text == text) return Py_NewRef(recent->object);
-  PyObject* made = bytes_ ? PyBytes_FromStringAndSize(text.data(), static_cast<Py_ssize_t>(text.size())) : make_text(text);
+  Recent* recent =
+      text.size() <= kLongestShared ? &recent_[fingerprint(text) & (recent_.size() - 1)] : nullptr;
+  if (recent != nullptr && recent->object != nullptr && recent->text == text)
+    return Py_NewRef(recent->object);
+  PyObject* made =
+      bytes_ ? PyBytes_FromStringAndSize(text.data(), static_cast<Py_ssize_t>(text.size()))
+             : make_text(text);
   if (made == nullptr) nanobind::raise_python_error();
   if (recent != nullptr) *recent = {text, made};
   return made;
@@ -27,7 +31,8 @@ PyObject* StringMaker::make_text(std::string_view text) {
   uint8_t highest = 0;
   for (const char byte : text) highest = std::max(highest, static_cast<uint8_t>(byte));
   const Kernels* kernels = active_kernels();
-  if (size <= 1 || highest >= 0xF0 || kernels == nullptr) return PyUnicode_DecodeUTF8(text.data(), size, nullptr);
+  if (size <= 1 || highest >= 0xF0 || kernels == nullptr)
+    return PyUnicode_DecodeUTF8(text.data(), size, nullptr);
   if (highest < 0x80) {
     PyObject* made = PyUnicode_New(size, 0x7F);
     if (made != nullptr) std::memcpy(PyUnicode_1BYTE_DATA(made), text.data(), text.size());

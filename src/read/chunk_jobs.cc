@@ -22,7 +22,8 @@ void BatchChunkJob::run(Engine& engine) {
   use(std::move(builder).finish(std::exchange(piece, {}).count), to);
 }
 
-void run_chunk_jobs(Corpus& corpus, const std::function<std::unique_ptr<ChunkJob>(const Chunk&)>& make,
+void run_chunk_jobs(Corpus& corpus,
+                    const std::function<std::unique_ptr<ChunkJob>(const Chunk&)>& make,
                     const std::function<void(ChunkJob&)>& take, ErrorReport& errors) {
   constexpr size_t kInflatedAhead = size_t{512} << 20;
   ChunkStream stream(corpus, corpus.begin_pass(), {}, kInflatedAhead);
@@ -41,7 +42,8 @@ void run_chunk_jobs(Corpus& corpus, const std::function<std::unique_ptr<ChunkJob
   Pipeline pipeline(make_job, corpus.options().threads, corpus.is_foreign());
   while (const std::unique_ptr<Job> done = pipeline.next()) {
     auto& job = static_cast<ChunkJob&>(*done);
-    if (corpus.options().on_error == OnError::raise && job.errors.count != 0) throw DecodeError(job.errors.examples[0]);
+    if (corpus.options().on_error == OnError::raise && job.errors.count != 0)
+      throw DecodeError(job.errors.examples[0]);
     merge_errors(errors, job.errors);
     take(job);
   }

@@ -28,7 +28,8 @@ struct BatchChunkJob : ChunkJob {
 
 /// Calls `make` for each chunk, and `take` for each job that has run, both in file order.
 /// Throws for a bad record, or adds it to `errors`.
-void run_chunk_jobs(Corpus& corpus, const std::function<std::unique_ptr<ChunkJob>(const Chunk&)>& make,
+void run_chunk_jobs(Corpus& corpus,
+                    const std::function<std::unique_ptr<ChunkJob>(const Chunk&)>& make,
                     const std::function<void(ChunkJob&)>& take, ErrorReport& errors);
 
 }  // namespace rowcast

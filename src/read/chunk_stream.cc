@@ -17,7 +17,8 @@ OpenFile ChunkStream::open_next() {
   OpenFile file = corpus_.open(index, stamps_[index], Access::consume);
   const FileLayout& layout = *file.layout;
   if (start.offset != 0 && layout.seekable) {
-    if (start.offset < layout.data_start.offset || start.offset > layout.stamp.value().size) throw_changed(layout.name);
+    if (start.offset < layout.data_start.offset || start.offset > layout.stamp.value().size)
+      throw_changed(layout.name);
     file.cursor = corpus_.cursor_at(layout, start);
     corpus_.options().progress->done += start.offset;
   } else if (start.offset != 0 && !file.cursor->skip_to(start)) {
@@ -46,7 +47,8 @@ std::shared_ptr<const Chunk> ChunkStream::next() {
     const auto& [layout, cursor] = open_.front().file;
     if (const std::shared_ptr<Chunk> chunk = cursor->next(layout->framing)) {
       if (!layout->plan && chunk->records.size() != 0) {
-        throw layout_error(layout->name, chunk->records.lines[0], "the first lines show no columns; set delimiter= and width=");
+        throw layout_error(layout->name, chunk->records.lines[0],
+                           "the first lines show no columns; set delimiter= and width=");
       }
       chunk->files = {layout};
       return chunk;

@@ -50,8 +50,8 @@ Stamps Corpus::begin_pass() const {
 }
 
 TextOptions Corpus::text_options(std::optional<Stamp> stamp, Access access) const {
-  return {stamp, options_.keep_streams ? Access::peek : access, schema_->dialect.encoding, options_.zlib,
-          access == Access::consume ? &options_.progress->done : nullptr};
+  return {stamp, options_.keep_streams ? Access::peek : access, schema_->dialect.encoding,
+          options_.zlib, access == Access::consume ? &options_.progress->done : nullptr};
 }
 
 OpenFile Corpus::open(size_t file, std::optional<Stamp> stamp, Access access) {
@@ -60,7 +60,8 @@ OpenFile Corpus::open(size_t file, std::optional<Stamp> stamp, Access access) {
   // A batch may hold a buffer from each of thousands of small files.
   size_t block = options_.sizes.read_block;
   if (stamp && text.seekable) block = std::min<uint64_t>(block, stamp->size + 2 * kPadding);
-  auto cursor = std::make_unique<Cursor>(std::move(text.source), input.name(), TextPosition(), block);
+  auto cursor =
+      std::make_unique<Cursor>(std::move(text.source), input.name(), TextPosition(), block);
   Detected found = detect_layout(*cursor, input.name(), *schema_, text.utf8);
   FileLayout layout{.index = file,
                     .name = input.name(),
@@ -74,8 +75,10 @@ OpenFile Corpus::open(size_t file, std::optional<Stamp> stamp, Access access) {
     if (found.shape.width != 0) layout.plan = plan_for(std::move(found.shape));
   } catch (const std::invalid_argument& misfit) {
     const bool renames = found.header && schema_->dialect.names;
-    throw layout_error(input.name(), found.skip_rows + 1,
-                       concat(misfit.what(), renames ? "; to rename some columns, set header=False and skip_rows" : ""));
+    throw layout_error(
+        input.name(), found.skip_rows + 1,
+        concat(misfit.what(),
+               renames ? "; to rename some columns, set header=False and skip_rows" : ""));
   }
   if (!found.notice.empty()) {
     const std::scoped_lock lock(fork_safe_mutex<Corpus>());
@@ -92,16 +95,18 @@ std::shared_ptr<const Plan> Corpus::plan_for(RecordShape shape) {
   lock.unlock();
   const size_t fields = schema_->fields.size();
   if (schema_->grammar == Grammar::lossless && shape.width > fields) {
-    throw std::invalid_argument(concat("this file has ", shape.width, " columns and the first has ", fields,
-                                       "; give a schema that names the ones to read"));
+    throw std::invalid_argument(concat("this file has ", shape.width, " columns and the first has ",
+                                       fields, "; give a schema that names the ones to read"));
   }
   auto plan = std::make_shared<const Plan>(options_.decoded, std::move(shape));
   const Outputs outputs = outputs_of(*plan, options_.on_error);
   lock.lock();
   if (!outputs_) outputs_ = outputs;
-  if (const auto differing = std::ranges::mismatch(*outputs, *outputs_).in1; differing != outputs->end()) {
-    throw std::invalid_argument(concat("field ", shown(differing->name),
-                                       " would have another shape here than in the other files; list its columns"));
+  if (const auto differing = std::ranges::mismatch(*outputs, *outputs_).in1;
+      differing != outputs->end()) {
+    throw std::invalid_argument(
+        concat("field ", shown(differing->name),
+               " would have another shape here than in the other files; list its columns"));
   }
   if (plans_.size() < kMostPlans) plans_.push_back(plan);
   return plan;

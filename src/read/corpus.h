@@ -66,7 +66,8 @@ class Corpus {
   OpenFile open(size_t file, std::optional<Stamp> stamp, Access access);
   /// A file's text from its start, or from `offset` if it is seekable.
   [[nodiscard]] std::unique_ptr<Source> reopen(const FileLayout& layout, uint64_t offset) const;
-  [[nodiscard]] std::unique_ptr<Cursor> cursor_at(const FileLayout& layout, TextPosition start) const;
+  [[nodiscard]] std::unique_ptr<Cursor> cursor_at(const FileLayout& layout,
+                                                  TextPosition start) const;
 
   /// The first layout that has a plan, or null if every file is empty.
   std::shared_ptr<const FileLayout> first_layout();

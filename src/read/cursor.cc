@@ -104,7 +104,8 @@ std::string_view Cursor::head(std::string_view comment) {
   for (size_t lines = 0; lines < kHeadLines && (lines < kFewestHeadLines || bytes < kHeadBytes);) {
     if (lines != 0 && size > kLongestRecord / 4) break;
     const bool paused = lines >= 2 && !source_->ready(0) &&
-                        pending_.find_first_of("\r\n", size) == std::string_view::npos && is_paused();
+                        pending_.find_first_of("\r\n", size) == std::string_view::npos &&
+                        is_paused();
     if (paused) break;
     const size_t length = line_size(size, std::min(block_, kHeadBytes));
     if (length == 0) break;

@@ -13,8 +13,8 @@ CorpusOptions checked(const ReadOptions& options, CorpusOptions extras) {
     throw std::invalid_argument("batch_size must be from 1 to 2**31 - 1");
   }
   if (options.shard && options.shard->rank >= options.shard->world) {
-    throw std::invalid_argument(concat("shard is (rank, world) with rank below world, not (", options.shard->rank,
-                                       ", ", options.shard->world, ')'));
+    throw std::invalid_argument(concat("shard is (rank, world) with rank below world, not (",
+                                       options.shard->rank, ", ", options.shard->world, ')'));
   }
   extras.on_error = options.on_error;
   extras.threads = options.threads;
@@ -23,16 +23,20 @@ CorpusOptions checked(const ReadOptions& options, CorpusOptions extras) {
 
 }  // namespace
 
-Epochs::Epochs(Inputs inputs, const Schema& schema, const ReadOptions& options, CorpusOptions extras)
+Epochs::Epochs(Inputs inputs, const Schema& schema, const ReadOptions& options,
+               CorpusOptions extras)
     : options_(options),
-      corpus_(std::make_shared<Corpus>(std::move(inputs), SchemaData::of(schema), checked(options, std::move(extras)))) {}
+      corpus_(std::make_shared<Corpus>(std::move(inputs), SchemaData::of(schema),
+                                       checked(options, std::move(extras)))) {}
 
 const std::shared_ptr<const Index>& Epochs::index_for(const Stamps& stamps) {
   if (!index_ || index_->stamps != stamps) index_ = build_index(*corpus_, stamps);
   return index_;
 }
 
-uint64_t Epochs::num_batches() { return count_batches(index_for(corpus_->begin_pass())->rows, options_); }
+uint64_t Epochs::num_batches() {
+  return count_batches(index_for(corpus_->begin_pass())->rows, options_);
+}
 
 std::shared_ptr<Pass> Epochs::pass_at(uint64_t epoch, Position start, Turn turn) {
   Stamps stamps = corpus_->begin_pass();
@@ -40,11 +44,13 @@ std::shared_ptr<Pass> Epochs::pass_at(uint64_t epoch, Position start, Turn turn)
   stamps_ = stamps;
   std::shared_ptr<const Index> index = needs_index() ? index_for(stamps) : nullptr;
   if (index) count_batches(index->rows, options_);
-  return std::make_shared<Pass>(PassSetup{corpus_, options_, std::move(stamps), std::move(index), epoch, turn}, start);
+  return std::make_shared<Pass>(
+      PassSetup{corpus_, options_, std::move(stamps), std::move(index), epoch, turn}, start);
 }
 
 std::shared_ptr<Pass> Epochs::begin(Turn turn) {
-  std::shared_ptr<Pass> pass = pass_at(state_.epoch, resuming_ ? state_.position : Position(), turn);
+  std::shared_ptr<Pass> pass =
+      pass_at(state_.epoch, resuming_ ? state_.position : Position(), turn);
   resuming_ = false;
   state_.position = pass->position();
   errors_ = {};
@@ -55,7 +61,8 @@ std::shared_ptr<Pass> Epochs::begin(Turn turn) {
 std::optional<Batch> Epochs::next(Pass& pass) {
   std::optional<Batch> batch = pass.next();
   if (current_.lock().get() != &pass) return batch;
-  if (errors_.count != pass.errors().count || errors_.empty_rows != pass.errors().empty_rows) errors_ = pass.errors();
+  if (errors_.count != pass.errors().count || errors_.empty_rows != pass.errors().empty_rows)
+    errors_ = pass.errors();
   state_.position = pass.position();
   if (!batch) set_epoch(state_.epoch + 1);
   return batch;

@@ -15,7 +15,8 @@ namespace rowcast {
 class Epochs {
  public:
   /// The threads and the policy for errors are taken from `options`.
-  Epochs(Inputs inputs, const Schema& schema, const ReadOptions& options, CorpusOptions extras = {});
+  Epochs(Inputs inputs, const Schema& schema, const ReadOptions& options,
+         CorpusOptions extras = {});
 
   [[nodiscard]] Corpus& corpus() const { return *corpus_; }
   [[nodiscard]] bool needs_index() const { return options_.shuffle || options_.shard; }

@@ -32,7 +32,8 @@ class Feed {
   virtual Rows rows_of(uint64_t batch) = 0;
 };
 
-std::unique_ptr<Feed> stream_feed(Corpus& corpus, Stamps stamps, const ReadOptions& options, Position start);
+std::unique_ptr<Feed> stream_feed(Corpus& corpus, Stamps stamps, const ReadOptions& options,
+                                  Position start);
 
 std::unique_ptr<Feed> indexed_feed(Corpus& corpus, std::shared_ptr<const Index> index,
                                    const ReadOptions& options, uint64_t epoch);

@@ -13,11 +13,17 @@ namespace {
 class Framer {
  public:
   Framer(std::string_view text, bool last, const Framing& framing, uint64_t line, Records& records)
-      : text_(text), last_(last), framing_(framing), syntax_(framing.syntax), records_(records), line_(line),
+      : text_(text),
+        last_(last),
+        framing_(framing),
+        syntax_(framing.syntax),
+        records_(records),
+        line_(line),
         solid_{0, line, records.size()} {}
 
   size_t run(uint64_t& line) {
-    const Kernels* kernels = syntax_.quoting && syntax_.quote == syntax_.delimiter ? nullptr : active_kernels();
+    const Kernels* kernels =
+        syntax_.quoting && syntax_.quote == syntax_.delimiter ? nullptr : active_kernels();
     while (at_ < text_.size()) {
       if (kernels != nullptr && !frame_regular(*kernels)) break;
       if (at_ < text_.size() && !frame_one()) break;
@@ -37,7 +43,8 @@ class Framer {
   }
 
   [[nodiscard]] bool ends_line(size_t at) const {
-    return text_[at] == '\n' || (text_[at] == '\r' && (at + 1 == text_.size() || text_[at + 1] != '\n'));
+    return text_[at] == '\n' ||
+           (text_[at] == '\r' && (at + 1 == text_.size() || text_[at + 1] != '\n'));
   }
 
   [[nodiscard]] size_t next_line_end(size_t at) const {
@@ -51,7 +58,8 @@ class Framer {
     std::array<uint32_t, kRoom + 65> ends;
     const size_t base = at_;
     const size_t size = std::min<size_t>(text_.size() - base, size_t{1} << 30);
-    const LineScan scan = kernels.find_line_ends(&text_[base], static_cast<uint32_t>(size), syntax_, ends.data(), kRoom);
+    const LineScan scan = kernels.find_line_ends(&text_[base], static_cast<uint32_t>(size), syntax_,
+                                                 ends.data(), kRoom);
     uint64_t inner_lines = 0;
     for (size_t i = 0; i < scan.count; ++i) {
       const size_t end = base + (ends[i] & ~kQuotedLineEnd);
@@ -75,7 +83,8 @@ class Framer {
       if (at == std::string_view::npos) return last_ ? std::nullopt : std::optional(text_.size());
       size_t after = at + 1;
       while (after < text_.size() && syntax_.is_padding(text_[after])) ++after;
-      if (after == text_.size() || text_[after] == syntax_.delimiter || is_line_end(text_[after])) return after;
+      if (after == text_.size() || text_[after] == syntax_.delimiter || is_line_end(text_[after]))
+        return after;
       if (text_[at + 1] != syntax_.quote) return std::nullopt;
     }
   }
@@ -129,7 +138,9 @@ class Framer {
         delimited = true;
       } else if (syntax_.quoting && record[at] == syntax_.quote) {
         // Only "" is an empty cell: """" holds a quote.
-        const auto is_quote = [&](size_t i) { return i < record.size() && record[i] == syntax_.quote; };
+        const auto is_quote = [&](size_t i) {
+          return i < record.size() && record[i] == syntax_.quote;
+        };
         if (!is_quote(at + 1) || is_quote(at + 2)) return false;
         ++at;
       } else if (record[at] != ' ' && record[at] != '\t') {
@@ -160,7 +171,8 @@ class Framer {
 
 }  // namespace
 
-size_t frame(std::string_view text, bool last, const Framing& framing, uint64_t& line, Records& records) {
+size_t frame(std::string_view text, bool last, const Framing& framing, uint64_t& line,
+             Records& records) {
   return Framer(text, last, framing, line, records).run(line);
 }
 

@@ -40,7 +40,8 @@ struct Records {
 ///
 /// A quoted cell that is never properly closed ends its record at the first line end, so that the
 /// decoder reports that record and the rows after it survive.
-size_t frame(std::string_view text, bool last, const Framing& framing, uint64_t& line, Records& records);
+size_t frame(std::string_view text, bool last, const Framing& framing, uint64_t& line,
+             Records& records);
 
 /// The size of the line end that starts `text`: any number of CRs and an LF, or else one CR.
 /// 0 if that cannot be told without more text.

@@ -45,7 +45,8 @@ class WindowLoader {
     }
     parallel_for(archives.size(), corpus_.reading_threads(), [&](size_t i) {
       char* to = text + archives[i]->start;
-      for (const BlockPart& part : archives[i]->parts) to += read_block(part, *archives[i]->open, to);
+      for (const BlockPart& part : archives[i]->parts)
+        to += read_block(part, *archives[i]->open, to);
     });
     for (uint32_t slot = 0; slot < shares.size(); ++slot) {
       const Share& share = shares[slot];
@@ -81,7 +82,9 @@ class WindowLoader {
     OpenText* open;
   };
 
-  [[nodiscard]] size_t bytes_of(const BlockPart& part) const { return index_.files[part.file].bytes_of(part.block); }
+  [[nodiscard]] size_t bytes_of(const BlockPart& part) const {
+    return index_.files[part.file].bytes_of(part.block);
+  }
 
   // Both return the block's size.
   size_t read_block(const BlockPart& part, OpenText& open, char* to) const {
@@ -134,17 +137,20 @@ class WindowLoader {
 
 class IndexedFeed : public Feed {
  public:
-  IndexedFeed(Corpus& corpus, std::shared_ptr<const Index> index, const ReadOptions& options, uint64_t epoch)
+  IndexedFeed(Corpus& corpus, std::shared_ptr<const Index> index, const ReadOptions& options,
+              uint64_t epoch)
       : index_(std::move(index)),
         order_(*index_, options, epoch, corpus.options().sizes),
         loader_(corpus, *index_, order_),
         loads_ahead_(options.shuffle && corpus.reading_threads() > 1) {
     corpus.options().progress->done = 0;
-    if (std::ranges::all_of(index_->layouts, &FileLayout::seekable)) corpus.options().progress->total = order_.bytes();
+    if (std::ranges::all_of(index_->layouts, &FileLayout::seekable))
+      corpus.options().progress->total = order_.bytes();
   }
 
   Rows rows_of(uint64_t batch) override {
-    Rows rows{.is_batch = batch < order_.batches(), .after = {std::min(batch + 1, order_.batches())}};
+    Rows rows{.is_batch = batch < order_.batches(),
+              .after = {std::min(batch + 1, order_.batches())}};
     if (!rows.is_batch) return rows;
     const uint64_t end = order_.first_row(batch + 1);
     for (uint64_t row = order_.first_row(batch); row < end;) {

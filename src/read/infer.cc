@@ -53,9 +53,11 @@ class Surveyor {
     for (const std::string& name : names) {
       const std::optional<uint32_t> column = own.find(name);
       if (!column || shape_.width != names.size()) {
-        throw layout_error(layout.name, layout.dialect.skip_rows.value_or(0) + 1,
-                           concat(column ? "it has more columns than the first file" : "it has no column named " + shown(name),
-                                  "; give a schema that names the columns to read, and check header="));
+        throw layout_error(
+            layout.name, layout.dialect.skip_rows.value_or(0) + 1,
+            concat(column ? "it has more columns than the first file"
+                          : "it has no column named " + shown(name),
+                   "; give a schema that names the columns to read, and check header="));
       }
       columns_.push_back(*column);
     }
@@ -75,13 +77,15 @@ class Surveyor {
         transcoder_->convert_whole(record, converted_);
         record = converted_;
       }
-      const size_t width = split_record(record, syntax_, Grammar::standard, shape_.width, true, cells_);
+      const size_t width =
+          split_record(record, syntax_, Grammar::standard, shape_.width, true, cells_);
       if (width != shape_.width || cells_.back().fault != QuoteFault::none) continue;
       for (size_t i = 0; i < columns_.size(); ++i) {
         Evidence& column = survey_.columns[i];
         if (column.is_text()) continue;
         const RawCell& cell = cells_[columns_[i]];
-        column.merge(Evidence::of(record.substr(cell.begin, cell.end - cell.begin), syntax_.decimal));
+        column.merge(
+            Evidence::of(record.substr(cell.begin, cell.end - cell.begin), syntax_.decimal));
       }
     }
   }
@@ -123,7 +127,8 @@ void survey_file(Surveyor& surveyor, const Corpus& corpus, const OpenFile& file,
     if (offset < file.cursor->position().offset) continue;
     // Of a fixed size, so that a guess inside quotes cannot run on through the file.
     const Buffer buffer(spot + kPadding);
-    const std::string_view text(buffer.data(), corpus.reopen(layout, offset)->read_fully(buffer.data(), spot));
+    const std::string_view text(buffer.data(),
+                                corpus.reopen(layout, offset)->read_fully(buffer.data(), spot));
     const size_t start = text.find_first_not_of("\r\n", text.find_first_of("\r\n"));
     if (start == std::string_view::npos) continue;
     Records records;
@@ -135,13 +140,18 @@ void survey_file(Surveyor& surveyor, const Corpus& corpus, const OpenFile& file,
 
 }  // namespace
 
-Survey survey(const Inputs& inputs, const Dialect& dialect, Effort effort, const CorpusOptions& given) {
+Survey survey(const Inputs& inputs, const Dialect& dialect, Effort effort,
+              const CorpusOptions& given) {
   CorpusOptions options = given;
   options.sizes.read_block = std::min<size_t>(options.sizes.read_block, size_t{32} << 10);
-  Corpus corpus(inputs, std::make_shared<const SchemaData>(SchemaData{.dialect = dialect}), options);
+  Corpus corpus(inputs, std::make_shared<const SchemaData>(SchemaData{.dialect = dialect}),
+                options);
   const Stamps stamps = corpus.begin_pass();
-  const size_t count = effort == Effort::everything ? inputs.size() : std::min(inputs.size(), kSampledFiles);
-  const uint64_t budget = effort == Effort::everything ? UINT64_MAX : (uint64_t{effort == Effort::glance ? 128U : 4096U} << 10) / count;
+  const size_t count =
+      effort == Effort::everything ? inputs.size() : std::min(inputs.size(), kSampledFiles);
+  const uint64_t budget = effort == Effort::everything
+                              ? UINT64_MAX
+                              : (uint64_t{effort == Effort::glance ? 128U : 4096U} << 10) / count;
   Survey found;
   Layouts layouts;
   for (size_t file = 0, sampled = 0; file < inputs.size(); ++file) {
@@ -156,7 +166,9 @@ Survey survey(const Inputs& inputs, const Dialect& dialect, Effort effort, const
     Surveyor surveyor(found, *open.layout, names);
     survey_file(surveyor, corpus, open, budget);
   }
-  if (layouts.empty()) throw layout_error(inputs[0]->name(), 1, "the file is empty, so there are no columns to infer; give a schema");
+  if (layouts.empty())
+    throw layout_error(inputs[0]->name(), 1,
+                       "the file is empty, so there are no columns to infer; give a schema");
   if (found.decimal_comma) {
     Dialect with_comma = dialect;
     with_comma.decimal = ',';
@@ -173,8 +185,10 @@ Survey survey(const Inputs& inputs, const Dialect& dialect, Effort effort, const
   found.dialect = settle(unnamed, layouts, true);
   for (const std::string& name : found.dialect.names.value()) {
     if (is_utf8(name)) continue;
-    throw layout_error(layouts[0]->name, layouts[0]->dialect.skip_rows.value_or(0) + 1,
-                       concat("the name ", shown(name), " is not UTF-8; set encoding= to the file's (\"latin-1\", \"cp1252\", \"gbk\")"));
+    throw layout_error(
+        layouts[0]->name, layouts[0]->dialect.skip_rows.value_or(0) + 1,
+        concat("the name ", shown(name),
+               " is not UTF-8; set encoding= to the file's (\"latin-1\", \"cp1252\", \"gbk\")"));
   }
   return found;
 }
@@ -186,7 +200,8 @@ std::vector<Field> fields_of(const Survey& survey, Grammar grammar) {
     Field& field = fields[i];
     field.name = names[i];
     field.columns = Column(names[i]);
-    while (field.name == kValidName || (field.name != names[i] && std::ranges::count(names, field.name) != 0)) {
+    while (field.name == kValidName ||
+           (field.name != names[i] && std::ranges::count(names, field.name) != 0)) {
       field.name += '_';
     }
     field.dtype = survey.columns[i].best_type();
@@ -212,7 +227,8 @@ Schema resolve_schema(Corpus& corpus, size_t files) {
   }
   SchemaData schema = *corpus.schema();
   // Names that no field uses would only tie the schema to one header.
-  if (!layouts.empty()) schema.dialect = settle(schema.dialect, layouts, !column_names_used(schema).empty());
+  if (!layouts.empty())
+    schema.dialect = settle(schema.dialect, layouts, !column_names_used(schema).empty());
   return SchemaData::make(std::move(schema));
 }
 

@@ -21,12 +21,14 @@ enum class Effort : uint8_t {
   everything,
 };
 
-Survey survey(const Inputs& inputs, const Dialect& dialect, Effort effort, const CorpusOptions& options);
+Survey survey(const Inputs& inputs, const Dialect& dialect, Effort effort,
+              const CorpusOptions& options);
 
 /// A field for each column. Under Grammar::lossless every float field takes gaps.
 std::vector<Field> fields_of(const Survey& survey, Grammar grammar);
 
-Schema infer_schema(const Inputs& inputs, const Dialect& dialect, const CorpusOptions& options = {});
+Schema infer_schema(const Inputs& inputs, const Dialect& dialect,
+                    const CorpusOptions& options = {});
 
 /// The corpus's schema with what its first `files` files agree on filled in.
 Schema resolve_schema(Corpus& corpus, size_t files = SIZE_MAX);

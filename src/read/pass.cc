@@ -17,7 +17,8 @@ struct BatchJob : Job {
       Destination to{.rows = builder.rows()};
       decode_pieces(engine, rows.pieces, on_error, 0, to, errors);
       builder.absorb(to);
-      if (on_error != OnError::raise || errors.count == 0) batch = std::move(builder).finish(rows.count);
+      if (on_error != OnError::raise || errors.count == 0)
+        batch = std::move(builder).finish(rows.count);
     }
     rows.pieces.clear();
   }
@@ -37,7 +38,8 @@ struct Pass::Running {
         feed(setup.index ? indexed_feed(*setup.corpus, setup.index, setup.options, setup.epoch)
                          : stream_feed(*setup.corpus, setup.stamps, setup.options, start)),
         next_batch(start.batch),
-        pipeline([this] { return make_job(); }, setup.corpus->options().threads, setup.corpus->is_foreign()) {}
+        pipeline([this] { return make_job(); }, setup.corpus->options().threads,
+                 setup.corpus->is_foreign()) {}
 
   std::unique_ptr<Job> make_job() {
     if (ended) return nullptr;
@@ -57,7 +59,8 @@ struct Pass::Running {
     job->outputs = outputs;
     job->on_error = setup.options.on_error;
     job->bytes = job->rows.count * row_size;
-    for (const auto& [chunk, first, count] : job->rows.pieces) job->bytes += chunk->bytes * count / chunk->records.size();
+    for (const auto& [chunk, first, count] : job->rows.pieces)
+      job->bytes += chunk->bytes * count / chunk->records.size();
     return job;
   }
 
@@ -71,14 +74,16 @@ struct Pass::Running {
   Pipeline pipeline;
 };
 
-Pass::Pass(PassSetup setup, Position start) : setup_(std::move(setup)), position_(start), process_(getpid()) {}
+Pass::Pass(PassSetup setup, Position start)
+    : setup_(std::move(setup)), position_(start), process_(getpid()) {}
 
 Pass::~Pass() { forget_threads_of_parent(); }
 
 // After a fork the threads are gone and their locks may be held, so none of it can be touched.
 void Pass::forget_threads_of_parent() {
   const pid_t process = getpid();
-  if (std::exchange(process_, process) != process) [[maybe_unused]] const Running* leaked = running_.release();
+  if (std::exchange(process_, process) != process) [[maybe_unused]]
+    const Running* leaked = running_.release();
 }
 
 std::optional<Batch> Pass::next(uint64_t least) {
@@ -101,7 +106,8 @@ std::optional<Batch> Pass::next(uint64_t least) {
       position_ = job.rows.after;
       if (position_.batch <= least) continue;
     }
-    if (job.on_error == OnError::raise && job.errors.count != 0) throw DecodeError(job.errors.examples[0]);
+    if (job.on_error == OnError::raise && job.errors.count != 0)
+      throw DecodeError(job.errors.examples[0]);
     merge_errors(errors_, job.errors);
     if (!ended_) return std::move(job.batch);
   }

@@ -8,15 +8,18 @@
 
 namespace rowcast {
 
-void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_error, size_t first_row,
-                   Destination& to, ErrorReport& errors) {
+void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_error,
+                   size_t first_row, Destination& to, ErrorReport& errors) {
   // Few enough that even a huge batch is interrupted soon.
   constexpr size_t kStep = 4096;
   std::vector<std::string_view> gathered;
   for (const auto& [chunk, first, count] : pieces) {
-    const auto record_at = [&chunk = chunk](size_t i) { return chunk->order.empty() ? i : chunk->order[i]; };
+    const auto record_at = [&chunk = chunk](size_t i) {
+      return chunk->order.empty() ? i : chunk->order[i];
+    };
     const Plan* const first_plan = chunk->files[0]->plan.get();
-    const bool one_plan = std::ranges::all_of(chunk->files, [&](const auto& file) { return file->plan.get() == first_plan; });
+    const bool one_plan = std::ranges::all_of(
+        chunk->files, [&](const auto& file) { return file->plan.get() == first_plan; });
     for (size_t at = first; at < first + count;) {
       Watch::check();
       const Plan& plan = *chunk->file(record_at(at)).plan;
@@ -24,7 +27,8 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       size_t end = one_plan ? limit : at + 1;
       while (end < limit && chunk->file(record_at(end)).plan.get() == &plan) ++end;
 
-      std::span<const std::string_view> records = std::span(chunk->records.text).subspan(at, end - at);
+      std::span<const std::string_view> records =
+          std::span(chunk->records.text).subspan(at, end - at);
       if (!chunk->order.empty()) {
         gathered.resize(end - at);
         for (size_t i = at; i < end; ++i) gathered[i - at] = chunk->records.text[chunk->order[i]];
@@ -34,7 +38,8 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       engine.decode(plan, records, on_error, first_row, to);
       for (const size_t row : std::span(to.bad_rows).subspan(known)) {
         const size_t record = record_at(at + row - first_row);
-        add_error(errors, explain(plan, chunk->records.text[record], {chunk->file(record).name, chunk->records.lines[record]}));
+        add_error(errors, explain(plan, chunk->records.text[record],
+                                  {chunk->file(record).name, chunk->records.lines[record]}));
         if (on_error == OnError::raise) return;
       }
       first_row += end - at;

@@ -23,7 +23,8 @@ Pipeline::~Pipeline() {
 bool Pipeline::may_make() const {
   if (making_ || ended_) return false;
   if (slots_.size() < 2) return true;
-  return slots_.size() < 2 * threads_ ? bytes_ < kMostBytes : bytes_ < kFewBytes && slots_.size() < kMostJobs;
+  return slots_.size() < 2 * threads_ ? bytes_ < kMostBytes
+                                      : bytes_ < kFewBytes && slots_.size() < kMostJobs;
 }
 
 void Pipeline::call_worker() {
@@ -106,7 +107,8 @@ std::unique_ptr<Job> Pipeline::next() {
   bytes_ -= job->bytes;
   slots_.pop_front();
   // A deep queue is refilled in one go, once half of it is used.
-  const bool low = slots_.size() < 2 * threads_ || (bytes_ < kFewBytes / 2 && slots_.size() < kMostJobs / 2);
+  const bool low =
+      slots_.size() < 2 * threads_ || (bytes_ < kFewBytes / 2 && slots_.size() < kMostJobs / 2);
   if (!caller_makes_ && low && may_make()) call_worker();
   return job;
 }

@@ -25,7 +25,9 @@ auto measure(T element) {
     const int exponent = element.bits >> 10 & 31;
     const auto fraction = static_cast<float>(element.bits & 1023);
     const float special = fraction == 0 ? HUGE_VALF : NAN;
-    const float size = exponent == 31 ? special : std::ldexp(exponent == 0 ? 2 * fraction : fraction + 1024, exponent - 25);
+    const float size =
+        exponent == 31 ? special
+                       : std::ldexp(exponent == 0 ? 2 * fraction : fraction + 1024, exponent - 25);
     return element.bits >> 15 != 0 ? -size : size;
   } else {
     return element;
@@ -37,10 +39,14 @@ template <class Use>
 void with_elements(const Array& array, DType dtype, Use use) {
   const auto call = [&]<class... Types>(std::tuple<Types...>*) {
     size_t index = 0;
-    ((index++ == static_cast<size_t>(dtype) ? use(std::span(static_cast<const Types*>(array.data.get()), array.size)) : void()), ...);
+    ((index++ == static_cast<size_t>(dtype)
+          ? use(std::span(static_cast<const Types*>(array.data.get()), array.size))
+          : void()),
+     ...);
   };
-  using ByDType = std::tuple<Float16, float, double, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t,
-                             uint64_t, uint8_t, std::string_view, std::string_view>;
+  using ByDType =
+      std::tuple<Float16, float, double, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t,
+                 uint32_t, uint64_t, uint8_t, std::string_view, std::string_view>;
   call(static_cast<ByDType*>(nullptr));
 }
 
@@ -50,7 +56,8 @@ template <class T>
 Range range_of(std::span<const T> elements) {
   using Measure = decltype(measure(T()));
   using Limits = std::numeric_limits<Measure>;
-  using Wide = std::conditional_t<!Limits::is_integer, double, std::conditional_t<Limits::is_signed, int64_t, uint64_t>>;
+  using Wide = std::conditional_t<!Limits::is_integer, double,
+                                  std::conditional_t<Limits::is_signed, int64_t, uint64_t>>;
   // Separate lanes do not wait on each other, and these comparisons pass over NaN.
   constexpr size_t kLanes = sizeof(Measure) == 8 && Limits::is_integer ? 2 : 64 / sizeof(Measure);
   std::array<Measure, kLanes> low;
@@ -107,7 +114,9 @@ class Sampler {
  private:
   static uint64_t scramble(uint64_t number) { return (number + 1) * 0x9E3779B97F4A7C15 >> 20; }
   // Anywhere in its stretch, so that the stride cannot fall into step with the columns.
-  [[nodiscard]] uint64_t pick(size_t stretch) const { return stretch * stride_ + scramble(stretch + stride_) % stride_; }
+  [[nodiscard]] uint64_t pick(size_t stretch) const {
+    return stretch * stride_ + scramble(stretch + stride_) % stride_;
+  }
 
   uint64_t stride_ = 1;
   uint64_t seen_ = 0;
@@ -120,7 +129,8 @@ struct ProfileJob : BatchChunkJob {
     missing = to.missing;
     ranges.resize(batch.arrays.size());
     for (size_t i = 0; i < ranges.size(); ++i) {
-      with_elements(batch.arrays[i], (*outputs)[i].dtype, [&](auto elements) { ranges[i] = range_of(elements); });
+      with_elements(batch.arrays[i], (*outputs)[i].dtype,
+                    [&](auto elements) { ranges[i] = range_of(elements); });
     }
   }
 
@@ -131,7 +141,8 @@ struct ProfileJob : BatchChunkJob {
 
 }  // namespace
 
-Profile profile_files(const Inputs& inputs, const Schema& schema, CorpusOptions options, Remarks& remarks) {
+Profile profile_files(const Inputs& inputs, const Schema& schema, CorpusOptions options,
+                      Remarks& remarks) {
   options.on_error = OnError::skip;
   Corpus corpus(inputs, SchemaData::of(schema), options);
   Profile profile{.fields = std::vector<FieldProfile>(schema.fields().size())};
@@ -153,7 +164,8 @@ Profile profile_files(const Inputs& inputs, const Schema& schema, CorpusOptions 
         field.least = std::min(field.least.value_or(range->first), range->first);
         field.greatest = std::max(field.greatest.value_or(range->second), range->second);
       }
-      with_elements(job.batch.arrays[i], (*job.outputs)[i].dtype, [&](auto elements) { samplers[i].add(elements, field.sample); });
+      with_elements(job.batch.arrays[i], (*job.outputs)[i].dtype,
+                    [&](auto elements) { samplers[i].add(elements, field.sample); });
     }
   };
   run_chunk_jobs(corpus, make, take, remarks.errors);

@@ -24,6 +24,7 @@ struct Profile {
 };
 
 /// Bad records are skipped, and counted in `remarks`.
-Profile profile_files(const Inputs& inputs, const Schema& schema, CorpusOptions options, Remarks& remarks);
+Profile profile_files(const Inputs& inputs, const Schema& schema, CorpusOptions options,
+                      Remarks& remarks);
 
 }  // namespace rowcast

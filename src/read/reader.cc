@@ -10,7 +10,8 @@ struct Reader::State {
   std::shared_ptr<Pass> pass;
 };
 
-Reader::Reader(const std::vector<std::string>& files, const Schema& schema, const ReadOptions& options)
+Reader::Reader(const std::vector<std::string>& files, const Schema& schema,
+               const ReadOptions& options)
     : state_(std::make_shared<State>(State{Epochs(path_inputs(files), schema, options)})) {}
 
 std::optional<Batch> Reader::next() {

@@ -37,12 +37,13 @@ uint64_t fingerprint_files(const Corpus& corpus, const Stamps& stamps) {
 // Strings, since many JSON readers lose the low digits of a 64-bit number.
 Json write_options(const ReadOptions& options) {
   constexpr std::array<std::string_view, 3> kPolicies = {"raise", "skip", "mask"};
-  return {{"batch_size", options.batch_size},
-          {"shuffle", options.shuffle},
-          {"seed", std::to_string(options.shuffle ? options.seed : 0)},
-          {"shard", options.shard ? concat(options.shard->rank, " of ", options.shard->world) : "none"},
-          {"drop_remainder", options.drop_remainder},
-          {"on_error", kPolicies.at(static_cast<size_t>(options.on_error))}};
+  return {
+      {"batch_size", options.batch_size},
+      {"shuffle", options.shuffle},
+      {"seed", std::to_string(options.shuffle ? options.seed : 0)},
+      {"shard", options.shard ? concat(options.shard->rank, " of ", options.shard->world) : "none"},
+      {"drop_remainder", options.drop_remainder},
+      {"on_error", kPolicies.at(static_cast<size_t>(options.on_error))}};
 }
 
 [[noreturn]] void refuse(std::string_view problem) {
@@ -50,7 +51,8 @@ Json write_options(const ReadOptions& options) {
 }
 
 const Json& member(const Json& json, const std::string& key) {
-  if (!json.contains(key)) refuse(concat("this is not a rowcast reader's state: it has no \"", key, '"'));
+  if (!json.contains(key))
+    refuse(concat("this is not a rowcast reader's state: it has no \"", key, '"'));
   return json[key];
 }
 
@@ -65,10 +67,13 @@ uint64_t count(const Json& json, const std::string& key) {
 }  // namespace
 
 Identity Identity::of(const Corpus& corpus, const Stamps& stamps, const ReadOptions& options) {
-  return {fingerprint_files(corpus, stamps), fingerprint(SchemaData::make(*corpus.schema()).to_json()), options};
+  return {fingerprint_files(corpus, stamps),
+          fingerprint(SchemaData::make(*corpus.schema()).to_json()), options};
 }
 
-uint64_t Identity::options_fingerprint() const { return fingerprint(write_options(options).dump()); }
+uint64_t Identity::options_fingerprint() const {
+  return fingerprint(write_options(options).dump());
+}
 
 std::string write_state(const ReaderState& state, const Identity& identity) {
   const StreamPosition& stream = state.position.stream;
@@ -88,21 +93,27 @@ ReaderState read_state(std::string_view text, const Identity& identity) {
   // A state is small, and a bound on its size is one on its depth.
   const Json json = text.size() <= 2048 ? Json::parse(text, nullptr, false) : Json();
   if (const uint64_t version = count(json, "version"); version != kVersion) {
-    refuse(concat("the state has version ", version, ", and this release reads version ", kVersion, "; upgrade rowcast"));
+    refuse(concat("the state has version ", version, ", and this release reads version ", kVersion,
+                  "; upgrade rowcast"));
   }
   std::string differences;
-  const auto differs = [&](const std::string& what) { differences += concat(differences.empty() ? "" : ", ", what); };
+  const auto differs = [&](const std::string& what) {
+    differences += concat(differences.empty() ? "" : ", ", what);
+  };
   if (member(json, "files") != std::to_string(identity.files)) differs("other files");
   if (member(json, "schema") != std::to_string(identity.schema)) differs("another schema");
   const Json options = write_options(identity.options);
   for (const auto& option : options.items()) {
     const Json& saved = member(member(json, "options"), option.key());
     if (saved != option.value()) {
-      differs(concat(option.key(), '=', printable(clip(saved.dump(), 40)), " (now ", option.value().dump(), ')'));
+      differs(concat(option.key(), '=', printable(clip(saved.dump(), 40)), " (now ",
+                     option.value().dump(), ')'));
     }
   }
   if (!differences.empty()) refuse("the state was saved with " + differences);
-  return {count(json, "epoch"), {count(json, "batch"), {count(json, "file"), {count(json, "offset"), count(json, "line")}}}};
+  return {
+      count(json, "epoch"),
+      {count(json, "batch"), {count(json, "file"), {count(json, "offset"), count(json, "line")}}}};
 }
 
 }  // namespace rowcast

@@ -11,7 +11,9 @@ constexpr size_t kInflatedAhead = size_t{48} << 20;
 class StreamFeed : public Feed {
  public:
   StreamFeed(Corpus& corpus, Stamps stamps, const ReadOptions& options, Position start)
-      : stream_(corpus, std::move(stamps), start.stream, kInflatedAhead), options_(options), position_(start) {}
+      : stream_(corpus, std::move(stamps), start.stream, kInflatedAhead),
+        options_(options),
+        position_(start) {}
 
   Rows rows_of(uint64_t batch) override {
     Rows rows = next();
@@ -30,7 +32,8 @@ class StreamFeed : public Feed {
         if (!chunk_) break;
         rows.empty_rows += chunk_->records.empty_rows;
       }
-      const size_t count = std::min(options_.batch_size - rows.count, chunk_->records.size() - used_);
+      const size_t count =
+          std::min(options_.batch_size - rows.count, chunk_->records.size() - used_);
       if (count != 0) rows.pieces.push_back({chunk_, used_, count});
       used_ += count;
       rows.count += count;
@@ -51,7 +54,8 @@ class StreamFeed : public Feed {
 
 }  // namespace
 
-std::unique_ptr<Feed> stream_feed(Corpus& corpus, Stamps stamps, const ReadOptions& options, Position start) {
+std::unique_ptr<Feed> stream_feed(Corpus& corpus, Stamps stamps, const ReadOptions& options,
+                                  Position start) {
   return std::make_unique<StreamFeed>(corpus, std::move(stamps), options, start);
 }
 

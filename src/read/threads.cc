@@ -46,8 +46,9 @@ Worker::~Worker() {
 
 size_t usable_cores() {
   cpu_set_t allowed;
-  size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                     : std::thread::hardware_concurrency();
+  size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                     ? CPU_COUNT(&allowed)
+                     : std::thread::hardware_concurrency();
   size_t quota = 0;
   size_t period = 0;
   if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period != 0) {

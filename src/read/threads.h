@@ -23,7 +23,8 @@ class Watch {
   static void check();
 
   template <class Done>
-  static void wait(std::condition_variable& changed, std::unique_lock<std::mutex>& lock, Done done) {
+  static void wait(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
+                   Done done) {
     while (!changed.wait_for(lock, kInterval, done)) {
       lock.unlock();
       check();

@@ -47,7 +47,8 @@ struct CountJob : BatchChunkJob {
     for (size_t first = 0; first < values.size(); first += kStep) {
       const auto some = values.subspan(first, std::min(kStep, values.size() - first));
       std::array<uint64_t, kStep> hashes{};
-      for (size_t i = 0; i < some.size(); ++i) counts.values.prefetch(hashes[i] = fingerprint(some[i]));
+      for (size_t i = 0; i < some.size(); ++i)
+        counts.values.prefetch(hashes[i] = fingerprint(some[i]));
       for (size_t i = 0; i < some.size(); ++i) counts.add(some[i], hashes[i], 1);
     }
   }
@@ -56,15 +57,18 @@ struct CountJob : BatchChunkJob {
 };
 
 // The field's cells or items as text. A list is taken whole, and so a column at a time.
-std::shared_ptr<const SchemaData> as_text(const Inputs& inputs, const Schema& schema, std::string_view name,
-                                          const CorpusOptions& options) {
+std::shared_ptr<const SchemaData> as_text(const Inputs& inputs, const Schema& schema,
+                                          std::string_view name, const CorpusOptions& options) {
   const std::shared_ptr<const SchemaData>& data = SchemaData::of(schema);
   const size_t index = find_field(*data, name);
   const Field& field = data->fields[index];
   if (field.kind < Field::Kind::text) {
-    throw std::invalid_argument(concat("field ", shown(name), " holds numbers; a vocabulary needs Text, Hash or Vocab"));
+    throw std::invalid_argument(
+        concat("field ", shown(name), " holds numbers; a vocabulary needs Text, Hash or Vocab"));
   }
-  Field text{.name = field.name, .kind = Field::Kind::text, .columns = field.columns,
+  Field text{.name = field.name,
+             .kind = Field::Kind::text,
+             .columns = field.columns,
              .dtype = field.dtype == DType::bytes ? DType::bytes : DType::text};
   SchemaData decoded{.dialect = data->dialect};
   if (!field.list) {
@@ -73,7 +77,8 @@ std::shared_ptr<const SchemaData> as_text(const Inputs& inputs, const Schema& sc
     text.list = ListOptions{field.list->separator};
     const auto listed = listed_columns(field.columns);
     std::vector<Column> columns(listed.begin(), listed.end());
-    if (const auto layout = listed.empty() ? Corpus(inputs, data, options).first_layout() : nullptr) {
+    if (const auto layout =
+            listed.empty() ? Corpus(inputs, data, options).first_layout() : nullptr) {
       for (const int64_t position : layout->plan->positions[index]) columns.emplace_back(position);
     }
     for (const Column& column : columns) {
@@ -87,8 +92,9 @@ std::shared_ptr<const SchemaData> as_text(const Inputs& inputs, const Schema& sc
 
 }  // namespace
 
-std::vector<std::string> count_vocabulary(const Inputs& inputs, const Schema& schema, std::string_view name,
-                                          VocabularyLimits limits, CorpusOptions options, Remarks& remarks) {
+std::vector<std::string> count_vocabulary(const Inputs& inputs, const Schema& schema,
+                                          std::string_view name, VocabularyLimits limits,
+                                          CorpusOptions options, Remarks& remarks) {
   if (options.on_error == OnError::mask) options.on_error = OnError::skip;
   options.decoded = as_text(inputs, schema, name, options);
   Corpus corpus(inputs, SchemaData::of(schema), options);
@@ -106,13 +112,15 @@ std::vector<std::string> count_vocabulary(const Inputs& inputs, const Schema& sc
   Counts& all = tables.idle.front();
   for (; tables.idle.size() > 1; tables.idle.pop_back()) {
     const Counts& other = tables.idle.back();
-    for (size_t i = 0; i < other.counts.size(); ++i) all.add(other.values[i], fingerprint(other.values[i]), other.counts[i]);
+    for (size_t i = 0; i < other.counts.size(); ++i)
+      all.add(other.values[i], fingerprint(other.values[i]), other.counts[i]);
   }
   std::vector<uint32_t> order(all.counts.size());
   std::iota(order.begin(), order.end(), 0);
   std::erase_if(order, [&](uint32_t i) { return all.counts[i] < limits.min_count; });
   const auto earlier = [&](uint32_t a, uint32_t b) {
-    return all.counts[a] != all.counts[b] ? all.counts[a] > all.counts[b] : all.values[a] < all.values[b];
+    return all.counts[a] != all.counts[b] ? all.counts[a] > all.counts[b]
+                                          : all.values[a] < all.values[b];
   };
   if (const size_t most = limits.max_size.value_or(SIZE_MAX); most < order.size()) {
     std::ranges::nth_element(order, order.begin() + static_cast<ptrdiff_t>(most), earlier);

@@ -63,7 +63,8 @@ class WholeRead {
   // Room that is never written costs only address space.
   [[nodiscard]] size_t estimate_rows(bool compressed) const {
     const Progress& progress = *corpus_.options().progress;
-    const auto read = static_cast<double>(std::max<uint64_t>(compressed ? progress.done.load() : bytes_, 1));
+    const auto read =
+        static_cast<double>(std::max<uint64_t>(compressed ? progress.done.load() : bytes_, 1));
     const double scale = std::clamp(static_cast<double>(progress.total) / read, 1.0, 1e5);
     return static_cast<size_t>(static_cast<double>(rows_) * scale * 1.04) + 1;
   }
@@ -83,12 +84,14 @@ class WholeRead {
 
 }  // namespace
 
-Batch read_whole(const Inputs& inputs, const Schema& schema, const CorpusOptions& options, Remarks& remarks) {
+Batch read_whole(const Inputs& inputs, const Schema& schema, const CorpusOptions& options,
+                 Remarks& remarks) {
   Corpus corpus(inputs, SchemaData::of(schema), options);
   return WholeRead(corpus).run(remarks);
 }
 
-Batch read_inferring(const Inputs& inputs, const Dialect& dialect, CorpusOptions options, Remarks& remarks) {
+Batch read_inferring(const Inputs& inputs, const Dialect& dialect, CorpusOptions options,
+                     Remarks& remarks) {
   options.keep_streams = true;
   Batch batch;
   widen_until_all_fit(inputs, dialect, options, [&](Corpus& corpus) {

@@ -27,7 +27,8 @@ void merge_misfits(Misfits& misfits, const Misfits& more) {
   for (size_t i = 0; i < more.size(); ++i) misfits[i].merge(more[i]);
 }
 
-Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect, const CorpusOptions& options,
+Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect,
+                           const CorpusOptions& options,
                            const std::function<Misfits(Corpus&)>& decode) {
   Survey found = survey(inputs, dialect, Effort::glance, options);
   // Text is never narrowed again, so "NA" alone must not decide for it.
@@ -35,7 +36,8 @@ Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect, const C
     found = survey(inputs, dialect, Effort::everything, options);
   }
   while (true) {
-    SchemaData data{fields_of(found, Grammar::lossless), reading_dialect(dialect, found), Grammar::lossless};
+    SchemaData data{fields_of(found, Grammar::lossless), reading_dialect(dialect, found),
+                    Grammar::lossless};
     Corpus corpus(inputs, SchemaData::of(SchemaData::make(std::move(data))), options);
     const Misfits misfits = decode(corpus);
     if (misfits.empty()) return found;
@@ -43,8 +45,11 @@ Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect, const C
     merge_misfits(found.columns, misfits);
     if (found.columns == before) throw std::logic_error("a cell fits no wider type than its own");
     // The cells that did not fit may be the first to show a decimal comma.
-    const auto texts = [](const auto& columns) { return std::ranges::count_if(columns, &Evidence::is_text); };
-    if (texts(found.columns) > texts(before) && !dialect.decimal && !found.decimal_comma && found.dialect.delimiter != ',') {
+    const auto texts = [](const auto& columns) {
+      return std::ranges::count_if(columns, &Evidence::is_text);
+    };
+    if (texts(found.columns) > texts(before) && !dialect.decimal && !found.decimal_comma &&
+        found.dialect.delimiter != ',') {
       Survey full = survey(inputs, dialect, Effort::everything, options);
       if (full.decimal_comma) found = std::move(full);
     }
@@ -61,7 +66,10 @@ Schema infer_from_everything(const Inputs& inputs, const Dialect& dialect, Corpu
       job->prepare(corpus);
       return job;
     };
-    run_chunk_jobs(corpus, make, [&](ChunkJob& job) { merge_misfits(misfits, static_cast<MisfitJob&>(job).misfits); }, ignored);
+    run_chunk_jobs(
+        corpus, make,
+        [&](ChunkJob& job) { merge_misfits(misfits, static_cast<MisfitJob&>(job).misfits); },
+        ignored);
     return misfits;
   });
   return Schema(fields_of(found, Grammar::lossless), found.dialect);

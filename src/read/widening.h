@@ -15,7 +15,8 @@ using Misfits = std::vector<Evidence>;
 void merge_misfits(Misfits& misfits, const Misfits& more);
 
 /// Calls `decode` until it reports no misfit.
-Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect, const CorpusOptions& options,
+Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect,
+                           const CorpusOptions& options,
                            const std::function<Misfits(Corpus&)>& decode);
 
 /// Like infer_schema, from every cell. Every float field takes gaps.

@@ -103,8 +103,7 @@ Json write_field(const Field& field) {
 
 [[noreturn]] void refuse(const Json& json, std::string_view expected) {
   const std::string found = json.is_structured() ? json.type_name() : json.dump();
-  throw std::invalid_argument(
-      concat("must be ", expected, ", not ", printable(clip(found, 60))));
+  throw std::invalid_argument(concat("must be ", expected, ", not ", printable(clip(found, 60))));
 }
 
 void read(const Json& json, bool& flag) {
@@ -117,7 +116,8 @@ void read(const Json& json, Integer& number) {
   const bool fits = json.is_number_unsigned()
                         ? std::in_range<Integer>(json.get<uint64_t>())
                         : json.is_number_integer() && std::in_range<Integer>(json.get<int64_t>());
-  if (!fits) refuse(json, std::is_signed_v<Integer> ? "an integer" : "a non-negative integer in range");
+  if (!fits)
+    refuse(json, std::is_signed_v<Integer> ? "an integer" : "a non-negative integer in range");
   number = json.get<Integer>();
 }
 
@@ -259,7 +259,8 @@ void read_field_options(Members& members, Field& field) {
       field.dtype = *dtype;
     });
   }
-  members.with("default", [&](const Json& json) { field.default_value = read_value(json, field.dtype); });
+  members.with("default",
+               [&](const Json& json) { field.default_value = read_value(json, field.dtype); });
   members.take("na", field.na);
   if (field.kind == Kind::digits) members.need("width", field.digits);
   if (field.kind == Kind::hash) {
@@ -297,7 +298,8 @@ std::vector<Field> read_fields(const Json& json) {
       throw std::invalid_argument(concat("field ", shown(field.name), ": ", fault.what()));
     }
     // Stop expanding ranges once the schema is sure to be refused.
-    if (const auto* list = std::get_if<std::vector<Column>>(&field.columns)) columns += list->size();
+    if (const auto* list = std::get_if<std::vector<Column>>(&field.columns))
+      columns += list->size();
     if (columns > kMostColumns) break;
   }
   return fields;
@@ -324,7 +326,8 @@ Json parse(std::string_view text) {
   try {
     return Json::parse(text);
   } catch (const Json::exception& fault) {
-    throw std::invalid_argument(concat("not a rowcast schema: ", printable(clip(fault.what(), 200))));
+    throw std::invalid_argument(
+        concat("not a rowcast schema: ", printable(clip(fault.what(), 200))));
   }
 }
 
@@ -359,8 +362,9 @@ Schema Schema::from_json(std::string_view text) {
   int version = 0;
   members.need("version", version);
   if (version != kVersion) {
-    throw std::invalid_argument(concat("the schema has version ", version, ", and this release reads version ",
-                                       kVersion, "; upgrade rowcast"));
+    throw std::invalid_argument(concat("the schema has version ", version,
+                                       ", and this release reads version ", kVersion,
+                                       "; upgrade rowcast"));
   }
   SchemaData data{.fields = read_fields(json["fields"]), .dialect = read_dialect(members)};
   members.with("fields", [](const Json&) {});

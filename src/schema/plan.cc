@@ -54,8 +54,8 @@ Group group_of(const Plan& plan, const std::vector<uint32_t>& members) {
     group.pad = bits_of(field.list->pad.value_or(usual), field.dtype).value_or(0);
   }
   group.numeric_na = field.na && std::ranges::any_of(*field.na, [](const std::string& word) {
-    return std::ranges::any_of(word, is_digit);
-  });
+                       return std::ranges::any_of(word, is_digit);
+                     });
   return group;
 }
 
@@ -87,10 +87,10 @@ std::vector<Group> make_groups(const Plan& plan) {
 bool may_be_digits(const Group& group) {
   const Field& field = *group.field;
   const bool digit_na = field.na && std::ranges::any_of(*field.na, [](const std::string& word) {
-    return word.size() == 1 && is_digit(word[0]);
-  });
-  return field.kind == Kind::number && field.dtype != DType::float16 && !field.list && !digit_na && group.runs.size() == 1 &&
-         group.width >= kShortestDigitRun;
+                          return word.size() == 1 && is_digit(word[0]);
+                        });
+  return field.kind == Kind::number && field.dtype != DType::float16 && !field.list && !digit_na &&
+         group.runs.size() == 1 && group.width >= kShortestDigitRun;
 }
 
 void choose_digit_run(Plan& plan) {

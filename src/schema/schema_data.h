@@ -16,8 +16,8 @@ inline constexpr std::string_view kValidName = "valid";
 
 enum class Grammar : uint8_t {
   standard,
-  lossless,    ///< Numbers that their type would not give back as written are noted, for widening.
-  decode_csv,  ///< The quoting and numbers of tf.io.decode_csv.
+  lossless,     ///< Numbers that their type would not give back as written are noted, for widening.
+  decode_csv,   ///< The quoting and numbers of tf.io.decode_csv.
   csv_dataset,  ///< Those of TensorFlow's CsvDataset.
 };
 

@@ -11,7 +11,8 @@ Api api;
 std::string load_api() {
   // Python loads these privately, so they must be asked for by name. A C program links them.
   std::vector<void*> libraries;
-  for (const char* name : {"libtensorflow_framework.so.2", "libtensorflow_cc.so.2", "libtensorflow.so.2"}) {
+  for (const char* name :
+       {"libtensorflow_framework.so.2", "libtensorflow_cc.so.2", "libtensorflow.so.2"}) {
     if (void* library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD)) libraries.push_back(library);
   }
   libraries.push_back(RTLD_DEFAULT);
@@ -24,12 +25,15 @@ std::string load_api() {
     missing += std::string(missing.empty() ? "" : ", ") + name;
     return nullptr;
   };
-#define ROWCAST_FIND(result, name, parameters) api.name = reinterpret_cast<decltype(api.name)>(find("TF_" #name));
+#define ROWCAST_FIND(result, name, parameters) \
+  api.name = reinterpret_cast<decltype(api.name)>(find("TF_" #name));
   ROWCAST_TENSORFLOW_FUNCTIONS(ROWCAST_FIND)
 #undef ROWCAST_FIND
   if (missing.empty()) return {};
-  if (found == 0) return "TensorFlow 2 is not loaded in this process; load the op library through TensorFlow";
-  return "this TensorFlow does not export " + missing + "; install another release of it, or upgrade rowcast";
+  if (found == 0)
+    return "TensorFlow 2 is not loaded in this process; load the op library through TensorFlow";
+  return "this TensorFlow does not export " + missing +
+         "; install another release of it, or upgrade rowcast";
 }
 
 }  // namespace rowcast::tensorflow

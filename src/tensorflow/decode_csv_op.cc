@@ -23,13 +23,16 @@ Default default_of(const Tensor& tensor, size_t field) {
     throw std::invalid_argument("Each record default should be at most rank 1");
   }
   if (tensor.size() > 1) {
-    throw std::invalid_argument(concat("There should only be 1 default per field but field ", field, " has ", tensor.size()));
+    throw std::invalid_argument(concat("There should only be 1 default per field but field ", field,
+                                       " has ", tensor.size()));
   }
-  const auto found = static_cast<DType>(std::ranges::find(kDataTypes, api.TensorType(tensor.get())) - std::begin(kDataTypes));
+  const auto found = static_cast<DType>(
+      std::ranges::find(kDataTypes, api.TensorType(tensor.get())) - std::begin(kDataTypes));
   const DType dtype = is_string(found) ? DType::bytes : found;
   if (tensor.size() == 0) return {dtype};
   if (dtype == DType::bytes) return {dtype, std::string(tensor.values<const TString>()[0].view())};
-  return {dtype, std::string(static_cast<const char*>(api.TensorData(tensor.get())), size_of(dtype))};
+  return {dtype,
+          std::string(static_cast<const char*>(api.TensorData(tensor.get())), size_of(dtype))};
 }
 
 template <class Element, class Wide>
@@ -43,7 +46,8 @@ Value value_of(DType dtype, const std::string& bytes) {
   if (dtype == DType::bytes) return bytes;
   if (dtype == DType::float32) return read_as<float, double>(bytes);
   if (dtype == DType::float64) return read_as<double, double>(bytes);
-  return dtype == DType::int32 ? read_as<int32_t, int64_t>(bytes) : read_as<int64_t, int64_t>(bytes);
+  return dtype == DType::int32 ? read_as<int32_t, int64_t>(bytes)
+                               : read_as<int64_t, int64_t>(bytes);
 }
 
 class DecodeCsvKernel : public Kernel {
@@ -65,9 +69,11 @@ class DecodeCsvKernel : public Kernel {
     for (int i = 1; i < call.inputs(); ++i) defaults.push_back(default_of(call.input(i), i - 1));
     const std::shared_ptr<const Compiled> compiled = compiled_for(std::move(defaults));
     const Tensor records = call.input(0);
-    const Batch batch = decode_batch(compiled->plan, compiled->outputs, records.strings(), OnError::raise, nullptr);
+    const Batch batch =
+        decode_batch(compiled->plan, compiled->outputs, records.strings(), OnError::raise, nullptr);
     const std::vector<int64_t> shape = records.shape();
-    for (size_t i = 0; i < batch.arrays.size(); ++i) call.add(batch.arrays[i], compiled->defaults[i].dtype, shape);
+    for (size_t i = 0; i < batch.arrays.size(); ++i)
+      call.add(batch.arrays[i], compiled->defaults[i].dtype, shape);
   }
 
  private:
@@ -84,7 +90,8 @@ class DecodeCsvKernel : public Kernel {
     if (!selected_.empty() && selected_.size() != defaults.size()) {
       throw std::invalid_argument("select_cols should match output size");
     }
-    SchemaData data{.dialect = dialect_, .grammar = Grammar::decode_csv, .open_ended = !selected_.empty()};
+    SchemaData data{
+        .dialect = dialect_, .grammar = Grammar::decode_csv, .open_ended = !selected_.empty()};
     for (size_t i = 0; i < defaults.size(); ++i) {
       const auto& [dtype, bytes] = defaults[i];
       Field& field = data.fields.emplace_back();
@@ -98,7 +105,8 @@ class DecodeCsvKernel : public Kernel {
     const auto schema = SchemaData::of(SchemaData::make(std::move(data)));
     Plan plan(schema, shape_of_lines(*schema));
     Outputs outputs = outputs_of(plan, OnError::raise);
-    return last_ = std::make_shared<const Compiled>(Compiled{std::move(defaults), std::move(plan), std::move(outputs)});
+    return last_ = std::make_shared<const Compiled>(
+               Compiled{std::move(defaults), std::move(plan), std::move(outputs)});
   }
 
   std::string na_value_;
@@ -118,13 +126,14 @@ void infer_shapes(TF_ShapeInferenceContext* context, TF_Status* status) {
 }  // namespace
 
 OpDefinition decode_csv_op() {
-  return {"RowcastDecodeCsv",
-          {"records: string", "record_defaults: OUT_TYPE"},
-          {"output: OUT_TYPE"},
-          {"OUT_TYPE: list({float, double, int32, int64, string}) >= 1", "field_delim: string = ','",
-           "use_quote_delim: bool = true", "na_value: string = ''", "select_cols: list(int) = []"},
-          infer_shapes,
-          make_kernel<DecodeCsvKernel>};
+  return {
+      "RowcastDecodeCsv",
+      {"records: string", "record_defaults: OUT_TYPE"},
+      {"output: OUT_TYPE"},
+      {"OUT_TYPE: list({float, double, int32, int64, string}) >= 1", "field_delim: string = ','",
+       "use_quote_delim: bool = true", "na_value: string = ''", "select_cols: list(int) = []"},
+      infer_shapes,
+      make_kernel<DecodeCsvKernel>};
 }
 
 }  // namespace rowcast::tensorflow

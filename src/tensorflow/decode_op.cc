@@ -12,7 +12,8 @@ namespace {
 class DecodeKernel : public Kernel {
  public:
   explicit DecodeKernel(const Attributes& attributes)
-      : on_error_(attributes.on_error()), decoder_(Schema::from_json(attributes.text("schema")), on_error_) {}
+      : on_error_(attributes.on_error()),
+        decoder_(Schema::from_json(attributes.text("schema")), on_error_) {}
 
   ~DecodeKernel() override {
     if (unreported_.count != 0) warn(summarize(unreported_, on_error_));
@@ -57,7 +58,8 @@ OpDefinition decode_op() {
   return {"RowcastDecode",
           {"lines: string"},
           {"outputs: output_types"},
-          {"schema: string", "on_error: {'raise', 'skip', 'mask'} = 'raise'", "output_types: list(type) >= 1"},
+          {"schema: string", "on_error: {'raise', 'skip', 'mask'} = 'raise'",
+           "output_types: list(type) >= 1"},
           infer_shapes,
           make_kernel<DecodeKernel>};
 }

@@ -9,7 +9,8 @@ std::string register_ops() noexcept {
   std::string problem = load_api();
   try {
     if (problem.empty()) {
-      for (const auto definition : {decode_op, fextract_op, decode_csv_op, read_op}) register_op(definition());
+      for (const auto definition : {decode_op, fextract_op, decode_csv_op, read_op})
+        register_op(definition());
     }
   } catch (const std::exception& error) {
     problem = error.what();

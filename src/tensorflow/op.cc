@@ -29,7 +29,9 @@ class ExactFloats {
 Code code_of(const std::exception& error) {
   if (const auto* failure = dynamic_cast<const Failure*>(&error)) return failure->code;
   if (const auto* file = dynamic_cast<const FileError*>(&error)) {
-    return file->code() == ENOENT ? Code::not_found : file->code() == EACCES ? Code::permission_denied : Code::data_loss;
+    return file->code() == ENOENT   ? Code::not_found
+           : file->code() == EACCES ? Code::permission_denied
+                                    : Code::data_loss;
   }
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return Code::resource_exhausted;
   const bool bad_input = dynamic_cast<const DecodeError*>(&error) != nullptr ||
@@ -71,7 +73,9 @@ std::string Attributes::text(const char* name) const {
   api.OpKernelConstruction_GetAttrSize(construction_, name, &count, &size, status_.get());
   status_.check();
   std::string value(size, '\0');
-  if (size != 0) api.OpKernelConstruction_GetAttrString(construction_, name, value.data(), value.size(), status_.get());
+  if (size != 0)
+    api.OpKernelConstruction_GetAttrString(construction_, name, value.data(), value.size(),
+                                           status_.get());
   status_.check();
   return value;
 }
@@ -89,7 +93,9 @@ std::vector<int64_t> Attributes::integers(const char* name) const {
   api.OpKernelConstruction_GetAttrSize(construction_, name, &count, &size, status_.get());
   status_.check();
   std::vector<int64_t> values(std::max(count, 0));
-  if (count > 0) api.OpKernelConstruction_GetAttrInt64List(construction_, name, values.data(), count, status_.get());
+  if (count > 0)
+    api.OpKernelConstruction_GetAttrInt64List(construction_, name, values.data(), count,
+                                              status_.get());
   status_.check();
   return values;
 }
@@ -129,14 +135,16 @@ Tensor Call::input(int index) const {
 Tensor Call::lines() const {
   Tensor tensor = input(0);
   if (const int rank = api.NumDims(tensor.get()); rank != 1) {
-    throw std::invalid_argument(concat("lines must have rank 1, not rank ", rank, "; call batch() before map()"));
+    throw std::invalid_argument(
+        concat("lines must have rank 1, not rank ", rank, "; call batch() before map()"));
   }
   return tensor;
 }
 
 TF_DataType Call::next_type(DType dtype) {
   const auto type = static_cast<TF_DataType>(kDataTypes[static_cast<size_t>(dtype)]);
-  if (next_output_ >= api.NumOutputs(context_) || api.ExpectedOutputDataType(context_, next_output_) != type) {
+  if (next_output_ >= api.NumOutputs(context_) ||
+      api.ExpectedOutputDataType(context_, next_output_) != type) {
     throw std::invalid_argument("the op's output_types do not match its schema");
   }
   return type;
@@ -153,8 +161,11 @@ void Call::add(const Array& array, DType dtype, std::span<const int64_t> shape) 
     for (TString& string : tensor.values<TString>()) string.assign(*text++);
     return;
   }
-  const auto release = [](void*, size_t, void* owner) { delete static_cast<std::shared_ptr<void>*>(owner); };
-  const Tensor tensor(api.NewTensor(type, shape.data(), rank, array.data.get(), array.size * size_of(dtype), release,
+  const auto release = [](void*, size_t, void* owner) {
+    delete static_cast<std::shared_ptr<void>*>(owner);
+  };
+  const Tensor tensor(api.NewTensor(type, shape.data(), rank, array.data.get(),
+                                    array.size * size_of(dtype), release,
                                     new std::shared_ptr<void>(array.data)));
   api.SetOutput(context_, next_output_++, tensor.get(), status_.get());
   status_.check();
@@ -176,14 +187,16 @@ void Call::add(const Batch& batch) {
 void Call::add(std::span<const int64_t> values) {
   const auto size = static_cast<int64_t>(values.size());
   const TF_DataType type = next_type(DType::int64);
-  const Tensor tensor(api.AllocateOutput(context_, next_output_++, type, &size, 1, values.size_bytes(), status_.get()));
+  const Tensor tensor(api.AllocateOutput(context_, next_output_++, type, &size, 1,
+                                         values.size_bytes(), status_.get()));
   status_.check();
   std::ranges::copy(values, tensor.values<int64_t>().begin());
 }
 
 void* guarded_make(TF_OpKernelConstruction* construction, Kernel* (*make)(const Attributes&)) {
   Kernel* kernel = nullptr;
-  guard(construction, api.OpKernelConstruction_Failure, [&] { kernel = make(Attributes(construction)); });
+  guard(construction, api.OpKernelConstruction_Failure,
+        [&] { kernel = make(Attributes(construction)); });
   return kernel;
 }
 
@@ -197,7 +210,8 @@ void register_op(const OpDefinition& op) {
   api.RegisterOpDefinition(builder, status.get());
   status.check();
   const auto drop = [](void* kernel) { delete static_cast<Kernel*>(kernel); };
-  api.RegisterKernelBuilder(op.name, api.NewKernelBuilder(op.name, "CPU", op.make_kernel, compute, drop), status.get());
+  api.RegisterKernelBuilder(
+      op.name, api.NewKernelBuilder(op.name, "CPU", op.make_kernel, compute, drop), status.get());
   status.check();
 }
 
@@ -209,7 +223,8 @@ Shape first_input_shape(TF_ShapeInferenceContext* context, bool as_lines, TF_Sta
 }
 
 void warn(std::string_view message) {
-  std::fprintf(stderr, "rowcast: warning: %.*s\n", static_cast<int>(message.size()), message.data());
+  std::fprintf(stderr, "rowcast: warning: %.*s\n", static_cast<int>(message.size()),
+               message.data());
 }
 
 }  // namespace rowcast::tensorflow

@@ -109,7 +109,9 @@ void* guarded_make(TF_OpKernelConstruction* construction, Kernel* (*make)(const 
 
 template <class SomeKernel>
 void* make_kernel(TF_OpKernelConstruction* construction) {
-  return guarded_make(construction, [](const Attributes& attributes) -> Kernel* { return new SomeKernel(attributes); });
+  return guarded_make(construction, [](const Attributes& attributes) -> Kernel* {
+    return new SomeKernel(attributes);
+  });
 }
 
 void register_op(const OpDefinition& op);

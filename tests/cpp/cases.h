@@ -14,7 +14,9 @@ class Cases {
 
   uint64_t bits() { return engine_(); }
   size_t below(size_t limit) { return engine_() % limit; }
-  std::string pick(const std::vector<std::string>& choices) { return choices[below(choices.size())]; }
+  std::string pick(const std::vector<std::string>& choices) {
+    return choices[below(choices.size())];
+  }
 
   std::string digits(size_t count) {
     std::string text;
@@ -31,7 +33,9 @@ class Cases {
   /// Mostly numbers, of one of six styles, and now and then anything.
   std::string number(size_t style) {
     if (below(40) == 0) {
-      return joined({"-", "+", ".", "e", "E", "0", "1", "9", " ", "nan", "inf", "NA", "true", "00", "x", "\xB0", "/", ":"}, 6);
+      return joined({"-", "+", ".", "e", "E", "0", "1", "9", " ", "nan", "inf", "NA", "true", "00",
+                     "x", "\xB0", "/", ":"},
+                    6);
     }
     const std::string sign = pick({"", "", "-"});
     switch (style % 6) {
@@ -46,7 +50,8 @@ class Cases {
       case 4:
         return sign + digits(1 + below(5)) + pick({".0", ".", ".000", "e2", ".50E+1", "0e-1"});
       default:
-        return sign + digits(1) + "." + digits(below(23)) + pick({"e", "E"}) + pick({"", "+", "-"}) + digits(1 + below(3));
+        return sign + digits(1) + "." + digits(below(23)) + pick({"e", "E"}) +
+               pick({"", "+", "-"}) + digits(1 + below(3));
     }
   }
 

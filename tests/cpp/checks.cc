@@ -11,8 +11,8 @@
 #include "oracle.h"
 #include "read/epochs.h"
 #include "read/infer.h"
-#include "read/widening.h"
 #include "read/whole.h"
+#include "read/widening.h"
 #include "rowcast/decode.h"
 #include "schema/dtype.h"
 
@@ -55,7 +55,8 @@ std::string dump(const Batch& batch) {
   std::string text = concat(batch.rows);
   for (size_t i = 0; i < batch.arrays.size(); ++i) {
     text += concat('|', (*batch.outputs)[i].name, ':', name_of((*batch.outputs)[i].dtype));
-    for (size_t at = 0; at < batch.arrays[i].size; ++at) text += concat(',', element_of(batch, i, at));
+    for (size_t at = 0; at < batch.arrays[i].size; ++at)
+      text += concat(',', element_of(batch, i, at));
   }
   return text;
 }
@@ -93,7 +94,8 @@ std::optional<std::string> read_text(const std::string& bytes, size_t step, size
 }  // namespace
 
 void on_every_target(const std::function<void()>& work) {
-  const std::unique_ptr<const Kernels, void (*)(const Kernels*)> restore(active_kernels(), activate_kernels);
+  const std::unique_ptr<const Kernels, void (*)(const Kernels*)> restore(active_kernels(),
+                                                                         activate_kernels);
   for (const Kernels* kernels : available_kernels()) {
     activate_kernels(kernels);
     work();
@@ -109,7 +111,11 @@ std::shared_ptr<Input> memory_input(std::string bytes, size_t step) {
 }
 
 Sizes tiny_sizes(size_t block) {
-  return {.read_block = block, .index_block = 8, .index_block_rows = 3, .index_segment = 8 * block, .window = 400};
+  return {.read_block = block,
+          .index_block = 8,
+          .index_block_rows = 3,
+          .index_segment = 8 * block,
+          .window = 400};
 }
 
 std::string gzip(std::string_view text) {
@@ -132,11 +138,13 @@ std::string zstd(std::string_view text) {
   return packed.substr(0, ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), 1));
 }
 
-void check_lines(const std::vector<std::string>& lines, const std::vector<Field>& kinds, size_t repeat, bool trim) {
+void check_lines(const std::vector<std::string>& lines, const std::vector<Field>& kinds,
+                 size_t repeat, bool trim) {
   std::vector<Field> fields = kinds;
   for (size_t i = 0; i < fields.size(); ++i) {
     fields[i].name = concat('f', i);
-    fields[i].columns = Slice{static_cast<int64_t>(i * repeat), static_cast<int64_t>((i + 1) * repeat)};
+    fields[i].columns =
+        Slice{static_cast<int64_t>(i * repeat), static_cast<int64_t>((i + 1) * repeat)};
     if (fields[i].default_value) fields[i].default_value = int64_t{1};
     if (fields[i].kind == Field::Kind::hash) fields[i].buckets = {kBuckets};
   }
@@ -158,14 +166,20 @@ void check_lines(const std::vector<std::string>& lines, const std::vector<Field>
   on_every_target([&] {
     ErrorReport errors;
     const Batch batch = decoder.decode(records, &errors);
-    for (const BadRecord& error : errors.examples) expect(oracle_is_utf8(error.message), "a message is not UTF-8");
+    for (const BadRecord& error : errors.examples)
+      expect(oracle_is_utf8(error.message), "a message is not UTF-8");
     for (size_t row = 0; row < lines.size(); ++row) {
       const OracleCells& cells = expected[row];
-      expect(batch.values<bool>("valid")[row] == cells.has_value(), "a line is judged wrongly", lines[row]);
+      expect(batch.values<bool>("valid")[row] == cells.has_value(), "a line is judged wrongly",
+             lines[row]);
       for (size_t i = 0; i < fields.size() * repeat; ++i) {
         const std::string found = element_of(batch, i / repeat, row * repeat + i % repeat);
-        const bool right = cells ? found == (*cells)[i] : found.find_first_not_of('\0') == std::string::npos;
-        if (!right) expect(false, concat("column ", i, " as ", name_of(fields[i / repeat].dtype), " is wrong"), lines[row]);
+        const bool right =
+            cells ? found == (*cells)[i] : found.find_first_not_of('\0') == std::string::npos;
+        if (!right)
+          expect(false,
+                 concat("column ", i, " as ", name_of(fields[i / repeat].dtype), " is wrong"),
+                 lines[row]);
       }
     }
   });
@@ -175,18 +189,28 @@ void check_records(const std::string& text, size_t block, bool trim, bool commen
   // A first record keeps the text from being taken for a mark or an archive.
   const std::string file = "first,row\n" + text;
   std::string expected;
-  for (const OracleRecord& record : oracle_records(file, trim, comments)) expected += concat(record.line, ':', record.text, '|');
-  const Schema schema({{.name = "cell", .kind = Field::Kind::text, .columns = Column(0), .dtype = DType::bytes}},
-                      {.delimiter = ',', .header = false, .width = 2, .skip_rows = 0, .skip_blank = false,
-                       .comment = comments ? "#" : "", .trim = trim, .encoding = "utf-8"});
+  for (const OracleRecord& record : oracle_records(file, trim, comments))
+    expected += concat(record.line, ':', record.text, '|');
+  const Schema schema(
+      {{.name = "cell", .kind = Field::Kind::text, .columns = Column(0), .dtype = DType::bytes}},
+      {.delimiter = ',',
+       .header = false,
+       .width = 2,
+       .skip_rows = 0,
+       .skip_blank = false,
+       .comment = comments ? "#" : "",
+       .trim = trim,
+       .encoding = "utf-8"});
   const auto add = [](const Rows& rows, std::string& found) {
     for (const auto& [chunk, first, count] : rows.pieces) {
-      for (size_t i = first; i < first + count; ++i) found += concat(chunk->records.lines[i], ':', chunk->records.text[i], '|');
+      for (size_t i = first; i < first + count; ++i)
+        found += concat(chunk->records.lines[i], ':', chunk->records.text[i], '|');
     }
     return rows.is_batch;
   };
   on_every_target([&] {
-    Corpus corpus({memory_input(file, block)}, SchemaData::of(schema), {.threads = 1, .sizes = tiny_sizes(block)});
+    Corpus corpus({memory_input(file, block)}, SchemaData::of(schema),
+                  {.threads = 1, .sizes = tiny_sizes(block)});
     const ReadOptions options{.batch_size = 3};
     std::string streamed;
     auto feed = stream_feed(corpus, corpus.begin_pass(), options, {});
@@ -209,7 +233,9 @@ void check_decoder(std::string_view input) {
   for (Field& field : kinds) {
     const uint8_t choice = take_byte(input);
     field.dtype = static_cast<DType>(choice % 16 % 14);
-    field.kind = choice % 16 == 15 ? Field::Kind::hash : is_string(field.dtype) ? Field::Kind::text : Field::Kind::number;
+    field.kind = choice % 16 == 15        ? Field::Kind::hash
+                 : is_string(field.dtype) ? Field::Kind::text
+                                          : Field::Kind::number;
     if (field.kind == Field::Kind::number && choice >= 128) field.default_value = int64_t{1};
   }
   std::vector<std::string> lines(1);
@@ -219,7 +245,8 @@ void check_decoder(std::string_view input) {
 
 void check_framing(std::string_view input) {
   const uint8_t choice = take_byte(input);
-  check_records(std::string(input), choice % 16 == 15 ? 500 : 1 + choice % 16, (choice & 16) != 0, (choice & 32) != 0);
+  check_records(std::string(input), choice % 16 == 15 ? 500 : 1 + choice % 16, (choice & 16) != 0,
+                (choice & 32) != 0);
 }
 
 void check_archive(std::string_view input) {
@@ -234,8 +261,10 @@ void check_archive(std::string_view input) {
   const std::string text = "a,b\n" + bytes;
   for (const auto pack : {gzip, zstd}) {
     const std::string member = pack(text);
-    expect(read_text(member + pack(bytes), step, block) == text + bytes, "an archive does not read back", text);
-    expect(!read_text(member.substr(0, 4 + cut % (member.size() - 4)), step, block), "a cut archive reads", text);
+    expect(read_text(member + pack(bytes), step, block) == text + bytes,
+           "an archive does not read back", text);
+    expect(!read_text(member.substr(0, 4 + cut % (member.size() - 4)), step, block),
+           "a cut archive reads", text);
   }
 }
 
@@ -243,19 +272,26 @@ void check_detection(std::string_view input) {
   const size_t block = 1 + take_byte(input) % 64;
   const Inputs inputs = {memory_input(std::string(input))};
   const Schema positional({{.name = "x", .columns = Column(-1), .default_value = 0.0},
-                           {.name = "y", .kind = Field::Kind::hash, .columns = Column(0), .buckets = {9}, .list = ListOptions{' '}}});
+                           {.name = "y",
+                            .kind = Field::Kind::hash,
+                            .columns = Column(0),
+                            .buckets = {9},
+                            .list = ListOptions{' '}}});
   const auto read = [&](const CorpusOptions& options) {
     Remarks remarks;
     return outcome([&] { return dump(read_inferring(inputs, {}, options, remarks)); }) +
            outcome([&] { return dump(read_whole(inputs, positional, options, remarks)); });
   };
   const std::string expected = read({.on_error = OnError::skip, .threads = 1});
-  const bool archive = input.starts_with("\x1F\x8B") || input.find("\xB5\x2F\xFD") == 1 || input.find("\x2A\x4D\x18") == 1 ||
-                       input.starts_with("\xFF\xFE") || input.starts_with("\xFE\xFF") || input.starts_with('\0');
+  const bool archive = input.starts_with("\x1F\x8B") || input.find("\xB5\x2F\xFD") == 1 ||
+                       input.find("\x2A\x4D\x18") == 1 || input.starts_with("\xFF\xFE") ||
+                       input.starts_with("\xFE\xFF") || input.starts_with('\0');
   on_every_target([&] {
-    const std::string found = read({.on_error = OnError::skip, .threads = 1, .sizes = tiny_sizes(block)});
+    const std::string found =
+        read({.on_error = OnError::skip, .threads = 1, .sizes = tiny_sizes(block)});
     // Which of two faults is met first depends on how far ahead an archive is read.
-    expect(archive || found == expected, "detection depends on the target or the block size", input);
+    expect(archive || found == expected, "detection depends on the target or the block size",
+           input);
   });
 }
 
@@ -263,7 +299,8 @@ void check_schema(std::string_view input) {
   std::optional<Schema> schema;
   outcome([&] { return schema.emplace(Schema::from_json(input)).to_json(); });
   if (!schema) return;
-  expect(Schema::from_json(schema->to_json()) == *schema, "a schema does not survive its JSON", input);
+  expect(Schema::from_json(schema->to_json()) == *schema, "a schema does not survive its JSON",
+         input);
   outcome([&] { return schema->without(schema->fields()[0].name).to_json(); });
   std::optional<std::string> first;
   on_every_target([&] {
@@ -289,17 +326,20 @@ void check_index(std::string_view input) {
   expect(IndexCache::encode(*file, 0) == bytes, "an index does not survive storing");
   expect(!IndexCache::decode(bytes, 1), "a stale index loads");
   for (size_t i = 0; i < file->blocks.size(); ++i) {
-    expect(file->bytes_of(i) >= file->blocks[i].rows && file->bytes_of(i) <= file->end, "blocks overlap");
+    expect(file->bytes_of(i) >= file->blocks[i].rows && file->bytes_of(i) <= file->end,
+           "blocks overlap");
   }
 }
 
 void check_state(std::string_view input) {
   const bool shuffle = take_byte(input) % 2 == 1;
   const Schema schema({{.name = "x", .columns = Slice{}}});
-  Epochs epochs({memory_input("1,2\n3,4\n5,6\n7,8\n9,10\n")}, schema, {.batch_size = 2, .shuffle = shuffle, .threads = 1});
+  Epochs epochs({memory_input("1,2\n3,4\n5,6\n7,8\n9,10\n")}, schema,
+                {.batch_size = 2, .shuffle = shuffle, .threads = 1});
   // The input alone, and then written over the numbers of a real state.
   std::string spliced = epochs.state();
-  const size_t at = std::min<size_t>(input.empty() ? 0 : static_cast<uint8_t>(input[0]), spliced.size());
+  const size_t at =
+      std::min<size_t>(input.empty() ? 0 : static_cast<uint8_t>(input[0]), spliced.size());
   spliced.replace(at, 1, input.substr(input.empty() ? 0 : 1));
   for (const std::string_view state : {input, std::string_view(spliced)}) {
     outcome([&] {
@@ -311,6 +351,12 @@ void check_state(std::string_view input) {
       return "";
     });
   }
+}
+
+void check_loaders(std::string_view input) {
+  check_schema(input);
+  check_index(input);
+  check_state(input);
 }
 
 }  // namespace rowcast::testing

@@ -27,7 +27,8 @@ std::string zstd(std::string_view text);
 
 /// Every target decodes the lines as the oracle does. `kinds` has a field for each run of `repeat`
 /// columns; only its kind, dtype and default are used.
-void check_lines(const std::vector<std::string>& lines, const std::vector<Field>& kinds, size_t repeat, bool trim);
+void check_lines(const std::vector<std::string>& lines, const std::vector<Field>& kinds,
+                 size_t repeat, bool trim);
 
 /// Streaming, resuming and the index all find the oracle's records and lines.
 void check_records(const std::string& text, size_t block, bool trim, bool comments);
@@ -40,5 +41,7 @@ void check_detection(std::string_view input);
 void check_schema(std::string_view input);
 void check_index(std::string_view input);
 void check_state(std::string_view input);
+/// The last three at once.
+void check_loaders(std::string_view input);
 
 }  // namespace rowcast::testing

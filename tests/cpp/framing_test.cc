@@ -8,21 +8,25 @@ namespace rowcast::testing {
 namespace {
 
 TEST(Framing, TrickyTextCutAtEveryOffset) {
-  for (const std::string text : {"1,\"a\n2,b\n3,c\"\n4,d\n", "1,\"p\r\nq\"\r\n2,r\r\n", "1,a\r\r\n2,b\r\r\n", "1\r2\r\r3\r",
-                                 "4,27\" screen\n5,lamp", "1,\"oops\n2,b\n3,c\n", "1,\"oops\n2,\"b\"\n3,\"\"\"\"\n",
-                                 "#,\"x\n1, \"a\nb\" \n\n\n", "\"\"\"\n\"\"\",\"\"\r"}) {
+  for (const std::string text :
+       {"1,\"a\n2,b\n3,c\"\n4,d\n", "1,\"p\r\nq\"\r\n2,r\r\n", "1,a\r\r\n2,b\r\r\n", "1\r2\r\r3\r",
+        "4,27\" screen\n5,lamp", "1,\"oops\n2,b\n3,c\n", "1,\"oops\n2,\"b\"\n3,\"\"\"\"\n",
+        "#,\"x\n1, \"a\nb\" \n\n\n", "\"\"\"\n\"\"\",\"\"\r"}) {
     for (size_t block = 1; block <= text.size() + 10; ++block) {
       ASSERT_NO_THROW(check_records(text, block, block % 2 == 0, text[0] == '#'));
     }
     // And at every place in a vector.
-    for (size_t shift = 0; shift < 64; ++shift) ASSERT_NO_THROW(check_records(std::string(shift, 'x') + "\n" + text, 500, true, true));
+    for (size_t shift = 0; shift < 64; ++shift)
+      ASSERT_NO_THROW(check_records(std::string(shift, 'x') + "\n" + text, 500, true, true));
   }
 }
 
 TEST(Framing, SeededText) {
   Cases cases(9);
   for (int round = 0; round < 400; ++round) {
-    const std::string text = cases.joined({",", "\n", "\n", "\r", "\r\n", "\"", ",\"a\nb\",", "\"\"", " ", "#", "word", std::string(40, 'w')}, 50);
+    const std::string text = cases.joined({",", "\n", "\n", "\r", "\r\n", "\"", ",\"a\nb\",",
+                                           "\"\"", " ", "#", "word", std::string(40, 'w')},
+                                          50);
     ASSERT_NO_THROW(check_framing(static_cast<char>(round) + text));
   }
 }
@@ -30,7 +34,9 @@ TEST(Framing, SeededText) {
 TEST(Framing, DetectionIsTheSameOnEveryTargetAndBlockSize) {
   Cases cases(10);
   for (int round = 0; round < 300; ++round) {
-    const std::string text = cases.joined({",", ";", "\t", " ", "\n", "\n", "\r\n", "\"", "1", "2.5", "3,5", "id", "NA", "007", "\xE9"}, 30);
+    const std::string text = cases.joined({",", ";", "\t", " ", "\n", "\n", "\r\n", "\"", "1",
+                                           "2.5", "3,5", "id", "NA", "007", "\xE9"},
+                                          30);
     ASSERT_NO_THROW(check_detection(static_cast<char>(round) + text));
   }
 }
@@ -38,14 +44,17 @@ TEST(Framing, DetectionIsTheSameOnEveryTargetAndBlockSize) {
 TEST(Archives, ReadBackInPiecesAndRefuseEveryCut) {
   Cases cases(11);
   for (int round = 0; round < 256; ++round) {
-    const std::string options = {static_cast<char>(cases.bits()), static_cast<char>(cases.bits()), static_cast<char>(round)};
-    ASSERT_NO_THROW(check_archive(options + cases.joined({"1,2\n", "some words,", "x"}, round % 2 == 0 ? 12 : 900)));
+    const std::string options = {static_cast<char>(cases.bits()), static_cast<char>(cases.bits()),
+                                 static_cast<char>(round)};
+    ASSERT_NO_THROW(check_archive(
+        options + cases.joined({"1,2\n", "some words,", "x"}, round % 2 == 0 ? 12 : 900)));
   }
 }
 
 TEST(Archives, GzipHeaderFieldsMaySpanReads) {
   const std::string plain = gzip("1,2\n");
-  std::string full = plain.substr(0, 10) + std::string("\3\0abcname.csv\0a comment\0", 24) + plain.substr(10);
+  std::string full =
+      plain.substr(0, 10) + std::string("\3\0abcname.csv\0a comment\0", 24) + plain.substr(10);
   full[3] = 4 | 8 | 16;
   for (size_t step = 1; step < full.size(); ++step) {
     const auto input = memory_input(full + full + std::string(5, '\0'), step);

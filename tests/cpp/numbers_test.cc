@@ -30,26 +30,57 @@ TEST(Numbers, EveryTypeAndStyleEqualsTheOracle) {
 }
 
 TEST(Numbers, LimitsOfEveryType) {
-  std::vector<std::string> cells = {"3.4028235e38", "3.4028236e38", "1.7976931348623158e308", "1.7976931348623159e308",
-                                    "1e-45", "7e-46", "1.17549435e-38", "4.9e-324", "2e-324", "65519.999", "65520",
-                                    "2.98023223876953125e-8", "-0", "-0.0e999999999999999999999", "1e-999999999999999999",
-                                    "4.432239294052124", "e5", ".e5", ".0", "-.0", "-", "1e", "1e+", "1e1e1", "1.2.3", "1-2",
-                                    "+-1", "+ 1", "-nan", "+Infinity", "0x10", "1_0", std::string(400, '0') + "1"};
+  std::vector<std::string> cells = {"3.4028235e38",
+                                    "3.4028236e38",
+                                    "1.7976931348623158e308",
+                                    "1.7976931348623159e308",
+                                    "1e-45",
+                                    "7e-46",
+                                    "1.17549435e-38",
+                                    "4.9e-324",
+                                    "2e-324",
+                                    "65519.999",
+                                    "65520",
+                                    "2.98023223876953125e-8",
+                                    "-0",
+                                    "-0.0e999999999999999999999",
+                                    "1e-999999999999999999",
+                                    "4.432239294052124",
+                                    "e5",
+                                    ".e5",
+                                    ".0",
+                                    "-.0",
+                                    "-",
+                                    "1e",
+                                    "1e+",
+                                    "1e1e1",
+                                    "1.2.3",
+                                    "1-2",
+                                    "+-1",
+                                    "+ 1",
+                                    "-nan",
+                                    "+Infinity",
+                                    "0x10",
+                                    "1_0",
+                                    std::string(400, '0') + "1"};
   for (const int bits : {7, 8, 15, 16, 24, 31, 32, 53, 63, 64}) {
     for (const long double near : {-1.0L, 0.0L, 1.0L}) {
       cells.push_back(printed("%.*Lf", 0, std::ldexp(1.0L, bits) + near));
       cells.push_back("-" + cells.back());
     }
   }
-  for (int dtype = 0; dtype <= static_cast<int>(DType::boolean); ++dtype) check_cells(cells, static_cast<DType>(dtype), true);
+  for (int dtype = 0; dtype <= static_cast<int>(DType::boolean); ++dtype)
+    check_cells(cells, static_cast<DType>(dtype), true);
 }
 
 // The exact midpoint between two neighbours, and its roundings to every shorter length.
 void add_midpoints(std::vector<std::string>& cells, long double low, long double high) {
   const long double middle = (low + high) / 2;
-  for (int precision = 6; precision < 25; ++precision) cells.push_back(printed("%.*Le", precision, middle));
+  for (int precision = 6; precision < 25; ++precision)
+    cells.push_back(printed("%.*Le", precision, middle));
   if (low > 1e-3 && low < 1e20) {
-    for (int precision = 0; precision < 20; ++precision) cells.push_back(printed("%.*Lf", precision, middle));
+    for (int precision = 0; precision < 20; ++precision)
+      cells.push_back(printed("%.*Lf", precision, middle));
   }
   const std::string exact = printed("%.*Le", 800, middle);
   cells.push_back(exact);
@@ -63,12 +94,15 @@ TEST(Numbers, MidpointsRoundToTheRightSide) {
   std::vector<std::string> doubles;
   for (int i = 0; i < 300; ++i) {
     const int scale = static_cast<int>(i % 2 == 0 ? cases.below(40) : cases.below(270) - 140);
-    const auto single = static_cast<float>(std::ldexp(1 + static_cast<double>(cases.below(1 << 23)) * 0x1p-23, scale - 5));
+    const auto single = static_cast<float>(
+        std::ldexp(1 + static_cast<double>(cases.below(1 << 23)) * 0x1p-23, scale - 5));
     add_midpoints(floats, single, std::nextafter(single, INFINITY));
-    const double twice = std::ldexp(1 + static_cast<double>(cases.bits() >> 12) * 0x1p-52, i % 2 == 0 ? scale + 30 : 7 * scale);
+    const double twice = std::ldexp(1 + static_cast<double>(cases.bits() >> 12) * 0x1p-52,
+                                    i % 2 == 0 ? scale + 30 : 7 * scale);
     add_midpoints(doubles, twice, std::nextafter(twice, INFINITY));
     const int power = static_cast<int>(cases.below(30)) - 24;
-    const auto steps = static_cast<long double>(power == -24 ? cases.below(2048) : 1024 + cases.below(1024));
+    const auto steps =
+        static_cast<long double>(power == -24 ? cases.below(2048) : 1024 + cases.below(1024));
     add_midpoints(halves, std::ldexp(steps, power), std::ldexp(steps + 1, power));
   }
   check_cells(halves, DType::float16);
@@ -87,18 +121,23 @@ TEST(Numbers, EveryLengthAtEveryAlignment) {
         if (length > 2 && shift % 3 == 0) cell[0] = '-';
         lines.push_back(cases.digits(shift) + "," + cell + "," + cell);
       }
-      ASSERT_NO_THROW(check_lines(lines, {{.kind = Field::Kind::text, .dtype = DType::bytes}, {.dtype = dtype}, {.kind = Field::Kind::hash}}, 1, false));
+      ASSERT_NO_THROW(check_lines(lines,
+                                  {{.kind = Field::Kind::text, .dtype = DType::bytes},
+                                   {.dtype = dtype},
+                                   {.kind = Field::Kind::hash}},
+                                  1, false));
     }
   }
 }
 
 // The other tests would pass if every kernel declined everything.
 TEST(Numbers, KernelsProveTheCellsThatTheyAreFor) {
-  const std::vector<std::vector<std::string>> by_rung = {{"0", "255", "17", "9"},
-                                                         {"-0.635", "12345678", ".5", "-7"},
-                                                         {"-0.00123456", "1234567.890123"},
-                                                         {"0.30000000000000004", "-123456789012345678"},
-                                                         {"-1.234567890123456789e+00", "1E-5", "6.02e23", "7"}};
+  const std::vector<std::vector<std::string>> by_rung = {
+      {"0", "255", "17", "9"},
+      {"-0.635", "12345678", ".5", "-7"},
+      {"-0.00123456", "1234567.890123"},
+      {"0.30000000000000004", "-123456789012345678"},
+      {"-1.234567890123456789e+00", "1E-5", "6.02e23", "7"}};
   const Schema schema({{.name = "x", .columns = Column(0)}});
   const Plan plan(SchemaData::of(schema), {.width = 1});
   for (const Kernels* kernels : available_kernels()) {
@@ -111,7 +150,9 @@ TEST(Numbers, KernelsProveTheCellsThatTheyAreFor) {
       std::vector<double> out(100);
       std::vector<uint32_t> declined(100);
       for (const Ladder* ladder : {&kernels->float32, &kernels->float64}) {
-        EXPECT_EQ((*ladder)[rung](tile.select(plan.groups[0].runs, 1), {}, out.data(), declined.data()), 0)
+        EXPECT_EQ(
+            (*ladder)[rung](tile.select(plan.groups[0].runs, 1), {}, out.data(), declined.data()),
+            0)
             << kernels->name << " rung " << rung;
       }
     }
@@ -120,12 +161,24 @@ TEST(Numbers, KernelsProveTheCellsThatTheyAreFor) {
 
 TEST(Numbers, EvidenceTakesTheFirstTypeThatLosesNoDigit) {
   const std::vector<std::pair<std::vector<std::string>, DType>> columns = {
-      {{"True", "FALSE", "1"}, DType::boolean}, {{"0", "1"}, DType::int64}, {{"1", "18000000000000000001"}, DType::uint64},
-      {{"-1", "18000000000000000001"}, DType::text}, {{"1", ""}, DType::float32}, {{"16777217", "NA"}, DType::float64},
-      {{"9007199254740993", ""}, DType::text}, {{"0.1", "2.50000000000"}, DType::float32}, {{"1700000001.25"}, DType::float64},
-      {{"1.000000014901161194e-01"}, DType::float32}, {{"1e-50"}, DType::float64}, {{"1e999"}, DType::text},
-      {{"00501"}, DType::text}, {{"3.14159265358979323846"}, DType::text}, {{"null", "None"}, DType::text},
-      {{"5.684341886080802e-14"}, DType::float64}, {{"", ""}, DType::float32}, {{"true", ""}, DType::text}};
+      {{"True", "FALSE", "1"}, DType::boolean},
+      {{"0", "1"}, DType::int64},
+      {{"1", "18000000000000000001"}, DType::uint64},
+      {{"-1", "18000000000000000001"}, DType::text},
+      {{"1", ""}, DType::float32},
+      {{"16777217", "NA"}, DType::float64},
+      {{"9007199254740993", ""}, DType::text},
+      {{"0.1", "2.50000000000"}, DType::float32},
+      {{"1700000001.25"}, DType::float64},
+      {{"1.000000014901161194e-01"}, DType::float32},
+      {{"1e-50"}, DType::float64},
+      {{"1e999"}, DType::text},
+      {{"00501"}, DType::text},
+      {{"3.14159265358979323846"}, DType::text},
+      {{"null", "None"}, DType::text},
+      {{"5.684341886080802e-14"}, DType::float64},
+      {{"", ""}, DType::float32},
+      {{"true", ""}, DType::text}};
   for (const auto& [cells, dtype] : columns) {
     Evidence evidence;
     for (const std::string& cell : cells) evidence.merge(Evidence::of(cell, '.'));

@@ -13,7 +13,9 @@ namespace {
 
 std::string stripped(const std::string& text, const std::string& padding) {
   const size_t first = text.find_first_not_of(padding);
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(padding) + 1 - first);
+  return first == std::string::npos
+             ? ""
+             : text.substr(first, text.find_last_not_of(padding) + 1 - first);
 }
 
 std::string tidy(const std::string& cell) {
@@ -53,10 +55,13 @@ uint64_t nearest_half(const std::string& magnitude) {
 std::optional<uint64_t> float_bits(const std::string& text, DType dtype) {
   const bool is_word = text.find_first_of("in") != std::string::npos;
   const double wide = strtod_l(text.c_str(), nullptr, c_locale());
-  if (dtype == DType::float64) return std::isinf(wide) && !is_word ? std::nullopt : std::optional(std::bit_cast<uint64_t>(wide));
+  if (dtype == DType::float64)
+    return std::isinf(wide) && !is_word ? std::nullopt
+                                        : std::optional(std::bit_cast<uint64_t>(wide));
   if (dtype == DType::float32) {
     const float value = strtof_l(text.c_str(), nullptr, c_locale());
-    return std::isinf(value) && !is_word ? std::nullopt : std::optional<uint64_t>(std::bit_cast<uint32_t>(value));
+    return std::isinf(value) && !is_word ? std::nullopt
+                                         : std::optional<uint64_t>(std::bit_cast<uint32_t>(value));
   }
   const uint64_t sign = text[0] == '-' ? 0x8000 : 0;
   if (is_word) return sign | (std::isnan(wide) ? 0x7E00 : 0x7C00);
@@ -73,11 +78,14 @@ std::optional<uint64_t> integer_bits(const std::string& text, DType dtype) {
   const long double above = strtold_l(text.c_str(), nullptr, c_locale());
   std::fesetround(FE_TONEAREST);
   const int bits = dtype == DType::boolean ? 1 : static_cast<int>(8 * size_of(dtype));
-  const long double low = dtype >= DType::int8 && dtype <= DType::int64 ? -std::ldexp(1.0L, bits - 1) : 0;
-  if (value != above || value != std::floor(value) || value < low || value >= low + std::ldexp(1.0L, bits)) {
+  const long double low =
+      dtype >= DType::int8 && dtype <= DType::int64 ? -std::ldexp(1.0L, bits - 1) : 0;
+  if (value != above || value != std::floor(value) || value < low ||
+      value >= low + std::ldexp(1.0L, bits)) {
     return std::nullopt;
   }
-  const uint64_t all = value < 0 ? static_cast<uint64_t>(static_cast<int64_t>(value)) : static_cast<uint64_t>(value);
+  const uint64_t all =
+      value < 0 ? static_cast<uint64_t>(static_cast<int64_t>(value)) : static_cast<uint64_t>(value);
   return all & (UINT64_MAX >> (64 - bits));
 }
 
@@ -97,7 +105,8 @@ State step(State state, char c, char delimiter, bool trim) {
 
 bool oracle_is_missing(std::string cell) {
   cell = tidy(cell);
-  return cell.empty() || cell == "na" || cell == "n/a" || cell == "null" || cell == "none" || cell == "?" || cell == "#n/a";
+  return cell.empty() || cell == "na" || cell == "n/a" || cell == "null" || cell == "none" ||
+         cell == "?" || cell == "#n/a";
 }
 
 std::optional<uint64_t> oracle_number(std::string cell, DType dtype) {
@@ -105,7 +114,9 @@ std::optional<uint64_t> oracle_number(std::string cell, DType dtype) {
   if (dtype == DType::boolean && (cell == "true" || cell == "false")) return cell == "true" ? 1 : 0;
   char* end = nullptr;
   strtod_l(cell.c_str(), &end, c_locale());
-  if (cell.empty() || end != cell.data() + cell.size() || cell.find_first_of("x(") != std::string::npos) return std::nullopt;
+  if (cell.empty() || end != cell.data() + cell.size() ||
+      cell.find_first_of("x(") != std::string::npos)
+    return std::nullopt;
   return dtype <= DType::float64 ? float_bits(cell, dtype) : integer_bits(cell, dtype);
 }
 
@@ -156,9 +167,11 @@ std::vector<OracleRecord> oracle_records(const std::string& text, bool trim, boo
       if (state == State::start) cell = end;
       state = step(state, text[end], ',', trim);
     }
-    if (comment || state == State::faulty || state == State::quoted) end = std::min(text.find_first_of("\r\n", cell), text.size());
+    if (comment || state == State::faulty || state == State::quoted)
+      end = std::min(text.find_first_of("\r\n", cell), text.size());
     if (!comment) records.push_back({text.substr(start, end - start), line});
-    for (size_t at = start; at < end; ++at) line += text[at] == '\n' || (text[at] == '\r' && text[at + 1] != '\n') ? 1 : 0;
+    for (size_t at = start; at < end; ++at)
+      line += text[at] == '\n' || (text[at] == '\r' && text[at + 1] != '\n') ? 1 : 0;
     const size_t feed = text.find_first_not_of('\r', end);
     start = feed != std::string::npos && text[feed] == '\n' ? feed + 1 : end + 1;
   }

@@ -24,7 +24,8 @@ class Reading : public ::testing::Test {
 
   static std::string rows(int begin, int end) {
     std::string text;
-    for (int id = begin; id < end; ++id) text += concat(id, id % 7 == 0 ? ",\"a\n1,b\n\"\r\n" : ",c\n", id % 50 == 0 ? "\n" : "");
+    for (int id = begin; id < end; ++id)
+      text += concat(id, id % 7 == 0 ? ",\"a\n1,b\n\"\r\n" : ",c\n", id % 50 == 0 ? "\n" : "");
     return text;
   }
 
@@ -34,14 +35,20 @@ class Reading : public ::testing::Test {
     return path_input(path);
   }
 
-  Inputs mixed_files() { return {file(gzip(rows(0, 150))), file(zstd(rows(150, 300))), file(""), file(rows(300, 500)), file(gzip(rows(500, 601)))}; }
+  Inputs mixed_files() {
+    return {file(gzip(rows(0, 150))), file(zstd(rows(150, 300))), file(""), file(rows(300, 500)),
+            file(gzip(rows(500, 601)))};
+  }
 
-  Epochs epochs_of(const Inputs& inputs, const ReadOptions& options) const { return {inputs, schema, options, {.sizes = tiny_sizes(64)}}; }
+  Epochs epochs_of(const Inputs& inputs, const ReadOptions& options) const {
+    return {inputs, schema, options, {.sizes = tiny_sizes(64)}};
+  }
 
   static std::vector<Ids> batches(Epochs& epochs, size_t most = SIZE_MAX) {
     std::vector<Ids> found;
     const auto pass = epochs.begin();
-    while (const std::optional<Batch> batch = found.size() < most ? epochs.next(*pass) : std::nullopt) {
+    while (const std::optional<Batch> batch =
+               found.size() < most ? epochs.next(*pass) : std::nullopt) {
       const auto ids = batch->values<int64_t>("id");
       found.emplace_back(ids.begin(), ids.end());
     }
@@ -54,11 +61,13 @@ class Reading : public ::testing::Test {
     return ids;
   }
 
-  std::filesystem::path folder = std::filesystem::temp_directory_path() / concat("rowcast-test-", getpid());
+  std::filesystem::path folder =
+      std::filesystem::temp_directory_path() / concat("rowcast-test-", getpid());
   int files = 0;
-  Schema schema{{{.name = "id", .columns = Column(0), .dtype = DType::int64},
-                 {.name = "text", .kind = Field::Kind::text, .columns = Column(1), .dtype = DType::text}},
-                {.delimiter = ',', .header = false}};
+  Schema schema{
+      {{.name = "id", .columns = Column(0), .dtype = DType::int64},
+       {.name = "text", .kind = Field::Kind::text, .columns = Column(1), .dtype = DType::text}},
+      {.delimiter = ',', .header = false}};
 };
 
 TEST_F(Reading, ShardsShareEveryRowOnceAtAnyThreadCount) {
@@ -67,7 +76,8 @@ TEST_F(Reading, ShardsShareEveryRowOnceAtAnyThreadCount) {
     for (const uint32_t world : {1, 2, 5}) {
       Ids all;
       for (uint32_t rank = 0; rank < world; ++rank) {
-        ReadOptions options{.batch_size = 20, .shuffle = shuffle, .shard = Shard{rank, world}, .threads = 1};
+        ReadOptions options{
+            .batch_size = 20, .shuffle = shuffle, .shard = Shard{rank, world}, .threads = 1};
         Epochs alone = epochs_of(inputs, options);
         options.threads = 4;
         Epochs threaded = epochs_of(inputs, options);
@@ -105,7 +115,8 @@ TEST_F(Reading, ResumesAfterEveryBatch) {
 
 TEST_F(Reading, TheIndexIsTheSameHoweverTheFileIsDivided) {
   const auto index_with = [&](size_t threads, size_t block) {
-    Corpus corpus({file(rows(0, 400))}, SchemaData::of(schema), {.threads = threads, .sizes = tiny_sizes(block)});
+    Corpus corpus({file(rows(0, 400))}, SchemaData::of(schema),
+                  {.threads = threads, .sizes = tiny_sizes(block)});
     return build_index(corpus, corpus.begin_pass())->files;
   };
   const std::vector<FileBlocks> expected = index_with(1, 4096);
@@ -113,7 +124,8 @@ TEST_F(Reading, TheIndexIsTheSameHoweverTheFileIsDivided) {
 }
 
 TEST_F(Reading, TheEarliestErrorIsRaisedAtAnyThreadCount) {
-  const Inputs inputs = {file(rows(1, 7) + rows(8, 14) + "oops,a\n" + rows(0, 300) + "1\n" + rows(0, 300))};
+  const Inputs inputs = {
+      file(rows(1, 7) + rows(8, 14) + "oops,a\n" + rows(0, 300) + "1\n" + rows(0, 300))};
   for (const size_t threads : {1, 2, 6}) {
     Remarks remarks;
     try {
@@ -122,7 +134,8 @@ TEST_F(Reading, TheEarliestErrorIsRaisedAtAnyThreadCount) {
     } catch (const DecodeError& error) {
       EXPECT_EQ(error.record().line, 13);
     }
-    Epochs skipping = epochs_of(inputs, {.batch_size = 7, .on_error = OnError::skip, .threads = threads});
+    Epochs skipping =
+        epochs_of(inputs, {.batch_size = 7, .on_error = OnError::skip, .threads = threads});
     batches(skipping);
     ASSERT_EQ(skipping.errors().count, 2);
     EXPECT_EQ(skipping.errors().examples[1].line, 13 + 300 + 2 * 43 + 6 + 1);
@@ -139,15 +152,18 @@ TEST_F(Reading, WholeFilesInParallel) {
     EXPECT_TRUE(std::ranges::equal(batch.values<int64_t>("id"), counting(601)));
     EXPECT_EQ(batch.values<std::string_view>("text")[595], "a\n1,b\n");
     EXPECT_EQ(read_inferring(inputs, {.header = false}, options, remarks).rows, 601);
-    EXPECT_EQ(count_vocabulary(inputs, schema, "text", {}, options, remarks), (std::vector<std::string>{"c", "a\n1,b\n"}));
-    EXPECT_EQ(profile_files(inputs, schema, options, remarks).fields[0].greatest, Value(int64_t{600}));
+    EXPECT_EQ(count_vocabulary(inputs, schema, "text", {}, options, remarks),
+              (std::vector<std::string>{"c", "a\n1,b\n"}));
+    EXPECT_EQ(profile_files(inputs, schema, options, remarks).fields[0].greatest,
+              Value(int64_t{600}));
   }
 }
 
 TEST_F(Reading, AFileTruncatedWhileItIsReadIsAnError) {
   for (const bool shuffle : {false, true}) {
     const Inputs inputs = {file(rows(0, 20000))};
-    Epochs epochs = epochs_of(inputs, {.batch_size = 10, .shuffle = shuffle, .on_error = OnError::skip, .threads = 2});
+    Epochs epochs = epochs_of(
+        inputs, {.batch_size = 10, .shuffle = shuffle, .on_error = OnError::skip, .threads = 2});
     const auto pass = epochs.begin();
     ASSERT_TRUE(epochs.next(*pass));
     std::filesystem::resize_file(inputs[0]->name(), 100'000);

@@ -18,25 +18,31 @@ const Field kHash{.kind = Field::Kind::hash};
 
 TEST(Records, QuotingEqualsTheOracle) {
   Cases cases(4);
-  const std::vector<std::string> odd = {"\"", "\"\"", ",", " ", "\r", "\n", "a", "\xC3\xA9", "\xC3", std::string(60, 'x')};
-  const std::vector<std::string> inner = {"\"\"", ",", " ", "\n", "word", "\xE5\xBE\x88", std::string(31, 'y')};
+  const std::vector<std::string> odd = {"\"", "\"\"", ",",        " ",    "\r",
+                                        "\n", "a",    "\xC3\xA9", "\xC3", std::string(60, 'x')};
+  const std::vector<std::string> inner = {
+      "\"\"", ",", " ", "\n", "word", "\xE5\xBE\x88", std::string(31, 'y')};
   for (int round = 0; round < 120; ++round) {
     const auto cell = [&] {
       if (round % 2 == 0 && cases.below(30) == 0) return cases.joined(odd, 5);
-      return cases.below(2) == 0 ? '"' + cases.joined(inner, 9) + '"' : cases.joined({"b", " ", "12"}, 9);
+      return cases.below(2) == 0 ? '"' + cases.joined(inner, 9) + '"'
+                                 : cases.joined({"b", " ", "12"}, 9);
     };
     std::vector<std::string> lines(40);
-    for (std::string& line : lines) line = concat(cell(), ',', cell(), ',', cell(), cases.pick({"", "\n", "\r\n"}));
+    for (std::string& line : lines)
+      line = concat(cell(), ',', cell(), ',', cell(), cases.pick({"", "\n", "\r\n"}));
     ASSERT_NO_THROW(check_lines(lines, {kText, kHash, kText}, 1, round % 3 == 0));
   }
 }
 
 TEST(Records, EveryByteSequenceIsJudgedAsUtf8Alike) {
-  const std::vector<uint8_t> edges = {0x41, 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC1, 0xC2, 0xE0, 0xE1, 0xED, 0xF0, 0xF4, 0xF5};
+  const std::vector<uint8_t> edges = {0x41, 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC1,
+                                      0xC2, 0xE0, 0xE1, 0xED, 0xF0, 0xF4, 0xF5};
   for (const char lead : edges) {
     for (const char second : edges) {
       for (const char* rest : {"", "\x80", "\xBF\x80", "\x80\x80\x80"}) {
-        ASSERT_NO_THROW(check_lines({concat(std::string(61, 'a'), lead, second, rest)}, {kText}, 1, false));
+        ASSERT_NO_THROW(
+            check_lines({concat(std::string(61, 'a'), lead, second, rest)}, {kText}, 1, false));
       }
     }
   }
@@ -48,13 +54,16 @@ TEST(Records, DigitRunsMeetLongerCellsAndBadRows) {
     for (const size_t width : {32, 33, 47, 64, 200}) {
       std::vector<std::string> lines(40);
       for (std::string& line : lines) {
-        for (size_t left = width + (cases.below(12) == 0 ? cases.below(3) - 1 : 0); left != 0; --left) {
+        for (size_t left = width + (cases.below(12) == 0 ? cases.below(3) - 1 : 0); left != 0;
+             --left) {
           const bool odd = cases.below(2 * width) == 0;
-          line += odd ? cases.pick({"", "12", "\"1\"", "0.5", "x", "\"", "7"}) : cases.pick({"0", "1"});
+          line +=
+              odd ? cases.pick({"", "12", "\"1\"", "0.5", "x", "\"", "7"}) : cases.pick({"0", "1"});
           line += left == 1 ? "" : ",";
         }
       }
-      ASSERT_NO_THROW(check_lines(lines, {{.dtype = static_cast<DType>(dtype), .default_value = 1.0}}, width, false));
+      ASSERT_NO_THROW(check_lines(
+          lines, {{.dtype = static_cast<DType>(dtype), .default_value = 1.0}}, width, false));
     }
   }
 }
@@ -63,10 +72,13 @@ TEST(Records, ManyFieldsOfOneColumn) {
   Cases cases(6);
   for (const size_t style : {0, 2, 6}) {
     std::vector<Field> fields(60);
-    for (size_t i = 0; i < fields.size() && style != 6; ++i) fields[i] = i % 3 == 0 ? kHash : Field{.dtype = i % 3 == 1 ? DType::float64 : DType::float16};
+    for (size_t i = 0; i < fields.size() && style != 6; ++i)
+      fields[i] = i % 3 == 0 ? kHash : Field{.dtype = i % 3 == 1 ? DType::float64 : DType::float16};
     std::vector<std::string> lines(150);
     for (std::string& line : lines) {
-      for (size_t i = 0; i < fields.size(); ++i) line += (i == 0 ? "" : ",") + (style == 6 || cases.below(4) != 0 ? cases.digits(1) : cases.number(style));
+      for (size_t i = 0; i < fields.size(); ++i)
+        line += (i == 0 ? "" : ",") +
+                (style == 6 || cases.below(4) != 0 ? cases.digits(1) : cases.number(style));
     }
     ASSERT_NO_THROW(check_lines(lines, fields, 1, false));
   }
@@ -77,7 +89,9 @@ TEST(Records, SeededBytes) {
   for (int round = 0; round < 500; ++round) {
     const uint64_t options = cases.bits();
     std::string input(reinterpret_cast<const char*>(&options), 4);
-    input += cases.joined({",", ",", "\n", "\"", "1", "23", "-", ".", "e", " ", "\r", "NA", "\xFF", std::string(1, '\0')}, 60);
+    input += cases.joined({",", ",", "\n", "\"", "1", "23", "-", ".", "e", " ", "\r", "NA", "\xFF",
+                           std::string(1, '\0')},
+                          60);
     ASSERT_NO_THROW(check_decoder(input));
   }
 }
@@ -94,7 +108,8 @@ class GuardedPage {
 
  private:
   size_t size_ = sysconf(_SC_PAGESIZE);
-  char* memory_ = static_cast<char*>(mmap(nullptr, 3 * size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  char* memory_ =
+      static_cast<char*>(mmap(nullptr, 3 * size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 };
 
 TEST(Records, NothingIsTouchedPastAnInputOrAnOutput) {
@@ -120,12 +135,16 @@ TEST(Records, NothingIsTouchedPastAnInputOrAnOutput) {
 
 TEST(Records, LosslessKernelsAgreeWithThePlainPath) {
   Cases cases(8);
-  for (const DType dtype : {DType::float32, DType::float64, DType::int64, DType::uint64, DType::boolean}) {
-    const auto schema = SchemaData::of(SchemaData::make({{{.name = "x", .columns = Column(0), .dtype = dtype}}, {}, Grammar::lossless}));
+  for (const DType dtype :
+       {DType::float32, DType::float64, DType::int64, DType::uint64, DType::boolean}) {
+    const auto schema = SchemaData::of(SchemaData::make(
+        {{{.name = "x", .columns = Column(0), .dtype = dtype}}, {}, Grammar::lossless}));
     const Plan plan(schema, {.width = 1});
     for (int round = 0; round < 1500; ++round) {
-      const std::string cell = round % 5 == 0 ? printed("%.*Le", static_cast<int>(cases.below(20)), static_cast<float>(cases.bits() % 99991) / 7)
-                                              : cases.number(round);
+      const std::string cell = round % 5 == 0
+                                   ? printed("%.*Le", static_cast<int>(cases.below(20)),
+                                             static_cast<float>(cases.bits() % 99991) / 7)
+                                   : cases.number(round);
       const Evidence evidence = Evidence::of(cell, '.');
       const bool fits = evidence.allows(dtype) && !evidence.has_gaps();
       on_every_target([&] {

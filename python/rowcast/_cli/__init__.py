@@ -131,7 +131,11 @@ def head(
 @click.option("--all", "every_field", is_flag=True, help="List every field of a wide table.")
 @_reads_files
 def check(
-    files: tuple[str, ...], schema_file: str | None, as_json: bool, every_field: bool, **dialect: Any
+    files: tuple[str, ...],
+    schema_file: str | None,
+    as_json: bool,
+    every_field: bool,
+    **dialect: Any,
 ) -> None:
     """Read everything, and report bad records and what each field holds.
 

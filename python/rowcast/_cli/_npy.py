@@ -14,7 +14,7 @@ _PADDED_BYTES = 16 << 20
 
 
 class NumberWriter:
-    """Opens its file for each batch, since a table may have more fields than a process has files."""
+    """Opens its file for each batch, since there may be more fields than descriptors."""
 
     def __init__(self, path: Path, dtype: Any, dims: tuple[int, ...]) -> None:
         self._path, self._dtype, self._dims = path, np.dtype(dtype), dims
@@ -40,7 +40,8 @@ class TextWriter:
 
     def __init__(self, path: Path, dtype: str, dims: tuple[int, ...]) -> None:
         self._path, self._dims = path, dims
-        self._kind, self._nul = ("U", "\0") if dtype == "str" else ("S", b"\0")
+        self._kind = "U" if dtype == "str" else "S"
+        self._nul: str | bytes = "\0" if dtype == "str" else b"\0"
         self._waiting = path.with_suffix(".waiting")
         self._waiting.touch()
         self._batches = self._count = 0
@@ -73,6 +74,8 @@ class TextWriter:
             for _ in range(self._batches):
                 texts = marshal.loads(file.read(int.from_bytes(file.read(8), "little")))
                 for first in range(0, len(texts), step):
-                    writer.add(np.array(texts[first : first + step], dtype).reshape(-1, *self._dims))
+                    writer.add(
+                        np.array(texts[first : first + step], dtype).reshape(-1, *self._dims)
+                    )
         writer.finish()
         self._waiting.unlink()

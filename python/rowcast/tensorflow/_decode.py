@@ -1,6 +1,7 @@
 """Lines to tensors."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
 
 import tensorflow as tf
 
@@ -12,8 +13,15 @@ from rowcast.tensorflow._library import ops
 from rowcast.tensorflow._portable import decode_portably
 from rowcast.tensorflow._tensors import as_lines, flat_types, known_rows, named_tensors
 
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class _Decorator(Protocol):
+    def __call__(self, function: _Function, /) -> _Function: ...
+
+
 # AutoGraph has nothing to convert here, and tracing through it is slow.
-unconverted = tf.autograph.experimental.do_not_convert
+unconverted: _Decorator = tf.autograph.experimental.do_not_convert
 
 
 @unconverted

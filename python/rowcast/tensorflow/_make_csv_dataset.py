@@ -139,7 +139,9 @@ def make_csv_dataset(
         )
     keys = [names[column] for column in columns if column < len(names)]
     if label_name is not None and label_name not in keys:
-        raise ValueError(f"`label_name` must be one of the columns: {keys}. Received: {label_name}.")
+        raise ValueError(
+            f"`label_name` must be one of the columns: {keys}. Received: {label_name}."
+        )
     if len(_json.to_bytes(field_delim)) != 1:
         raise tf.errors.InvalidArgumentError(None, None, "field_delim should be only 1 char")
     if batch_size < 1:

@@ -60,7 +60,9 @@ def _numbers(cells: Any, field: Number, name: str, decimal: str) -> Any:
     dtype = tf.as_dtype(field.dtype)
     bare = tf.strings.strip(cells)
     text = tf.strings.lower(bare)
-    missing = _is_any(text, _USUALLY_MISSING) if field.na is None else _is_any(bare, ["", *field.na])
+    missing = (
+        _is_any(text, _USUALLY_MISSING) if field.na is None else _is_any(bare, ["", *field.na])
+    )
     if field.default is None:
         text = checked(text, ~missing, f"field {name!r} has no default for the missing value")
     text = tf.where(missing, "0", text)

@@ -49,4 +49,4 @@ def as_lines(lines: Any) -> Any:
 
 
 def known_rows(lines: Any) -> int | None:
-    return None if lines.shape.rank is None else lines.shape[0]  # type: ignore[no-any-return]
+    return None if lines.shape.rank is None else lines.shape[0]

@@ -1,7 +1,6 @@
 // Signed integers and decimals of up to 24 characters, with or without an exponent.
 // A cell is one 64-bit lane of `kWords` vectors, right-aligned, and nothing branches on its text.
 
-
 HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
 
@@ -13,7 +12,8 @@ HWY_INLINE Bytes spread(V64 lanes) {
 
 /// How many characters follow each byte of the `word`th word from the end, plus `extra`.
 HWY_INLINE Bytes from_end(int word, int extra = 0) {
-  return hn::BitCast(d8, hn::Set(d64, 0x0001020304050607 + 0x0101010101010101 * uint64_t(8 * word + extra)));
+  return hn::BitCast(
+      d8, hn::Set(d64, 0x0001020304050607 + 0x0101010101010101 * uint64_t(8 * word + extra)));
 }
 
 HWY_INLINE ByteMask less(Bytes a, Bytes b) {
@@ -117,7 +117,8 @@ HWY_INLINE Converted to_integer(const Mantissa<kWords>& mantissa) {
     proved = hn::And(proved, below(mantissa.groups[2], 922));
     value = hn::Add(value, hn::ShiftLeft<16>(times(times(mantissa.groups[2], 625), 244140625)));
   }
-  if constexpr (sizeof(T) == 4 && kWords > 1) proved = hn::And(proved, below(value, int64_t{1} << 31));
+  if constexpr (sizeof(T) == 4 && kWords > 1)
+    proved = hn::And(proved, below(value, int64_t{1} << 31));
   const V64 flip = hn::Sub(hn::Zero(d64), mantissa.negative);
   return {hn::Sub(hn::Xor(value, flip), flip), proved};
 }
@@ -185,7 +186,8 @@ HWY_INLINE Converted convert(const char* text, const uint32_t* ends, V64 length,
 template <class T, int kWords, bool kLossless = false>
 size_t plain_decimals(const Cells& given, const NumberRules& given_rules, void* out,
                       uint32_t* declined) {
-  if (!kLossless && given_rules.lossless) return plain_decimals<T, kWords, true>(given, given_rules, out, declined);
+  if (!kLossless && given_rules.lossless)
+    return plain_decimals<T, kWords, true>(given, given_rules, out, declined);
   const Cells cells = given;
   const NumberRules rules = prepared<T, kLossless>(given_rules);
   const PowersOfTen& powers = powers_of_ten();
@@ -195,7 +197,8 @@ size_t plain_decimals(const Cells& given, const NumberRules& given_rules, void* 
                                                    hn::Set(d64, kLargestPower), powers, rules);
     return store_converted(converted, length, rules, to);
   };
-  return convert_all<hn::MaxLanes(d64)>(0, cells.count, static_cast<T*>(out), declined, step) - declined;
+  return convert_all<hn::MaxLanes(d64)>(0, cells.count, static_cast<T*>(out), declined, step) -
+         declined;
 }
 
 /// What follows the digits that carry a cell's value. One that is not understood has length 0,
@@ -209,7 +212,8 @@ struct Suffix {
 HWY_INLINE Suffix read_exponent(Bytes word, V64 length) {
   const ByteMask near_end = less(from_end(0), hn::Min(spread(length), splat(5)));
   const ByteMask letter = hn::And(near_end, hn::Eq(hn::Or(word, splat(0x20)), splat('e')));
-  const V64 after = hn::Xor(hn::SumsOf8(hn::IfThenElseZero(letter, from_end(0, kMark))), hn::Set(d64, kMark));
+  const V64 after =
+      hn::Xor(hn::SumsOf8(hn::IfThenElseZero(letter, from_end(0, kMark))), hn::Set(d64, kMark));
   const Bytes afters = spread(after);
   const ByteMask first = hn::Eq(afters, from_end(0, 1));
   const ByteMask minus = hn::And(first, hn::Eq(word, splat('-')));
@@ -218,11 +222,11 @@ HWY_INLINE Suffix read_exponent(Bytes word, V64 length) {
   const Bytes digits = hn::IfThenElseZero(digit, hn::Xor(word, splat('0')));
   const V64 size = hn::ShiftRight<32>(hn::BitCast(d64, four_digits(digits)));
   // The fraction may take up to kMark more from the power.
-  const Mask64 valid = hn::AndNot(is_zero(hn::BitCast(d64, hn::VecFromMask(d8, digit))),
-                                  hn::And(hn::And(below(after, 5), all_digits(digits)),
-                                          below(size, kLargestPower - kMark)));
-  const V64 signed_size = hn::IfThenElse(is_zero(hn::BitCast(d64, hn::VecFromMask(d8, minus))), size,
-                                         hn::Sub(hn::Zero(d64), size));
+  const Mask64 valid = hn::AndNot(
+      is_zero(hn::BitCast(d64, hn::VecFromMask(d8, digit))),
+      hn::And(hn::And(below(after, 5), all_digits(digits)), below(size, kLargestPower - kMark)));
+  const V64 signed_size = hn::IfThenElse(is_zero(hn::BitCast(d64, hn::VecFromMask(d8, minus))),
+                                         size, hn::Sub(hn::Zero(d64), size));
   return {hn::IfThenElseZero(valid, hn::Add(after, hn::Set(d64, 1))),
           hn::Add(hn::IfThenElseZero(valid, signed_size), hn::Set(d64, kLargestPower))};
 }
@@ -230,8 +234,10 @@ HWY_INLINE Suffix read_exponent(Bytes word, V64 length) {
 /// The ".0" of an integer that was written as a float.
 HWY_INLINE Suffix read_zero_fraction(Bytes word, V64 length, char decimal) {
   const ByteMask point = hn::And(less(from_end(0), spread(length)), hn::Eq(word, splat(decimal)));
-  const V64 after = hn::Xor(hn::SumsOf8(hn::IfThenElseZero(point, from_end(0, kMark))), hn::Set(d64, kMark));
-  const Bytes digits = hn::IfThenElseZero(less(from_end(0), spread(after)), hn::Xor(word, splat('0')));
+  const V64 after =
+      hn::Xor(hn::SumsOf8(hn::IfThenElseZero(point, from_end(0, kMark))), hn::Set(d64, kMark));
+  const Bytes digits =
+      hn::IfThenElseZero(less(from_end(0), spread(after)), hn::Xor(word, splat('0')));
   const Mask64 valid = hn::And(below(after, 8), is_zero(hn::BitCast(d64, digits)));
   return {hn::IfThenElseZero(valid, hn::Add(after, hn::Set(d64, 1))), hn::Zero(d64)};
 }
@@ -240,7 +246,8 @@ HWY_INLINE Suffix read_zero_fraction(Bytes word, V64 length, char decimal) {
 template <class T, bool kLossless = false>
 size_t suffixed_decimals(const Cells& given, const NumberRules& given_rules, void* out,
                          uint32_t* declined) {
-  if (!kLossless && given_rules.lossless) return suffixed_decimals<T, true>(given, given_rules, out, declined);
+  if (!kLossless && given_rules.lossless)
+    return suffixed_decimals<T, true>(given, given_rules, out, declined);
   constexpr size_t kLanes = hn::MaxLanes(d64);
   constexpr size_t kStretch = 128;
   const hn::Rebind<uint32_t, decltype(d64)> narrow;
@@ -255,18 +262,21 @@ size_t suffixed_decimals(const Cells& given, const NumberRules& given_rules, voi
     for (size_t first = begin; first < end; first += kLanes) {
       const Bytes word = last_word(cells.text, cells.end + first);
       const V64 length = load_lengths(cells.before + first, cells.end + first);
-      const Suffix suffix = std::is_floating_point_v<T> ? read_exponent(word, length)
-                                                        : read_zero_fraction(word, length, rules.decimal);
-      const auto digits_end = hn::Sub(hn::LoadU(narrow, cells.end + first), hn::TruncateTo(narrow, suffix.length));
-      hn::Store(digits_end, narrow, ends + first - begin);
-      hn::Store(suffix.power, d64, exponents + first - begin);
+      const Suffix suffix = std::is_floating_point_v<T>
+                                ? read_exponent(word, length)
+                                : read_zero_fraction(word, length, rules.decimal);
+      const auto digits_end =
+          hn::Sub(hn::LoadU(narrow, cells.end + first), hn::TruncateTo(narrow, suffix.length));
+      hn::Store(digits_end, narrow, ends + (first - begin));
+      hn::Store(suffix.power, d64, exponents + (first - begin));
     }
     const auto step = [&](size_t first, T* to) ROWCAST_INLINE {
-      const uint32_t* digits_end = ends + first - begin;
+      const uint32_t* digits_end = ends + (first - begin);
       const Converted converted =
           convert<T, 3>(cells.text, digits_end, load_lengths(cells.before + first, digits_end),
-                        hn::Load(d64, exponents + first - begin), powers, rules);
-      return store_converted(converted, load_lengths(cells.before + first, cells.end + first), rules, to);
+                        hn::Load(d64, exponents + (first - begin)), powers, rules);
+      return store_converted(converted, load_lengths(cells.before + first, cells.end + first),
+                             rules, to);
     };
     next_declined = convert_all<kLanes>(begin, end, static_cast<T*>(out), next_declined, step);
   }

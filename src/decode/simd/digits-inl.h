@@ -1,6 +1,5 @@
 // Runs of one-digit cells, and unsigned integers of up to four digits.
 
-
 HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
 
@@ -59,7 +58,8 @@ size_t digit_units_as(const char* text, size_t count, Unit zero, DType dtype, vo
   if (dtype == DType::float16) return 0;
   switch (size_of(dtype)) {
     case 1:
-      return digit_units(text, count, zero, dtype == DType::boolean ? 1 : 9, static_cast<uint8_t*>(out));
+      return digit_units(text, count, zero, dtype == DType::boolean ? 1 : 9,
+                         static_cast<uint8_t*>(out));
     case 2:
       return digit_units(text, count, zero, 9, static_cast<int16_t*>(out));
     case 4:
@@ -91,7 +91,8 @@ size_t short_integers(const Cells& cells, const NumberRules& rules, void* out, u
   };
   const auto [text, before, ends, count] = cells;
   const NumberRules given = rules;
-  const auto step = [&, text = text, before = before, ends = ends](size_t first, T* to) ROWCAST_INLINE {
+  const auto step = [&, text = text, before = before, ends = ends](size_t first,
+                                                                   T* to) ROWCAST_INLINE {
     const auto end = hn::BitCast(di32, hn::LoadU(d32, ends + first));
     const auto start = hn::Add(hn::BitCast(di32, hn::LoadU(d32, before + first)), hn::Set(di32, 1));
     const auto length = hn::Sub(end, start);
@@ -107,22 +108,25 @@ size_t short_integers(const Cells& cells, const NumberRules& rules, void* out, u
     store_small(values, to);
 
     // Negative if the cell is too long, starts before the window, or ends after it.
-    const auto room = hn::Or(hn::Sub(hn::Set(di32, 4), length),
-                             hn::Or(hn::Sub(hn::Add(start, hn::Set(di32, 16)), window_end), hn::Neg(back)));
+    const auto room =
+        hn::Or(hn::Sub(hn::Set(di32, 4), length),
+               hn::Or(hn::Sub(hn::Add(start, hn::Set(di32, 16)), window_end), hn::Neg(back)));
     const auto excess = hn::BitCast(di32, hn::SaturatedSub(digits, splat(9)));
     auto proved = hn::Eq(hn::Or(excess, hn::ShiftRight<31>(room)), hn::Zero(di32));
     if (given.lossless) {
-      const auto first_zero = hn::And(
-          hn::Eq(spread(hn::Sub(length, hn::Set(di32, 1))), hn::BitCast(d8, hn::Set(d32, 0xFF010203))),
-          hn::Eq(digits, hn::Zero(d8)));
-      proved = hn::And(proved, hn::Eq(hn::BitCast(di32, hn::VecFromMask(d8, first_zero)), hn::Zero(di32)));
+      const auto first_zero = hn::And(hn::Eq(spread(hn::Sub(length, hn::Set(di32, 1))),
+                                             hn::BitCast(d8, hn::Set(d32, 0xFF010203))),
+                                      hn::Eq(digits, hn::Zero(d8)));
+      proved = hn::And(proved,
+                       hn::Eq(hn::BitCast(di32, hn::VecFromMask(d8, first_zero)), hn::Zero(di32)));
     }
     uint64_t empty = mask_bits(di32, hn::Eq(length, hn::Zero(di32)));
     if (!given.has_fill) return mask_bits(di32, proved) & ~empty;
     const uint64_t result = mask_bits(di32, proved) | empty;
     // An empty cell already gave zero, the usual default.
     if (given.fill != 0) {
-      for (; empty != 0; empty &= empty - 1) std::memcpy(to + std::countr_zero(empty), &given.fill, sizeof(T));
+      for (; empty != 0; empty &= empty - 1)
+        std::memcpy(to + std::countr_zero(empty), &given.fill, sizeof(T));
     }
     return result;
   };

@@ -34,7 +34,9 @@ using Doubles = hn::Vec<decltype(df64)>;
 
 inline constexpr size_t kVectorBytes = hn::MaxLanes(d8);
 
-HWY_INLINE const uint8_t* as_bytes(const char* text) { return reinterpret_cast<const uint8_t*>(text); }
+HWY_INLINE const uint8_t* as_bytes(const char* text) {
+  return reinterpret_cast<const uint8_t*>(text);
+}
 
 HWY_INLINE Bytes splat(int byte) { return hn::Set(d8, static_cast<uint8_t>(byte)); }
 
@@ -128,7 +130,8 @@ HWY_INLINE V64 load_widened(const uint32_t* values) {
 
 HWY_INLINE V64 load_lengths(const uint32_t* before, const uint32_t* end) {
   const hn::Rebind<uint32_t, decltype(d64)> d;
-  return hn::PromoteTo(d64, hn::Sub(hn::Sub(hn::LoadU(d, end), hn::LoadU(d, before)), hn::Set(d, 1)));
+  return hn::PromoteTo(d64,
+                       hn::Sub(hn::Sub(hn::LoadU(d, end), hn::LoadU(d, before)), hn::Set(d, 1)));
 }
 
 /// For lanes below 2^63, where the signed comparison is right and is one instruction.

@@ -1,6 +1,5 @@
 // From digits and a power of ten to the correctly rounded float, or to a refusal.
 
-
 HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
 
@@ -46,15 +45,18 @@ HWY_INLINE Doubles look_up(const double* table, V64 index) {
 }
 
 /// Whether every double within 16 units of `value` in the last place narrows to one float, if that
-/// is normal. The 29 bits that narrowing drops are then not near a half, so no midpoint is that close.
+/// is normal. The 29 bits that narrowing drops are then not near a half, so no midpoint is that
+/// close.
 HWY_INLINE Mask64 clear_of_midpoints(Doubles value) {
   const V64 past_half = hn::Sub(hn::BitCast(d64, value), hn::Set(d64, 0x10000000 + 17));
   return below(hn::And(past_half, hn::Set(d64, 0x1FFFFFFF)), 0x20000000 - 33);
 }
 
 HWY_INLINE Mask64 narrows_safely(Doubles value) {
-  const auto normal = hn::And(hn::Gt(value, hn::Set(df64, 0x1p-125)), hn::Lt(value, hn::Set(df64, 0x1p127)));
-  return hn::Or(is_zero(hn::BitCast(d64, value)), hn::And(clear_of_midpoints(value), hn::RebindMask(d64, normal)));
+  const auto normal =
+      hn::And(hn::Gt(value, hn::Set(df64, 0x1p-125)), hn::Lt(value, hn::Set(df64, 0x1p127)));
+  return hn::Or(is_zero(hn::BitCast(d64, value)),
+                hn::And(clear_of_midpoints(value), hn::RebindMask(d64, normal)));
 }
 
 /// 10^(power - kLargestPower), within three roundings if it is 10^-128 to 10^127. Beyond those it
@@ -64,19 +66,23 @@ HWY_INLINE Doubles rough_power(V64 power, const PowersOfTen& powers) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   // A table in two registers is several times quicker than a gather.
   const auto pick = [](const double* table, V64 index) ROWCAST_INLINE {
-    return Doubles{_mm512_permutex2var_pd(_mm512_loadu_pd(table), index.raw, _mm512_loadu_pd(table + 8))};
+    return Doubles{
+        _mm512_permutex2var_pd(_mm512_loadu_pd(table), index.raw, _mm512_loadu_pd(table + 8))};
   };
-  if constexpr (kSmall) return pick(&powers.high[kLargestPower - 15], hn::Sub(power, hn::Set(d64, kLargestPower - 15)));
-  const V64 clamped = hn::Min(hn::Max(power, hn::Set(d64, kLargestPower - 128)), hn::Set(d64, kLargestPower + 127));
+  if constexpr (kSmall)
+    return pick(&powers.high[kLargestPower - 15], hn::Sub(power, hn::Set(d64, kLargestPower - 15)));
+  const V64 clamped =
+      hn::Min(hn::Max(power, hn::Set(d64, kLargestPower - 128)), hn::Set(d64, kLargestPower + 127));
   const V64 index = hn::Sub(clamped, hn::Set(d64, kLargestPower - 128));
-  return hn::Mul(pick(&powers.high[kLargestPower], index), pick(powers.sixteenths.data(), hn::ShiftRight<4>(index)));
+  return hn::Mul(pick(&powers.high[kLargestPower], index),
+                 pick(powers.sixteenths.data(), hn::ShiftRight<4>(index)));
 #else
   return look_up(powers.high.data(), power);
 #endif
 }
 
-/// Six roundings at most, in the digits, the power and the product, stay within 6 units of a double.
-/// `kSmall` promises a power from 10^-15 to 1.
+/// Six roundings at most, in the digits, the power and the product, stay within 6 units of a
+/// double. `kSmall` promises a power from 10^-15 to 1.
 template <bool kSmall>
 HWY_INLINE Rounded round_for_float32(const Scientific& number, const PowersOfTen& powers) {
   const Doubles digits = hn::MulAdd(number.upper, hn::Set(df64, 1e8), number.lower);
@@ -109,7 +115,8 @@ HWY_INLINE Rounded round_precisely(const Scientific& number, const PowersOfTen& 
   if (lossless) {
     // Within half a unit of the last digit written, the value prints back as it was.
     const Doubles error = hn::Abs(hn::Sub(hn::Sub(value, high), low));
-    proved = hn::And(proved, hn::RebindMask(d64, hn::Lt(error, hn::Mul(unit, hn::Set(df64, 0.499)))));
+    proved =
+        hn::And(proved, hn::RebindMask(d64, hn::Lt(error, hn::Mul(unit, hn::Set(df64, 0.499)))));
   }
   return {value, proved};
 }

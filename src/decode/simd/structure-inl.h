@@ -1,6 +1,5 @@
 // Finding delimiters, line ends and quotes, 64 bytes at a time.
 
-
 HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
 
@@ -91,14 +90,16 @@ inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t 
 
 /// Lists the blocks in [begin, end) that have a line end or a quote, or follow one directly.
 /// Most have none, and a branch on which do would be mispredicted at every line.
-HWY_INLINE size_t list_busy_blocks(const char* text, uint32_t begin, uint32_t end, Bytes quote, uint32_t* blocks) {
+HWY_INLINE size_t list_busy_blocks(const char* text, uint32_t begin, uint32_t end, Bytes quote,
+                                   uint32_t* blocks) {
   size_t count = 0;
   uint64_t carried = 1;
   for (uint32_t at = begin; at < end; at += 64) {
     uint64_t bits = 0;
     for (size_t i = 0; i < 64; i += kVectorBytes) {
       const Bytes bytes = hn::LoadU(d8, as_bytes(text + at + i));
-      const Bytes nearest = hn::Min(hn::Min(hn::Xor(bytes, splat('\n')), hn::Xor(bytes, splat('\r'))), hn::Xor(bytes, quote));
+      const Bytes nearest = hn::Min(
+          hn::Min(hn::Xor(bytes, splat('\n')), hn::Xor(bytes, splat('\r'))), hn::Xor(bytes, quote));
       bits |= mask_bits(d8, hn::Eq(nearest, hn::Zero(d8))) << i;
     }
     blocks[count] = at;
@@ -119,8 +120,10 @@ inline LineScan find_line_ends(const char* text, uint32_t size, const Syntax& sy
   uint32_t next = 0;
   uint32_t blocks[kLongestStretch / 64];
   // Stretches start short, since an odd quote in every record would waste the rest of each.
-  for (uint32_t begin = 0, stretch = 256; begin < size; begin += stretch, stretch = HWY_MIN(2 * stretch, kLongestStretch)) {
-    const size_t busy = list_busy_blocks(text, begin, HWY_MIN(begin + stretch, size), quote, blocks);
+  for (uint32_t begin = 0, stretch = 256; begin < size;
+       begin += stretch, stretch = HWY_MIN(2 * stretch, kLongestStretch)) {
+    const size_t busy =
+        list_busy_blocks(text, begin, HWY_MIN(begin + stretch, size), quote, blocks);
     for (size_t i = 0; i < busy; ++i) {
       const uint32_t at = blocks[i];
       uint64_t valid = ~uint64_t{0};
@@ -129,7 +132,8 @@ inline LineScan find_line_ends(const char* text, uint32_t size, const Syntax& sy
       const uint64_t quotes = quoting ? match64(text + at, quote) & valid : 0;
       QuoteTracker::Block block;
       if (quotes != 0 || tracker.is_engaged()) {
-        if (at != next) tracker.resume(text[at - 1] == syntax.delimiter || is_line_end(text[at - 1]));
+        if (at != next)
+          tracker.resume(text[at - 1] == syntax.delimiter || is_line_end(text[at - 1]));
         next = at + 64;
         block = tracker.step(quotes, match64(text + at, delimiter) | ends);
         block.irregular &= valid;

@@ -4,17 +4,16 @@ HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
 
 inline bool is_utf8(const char* text, size_t size) {
-  const auto at_least = [](Bytes bytes, int least) ROWCAST_INLINE {
-    return hn::Eq(hn::Max(bytes, splat(least)), bytes);
-  };
+  const auto at_least = [](Bytes bytes, int least)
+                            ROWCAST_INLINE { return hn::Eq(hn::Max(bytes, splat(least)), bytes); };
   // One byte past the end, so that a character cut short meets a zero.
   for (size_t at = 0; at <= size; at += kVectorBytes) {
     const uint8_t* here = as_bytes(text + at);
     const Bytes byte = hn::LoadU(d8, here);
     const Bytes back1 = hn::LoadU(d8, here - 1);
-    const ByteMask expected =
-        hn::Or(at_least(back1, 0xC0),
-               hn::Or(at_least(hn::LoadU(d8, here - 2), 0xE0), at_least(hn::LoadU(d8, here - 3), 0xF0)));
+    const ByteMask expected = hn::Or(
+        at_least(back1, 0xC0),
+        hn::Or(at_least(hn::LoadU(d8, here - 2), 0xE0), at_least(hn::LoadU(d8, here - 3), 0xF0)));
     ByteMask bad = hn::Xor(expected, hn::Eq(hn::And(byte, splat(0xC0)), splat(0x80)));
     bad = hn::Or(bad, hn::Or(at_least(byte, 0xF5), hn::Eq(hn::Or(byte, splat(1)), splat(0xC1))));
     // Four lead bytes allow only part of the range after them.
@@ -38,7 +37,8 @@ HWY_INLINE size_t decode_units(const uint8_t* text, size_t count, uint16_t* out)
   };
   const auto lead = hn::PromoteTo(d_units, hn::LoadU(narrow, text));
   const auto lead_below = [&](int16_t limit) ROWCAST_INLINE {
-    return hn::RebindMask(d_units, hn::Lt(hn::BitCast(signed_units, lead), hn::Set(signed_units, limit)));
+    return hn::RebindMask(d_units,
+                          hn::Lt(hn::BitCast(signed_units, lead), hn::Set(signed_units, limit)));
   };
   const auto ascii = lead_below(0x80);
   if (hn::AllTrue(d_units, ascii)) {
@@ -57,10 +57,12 @@ inline size_t to_utf16(const char* text, size_t size, uint16_t* out) {
   constexpr size_t kLanes = hn::MaxLanes(d_units);
   size_t at = 0;
   size_t count = 0;
-  for (; at + kLanes + 2 <= size; at += kLanes) count += decode_units(as_bytes(text + at), kLanes, out + count);
+  for (; at + kLanes + 2 <= size; at += kLanes)
+    count += decode_units(as_bytes(text + at), kLanes, out + count);
   uint8_t tail[3 * kLanes] = {};
   std::memcpy(tail, text + at, size - at);
-  for (size_t i = 0; at + i < size; i += kLanes) count += decode_units(tail + i, HWY_MIN(kLanes, size - at - i), out + count);
+  for (size_t i = 0; at + i < size; i += kLanes)
+    count += decode_units(tail + i, HWY_MIN(kLanes, size - at - i), out + count);
   return count;
 }
 

@@ -18,13 +18,15 @@ struct Candidate {
   // Most rows agree, or nearly all of those after a title.
   [[nodiscard]] bool is_steady() const {
     const size_t after_title = sample.size() - vote.first_row;
-    return vote.rows != 0 && (2 * vote.rows >= sample.size() || (vote.rows >= 2 && 10 * vote.rows >= 9 * after_title));
+    return vote.rows != 0 && (2 * vote.rows >= sample.size() ||
+                              (vote.rows >= 2 && 10 * vote.rows >= 9 * after_title));
   }
 
   template <class Test>
   [[nodiscard]] bool any_cell(Test test) const {
     for (size_t row = vote.first_row; row < sample.size(); ++row) {
-      if (sample.width(row) == vote.width && std::ranges::any_of(sample.cells(row), test)) return true;
+      if (sample.width(row) == vote.width && std::ranges::any_of(sample.cells(row), test))
+        return true;
     }
     return false;
   }
@@ -42,10 +44,12 @@ struct Candidate {
 
   [[nodiscard]] bool suits(const SchemaData& schema) const {
     const Dialect& dialect = schema.dialect;
-    if (dialect.width || dialect.names) return vote.width == (dialect.names ? dialect.names->size() : dialect.width);
+    if (dialect.width || dialect.names)
+      return vote.width == (dialect.names ? dialect.names->size() : dialect.width);
     if (is_inferring(schema)) return true;
     const std::vector<std::string_view> names = column_names_used(schema);
-    return vote.width >= least_width(schema) && (names.empty() || find_names(sample, names, vote.first_row + 1));
+    return vote.width >= least_width(schema) &&
+           (names.empty() || find_names(sample, names, vote.first_row + 1));
   }
 };
 
@@ -62,14 +66,17 @@ char choose(std::vector<Candidate> candidates, const SchemaData& schema) {
   size_t most = 0;
   for (const Candidate& c : candidates) most = std::max(most, c.vote.rows);
   prefer(candidates, [&](const Candidate& c) { return 10 * c.vote.rows >= 8 * most; });
-  prefer(candidates, [](const Candidate& c) { return c.delimiter() == '\t' || c.delimiter() == '\x01'; });
+  prefer(candidates,
+         [](const Candidate& c) { return c.delimiter() == '\t' || c.delimiter() == '\x01'; });
   // A header has the delimiter, and seldom what the cells below it hold.
   size_t first = SIZE_MAX;
   for (const Candidate& c : candidates) first = std::min(first, c.vote.first_row);
-  prefer(candidates, [&](const Candidate& c) { return c.vote.first_row == first && c.vote.rows == most; });
+  prefer(candidates,
+         [&](const Candidate& c) { return c.vote.first_row == first && c.vote.rows == most; });
   prefer(candidates, [](const Candidate& c) { return c.has_values(); });
   if (std::ranges::any_of(candidates, [](const Candidate& c) { return c.delimiter() == ','; })) {
-    prefer(candidates, [](const Candidate& c) { return c.delimiter() == ';' && c.explains_commas(); });
+    prefer(candidates,
+           [](const Candidate& c) { return c.delimiter() == ';' && c.explains_commas(); });
   }
   if (candidates.size() == 1) return candidates[0].delimiter();
   throw std::invalid_argument(concat("both ", shown(concat(candidates[0].delimiter())), " and ",
@@ -121,7 +128,8 @@ char detect_delimiter(std::string_view head, Framing framing, const SchemaData& 
     if (vote.rows != 0) candidates.push_back({std::move(sample), vote});
   };
   const auto separates_lists = [&](char c) {
-    return std::ranges::any_of(schema.fields, [&](const Field& f) { return f.list && f.list->separator == c; });
+    return std::ranges::any_of(schema.fields,
+                               [&](const Field& f) { return f.list && f.list->separator == c; });
   };
   for (const char delimiter : {',', '\t', ';', '|', '\x01'}) {
     // A list's separator is the delimiter too only where quotes tell them apart.
@@ -131,8 +139,9 @@ char detect_delimiter(std::string_view head, Framing framing, const SchemaData& 
     }
   }
   const Dialect& dialect = schema.dialect;
-  const bool needs_several = dialect.width.value_or(1) > 1 || (dialect.names && dialect.names->size() > 1) ||
-                             (!is_inferring(schema) && (least_width(schema) > 1 || column_names_used(schema).size() > 1));
+  const bool needs_several =
+      dialect.width.value_or(1) > 1 || (dialect.names && dialect.names->size() > 1) ||
+      (!is_inferring(schema) && (least_width(schema) > 1 || column_names_used(schema).size() > 1));
   const auto steady = [](const Candidate& c) { return c.is_steady(); };
   if (std::ranges::none_of(candidates, steady) && !separates_lists(' ')) {
     // Prose has spaces too, so they must split every row alike.
@@ -146,7 +155,8 @@ char detect_delimiter(std::string_view head, Framing framing, const SchemaData& 
   if (!needs_several && std::ranges::none_of(candidates, steady)) candidates.clear();
   prefer(candidates, steady);
   if (candidates.empty()) return dialect.decimal == ',' || separates_lists(',') ? '\t' : ',';
-  if (dialect.decimal == ',') prefer(candidates, [](const Candidate& c) { return c.delimiter() != ','; });
+  if (dialect.decimal == ',')
+    prefer(candidates, [](const Candidate& c) { return c.delimiter() != ','; });
   return choose(std::move(candidates), schema);
 }
 
@@ -192,17 +202,22 @@ std::optional<char> detect_decimal(const Sample& sample, size_t first, const Pos
   }
   if (all.commas > all.points) return ',';
   if (all.points != 0) return '.';
-  if (all.doubtful_comma.empty()) return all.doubtful_points != 0 ? std::optional('.') : std::nullopt;
-  throw std::invalid_argument(concat(shown(all.doubtful_comma),
-                                     " may have a decimal comma or grouped digits; set decimal=\",\" or decimal=\".\""));
+  if (all.doubtful_comma.empty())
+    return all.doubtful_points != 0 ? std::optional('.') : std::nullopt;
+  throw std::invalid_argument(
+      concat(shown(all.doubtful_comma),
+             " may have a decimal comma or grouped digits; set decimal=\",\" or decimal=\".\""));
 }
 
-std::optional<size_t> find_names(const Sample& sample, std::span<const std::string_view> names, size_t rows) {
+std::optional<size_t> find_names(const Sample& sample, std::span<const std::string_view> names,
+                                 size_t rows) {
   for (size_t row = 0; row < std::min(rows, sample.size()); ++row) {
     if (sample.width(row) == 0) continue;
     const std::vector<std::string> header = sample.names(row);
     NameIndex index(header);
-    if (std::ranges::all_of(names, [&](std::string_view name) { return index.find(name).has_value(); })) return row;
+    if (std::ranges::all_of(names,
+                            [&](std::string_view name) { return index.find(name).has_value(); }))
+      return row;
   }
   return std::nullopt;
 }

@@ -23,6 +23,7 @@ bool detect_trim(const Sample& sample, size_t first);
 std::optional<char> detect_decimal(const Sample& sample, size_t first, const Positions* columns);
 
 /// The first row, of the first `rows`, that holds every name.
-std::optional<size_t> find_names(const Sample& sample, std::span<const std::string_view> names, size_t rows);
+std::optional<size_t> find_names(const Sample& sample, std::span<const std::string_view> names,
+                                 size_t rows);
 
 }  // namespace rowcast

@@ -41,7 +41,8 @@ Tops tally_tops(const Sample& sample, size_t row) {
   std::vector<Tally> columns(top.size());
   for (size_t below = row + 1; below < sample.size(); ++below) {
     const std::vector<std::string_view> cells = sample.cells(below);
-    for (size_t i = 0; i < std::min(cells.size(), top.size()); ++i) columns[i].add(kind_of_cell(cells[i]));
+    for (size_t i = 0; i < std::min(cells.size(), top.size()); ++i)
+      columns[i].add(kind_of_cell(cells[i]));
   }
   Tops tops;
   for (size_t i = 0; i < top.size(); ++i) {
@@ -72,23 +73,30 @@ size_t count_title_rows(const Sample& sample, bool may_have_header) {
     const bool gap = sample.records.lines[row + 1] > sample.records.lines[row] + 1;
     const bool wordy = may_have_header && next[CellKind::value] == 0 && next[CellKind::word] != 0;
     const bool tops_numbers = wordy && tally_tops(sample, row + 1).of_numbers[CellKind::word] != 0;
-    if (width == 1 ? gap && tops_numbers : tops_numbers || (gap && (narrow || wordy) && (lone_words || wordy))) {
+    if (width == 1 ? gap && tops_numbers
+                   : tops_numbers || (gap && (narrow || wordy) && (lone_words || wordy))) {
       return row + 1;
     }
     if (wordy && narrow && lone_words) return row + 1;
+    // A spreadsheet pads its title with delimiters. No row of the table has a word there.
+    if (width > 1 && gap && lone_words && tally_tops(sample, 0).of_numbers[CellKind::word] != 0)
+      return row + 1;
   }
   return 0;
 }
 
 // By the schema's own numeric columns. Nothing if it has none.
-std::optional<bool> has_words_for_numbers(const Sample& sample, size_t row, const SchemaData& schema) {
+std::optional<bool> has_words_for_numbers(const Sample& sample, size_t row,
+                                          const SchemaData& schema) {
   const std::vector<std::string_view> cells = sample.cells(row);
   const auto width = static_cast<uint32_t>(cells.size());
   const auto& names = schema.dialect.names;
-  if (width < least_width(schema) || (names ? names->size() != width : !column_names_used(schema).empty())) {
+  if (width < least_width(schema) ||
+      (names ? names->size() != width : !column_names_used(schema).empty())) {
     return std::nullopt;
   }
-  const std::vector<Positions> bound = bind_columns(schema, width, names ? *names : std::span<const std::string>());
+  const std::vector<Positions> bound =
+      bind_columns(schema, width, names ? *names : std::span<const std::string>());
   Tally tally;
   bool any = false;
   for (size_t i = 0; i < bound.size(); ++i) {
@@ -96,7 +104,8 @@ std::optional<bool> has_words_for_numbers(const Sample& sample, size_t row, cons
     if (field.kind > Field::Kind::digits) continue;
     for (const uint32_t column : bound[i]) {
       any = true;
-      const bool listed = field.na && !cells[column].empty() && is_missing(cells[column], field, schema.grammar);
+      const bool listed =
+          field.na && !cells[column].empty() && is_missing(cells[column], field, schema.grammar);
       const CellKind kind = listed ? CellKind::missing : kind_of_cell(cells[column]);
       if (kind == CellKind::value) return false;
       // pandas leaves the name of its index, the first column, blank.
@@ -115,12 +124,14 @@ std::optional<bool> has_words_above_numbers(const Sample& sample, size_t row) {
   const size_t values = tops.of_numbers[CellKind::value];
   if (words != 0 && values != 0) {
     throw std::invalid_argument(
-        "the first row has both words and numbers above columns of numbers; set header=True or header=False");
+        "the first row has both words and numbers above columns of numbers; set header=True or "
+        "header=False");
   }
   if (words != 0 || values != 0) return words != 0;
   if (tops.of_others[CellKind::word] != 0) return true;
   if (row + 1 == sample.size() && tally_row(sample, row)[CellKind::value] != 0) return false;
-  if (tops.of_numbers.filled() + tops.of_numbers[CellKind::empty] != 0 && tops.of_numbers[CellKind::other] == 0) {
+  if (tops.of_numbers.filled() + tops.of_numbers[CellKind::empty] != 0 &&
+      tops.of_numbers[CellKind::other] == 0) {
     // Only gaps above the numbers: a header if the one gap is the blank name of an index.
     const Tally top = tally_row(sample, row);
     if (!sample.cells(row)[0].empty() || top[CellKind::word] + 1 != sample.width(row)) return false;
@@ -139,23 +150,27 @@ TableStart find_table_start(const Sample& sample, const SchemaData& schema) {
   const bool by_name = !names.empty();
   if (!by_name && dialect.names) names.assign(dialect.names->begin(), dialect.names->end());
   if (may_have_header && !names.empty()) {
-    const std::optional<size_t> row = find_names(sample, names, dialect.skip_rows ? 1 : kLongestTitle);
+    const std::optional<size_t> row =
+        find_names(sample, names, dialect.skip_rows ? 1 : kLongestTitle);
     // A blank cell is given a name too, so a row with numbers in it must earn its place.
-    const bool made_up = std::ranges::all_of(names, [](std::string_view name) { return name.starts_with("column_"); });
+    const bool made_up = std::ranges::all_of(
+        names, [](std::string_view name) { return name.starts_with("column_"); });
     if (row && !made_up) return {*row, true};
   }
 
   const size_t row = dialect.skip_rows ? 0 : count_title_rows(sample, may_have_header);
   if (dialect.header) return {row, *dialect.header};
   if (sample.width(row) == 0) return {row, false};
-  std::optional<bool> header = inferring ? std::nullopt : has_words_for_numbers(sample, row, schema);
+  std::optional<bool> header =
+      inferring ? std::nullopt : has_words_for_numbers(sample, row, schema);
   if (!header) header = has_words_above_numbers(sample, row);
   if (header) return {row, *header, *header && (!inferring || dialect.names)};
   if (dialect.names) return {row, false};
   if (inferring || by_name) return {row, true};
   if (sample.width(row) < least_width(schema)) return {row, false};
   throw std::invalid_argument(
-      "all columns are text, so the first row may or may not be a header; set header=True or header=False");
+      "all columns are text, so the first row may or may not be a header; set header=True or "
+      "header=False");
 }
 
 }  // namespace rowcast

@@ -12,27 +12,34 @@ namespace {
 
 // Excel's first line "sep=;", which it also writes in quotes.
 std::optional<char> declared_delimiter(std::string_view head) {
-  std::string_view line = head.substr(0, std::min<size_t>(head.substr(0, 9).find_first_of("\r\n"), 9));
+  std::string_view line =
+      head.substr(0, std::min<size_t>(head.substr(0, 9).find_first_of("\r\n"), 9));
   if (line.size() == 7 && line.front() == '"' && line.back() == '"') line = line.substr(1, 5);
-  return line.size() == 5 && equals_lower(line.substr(0, 4), "sep=") ? std::optional(line[4]) : std::nullopt;
+  return line.size() == 5 && equals_lower(line.substr(0, 4), "sep=") ? std::optional(line[4])
+                                                                     : std::nullopt;
 }
 
 void refuse_binary(std::string_view head) {
   const std::string_view start = head.substr(0, 256);
-  if (start.size() >= 4 && static_cast<size_t>(4 * std::ranges::count(start, '\0')) > start.size()) {
+  if (start.size() >= 4 &&
+      static_cast<size_t>(4 * std::ranges::count(start, '\0')) > start.size()) {
     throw std::invalid_argument(
-        "the file is full of NUL bytes; if it is UTF-16 text, set encoding=\"utf-16-le\" or \"utf-16-be\"");
+        "the file is full of NUL bytes; if it is UTF-16 text, set encoding=\"utf-16-le\" or "
+        "\"utf-16-be\"");
   }
 }
 
 // The header's own names bind, unless the schema's names replace them all.
 void apply_header(RecordShape& shape, const Sample& sample, size_t row, const SchemaData& schema) {
   const Dialect& dialect = schema.dialect;
-  if (sample.width(row) == 0) throw std::invalid_argument("the header has a quote that is not closed properly; mend it, or set quote=\"\"");
+  if (sample.width(row) == 0)
+    throw std::invalid_argument(
+        "the header has a quote that is not closed properly; mend it, or set quote=\"\"");
   shape.names = sample.names(row);
   // Some writers end only the header, or only the rows, with a delimiter.
   const size_t usual = row + 1 < sample.size() ? sample.width(row + 1) : 0;
-  if (usual + 1 == shape.names.size() && usual != 0 && sample.cells(row).back().empty()) shape.names.pop_back();
+  if (usual + 1 == shape.names.size() && usual != 0 && sample.cells(row).back().empty())
+    shape.names.pop_back();
   bool trailing = usual == shape.names.size() + 1;
   for (size_t below = row + 1; trailing && below < sample.size(); ++below) {
     trailing = sample.width(below) == usual && sample.cells(below).back().empty();
@@ -48,11 +55,13 @@ void apply_header(RecordShape& shape, const Sample& sample, size_t row, const Sc
   }
   shape.width = static_cast<uint32_t>(shape.names.size());
   if (dialect.width && *dialect.width != shape.width) {
-    throw std::invalid_argument(concat("the header has ", counted(shape.width, "column"), ", but width is ", *dialect.width));
+    throw std::invalid_argument(concat("the header has ", counted(shape.width, "column"),
+                                       ", but width is ", *dialect.width));
   }
 }
 
-void find_columns(RecordShape& shape, const Sample& sample, const TableStart& start, const SchemaData& schema) {
+void find_columns(RecordShape& shape, const Sample& sample, const TableStart& start,
+                  const SchemaData& schema) {
   const Dialect& dialect = schema.dialect;
   if (start.header && !is_tensorflow(schema.grammar)) {
     apply_header(shape, sample, start.row, schema);
@@ -66,16 +75,19 @@ void find_columns(RecordShape& shape, const Sample& sample, const TableStart& st
     const Sample::Vote usual = sample.usual_width(is_inferring(schema) ? 1 : least_width(schema));
     const size_t first = sample.width(start.row);
     const bool outvoted = 2 * usual.rows > sample.size() - start.row || first < least_width(schema);
-    shape.width = static_cast<uint32_t>(std::max<size_t>(outvoted && usual.rows != 0 ? usual.width : first, 1));
+    shape.width = static_cast<uint32_t>(
+        std::max<size_t>(outvoted && usual.rows != 0 ? usual.width : first, 1));
     if (first == 0 && usual.rows == 0) shape.width = least_width(schema);
   }
-  if (shape.width > kMostColumns) throw std::invalid_argument("the file is over the limit of 1,000,000 columns");
+  if (shape.width > kMostColumns)
+    throw std::invalid_argument("the file is over the limit of 1,000,000 columns");
   if (shape.names.empty() && (is_inferring(schema) || !column_names_used(schema).empty())) {
     for (size_t i = 0; i < shape.width; ++i) shape.names.push_back(default_name(i));
   }
 }
 
-std::optional<char> find_decimal(const Sample& sample, size_t first, const RecordShape& shape, const SchemaData& schema) {
+std::optional<char> find_decimal(const Sample& sample, size_t first, const RecordShape& shape,
+                                 const SchemaData& schema) {
   if (schema.dialect.decimal || shape.syntax.delimiter == ',') return schema.dialect.decimal;
   if (!sample.holds(',')) return std::nullopt;
   if (is_inferring(schema)) return detect_decimal(sample, first, nullptr);
@@ -94,15 +106,18 @@ std::optional<char> find_decimal(const Sample& sample, size_t first, const Recor
 }
 
 Blanks blanks_for(const SchemaData& schema, uint32_t width) {
-  if (is_tensorflow(schema.grammar)) return schema.dialect.skip_blank.value_or(true) ? Blanks::drop_lines : Blanks::keep;
-  if (schema.dialect.skip_blank) return *schema.dialect.skip_blank ? Blanks::drop_rows : Blanks::keep;
+  if (is_tensorflow(schema.grammar))
+    return schema.dialect.skip_blank.value_or(true) ? Blanks::drop_lines : Blanks::keep;
+  if (schema.dialect.skip_blank)
+    return *schema.dialect.skip_blank ? Blanks::drop_rows : Blanks::keep;
   return width == 1 ? Blanks::drop_trailing : Blanks::drop_rows;
 }
 
 // Moves to the start of a row of the sample, or past its line end.
 void move_to(Cursor& cursor, std::string_view head, const Sample& sample, size_t row, bool past) {
   const std::string_view record = sample.records.text[row];
-  cursor.skip_to({cursor.position().offset + (record.data() - head.data()), sample.records.lines[row]});
+  cursor.skip_to(
+      {cursor.position().offset + (record.data() - head.data()), sample.records.lines[row]});
   if (!past) return;
   uint64_t lines = 1;
   for (size_t at = 0; at < record.size(); ++at) {
@@ -114,11 +129,13 @@ void move_to(Cursor& cursor, std::string_view head, const Sample& sample, size_t
   cursor.skip_lines(lines);
 }
 
-void detect_table(Detected& found, Cursor& cursor, const std::string& name, const SchemaData& schema, uint64_t& line) {
+void detect_table(Detected& found, Cursor& cursor, const std::string& name,
+                  const SchemaData& schema, uint64_t& line) {
   const Dialect& dialect = schema.dialect;
   Syntax& syntax = found.framing.syntax;
   std::string_view head = cursor.head(found.framing.comment);
-  const std::optional<char> declared = is_tensorflow(schema.grammar) ? std::nullopt : declared_delimiter(head);
+  const std::optional<char> declared =
+      is_tensorflow(schema.grammar) ? std::nullopt : declared_delimiter(head);
   if (declared) {
     cursor.skip_lines(1);
     ++found.skip_rows;
@@ -126,7 +143,8 @@ void detect_table(Detected& found, Cursor& cursor, const std::string& name, cons
   }
   line = cursor.position().line;
   if (!dialect.encoding && !is_tensorflow(schema.grammar)) refuse_binary(head);
-  if (!dialect.delimiter) syntax.delimiter = declared ? *declared : detect_delimiter(head, found.framing, schema);
+  if (!dialect.delimiter)
+    syntax.delimiter = declared ? *declared : detect_delimiter(head, found.framing, schema);
 
   if (is_tensorflow(schema.grammar)) found.framing.blanks = blanks_for(schema, 0);
   syntax.trim = dialect.trim.value_or(true);
@@ -148,8 +166,9 @@ void detect_table(Detected& found, Cursor& cursor, const std::string& name, cons
   found.header = start.header;
   if (start.row != 0) found.skip_rows = line - 1;
   if (start.guessed) {
-    found.notice = concat(printable(name), ", line ", line, ": read ", shown(sample.records.text[start.row]),
-                          " as a header, since it has words where numbers belong; set header= to settle it");
+    found.notice =
+        concat(printable(name), ", line ", line, ": read ", shown(sample.records.text[start.row]),
+               " as a header, since it has words where numbers belong; set header= to settle it");
   }
   // Blank lines above a headerless table are its rows only if the user asks to keep them.
   if (start.header || start.row != 0 || found.framing.blanks == Blanks::drop_trailing) {
@@ -166,7 +185,8 @@ DecodeError layout_error(const std::string& name, uint64_t line, std::string_vie
                       .line = line});
 }
 
-Detected detect_layout(Cursor& cursor, const std::string& name, const SchemaData& schema, bool utf8) {
+Detected detect_layout(Cursor& cursor, const std::string& name, const SchemaData& schema,
+                       bool utf8) {
   const Dialect& dialect = schema.dialect;
   Detected found{.framing = {syntax_of(dialect), dialect.comment.value_or("")},
                  .skip_rows = dialect.skip_rows.value_or(0)};

@@ -22,7 +22,8 @@ struct Detected {
 };
 
 /// Leaves the cursor at the first record. `utf8` overrides the schema's encoding.
-Detected detect_layout(Cursor& cursor, const std::string& name, const SchemaData& schema, bool utf8);
+Detected detect_layout(Cursor& cursor, const std::string& name, const SchemaData& schema,
+                       bool utf8);
 
 struct FileLayout {
   size_t index = 0;

@@ -9,12 +9,14 @@
 
 namespace rowcast {
 
-Sample::Sample(std::string_view text, Framing framing, uint64_t first_line) : syntax(framing.syntax) {
+Sample::Sample(std::string_view text, Framing framing, uint64_t first_line)
+    : syntax(framing.syntax) {
   uint64_t line = first_line;
   // The text may stop inside a quoted cell, whose lines are then not rows.
   const size_t used = frame(text, false, framing, line, records);
   const std::string_view rest = text.substr(used);
-  if (size() < 2 || rest.find_first_of("\r\n") >= rest.size() - 1) frame(rest, true, framing, line, records);
+  if (size() < 2 || rest.find_first_of("\r\n") >= rest.size() - 1)
+    frame(rest, true, framing, line, records);
 }
 
 std::vector<RawCell> Sample::split(size_t row) const {
@@ -25,7 +27,9 @@ std::vector<RawCell> Sample::split(size_t row) const {
 }
 
 bool Sample::holds(char byte) const {
-  return std::ranges::any_of(records.text, [&](std::string_view record) { return record.find(byte) != std::string_view::npos; });
+  return std::ranges::any_of(records.text, [&](std::string_view record) {
+    return record.find(byte) != std::string_view::npos;
+  });
 }
 
 size_t Sample::width(size_t row) const {
@@ -75,7 +79,8 @@ Sample::Vote Sample::usual_width(size_t least) const {
     if (found < least) continue;
     Vote& vote = votes.try_emplace(found, Vote{found, 0, row}).first->second;
     ++vote.rows;
-    if (vote.rows > best.rows || (vote.rows == best.rows && vote.first_row < best.first_row)) best = vote;
+    if (vote.rows > best.rows || (vote.rows == best.rows && vote.first_row < best.first_row))
+      best = vote;
   }
   return best;
 }
@@ -85,7 +90,8 @@ CellKind kind_of_cell(std::string_view cell) {
   if (is_usually_missing(cell)) return CellKind::missing;
   if (DecimalText::scan(cell, '.') || DecimalText::scan(cell, ',')) return CellKind::value;
   for (const DType dtype : {DType::float64, DType::boolean}) {
-    if (parse_number(cell, dtype, '.', Grammar::standard).fault == NumberFault::none) return CellKind::value;
+    if (parse_number(cell, dtype, '.', Grammar::standard).fault == NumberFault::none)
+      return CellKind::value;
   }
   for (const std::string_view currency : {"\xE2\x82\xAC", "\xC2\xA3", "\xC2\xA5", "\xE2\x88\x92"}) {
     if (cell.starts_with(currency)) cell.remove_prefix(currency.size());

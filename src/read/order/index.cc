@@ -43,7 +43,8 @@ void scan(Segment& segment, Cursor& cursor, const FileLayout& layout, const Size
 // Guesses that the first line end is not inside quotes. `join` checks the guess.
 void scan_ahead(Segment& segment, const Corpus& corpus, const FileLayout& layout) {
   const bool first = segment.begin == 0;
-  const auto cursor = corpus.cursor_at(layout, first ? layout.data_start : TextPosition{segment.begin - 1});
+  const auto cursor =
+      corpus.cursor_at(layout, first ? layout.data_start : TextPosition{segment.begin - 1});
   try {
     if (!first) cursor->skip_lines(1);
     scan(segment, *cursor, layout, corpus.options().sizes);
@@ -54,7 +55,8 @@ void scan_ahead(Segment& segment, const Corpus& corpus, const FileLayout& layout
 }
 
 // Appends a segment to its file, whose records so far end at `next`.
-void join(Segment& segment, FileBlocks& file, TextPosition& next, const Corpus& corpus, const FileLayout& layout) {
+void join(Segment& segment, FileBlocks& file, TextPosition& next, const Corpus& corpus,
+          const FileLayout& layout) {
   uint64_t shift = 0;
   if (segment.begin != 0) {
     if (next.offset >= segment.limit) return;
@@ -64,7 +66,8 @@ void join(Segment& segment, FileBlocks& file, TextPosition& next, const Corpus& 
       scan(segment, *corpus.cursor_at(layout, next), layout, corpus.options().sizes);
     }
   }
-  for (const Block& block : segment.blocks) file.blocks.push_back({block.offset, block.line + shift, block.rows});
+  for (const Block& block : segment.blocks)
+    file.blocks.push_back({block.offset, block.line + shift, block.rows});
   next = {segment.after.offset, segment.after.line + shift};
   file.end = next.offset;
   segment.blocks = {};
@@ -75,13 +78,15 @@ void scan_files(Index& index, const std::vector<size_t>& files, const Corpus& co
   std::vector<Segment> segments;
   for (const size_t file : files) {
     const FileLayout& layout = *index.layouts[file];
-    const uint64_t size = layout.seekable && corpus.reading_threads() > 1 ? layout.stamp.value().size : 0;
+    const uint64_t size =
+        layout.seekable && corpus.reading_threads() > 1 ? layout.stamp.value().size : 0;
     for (uint64_t begin = 0; begin == 0 || begin < size; begin += step) {
       segments.push_back({file, begin, begin + step < size ? begin + step : UINT64_MAX});
     }
   }
-  parallel_for(segments.size(), corpus.reading_threads(),
-               [&](size_t i) { scan_ahead(segments[i], corpus, *index.layouts[segments[i].file]); });
+  parallel_for(segments.size(), corpus.reading_threads(), [&](size_t i) {
+    scan_ahead(segments[i], corpus, *index.layouts[segments[i].file]);
+  });
   TextPosition next;
   for (Segment& segment : segments) {
     join(segment, index.files[segment.file], next, corpus, *index.layouts[segment.file]);
@@ -94,19 +99,22 @@ std::shared_ptr<const Index> build_index(Corpus& corpus, Stamps stamps) {
   const size_t count = stamps.size();
   for (size_t file = 0; file < count; ++file) {
     if (stamps[file]) continue;
-    throw std::invalid_argument(concat(printable(corpus.inputs()[file]->name()),
-                                       " can be read only once, and shuffling, sharding and counting "
-                                       "batches need a pass of their own; save it to a file"));
+    throw std::invalid_argument(
+        concat(printable(corpus.inputs()[file]->name()),
+               " can be read only once, and shuffling, sharding and counting "
+               "batches need a pass of their own; save it to a file"));
   }
   auto index = std::make_shared<Index>(Index{std::move(stamps)});
   index->layouts.resize(count);
   index->files.resize(count);
   const auto cache_of = [&](size_t file) {
-    return IndexCache(corpus.inputs()[file]->lasting_name(), *index->layouts[file], corpus.options().sizes);
+    return IndexCache(corpus.inputs()[file]->lasting_name(), *index->layouts[file],
+                      corpus.options().sizes);
   };
   Progress& progress = *corpus.options().progress;
   progress.indexing = true;
-  const std::unique_ptr<Progress, void (*)(Progress*)> finish(&progress, [](Progress* ended) { ended->indexing = false; });
+  const std::unique_ptr<Progress, void (*)(Progress*)> finish(
+      &progress, [](Progress* ended) { ended->indexing = false; });
 
   std::vector<uint8_t> cached(count);
   parallel_for(count, corpus.reading_threads(), [&](size_t file) {

@@ -11,6 +11,7 @@ namespace {
 
 // Files that cannot seek are read this many at a time.
 constexpr size_t kMixedFiles = 8;
+constexpr size_t kStrata = 64;
 // What a row costs in a window beyond its text, so that short rows stay bounded too.
 constexpr uint64_t kRowOverhead = 32;
 
@@ -21,11 +22,14 @@ class Random {
     for (const uint64_t seed : seeds) state_ = next() ^ seed;
   }
 
-  uint64_t below(uint64_t limit) { return static_cast<uint64_t>(__uint128_t{next()} * limit >> 64); }
+  uint64_t below(uint64_t limit) {
+    return static_cast<uint64_t>(__uint128_t{next()} * limit >> 64);
+  }
 
   template <class T>
-  void shuffle(std::vector<T>& items) {
-    for (size_t left = items.size(); left > 1; --left) std::swap(items[left - 1], items[below(left)]);
+  void shuffle(std::span<T> items) {
+    for (size_t left = items.size(); left > 1; --left)
+      std::swap(items[left - 1], items[below(left)]);
   }
 
  private:
@@ -43,6 +47,26 @@ uint64_t share_start(uint64_t rows, uint64_t rank, uint64_t world) {
   return static_cast<uint64_t>(__uint128_t{rows} * rank / world);
 }
 
+// A permutation in rounds, each with one item from every stratum of the list. A plain one would now
+// and then give a window far more than its share of one end of a sorted file.
+template <class T>
+std::vector<T> dealt(std::vector<T> items, Random& random) {
+  const auto stratum = [&](size_t number) {
+    const size_t begin = share_start(items.size(), number, kStrata);
+    return std::span(items).subspan(begin, share_start(items.size(), number + 1, kStrata) - begin);
+  };
+  for (size_t number = 0; number < kStrata; ++number) random.shuffle(stratum(number));
+  std::vector<T> result;
+  for (size_t round = 0; result.size() < items.size(); ++round) {
+    const size_t start = result.size();
+    for (size_t number = 0; number < kStrata; ++number) {
+      if (round < stratum(number).size()) result.push_back(stratum(number)[round]);
+    }
+    random.shuffle(std::span(result).subspan(start));
+  }
+  return result;
+}
+
 // The blocks that hold rows [begin, end), once the blocks of files that can seek, and the other
 // files as wholes, are shuffled.
 std::vector<BlockPart> share_of(const Index& index, uint64_t begin, uint64_t end, Random* random) {
@@ -55,7 +79,7 @@ std::vector<BlockPart> share_of(const Index& index, uint64_t begin, uint64_t end
     const uint32_t step = random != nullptr && index.layouts[file]->seekable ? 1 : count;
     for (uint32_t first = 0; first < count; first += step) units.push_back({file, first, step});
   }
-  if (random != nullptr) random->shuffle(units);
+  if (random != nullptr) units = dealt(std::move(units), *random);
   std::vector<BlockPart> parts;
   uint64_t row = 0;
   for (const auto& [file, first, count] : units) {
@@ -64,7 +88,9 @@ std::vector<BlockPart> share_of(const Index& index, uint64_t begin, uint64_t end
       row += index.files[file].blocks[block].rows;
       const uint64_t from = std::max(start, begin);
       const uint64_t to = std::min(row, end);
-      if (from < to) parts.push_back({file, block, static_cast<uint16_t>(from - start), static_cast<uint16_t>(to - from)});
+      if (from < to)
+        parts.push_back(
+            {file, block, static_cast<uint16_t>(from - start), static_cast<uint16_t>(to - from)});
     }
   }
   return parts;
@@ -83,7 +109,9 @@ std::vector<BlockPart> mix(std::vector<BlockPart> parts, const Index& index, Ran
     std::erase_if(open, [](const auto& file) { return file.empty(); });
     while (open.size() < kMixedFiles && !unopened.empty()) {
       const uint32_t file = unopened[0].file;
-      const size_t count = std::ranges::find_if(unopened, [&](const BlockPart& p) { return p.file != file; }) - unopened.begin();
+      const size_t count =
+          std::ranges::find_if(unopened, [&](const BlockPart& p) { return p.file != file; }) -
+          unopened.begin();
       open.push_back(unopened.first(count));
       unopened = unopened.subspan(count);
     }
@@ -123,7 +151,9 @@ Order::Order(const Index& index, const ReadOptions& options, uint64_t epoch, con
 }
 
 void Order::cut_windows(const Index& index, size_t target) {
-  const auto bytes_of = [&](const BlockPart& part) { return index.files[part.file].bytes_of(part.block); };
+  const auto bytes_of = [&](const BlockPart& part) {
+    return index.files[part.file].bytes_of(part.block);
+  };
   for (const BlockPart& part : parts_) bytes_ += bytes_of(part);
   // Windows of one size, so that the last is as well mixed as the rest.
   const uint64_t total = bytes_ + rows_ * kRowOverhead;
@@ -158,7 +188,8 @@ size_t Order::window_of(uint64_t row) const {
 std::vector<uint32_t> Order::row_order(size_t window) const {
   std::vector<uint32_t> order(options_.shuffle ? windows_[window].rows : 0);
   std::iota(order.begin(), order.end(), 0);
-  Random{options_.seed, epoch_, options_.shard.value_or(Shard()).rank, window}.shuffle(order);
+  Random{options_.seed, epoch_, options_.shard.value_or(Shard()).rank, window}.shuffle(
+      std::span(order));
   return order;
 }
 

@@ -38,14 +38,17 @@ class Decompressor : public Source {
     }
   }
 
-  bool ready(int milliseconds) final { return !input.empty() || !starved_ || source_->ready(milliseconds); }
+  bool ready(int milliseconds) final {
+    return !input.empty() || !starved_ || source_->ready(milliseconds);
+  }
 
  protected:
   /// Takes from `input` and sets `in_member`. Returns the bytes written.
   virtual size_t step(char* to, size_t size) = 0;
 
   [[noreturn]] void fail(std::string_view problem) const {
-    throw FileError(name_, concat("the ", format_, " file ", problem, "; fetch or compress it again"));
+    throw FileError(name_,
+                    concat("the ", format_, " file ", problem, "; fetch or compress it again"));
   }
 
   std::string_view input;
@@ -104,7 +107,8 @@ class Inflater : public Decompressor {
       return at < header_.size() ? static_cast<uint8_t>(header_[at]) : 0;
     };
     if (!gzip_) {
-      const bool valid = (byte(0) & 15) == 8 && (byte(0) * 256 + byte(1)) % 31 == 0 && (byte(1) & 32) == 0;
+      const bool valid =
+          (byte(0) & 15) == 8 && (byte(0) * 256 + byte(1)) % 31 == 0 && (byte(1) & 32) == 0;
       if (header_.size() >= 2 && !valid) fail("is corrupt");
       return 2;
     }
@@ -138,7 +142,8 @@ class Unzstd : public Decompressor {
     ZSTD_inBuffer in{input.data(), input.size(), 0};
     ZSTD_outBuffer out{to, size, 0};
     const size_t result = ZSTD_decompressStream(context_.get(), &out, &in);
-    if (ZSTD_isError(result) != 0) fail(concat("is corrupt or unsupported (", ZSTD_getErrorName(result), ')'));
+    if (ZSTD_isError(result) != 0)
+      fail(concat("is corrupt or unsupported (", ZSTD_getErrorName(result), ')'));
     input.remove_prefix(in.pos);
     in_member = result != 0;
     return out.pos;
@@ -152,8 +157,10 @@ class Unzstd : public Decompressor {
 std::unique_ptr<Source> decompress(std::unique_ptr<Source> source, Compression compression,
                                    std::string name) {
   if (compression == Compression::none) return source;
-  if (compression == Compression::zstd) return std::make_unique<Unzstd>(std::move(source), std::move(name));
-  return std::make_unique<Inflater>(std::move(source), std::move(name), compression == Compression::gzip);
+  if (compression == Compression::zstd)
+    return std::make_unique<Unzstd>(std::move(source), std::move(name));
+  return std::make_unique<Inflater>(std::move(source), std::move(name),
+                                    compression == Compression::gzip);
 }
 
 }  // namespace rowcast

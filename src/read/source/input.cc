@@ -21,7 +21,8 @@ class StreamInput : public Input {
 
   std::unique_ptr<Source> open(uint64_t /*offset*/, std::optional<Stamp>, Access access) override {
     if (consumed_) {
-      throw FileError(name(), "a pipe or stream can be read only once; save it to a file to read it again");
+      throw FileError(name(),
+                      "a pipe or stream can be read only once; save it to a file to read it again");
     }
     if (!stream_) stream_ = open_();
     consumed_ = access == Access::consume;
@@ -66,7 +67,8 @@ class StreamInput : public Input {
 
 class ForeignInput : public Input {
  public:
-  ForeignInput(std::string name, ForeignFile file) : Input(std::move(name)), file_(std::move(file)) {}
+  ForeignInput(std::string name, ForeignFile file)
+      : Input(std::move(name)), file_(std::move(file)) {}
 
   std::optional<Stamp> stamp() override { return file_.stamp(); }
   [[nodiscard]] bool is_foreign() const override { return true; }
@@ -86,7 +88,8 @@ class ForeignInput : public Input {
     size_t read(char* to, size_t size) override {
       const size_t count = offset < stamp.size ? input->file_.read(offset, to, size) : 0;
       offset += count;
-      if (count == 0 && (offset < stamp.size || input->file_.stamp() != stamp)) throw_changed(input->name());
+      if (count == 0 && (offset < stamp.size || input->file_.stamp() != stamp))
+        throw_changed(input->name());
       return count;
     }
     bool seek(uint64_t to) override {

@@ -48,7 +48,8 @@ class Input {
   /// Nothing if the input cannot seek. Throws if it does not exist.
   virtual std::optional<Stamp> stamp() = 0;
   /// Reads fail if the input no longer matches `stamp`.
-  virtual std::unique_ptr<Source> open(uint64_t offset, std::optional<Stamp> stamp, Access access) = 0;
+  virtual std::unique_ptr<Source> open(uint64_t offset, std::optional<Stamp> stamp,
+                                       Access access) = 0;
   /// Whether it calls into Python, so that only the caller's thread may read it.
   [[nodiscard]] virtual bool is_foreign() const { return false; }
   /// A name that stays the same from one process to the next. Empty if there is none.

@@ -1,4 +1,5 @@
-// Files and pipes by path. Files are read, not mapped: a mapped file that shrinks kills the process.
+// Files and pipes by path. Files are read, not mapped: a mapped file that shrinks kills the
+// process.
 #include <fcntl.h>
 #include <glob.h>
 #include <poll.h>
@@ -30,11 +31,12 @@ Stamp stamp_of(const struct stat& status) {
 }
 
 struct stat status_of(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (path.find('\0') != std::string::npos) throw_system(path, EINVAL);
   if (stat(path.c_str(), &status) != 0) throw_system(path);
   if (S_ISDIR(status.st_mode)) {
-    throw FileError(path, "this is a folder; name its files with a glob, as in " + path + "/*.csv", EISDIR);
+    throw FileError(path, "this is a folder; name its files with a glob, as in " + path + "/*.csv",
+                    EISDIR);
   }
   return status;
 }
@@ -67,7 +69,7 @@ class FileSource : public Descriptor {
       if (errno != EINTR) throw_system(path);
     }
     // After the read, so that no byte of a changed file is ever used.
-    struct stat status {};
+    struct stat status{};
     if (fstat(file, &status) != 0) throw_system(path);
     Stamp now = stamp_of(status);
     now.changed = stamp_.changed;
@@ -130,7 +132,8 @@ class FileInput : public Input {
   std::optional<Stamp> stamp() override { return stamp_of(status_of(name())); }
 
   std::unique_ptr<Source> open(uint64_t offset, std::optional<Stamp> stamp, Access) override {
-    return std::make_unique<FileSource>(name(), offset, stamp ? *stamp : stamp_of(status_of(name())));
+    return std::make_unique<FileSource>(name(), offset,
+                                        stamp ? *stamp : stamp_of(status_of(name())));
   }
 
   [[nodiscard]] std::string lasting_name() const override {

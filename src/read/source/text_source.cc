@@ -35,7 +35,8 @@ class Peeked : public Source {
  public:
   explicit Peeked(std::unique_ptr<Source> source) : source_(std::move(source)) {
     size_t size = 0;
-    for (size_t count = 1; count != 0 && size < bytes_.size() && (size < 4 || source_->ready(0)); size += count) {
+    for (size_t count = 1; count != 0 && size < bytes_.size() && (size < 4 || source_->ready(0));
+         size += count) {
       count = source_->read(&bytes_[size], bytes_.size() - size);
     }
     start_ = {bytes_.data(), size};
@@ -60,7 +61,10 @@ class Peeked : public Source {
 class Transcoded : public Source {
  public:
   Transcoded(std::unique_ptr<Source> source, std::string name, const std::string& encoding)
-      : source_(std::move(source)), name_(std::move(name)), encoding_(encoding), transcoder_(encoding) {}
+      : source_(std::move(source)),
+        name_(std::move(name)),
+        encoding_(encoding),
+        transcoder_(encoding) {}
 
   size_t read(char* to, size_t size) override {
     while (at_ == converted_.size()) {
@@ -70,7 +74,9 @@ class Transcoded : public Source {
     at_ += count;
     return count;
   }
-  bool ready(int milliseconds) override { return at_ < converted_.size() || source_->ready(milliseconds); }
+  bool ready(int milliseconds) override {
+    return at_ < converted_.size() || source_->ready(milliseconds);
+  }
 
  private:
   bool convert_more() {
@@ -104,18 +110,24 @@ class Transcoded : public Source {
 
 Compression compression_of(std::string_view start) {
   if (start.starts_with("\x1F\x8B")) return Compression::gzip;
-  const bool skippable_frame = start.size() >= 4 && (start[0] & 0xF0) == 0x50 && start.substr(1, 3) == "\x2A\x4D\x18";
-  return start.starts_with("\x28\xB5\x2F\xFD") || skippable_frame ? Compression::zstd : Compression::none;
+  const bool skippable_frame =
+      start.size() >= 4 && (start[0] & 0xF0) == 0x50 && start.substr(1, 3) == "\x2A\x4D\x18";
+  return start.starts_with("\x28\xB5\x2F\xFD") || skippable_frame ? Compression::zstd
+                                                                  : Compression::none;
 }
 
 void refuse_other_formats(std::string_view start, const std::string& name) {
   const auto refuse_if = [&](bool matches, std::string_view what) {
-    if (matches) throw FileError(name, concat("this is ", what, ", not delimited text; convert it to plain, gzip or zstd text"));
+    if (matches)
+      throw FileError(name, concat("this is ", what,
+                                   ", not delimited text; convert it to plain, gzip or zstd text"));
   };
   refuse_if(start.starts_with("PK\x03\x04"), "a zip archive or an Excel workbook");
   refuse_if(start.starts_with("\xD0\xCF\x11\xE0"), "an Excel workbook");
   refuse_if(start.starts_with("BZh") && start.find("1AY&SY") == 4, "a bzip2 file");
-  refuse_if(start.starts_with("\xFD" "7zXZ"), "an xz file");
+  refuse_if(start.starts_with("\xFD"
+                              "7zXZ"),
+            "an xz file");
   refuse_if(start.starts_with("\x04\x22\x4D\x18"), "an lz4 file");
   refuse_if(start.starts_with("PAR1\x15"), "a Parquet file");
   refuse_if(start.starts_with("\x93NUMPY"), "a NumPy file");
@@ -138,13 +150,15 @@ std::unique_ptr<Source> open_text_at(Input& input, uint64_t offset, const TextOp
 
 Text open_text(Input& input, const TextOptions& options) {
   auto source = std::make_unique<Peeked>(open_text_at(input, 0, options));
-  const Compression compression = options.zlib ? Compression::zlib : compression_of(source->start());
+  const Compression compression =
+      options.zlib ? Compression::zlib : compression_of(source->start());
   Text text{.compressed = compression != Compression::none};
   if (text.compressed) {
     source = std::make_unique<Peeked>(decompress(std::move(source), compression, input.name()));
   }
   refuse_other_formats(source->start(), input.name());
-  const std::optional<std::string> wide = options.encoding ? options.encoding : marked_encoding(source->start());
+  const std::optional<std::string> wide =
+      options.encoding ? options.encoding : marked_encoding(source->start());
   if (wide && kind_of_encoding(*wide) == EncodingKind::by_stream) {
     text.source = std::make_unique<Transcoded>(std::move(source), input.name(), *wide);
     text.utf8 = true;

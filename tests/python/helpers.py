@@ -1,0 +1,83 @@
+import functools
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import pytest
+
+import rowcast as rc
+
+ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "tests" / "fixtures"
+PROGRAMS = ROOT / "tests" / "python" / "programs"
+
+ID = rc.Schema({"id": rc.Number(0, "int64"), "note": rc.Text(1)}, header=False)
+
+_NAMESPACE = ["unshare", "-rn", "sh", "-c", 'PATH=$PATH:/sbin ip link set lo up && exec "$@"', "sh"]
+
+
+def numbered(stop, start=0):
+    """Rows for ID, some of them two lines long."""
+    return "".join(f'{i},"a\n{i},b"\n' if i % 5 == 0 else f"{i},c\n" for i in range(start, stop))
+
+
+def plain(batch):
+    """Arrays or tensors as lists."""
+    return {
+        name: value.to_list()
+        if hasattr(value, "to_list")
+        else (value.numpy() if hasattr(value, "numpy") else value).tolist()
+        for name, value in batch.items()
+    }
+
+
+def ids(batches):
+    return [plain(batch)["id"] for batch in batches]
+
+
+def flat(lists):
+    return [item for part in lists for item in part]
+
+
+def run(*command, status=0, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
+
+
+def python(code, *arguments, **options):
+    return run(sys.executable, "-c", textwrap.dedent(code), *arguments, **options)
+
+
+@functools.cache
+def loopback_only():
+    """A prefix for commands whose servers listen on every interface."""
+    try:
+        subprocess.run([*_NAMESPACE, "true"], check=True, capture_output=True)
+    except (OSError, subprocess.CalledProcessError):
+        pytest.skip("this user cannot make a network namespace")
+    return _NAMESPACE
+
+
+def reading_threads():
+    names = []
+    for task in Path("/proc/self/task").iterdir():
+        try:
+            names.append((task / "comm").read_text())
+        except OSError:
+            continue
+    return names.count("rowcast\n")
+
+
+def eventually(condition):
+    for _ in range(2000):
+        if condition():
+            return True
+        time.sleep(0.01)
+    return False
+
+
+def bytes_read():
+    return int(Path("/proc/self/io").read_text().split()[1])

@@ -1,0 +1,77 @@
+import re
+import sys
+
+import numpy as np
+import pytest
+
+from helpers import ROOT, loopback_only, python, run
+
+EXAMPLES = ROOT / "examples"
+
+
+def numbers_after(word, text):
+    return np.array(re.search(f"^{word} (.*)", text, re.MULTILINE)[1].split(), float)
+
+
+def check_export(path, folder):
+    """A process that cannot import rowcast predicts what the trained model did."""
+    trained = run(sys.executable, EXAMPLES / "train_keras.py", path, folder).stdout
+    losses = numbers_after("loss", trained)
+    assert losses[-1] < losses[0]
+    with open(path) as file:
+        requests = "".join(next(file).split("\t", 1)[1] for _ in range(100))
+    code = "import runpy, sys; sys.modules['rowcast'] = None; runpy.run_path(sys.argv.pop(1))"
+    served = python(code, EXAMPLES / "predict.py", folder, input=requests).stdout
+    np.testing.assert_allclose(
+        *(numbers_after("predictions", text) for text in (served, trained)), 1e-5
+    )
+
+
+def test_keras_trains_exports_and_serves_without_rowcast(tmp_path):
+    code = "import clicks, shutil, sys; to = sys.argv.pop(); shutil.copy(clicks.data_file(), to)"
+    python(code, tmp_path / "clicks.tsv", cwd=EXAMPLES)
+    check_export(tmp_path / "clicks.tsv", tmp_path / "export")
+
+
+@pytest.mark.parametrize("name", ["train_torch.py", "train_jax.py"])
+def test_training_learns(name):
+    losses = numbers_after("loss", run(sys.executable, EXAMPLES / name).stdout)
+    assert losses[-1] < min(losses[0], 0.6)
+
+
+def test_the_data_service():
+    assert (
+        run(*loopback_only(), sys.executable, EXAMPLES / "data_service.py").stdout.count(
+            "4000 rows"
+        )
+        == 2
+    )
+
+
+def test_the_demo():
+    assert re.search(
+        r"rtf.fextract .* MB/s \(\d+x\)", run(sys.executable, EXAMPLES / "demo.py").stdout
+    )
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "rowcast.tensorflow torch pyarrow",
+        "pyarrow torch rowcast.tensorflow",
+        "torch rowcast pyarrow rowcast.tensorflow",
+    ],
+)
+def test_loads_beside_other_libraries_in_any_order(order):
+    code = """
+        import gzip, importlib, io, sys
+        for name in sys.argv[1:]:
+            importlib.import_module(name)
+        import rowcast as rc, rowcast.tensorflow as rtf, tensorflow as tf
+        schema = rc.Schema({"x": rc.Hash(0, 1000)}, header=False)
+        word = "a word too long for the vector kernel"
+        expected = tf.strings.to_hash_bucket_fast([word], 1000).numpy()
+        assert rtf.decode([word], schema)["x"] == expected
+        assert rc.read(io.BytesIO(gzip.compress(word.encode())), schema)["x"] == expected
+    """
+    python(code, *order.split())

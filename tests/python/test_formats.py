@@ -1,0 +1,34 @@
+"""What a release stored opens in every later one. Never edit or regenerate these fixtures."""
+
+import json
+
+import numpy as np
+import pytest
+
+import rowcast as rc
+from helpers import FIXTURES, ID, ids, numbered, plain
+
+
+def test_schema_version_1():
+    text = (FIXTURES / "schema-v1.json").read_text()
+    schema = rc.Schema.from_json(text)
+    # Reader states hold a fingerprint of this text.
+    assert schema.to_json() == text.strip()
+    batch = plain(rc.decode(["1; 2,5;-;3;4;0110;x;é;a|b;0,5;1 2 3"], schema))
+    np.testing.assert_array_equal(batch.pop("counts"), [[2.5, np.nan, 3, 4]])
+    assert batch == {
+        "label": [1],
+        "bits": [[0, 1, 1, 0]],
+        "ids": [[0, 970]],
+        "word": [3],
+        "tags": [["a", "b"]],
+        "vector": [[[0.5, -1], [1, 2]]],
+    }
+
+
+@pytest.mark.parametrize("case", json.loads((FIXTURES / "state-v1.json").read_text()))
+def test_state_version_1_and_the_order_that_it_counts_on(write, case):
+    paths = [write(numbered(900_000)), FIXTURES / "rows.csv.gz"]
+    reader = rc.Reader(paths, ID, batch_size=10_000, **case["options"])
+    reader.load_state_dict(case["state"])
+    assert [batch[::2500] for batch in ids(reader)] == case["rest"]

@@ -1,0 +1,27 @@
+"""SavedModels and checkpoints of earlier releases. Never edit or regenerate these fixtures."""
+
+import json
+
+import tensorflow as tf
+
+import rowcast.tensorflow as rtf
+from helpers import FIXTURES, ID, ids, plain
+
+
+def test_a_saved_model_with_every_op(monkeypatch):
+    monkeypatch.chdir(FIXTURES)
+    model = tf.saved_model.load("saved-model-v1")
+    assert plain(model.run(["0110,1,5"])) == {
+        "decode": [[1, 5]],
+        "fextract": [[0, 1, 1, 0]],
+        "decode_csv": [110],
+        "read": [900_003, 900_004, 900_005],
+    }
+
+
+def test_an_iterator_checkpoint():
+    dataset = rtf.dataset(FIXTURES / "rows.csv.gz", ID, batch_size=500, shuffle=True)
+    batches = iter(dataset.repeat(2))
+    tf.train.Checkpoint(batches=batches).read(str(FIXTURES / "checkpoint-v1" / "saved"))
+    expected = json.loads((FIXTURES / "checkpoint-v1" / "rest.json").read_text())
+    assert [batch[:3] for batch in ids(batches)] == expected
