@@ -17,22 +17,17 @@ void byte_loop(const char* text, size_t size, float* out) {
   }
 }
 
-// Reads every byte of the text and writes every byte of the output.
+// Copies the text to the output, over again if that is larger, and over itself if it is smaller.
 void copy_bytes(const char* text, size_t size, char* out, size_t out_size) {
-  constexpr size_t kStep = 4096;
+  constexpr size_t kStep = size_t{16} << 10;
+  const size_t passes = (out_size + size / 2) / size;
   size_t written = 0;
   for (size_t at = 0; at < size; at += kStep) {
     const size_t count = size - at < kStep ? size - at : kStep;
-    const auto due = static_cast<size_t>(static_cast<double>(at + count) /
-                                         static_cast<double>(size) * static_cast<double>(out_size));
-    char scratch[kStep];
-    std::memcpy(scratch, text + at, count);
-    while (written < due) {
-      const size_t piece = due - written < kStep ? due - written : kStep;
-      std::memcpy(out + written, scratch, piece);
-      written += piece;
+    for (size_t pass = 0; pass == 0 || pass < passes; ++pass, written += count) {
+      if (written + count > out_size) written = 0;
+      std::memcpy(out + written, text + at, count);
     }
-    asm volatile("" : : "r"(scratch) : "memory");
   }
 }
 }

@@ -27,14 +27,14 @@ def on_cores(count: int) -> Iterator[None]:
         os.sched_setaffinity(0, before)
 
 
-def seconds(run: Callable[[], object]) -> float:
-    """The best of up to fifteen runs: at least three, or two if they take over three seconds.
+def seconds(run: Callable[[], object], fewest: int = 2) -> float:
+    """The best of as many runs as fit in 0.8 seconds, and at least `fewest`.
 
     The last two results are kept, so that no run is handed the memory of the one before.
     """
     times: list[float] = []
     kept: deque[object] = deque(maxlen=2)
-    while len(times) < (2 if sum(times) > 3 else 3) or (len(times) < 15 and sum(times) < 1):
+    while len(times) < fewest or sum(times) < 0.8:
         start = time.perf_counter()
         result = run()
         times.append(time.perf_counter() - start)

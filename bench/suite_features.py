@@ -10,11 +10,11 @@ import tensorflow as tf
 import rowcast as rc
 import rowcast.tensorflow as rtf
 import tf_peers
-from harness import Bench, against, check_equal, rate, seconds
+from harness import Bench, against, check_equal, rate
 from tf_peers import check_datasets, dataset_rate, lines_in_memory
 from workloads import WORKLOADS
 
-_CALLS = 200
+_CALLS = 100
 
 
 def _compare(bench: Bench, what: str, path: Any, schema: rc.Schema, peer: Any, target: int) -> None:
@@ -67,9 +67,9 @@ def _lists(bench: Bench, what: str, separator: str, dtype: str) -> None:
 
 
 def _microseconds(decode: Any, lines: Any) -> float:
-    """A call from Python to a graph, as a host makes one."""
-    call = tf.function(decode).get_concrete_function(tf.TensorSpec([None], tf.string))
-    return seconds(lambda: [call(lines) for _ in range(_CALLS)]) / _CALLS * 1e6
+    """A call inside a running graph: Python's own cost for a call would hide both."""
+    calls = tf.data.Dataset.from_tensors(lines).repeat(_CALLS).map(decode)
+    return tf_peers.dataset_seconds(calls) / _CALLS * 1e6
 
 
 def _latency(bench: Bench) -> None:

@@ -1,5 +1,7 @@
 """Files in the page cache, to arrays and to tensors."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -60,7 +62,13 @@ def _against_tensorflow(bench: Bench) -> None:
         bench.add("rtf.dataset, MB/s", row)
 
 
+def _twice_at_once(work: Callable[[], object]) -> object:
+    with ThreadPoolExecutor(2) as pool:
+        return [future.result() for future in [pool.submit(work), pool.submit(work)]]
+
+
 def _cores(bench: Bench) -> None:
+    """Two unconnected one-thread readers show what the machine lets a second core add."""
     for name, workload in WORKLOADS.items():
         path = bench.file(workload)
         row: dict[str, object] = {"workload": name}
@@ -71,9 +79,17 @@ def _cores(bench: Bench) -> None:
             one = rate(work, path)
             with on_cores(2):
                 two = rate(work, path)
-            row |= {what: one, f"{what}, two cores": two, f"{what} gain": two / one}
-        row["rc.read, no schema"] = rate(partial(rc.read, path, header=False), path)
-        bench.add("One and two cores, MB/s", row)
+                apart = 2 * rate(partial(_twice_at_once, partial(work, threads=1)), path)
+            row |= {what: two, f"{what} gain": two / one, f"two {what}s": apart / one}
+        bench.add("Two cores, MB/s and the gain over one", row)
+
+
+def _without_schema(bench: Bench) -> None:
+    speeds = {
+        name: rate(partial(rc.read, bench.file(workload), header=False), bench.file(workload))
+        for name, workload in WORKLOADS.items()
+    }
+    bench.add("rc.read with no schema, MB/s", speeds)
 
 
 def _inflate(path: Path) -> None:
@@ -103,6 +119,7 @@ def _gzip(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     _against_dataframes(bench)
+    _without_schema(bench)
     _against_tensorflow(bench)
     if len(CORES) > 1:
         _cores(bench)

@@ -1,6 +1,5 @@
 """TensorFlow's own ways of reading, and the timing of a dataset."""
 
-import math
 import time
 from pathlib import Path
 from typing import Any
@@ -46,18 +45,24 @@ def lines_in_memory(path: Path) -> Any:
 
 
 def dataset_seconds(dataset: Any) -> float:
-    """For one pass, pulled with no Python in the loop.
+    """What one more pass costs, pulled with no Python in the loop.
 
-    Starting a pipeline has a cost of its own, so a quick one is timed over several passes.
+    A call optimises and instantiates its pipeline, which with thousands of tensors takes longer
+    than a pass. So a call that takes one batch is timed too, and taken off.
     """
-    passes = tf.Variable(1, dtype=tf.int64)
-    run = tf.function(lambda: dataset.repeat(passes).reduce(0, lambda count, _: count + 1))
-    run.get_concrete_function()
-    start = time.perf_counter()
-    run()
-    count = min(math.ceil(0.5 / (time.perf_counter() - start)) ** 2, 20)
-    passes.assign(count)
-    return seconds(run) / count
+    batches = int(dataset.reduce(0, lambda count, _: count + 1))
+    wanted = tf.Variable(1, dtype=tf.int64)
+    run = tf.function(lambda: dataset.repeat().take(wanted).reduce(0, lambda count, _: count + 1))
+    starting = seconds(run)
+    passes = 1
+    while True:
+        wanted.assign(1 + passes * batches)
+        start = time.perf_counter()
+        run()
+        once = time.perf_counter() - start
+        if once > 0.15 + 2 * starting:
+            return (min(once, seconds(run, 1)) - starting) / passes
+        passes *= 3
 
 
 def dataset_rate(dataset: Any, path: Path) -> float:

@@ -158,6 +158,15 @@ void Buffer::reserve(size_t bytes, size_t used) {
   swap(larger);
 }
 
+void Buffer::fault_ahead(size_t begin, size_t end) const {
+  if (capacity_ < std::max(2 * kHugePage, kSmallestMapped)) return;
+  constexpr size_t kAhead = kHugePage;
+  const size_t first = (begin + kAhead + kHugePage - 1) / kHugePage * kHugePage;
+  for (size_t page = first; page < std::min(end + kAhead, capacity_); page += kHugePage) {
+    madvise(data_ + page, 1, MADV_POPULATE_WRITE);
+  }
+}
+
 std::string_view Arena::copy(std::string_view text) {
   char* start = allocate(text.size());
   std::ranges::copy(text, start);

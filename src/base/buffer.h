@@ -24,6 +24,10 @@ class Buffer {
   [[nodiscard]] char* data() const { return data_; }
   [[nodiscard]] size_t capacity() const { return capacity_; }
 
+  /// Faults in the huge pages that start a little after [begin, end). Threads that fill
+  /// neighbouring stretches would otherwise each clear the same page.
+  void fault_ahead(size_t begin, size_t end) const;
+
   /// Makes room for `bytes`, keeping the first `used`. Large buffers move without a copy.
   void reserve(size_t bytes, size_t used);
 

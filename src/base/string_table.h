@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +16,8 @@ uint64_t fingerprint(std::string_view text);
 class StringTable {
  public:
   static constexpr uint32_t kAbsent = UINT32_MAX;
+
+  StringTable() { make_slots(16); }
 
   [[nodiscard]] uint32_t find(std::string_view text, uint64_t hash) const {
     return slots_[slot_of(text, hash)].number;
@@ -59,9 +62,11 @@ class StringTable {
     }
   }
 
+  void make_slots(size_t count);
   void place(uint32_t number, uint64_t hash);
 
-  std::vector<Slot> slots_ = std::vector<Slot>(16);
+  Buffer memory_;  ///< Huge pages, since look-ups go anywhere.
+  std::span<Slot> slots_;
   std::vector<std::string_view> strings_;
   Arena storage_;
 };

@@ -87,6 +87,14 @@ void BatchBuilder::reserve(size_t rows, size_t used) {
   }
 }
 
+void BatchBuilder::fault_ahead(size_t first_row, size_t rows) const {
+  for (size_t i = 0; !shares_block_ && i < memory_.size(); ++i) {
+    const Output& output = (*outputs_)[i];
+    memory_[i]->buffer.fault_ahead(bytes_for(output, first_row),
+                                   bytes_for(output, first_row + rows));
+  }
+}
+
 void BatchBuilder::absorb(Destination& part) {
   extras_.text.adopt(std::move(part.text));
   extras_.bad_rows.insert(extras_.bad_rows.end(), part.bad_rows.begin(), part.bad_rows.end());

@@ -33,6 +33,9 @@ class BatchBuilder {
   void reserve(size_t rows, size_t used);
   [[nodiscard]] size_t capacity() const { return capacity_; }
 
+  /// For a thread that is about to decode these rows while others decode the next.
+  void fault_ahead(size_t first_row, size_t rows) const;
+
   /// For Destination::rows. The span stays valid; `reserve` changes what it holds.
   [[nodiscard]] std::span<char* const> rows() const { return rows_; }
 

@@ -1,7 +1,6 @@
 // Counting a field's values.
 #include <algorithm>
 #include <list>
-#include <numeric>
 #include <stdexcept>
 
 #include "base/text.h"
@@ -43,13 +42,15 @@ struct CountJob : BatchChunkJob {
   }
 
   static void count(std::span<const std::string_view> values, Counts& counts) {
-    constexpr size_t kStep = 32;
-    for (size_t first = 0; first < values.size(); first += kStep) {
-      const auto some = values.subspan(first, std::min(kStep, values.size() - first));
-      std::array<uint64_t, kStep> hashes{};
+    // In stages, so that the cache misses of each overlap.
+    std::array<uint64_t, 128> found{};
+    for (size_t first = 0; first < values.size(); first += found.size()) {
+      const auto some = values.subspan(first, std::min(found.size(), values.size() - first));
       for (size_t i = 0; i < some.size(); ++i)
-        counts.values.prefetch(hashes[i] = fingerprint(some[i]));
-      for (size_t i = 0; i < some.size(); ++i) counts.add(some[i], hashes[i], 1);
+        counts.values.prefetch(found[i] = fingerprint(some[i]));
+      for (size_t i = 0; i < some.size(); ++i) found[i] = counts.values.insert(some[i], found[i]);
+      counts.counts.resize(counts.values.size());
+      for (size_t i = 0; i < some.size(); ++i) ++counts.counts[found[i]];
     }
   }
 
@@ -90,6 +91,34 @@ std::shared_ptr<const SchemaData> as_text(const Inputs& inputs, const Schema& sc
   return std::make_shared<const SchemaData>(std::move(decoded));
 }
 
+std::vector<std::string> most_common(const Counts& all, VocabularyLimits limits) {
+  // Most values tie on their count, and their first bytes settle that without a cache miss.
+  struct Entry {
+    uint64_t count;
+    uint64_t prefix;
+    std::string_view value;
+  };
+  std::vector<Entry> entries;
+  for (size_t i = 0; i < all.counts.size(); ++i) {
+    if (all.counts[i] < limits.min_count) continue;
+    uint64_t prefix = 0;
+    all.values[i].copy(reinterpret_cast<char*>(&prefix), sizeof prefix);
+    entries.push_back({all.counts[i], __builtin_bswap64(prefix), all.values[i]});
+  }
+  const auto earlier = [](const Entry& a, const Entry& b) {
+    return std::tie(b.count, a.prefix, a.value) < std::tie(a.count, b.prefix, b.value);
+  };
+  if (const size_t most = limits.max_size.value_or(SIZE_MAX); most < entries.size()) {
+    std::ranges::nth_element(entries, entries.begin() + static_cast<ptrdiff_t>(most), earlier);
+    entries.resize(most);
+  }
+  std::ranges::sort(entries, earlier);
+  std::vector<std::string> words;
+  words.reserve(entries.size());
+  for (const Entry& entry : entries) words.emplace_back(entry.value);
+  return words;
+}
+
 }  // namespace
 
 std::vector<std::string> count_vocabulary(const Inputs& inputs, const Schema& schema,
@@ -115,22 +144,7 @@ std::vector<std::string> count_vocabulary(const Inputs& inputs, const Schema& sc
     for (size_t i = 0; i < other.counts.size(); ++i)
       all.add(other.values[i], fingerprint(other.values[i]), other.counts[i]);
   }
-  std::vector<uint32_t> order(all.counts.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::erase_if(order, [&](uint32_t i) { return all.counts[i] < limits.min_count; });
-  const auto earlier = [&](uint32_t a, uint32_t b) {
-    return all.counts[a] != all.counts[b] ? all.counts[a] > all.counts[b]
-                                          : all.values[a] < all.values[b];
-  };
-  if (const size_t most = limits.max_size.value_or(SIZE_MAX); most < order.size()) {
-    std::ranges::nth_element(order, order.begin() + static_cast<ptrdiff_t>(most), earlier);
-    order.resize(most);
-  }
-  std::ranges::sort(order, earlier);
-  std::vector<std::string> words;
-  words.reserve(order.size());
-  for (const uint32_t i : order) words.emplace_back(all.values[i]);
-  return words;
+  return most_common(all, limits);
 }
 
 }  // namespace rowcast

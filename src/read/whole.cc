@@ -33,6 +33,7 @@ class WholeRead {
   struct Part : ChunkJob {
     void run(Engine& engine) override {
       const std::shared_lock lock(read->moving_);
+      if (read->corpus_.options().threads > 1) read->builder_->fault_ahead(first_row, piece.count);
       decode_pieces(engine, {&piece, 1}, read->on_error_, first_row, to, errors);
       piece = {};
     }
