@@ -3,7 +3,7 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(rowcast VERSION ${version} LANGUAGES CXX)
 
-option(ROWCAST_PYTHON "Build the Python module" "${SKBUILD}")
+option(ROWCAST_PYTHON "Build the Python module" OFF)
 option(ROWCAST_TESTS "Build the C++ tests" OFF)
 option(ROWCAST_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
 set(ROWCAST_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")

@@ -1,4 +1,5 @@
 # `make demo` and `make test` install whatever they need. docs/development.md lists the rest.
+SHELL := bash
 PYTHON ?= python3
 VENV ?= .venv
 FUZZ_SECONDS ?= 600
@@ -15,18 +16,19 @@ CLANG_PACKAGES := clang-19 libclang-rt-19-dev
 
 SOURCES := $(shell find include src python cmake -type f -not -name '*.pyc') CMakeLists.txt
 CXX_FILES := $(shell find include src tests bench examples -name '*.cc' -o -name '*.h' -o -name '*.c')
+BUILT := build/release/.installed
 INSTALL := $(BIN)/pip install --quiet
 
 .PHONY: demo test setup lint format bench wheel test-cpp test-python test-old-tensorflow \
 	test-asan test-tsan test-other-arch test-slow fuzz fuzz-short clean
 .NOTPARALLEL:
 
-demo: $(VENV)/.tensorflow $(VENV)/.rowcast
+demo: $(VENV)/.tensorflow $(BUILT)
 	$(BIN)/python examples/demo.py
 
 test: test-cpp test-python
 
-setup: $(VENV)/.test $(VENV)/.bench $(VENV)/.rowcast
+setup: $(VENV)/.test $(VENV)/.bench $(BUILT)
 
 # The virtual environment, and in it the requirements of one extra of pyproject.toml.
 $(BIN)/python:
@@ -41,25 +43,25 @@ $(VENV)/.%: pyproject.toml | $(BIN)/python
 	touch $@
 
 # One optimised build serves the package, the C++ tests and clang-tidy.
-$(VENV)/.rowcast: $(VENV)/.dev $(SOURCES)
+$(BUILT): $(VENV)/.dev $(SOURCES)
 	$(INSTALL) --no-deps --no-build-isolation --force-reinstall -Cbuild-dir=build/release \
 		-Ccmake.define.ROWCAST_TESTS=ON .
 	touch $@
 
-test-cpp: $(VENV)/.rowcast
+test-cpp: $(BUILT)
 	cmake --build build/release
 	ctest --test-dir build/release --output-on-failure
 
-test-python: $(VENV)/.test $(VENV)/.rowcast
+test-python: $(VENV)/.test $(BUILT)
 	cmake --build build/release
 	pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 # Files over 4 GiB, a 1 GB shuffle, a million differential cases, and a half-hour soak.
-test-slow: $(VENV)/.test $(VENV)/.rowcast
+test-slow: $(VENV)/.test $(BUILT)
 	pytest -q -m slow --timeout 3600
 
 # The same built op library, under an older TensorFlow.
-test-old-tensorflow: $(VENV)/.rowcast
+test-old-tensorflow: $(BUILT)
 	$(PYTHON) -m venv build/old-tensorflow
 	build/old-tensorflow/bin/pip install --quiet '$(OLD_TENSORFLOW)' pytest pytest-timeout pytest-xdist hypothesis tqdm
 	rm -rf build/old-tensorflow/lib/python*/site-packages/rowcast
@@ -91,7 +93,7 @@ fuzz fuzz-short: $(VENV)/.dev
 test-other-arch: $(VENV)/.dev
 	scripts/test-other-arch
 
-lint: $(VENV)/.tensorflow $(VENV)/.rowcast
+lint: $(VENV)/.tensorflow $(BUILT)
 	ruff check .
 	ruff format --check .
 	mypy
@@ -103,7 +105,7 @@ format: $(VENV)/.dev
 	ruff format .
 	clang-format -i $(CXX_FILES)
 
-bench: $(VENV)/.bench $(VENV)/.rowcast
+bench: $(VENV)/.bench $(BUILT)
 	$(BIN)/python bench/run.py $(BENCH)
 
 # A wheel that carries its system libraries, in dist/.

@@ -12,10 +12,11 @@
 namespace rowcast {
 namespace {
 
-// The head is this many lines, or fewer if they are long.
+// The head is this many records, or fewer if they are long.
 constexpr size_t kHeadLines = 64;
 constexpr size_t kFewestHeadLines = 4;
 constexpr size_t kHeadBytes = size_t{32} << 10;
+constexpr size_t kLongestFirstRecords = size_t{1} << 20;
 // A pipe that pauses this long is detected from the lines that it has given.
 constexpr int kPipePause = 500;
 
@@ -98,12 +99,16 @@ bool Cursor::skip_to(TextPosition target) {
   return source_->discard(distance - known);
 }
 
-std::string_view Cursor::head(std::string_view comment) {
+std::string_view Cursor::head(const Framing& framing) {
+  const std::string& comment = framing.comment;
+  bool in_quotes = false;
   size_t size = 0;
   size_t bytes = 0;
   for (size_t lines = 0; lines < kHeadLines && (lines < kFewestHeadLines || bytes < kHeadBytes);) {
     if (lines != 0 && size > kLongestRecord / 4) break;
-    const bool paused = lines >= 2 && !source_->ready(0) &&
+    // The quote may be a stray one, which nothing will close.
+    if (in_quotes && size > (lines < 2 ? kLongestFirstRecords : 4 * kHeadBytes)) break;
+    const bool paused = (lines >= 2 || in_quotes) && !source_->ready(0) &&
                         pending_.find_first_of("\r\n", size) == std::string_view::npos &&
                         is_paused();
     if (paused) break;
@@ -112,8 +117,12 @@ std::string_view Cursor::head(std::string_view comment) {
     const std::string_view line = pending_.substr(size, length);
     size += length;
     if (line.find_first_not_of(" \t\r\n,;") == std::string_view::npos) continue;
-    if (!comment.empty() && line.starts_with(comment)) continue;
-    ++lines;
+    if (!in_quotes && !comment.empty() && line.starts_with(comment)) continue;
+    const char quote = framing.syntax.quote;
+    if (framing.syntax.quoting && line.find(quote) != std::string_view::npos) {
+      in_quotes ^= std::ranges::count(line, quote) % 2 == 1;
+    }
+    lines += in_quotes ? 0 : 1;
     bytes += length;
   }
   return pending_.substr(0, size);

@@ -25,8 +25,8 @@ class Cursor {
   /// Returns false if the text ends first.
   bool skip_to(TextPosition target);
 
-  /// The next few lines that hold anything, without moving on. Followed by padding.
-  std::string_view head(std::string_view comment);
+  /// The next few records that hold anything, without moving on. Followed by padding.
+  std::string_view head(const Framing& framing);
 
   /// At least one record or dropped row, or null at the end.
   std::shared_ptr<Chunk> next(const Framing& framing);

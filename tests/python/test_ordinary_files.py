@@ -113,6 +113,13 @@ def test_encodings(write, encoding):
     assert plain(rc.read(path, encoding=encoding)) == {"id": [1], "café": ["é"]}
 
 
+@pytest.mark.parametrize("header", ["", "id;text\n"])
+def test_documents_of_many_lines_do_not_derail_detection(write, header):
+    document = "one, two, three\n" * 500
+    found = rc.read(write(header + f'1;"{document}"\n' * 3))
+    assert list(plain(found).values()) == [[1] * 3, [document] * 3]
+
+
 def test_rows_after_an_open_quote_survive_skipping(write):
     with pytest.warns(UserWarning, match="skipped 1 bad record"):
         found = rc.read(write('1,"oops\n2,b\n3,c\n'), on_error="skip")

@@ -60,6 +60,7 @@ def test_other_kinds_of_file(write):
     check(write(zlib.compress(rows(0, 9).encode())), compression_type="ZLIB", **given)
     check(write('a;b\n"1; 2\n;\n'), field_delim=";", use_quote_delim=False)
     check(write(b"\xe9,b\n\xe9,nan\n"), encoding="latin-1")
+    check(write(b"a\n" + b"x\n" * 110 + b"\xe9\n"))
     check(write("a\n1\n\n2\n\n"), column_defaults=[[5]])
     check(write("a,b,c\n1,2,3\n4\n5,6,7,8\n"), column_defaults=[[0]], select_columns=[0])
 

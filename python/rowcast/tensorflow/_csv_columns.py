@@ -48,7 +48,8 @@ class Sampler:
         """Yields (line, cells)."""
         buffered = io.BufferedReader(_Bytes(path))
         binary: Any = gzip.open(buffered) if buffered.peek(2)[:2] == b"\x1f\x8b" else buffered  # noqa: SIM115
-        with io.TextIOWrapper(binary, self.encoding, newline="") as text:
+        # The wrapper decodes ahead, and bytes beyond the sampled rows must not fail it.
+        with io.TextIOWrapper(binary, self.encoding, "surrogateescape", newline="") as text:
             lines = itertools.chain([text.readline().removeprefix("\ufeff")], text)
             quoting = csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE
             reader = csv.reader(lines, delimiter=self.delimiter, quoting=quoting)  # type: ignore[arg-type]
@@ -70,6 +71,8 @@ class Sampler:
                     "All input CSV files should have the same column names in the header row. "
                     f"File {path} has different column names."
                 )
+        if any("\udc80" <= character <= "\udcff" for name in headers[0] for character in name):
+            raise ValueError(f"The header of {self.paths[0]} is not {self.encoding}; set encoding.")
         return list(headers[0])
 
     def records(self, width: int, header: bool) -> Iterator[list[str]]:

@@ -12,6 +12,19 @@ namespace {
 struct Candidate {
   Sample sample;
   Sample::Vote vote;
+  size_t lines = count_lines();
+
+  // Rows would favour a delimiter that splits the lines inside another's quoted cells.
+  [[nodiscard]] size_t count_lines() const {
+    size_t count = vote.rows;
+    for (size_t row = 0; row < sample.size(); ++row) {
+      const std::string_view record = sample.records.text[row];
+      if (record.find('\n') != std::string_view::npos && sample.width(row) == vote.width) {
+        count += std::ranges::count(record, '\n');
+      }
+    }
+    return count;
+  }
 
   [[nodiscard]] char delimiter() const { return sample.syntax.delimiter; }
 
@@ -64,15 +77,15 @@ void prefer(std::vector<Candidate>& candidates, Test test) {
 char choose(std::vector<Candidate> candidates, const SchemaData& schema) {
   prefer(candidates, [&](const Candidate& c) { return c.suits(schema); });
   size_t most = 0;
-  for (const Candidate& c : candidates) most = std::max(most, c.vote.rows);
-  prefer(candidates, [&](const Candidate& c) { return 10 * c.vote.rows >= 8 * most; });
+  for (const Candidate& c : candidates) most = std::max(most, c.lines);
+  prefer(candidates, [&](const Candidate& c) { return 10 * c.lines >= 8 * most; });
   prefer(candidates,
          [](const Candidate& c) { return c.delimiter() == '\t' || c.delimiter() == '\x01'; });
   // A header has the delimiter, and seldom what the cells below it hold.
   size_t first = SIZE_MAX;
   for (const Candidate& c : candidates) first = std::min(first, c.vote.first_row);
   prefer(candidates,
-         [&](const Candidate& c) { return c.vote.first_row == first && c.vote.rows == most; });
+         [&](const Candidate& c) { return c.vote.first_row == first && c.lines == most; });
   prefer(candidates, [](const Candidate& c) { return c.has_values(); });
   if (std::ranges::any_of(candidates, [](const Candidate& c) { return c.delimiter() == ','; })) {
     prefer(candidates,

@@ -133,13 +133,13 @@ void detect_table(Detected& found, Cursor& cursor, const std::string& name,
                   const SchemaData& schema, uint64_t& line) {
   const Dialect& dialect = schema.dialect;
   Syntax& syntax = found.framing.syntax;
-  std::string_view head = cursor.head(found.framing.comment);
+  std::string_view head = cursor.head(found.framing);
   const std::optional<char> declared =
       is_tensorflow(schema.grammar) ? std::nullopt : declared_delimiter(head);
   if (declared) {
     cursor.skip_lines(1);
     ++found.skip_rows;
-    head = cursor.head(found.framing.comment);
+    head = cursor.head(found.framing);
   }
   line = cursor.position().line;
   if (!dialect.encoding && !is_tensorflow(schema.grammar)) refuse_binary(head);
