@@ -27,14 +27,14 @@ def on_cores(count: int) -> Iterator[None]:
         os.sched_setaffinity(0, before)
 
 
-def seconds(run: Callable[[], object], fewest: int = 2) -> float:
-    """The best of as many runs as fit in 0.8 seconds, and at least `fewest`.
+def seconds(run: Callable[[], object], fewest: int = 2, budget: float = 0.6) -> float:
+    """The best of as many runs as fit in `budget` seconds, and at least `fewest`.
 
     The last two results are kept, so that no run is handed the memory of the one before.
     """
     times: list[float] = []
     kept: deque[object] = deque(maxlen=2)
-    while len(times) < fewest or sum(times) < 0.8:
+    while len(times) < fewest or sum(times) < budget:
         start = time.perf_counter()
         result = run()
         times.append(time.perf_counter() - start)

@@ -50,19 +50,20 @@ def dataset_seconds(dataset: Any) -> float:
     A call optimises and instantiates its pipeline, which with thousands of tensors takes longer
     than a pass. So a call that takes one batch is timed too, and taken off.
     """
-    batches = int(dataset.reduce(0, lambda count, _: count + 1))
-    wanted = tf.Variable(1, dtype=tf.int64)
-    run = tf.function(lambda: dataset.repeat().take(wanted).reduce(0, lambda count, _: count + 1))
-    starting = seconds(run)
-    passes = 1
+    passes, most = tf.Variable(1, dtype=tf.int64), tf.Variable(1, dtype=tf.int64)
+    run = tf.function(lambda: dataset.repeat(passes).take(most).reduce(0, lambda n, _: n + 1))
+    starting = seconds(run, budget=0.2)
+    most.assign(-1)
     while True:
-        wanted.assign(1 + passes * batches)
         start = time.perf_counter()
         run()
-        once = time.perf_counter() - start
-        if once > 0.15 + 2 * starting:
-            return (min(once, seconds(run, 1)) - starting) / passes
-        passes *= 3
+        best = time.perf_counter() - start
+        if best > 0.1 + 2 * starting:
+            break
+        passes.assign(3 * passes)
+    if best < 4:
+        best = min(best, seconds(run, fewest=1))
+    return (best - starting) / int(passes)
 
 
 def dataset_rate(dataset: Any, path: Path) -> float:
@@ -70,5 +71,6 @@ def dataset_rate(dataset: Any, path: Path) -> float:
 
 
 def check_datasets(ours: Any, theirs: Any) -> None:
-    for mine, other in zip(ours, theirs, strict=True):
+    """The first four batches: the slowest peers take many seconds a pass."""
+    for mine, other in zip(ours.take(4), theirs.take(4), strict=True):
         check_equal(*(tf.nest.flatten(batch, expand_composites=True) for batch in (mine, other)))

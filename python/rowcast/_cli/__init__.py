@@ -200,7 +200,10 @@ def main() -> None:
         else:
             _say("error", f"{error.format_message()} Try --help.")
     except OSError as error:
-        _say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+        _say(
+            "error",
+            f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error,
+        )
     except (ValueError, TypeError) as error:
         _say("error", error)
     except MemoryError:

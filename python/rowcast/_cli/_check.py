@@ -128,7 +128,7 @@ class Report:
         speed = self._bytes / self._seconds / 1e6
         lines += [
             "",
-            f"{self._rows:,} rows decode, {self.errors.count:,} bad. "
+            f"Good rows: {self._rows:,}. Bad records: {self.errors.count:,}. "
             f"{self._bytes / 1e6:,.1f} MB in {self._seconds:.2f} s ({speed:,.0f} MB/s).",
         ]
         screen.print("\n".join(lines), soft_wrap=True)

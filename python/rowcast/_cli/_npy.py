@@ -63,7 +63,7 @@ class TextWriter:
         if (size := self._count * dtype.itemsize) > shutil.disk_usage(self._path.parent).free:
             raise OSError(
                 errno.ENOSPC,
-                f"padded to its longest cell it needs {size / 1e9:,.1f} GB, more than is free; "
+                f"padded to its longest cell it needs {size / 1e6:,.1f} MB, more than is free; "
                 "leave the field out with --schema",
                 self._path.name,
             )
