@@ -34,6 +34,9 @@ inline constexpr int kMark = 64;
 
 template <int kWords>
 struct Mantissa {
+  // Written out, since an implicit constructor is not compiled for the target.
+  HWY_INLINE Mantissa() {}
+
   V64 groups[kWords];  ///< Eight digits each, least significant first.
   V64 negative;        ///< 1 or 0.
   V64 fraction_digits;
