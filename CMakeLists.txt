@@ -39,6 +39,11 @@ add_library(rowcast_core OBJECT ${core_sources})
 target_include_directories(rowcast_core PUBLIC include src)
 target_link_libraries(rowcast_core PUBLIC rowcast_dependencies)
 target_compile_definitions(rowcast_core PRIVATE HWY_WANT_AVX3_DL)
+if(ROWCAST_SANITIZE)
+  # Most of an unoptimised build is reading these. clang-tidy could not use GCC's form of them.
+  target_precompile_headers(rowcast_core PRIVATE <algorithm> <condition_variable> <functional> <map>
+    <memory> <optional> <span> <string> <thread> <unordered_map> <variant> <vector>)
+endif()
 
 # Links the core into a library that exports only `symbols`.
 function(rowcast_link_core target symbols)

@@ -17,7 +17,7 @@ CLANG_PACKAGES := clang-19 libclang-rt-19-dev
 SOURCES := $(shell find include src python cmake -type f -not -name '*.pyc') CMakeLists.txt
 CXX_FILES := $(shell find include src tests bench examples -name '*.cc' -o -name '*.h' -o -name '*.c')
 BUILT := build/release/.installed
-INSTALL := $(BIN)/pip install --quiet
+INSTALL := $(BIN)/pip install --quiet --no-compile
 
 .PHONY: demo test setup lint format bench wheel test-cpp test-python test-old-tensorflow \
 	test-asan test-tsan test-other-arch test-slow fuzz fuzz-short clean
@@ -63,31 +63,32 @@ test-slow: $(VENV)/.test $(BUILT)
 # The same built op library, under an older TensorFlow.
 test-old-tensorflow: $(BUILT)
 	$(PYTHON) -m venv build/old-tensorflow
-	build/old-tensorflow/bin/pip install --quiet '$(OLD_TENSORFLOW)' pytest pytest-timeout pytest-xdist hypothesis tqdm
+	build/old-tensorflow/bin/pip install --quiet --no-compile '$(OLD_TENSORFLOW)' \
+		pytest pytest-timeout pytest-xdist hypothesis tqdm
 	rm -rf build/old-tensorflow/lib/python*/site-packages/rowcast
 	cp -r $(VENV)/lib/python*/site-packages/rowcast build/old-tensorflow/lib/python*/site-packages/
 	build/old-tensorflow/bin/pytest -q -n auto --maxprocesses 4 tests/python/test_tf_*.py
 
-# $(call sanitized,folder,sanitizers,options,targets)
+# $(call sanitized,folder,sanitizers,options,targets,optimisation)
 define sanitized
 	scripts/system-packages $(CLANG_PACKAGES)
 	cmake -S . -B build/$(1) -G Ninja -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_BUILD_TYPE=Sanitized \
-		-DCMAKE_CXX_FLAGS='-O1 -gline-tables-only' -DROWCAST_TESTS=ON -DROWCAST_SANITIZE=$(2) $(3)
+		-DCMAKE_CXX_FLAGS='$(5) -gline-tables-only' -DROWCAST_TESTS=ON -DROWCAST_SANITIZE=$(2) $(3)
 	cmake --build build/$(1) --target $(4)
 endef
 
 test-asan: $(VENV)/.dev
-	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,rowcast_tests)
+	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,rowcast_tests,-O1)
 	ctest --test-dir build/asan --output-on-failure -j 2
 
 test-tsan: $(VENV)/.dev
-	$(call sanitized,tsan,thread,,rowcast_tests)
+	$(call sanitized,tsan,thread,,rowcast_tests,-O0)
 	ctest --test-dir build/tsan --output-on-failure -j 2 -R 'Reading|Archives'
 
 fuzz: FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS)
 fuzz-short: FUZZ_OPTIONS = -seed=1 -runs=1500
 fuzz fuzz-short: $(VENV)/.dev
-	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,fuzzers)
+	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,fuzzers,-O1)
 	scripts/fuzz build/asan $(FUZZ_OPTIONS)
 
 test-other-arch: $(VENV)/.dev

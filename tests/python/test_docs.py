@@ -51,5 +51,6 @@ def test_other_snippets_and_links(page, tmp_path):
             import rowcast as rc
 
             rc.Schema.from_json(text)
-    for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    for target in re.findall(r"\]\((?!http|#)([^)#]+)", prose):
         assert (page.parent / target).exists(), target
