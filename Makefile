@@ -17,7 +17,7 @@ CLANG_PACKAGES := clang-19 libclang-rt-19-dev
 SOURCES := $(shell find include src python cmake -type f -not -name '*.pyc') CMakeLists.txt
 CXX_FILES := $(shell find include src tests bench examples -name '*.cc' -o -name '*.h' -o -name '*.c')
 BUILT := build/release/.installed
-INSTALL := $(BIN)/pip install --quiet --no-compile
+INSTALL := $(BIN)/pip install --quiet
 
 .PHONY: demo test setup lint format bench wheel test-cpp test-python test-old-tensorflow \
 	test-asan test-tsan test-other-arch test-slow fuzz fuzz-short clean
@@ -63,7 +63,7 @@ test-slow: $(VENV)/.test $(BUILT)
 # The same built op library, under an older TensorFlow.
 test-old-tensorflow: $(BUILT)
 	$(PYTHON) -m venv build/old-tensorflow
-	build/old-tensorflow/bin/pip install --quiet --no-compile '$(OLD_TENSORFLOW)' \
+	build/old-tensorflow/bin/pip install --quiet '$(OLD_TENSORFLOW)' \
 		pytest pytest-timeout pytest-xdist hypothesis tqdm
 	rm -rf build/old-tensorflow/lib/python*/site-packages/rowcast
 	cp -r $(VENV)/lib/python*/site-packages/rowcast build/old-tensorflow/lib/python*/site-packages/

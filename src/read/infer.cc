@@ -28,7 +28,7 @@ Dialect settle(Dialect dialect, const Layouts& layouts, bool with_names) {
       if (found && agreed && found != agreed) return false;
       if (found) agreed = found;
     }
-    dialect.*option = agreed;
+    dialect.*option = std::move(agreed);
     return true;
   };
   fill(&Dialect::delimiter);

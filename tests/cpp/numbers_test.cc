@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "base/text.h"
 #include "cases.h"
 #include "checks.h"
 #include "decode/evidence.h"
@@ -119,7 +120,7 @@ TEST(Numbers, EveryLengthAtEveryAlignment) {
         std::string cell = cases.digits(length);
         if (length > 1 && dtype != DType::int64) cell[cases.below(length)] = '.';
         if (length > 2 && shift % 3 == 0) cell[0] = '-';
-        lines.push_back(cases.digits(shift) + "," + cell + "," + cell);
+        lines.push_back(concat(cases.digits(shift), ',', cell, ',', cell));
       }
       ASSERT_NO_THROW(check_lines(lines,
                                   {{.kind = Field::Kind::text, .dtype = DType::bytes},

@@ -9,7 +9,7 @@
 
 namespace rowcast {
 
-Sample::Sample(std::string_view text, Framing framing, uint64_t first_line)
+Sample::Sample(std::string_view text, const Framing& framing, uint64_t first_line)
     : syntax(framing.syntax) {
   uint64_t line = first_line;
   // The text may stop inside a quoted cell, whose lines are then not rows.

@@ -13,7 +13,7 @@ namespace rowcast {
 
 struct Sample {
   /// Frames `text`, which is followed by padding, leaving out blank rows.
-  Sample(std::string_view text, Framing framing, uint64_t first_line);
+  Sample(std::string_view text, const Framing& framing, uint64_t first_line);
   Sample(Records framed, Syntax written) : records(std::move(framed)), syntax(std::move(written)) {}
 
   [[nodiscard]] size_t size() const { return records.size(); }
