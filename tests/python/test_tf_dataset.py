@@ -77,6 +77,8 @@ def test_keras_fits_on_label_and_weight_with_new_orders(write):
 def test_iterators_checkpoint(write, tmp_path, shuffle, symbolic):
     path = write(numbered(1000))
     settings = tf.data.Options()
+    # Prefetched batches are part of a checkpoint, and could reach the end of the epoch.
+    settings.experimental_optimization.inject_prefetch = False
     settings.experimental_symbolic_checkpoint = symbolic
 
     def iterator(files=path, **options):

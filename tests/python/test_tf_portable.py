@@ -13,7 +13,7 @@ NAN = float("nan")
 
 
 def number(rng):
-    value = rng.gauss(0, 1) * 10.0 ** rng.randint(-44, 30)
+    value = rng.gauss(0, 1) * 10.0 ** rng.choice([-70, *range(-30, 30)])
     return rng.choice(
         [
             f"{value:.{rng.randint(0, 18)}e}",
@@ -142,3 +142,14 @@ def test_spellings_that_only_the_fast_op_takes(field, line):
     assert rtf.decode([line], schema)["x"].shape == (1,)
     with pytest.raises(tf.errors.InvalidArgumentError):
         rtf.decode([line], schema, portable=True)
+
+
+def test_a_subnormal_is_right_or_refused():
+    schema = rc.Schema({"x": rc.Number(0)})
+    for line in ("1e-40", "-8e-46"):
+        try:
+            found = rtf.decode([line], schema, portable=True)
+        except tf.errors.InvalidArgumentError:
+            assert tf.__version__ < "2.19"
+        else:
+            assert bits(found) == bits(rtf.decode([line], schema))

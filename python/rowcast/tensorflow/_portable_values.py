@@ -80,8 +80,14 @@ def _floats(text: Any, dtype: Any, point: str, problem: str) -> Any:
     negative = matches(text, "-.*")
     magnitude = tf.strings.regex_replace(tf.strings.regex_replace(text, "^[+-]", ""), point, ".")
     is_nan, is_inf = magnitude == "nan", matches(magnitude, "inf.*")
-    values = tf.strings.to_number(tf.where(is_nan | is_inf, "0", magnitude), dtype)
-    with tf.control_dependencies([checked(text, tf.math.is_finite(values), problem)]):
+    magnitude = tf.where(is_nan | is_inf, "0", magnitude)
+    values = tf.strings.to_number(magnitude, dtype)
+    right = tf.math.is_finite(values)
+    if dtype == tf.float32:
+        # TensorFlow 2.18 and earlier flush a subnormal to zero, and any host may be one of those.
+        underflows = tf.strings.to_number(magnitude, tf.float64) < 2.0**-150
+        right &= underflows | (tf.bitcast(values, tf.int32) != 0)
+    with tf.control_dependencies([checked(text, right, problem)]):
         values = tf.where(is_nan, tf.constant(np.nan, dtype), values)
         values = tf.where(is_inf, tf.constant(np.inf, dtype), values)
     # By its bits, since arithmetic may flush a subnormal or lose a NaN's sign.
