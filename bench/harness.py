@@ -30,11 +30,12 @@ def on_cores(count: int) -> Iterator[None]:
 def seconds(run: Callable[[], object], fewest: int = 2, budget: float = 0.6) -> float:
     """The best of as many runs as fit in `budget` seconds, and at least `fewest`.
 
-    The last two results are kept, so that no run is handed the memory of the one before.
+    The last two results are kept, so that no run is handed the memory of the one before. The first
+    three runs may then be the machine's first touch of their pages, and seldom count to the budget.
     """
     times: list[float] = []
     kept: deque[object] = deque(maxlen=2)
-    while len(times) < fewest or sum(times) < budget:
+    while len(times) < fewest or (sum(times[3:]) < budget and sum(times) < 6 * budget):
         start = time.perf_counter()
         result = run()
         times.append(time.perf_counter() - start)

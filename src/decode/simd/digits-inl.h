@@ -39,11 +39,15 @@ size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* o
     }
     return count;
   }
-  for (size_t next = 0; next < count; next += kLanes) {
+  // After the first, stores are aligned: one that spans two cache lines costs as much as two.
+  const size_t misaligned = reinterpret_cast<uintptr_t>(out) / sizeof(T) % kLanes;
+  for (size_t next = 0; next < count; next += next == 0 ? kLanes - misaligned : kLanes) {
     // The last vector steps back over cells already done, so as not to read past the text.
     const size_t at = HWY_MIN(next, count - kLanes);
     const auto loaded = hn::BitCast(units, hn::LoadU(bytes, as_bytes(text + at * sizeof(Unit))));
     const V32 values = hn::PromoteTo(d32, hn::Xor(loaded, hn::Set(units, zero)));
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(out + at) + 2048),
+                       1);  // NOLINT
     store_small(values, out + at);
     const auto bad = hn::Gt(hn::BitCast(di32, values), hn::Set(di32, most));
     if (HWY_UNLIKELY(!hn::AllFalse(di32, bad))) return at + std::countr_zero(mask_bits(di32, bad));
