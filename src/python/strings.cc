@@ -31,8 +31,10 @@ PyObject* StringMaker::make_text(std::string_view text) {
   uint8_t highest = 0;
   for (const char byte : text) highest = std::max(highest, static_cast<uint8_t>(byte));
   const Kernels* kernels = active_kernels();
-  if (size <= 1 || highest >= 0xF0 || kernels == nullptr)
-    return PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), nullptr);
+  if (size <= 1 || highest >= 0xF0 || kernels == nullptr) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is passed.
+    return PyUnicode_DecodeUTF8(text.data(), size, nullptr);
+  }
   if (highest < 0x80) {
     PyObject* made = PyUnicode_New(size, 0x7F);
     if (made != nullptr) std::memcpy(PyUnicode_1BYTE_DATA(made), text.data(), text.size());
