@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from rowcast._errors import OnError, policy_of, report
-from rowcast._outputs import Batch, batch_of
+from rowcast._errors import OnError, report
+from rowcast._outputs import Batch
 from rowcast._schema import Schema, check_schema
 
 
@@ -24,8 +24,8 @@ def decode(lines: Iterable[str | bytes], schema: Schema, *, on_error: OnError = 
             raise TypeError("with encoding=, lines must be all str or all bytes")
         if True in kinds:
             schema = schema._for_str
-    decoder, outputs = schema._decoder(on_error)
-    arrays, errors = decoder.decode(records, policy_of(on_error))
+    decoder, _ = schema._decoder(on_error)
+    batch, errors = decoder.decode(records)
     if on_error == "skip":
         report(errors=errors)
-    return batch_of(outputs, arrays)
+    return batch

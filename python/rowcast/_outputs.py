@@ -28,10 +28,3 @@ Batch = dict[str, Any]
 
 def outputs_of(described: Iterable[tuple[str, str, list[int], bool]]) -> list[Output]:
     return [Output(*output) for output in described]
-
-
-def batch_of(outputs: Sequence[Output], arrays: Sequence[Any]) -> Batch:
-    return {
-        output.name: Ragged(*array) if output.ragged else array
-        for output, array in zip(outputs, arrays, strict=True)
-    }

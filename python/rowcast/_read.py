@@ -6,7 +6,7 @@ from rowcast import _core, _json
 from rowcast._errors import OnError, policy_of, report
 from rowcast._files import Files, open_files
 from rowcast._options import count_of, threads_of
-from rowcast._outputs import Batch, batch_of, outputs_of
+from rowcast._outputs import Batch
 from rowcast._progress import Progress
 from rowcast._schema import Schema, check_schema, dialect_of
 
@@ -36,11 +36,11 @@ def read(
     native = None if schema is None else check_schema(schema)._native
     inputs = open_files(files)
     with Progress(inputs, progress) as bar:
-        (outputs, arrays), notices, errors = _core.read(
+        batch, notices, errors = _core.read(
             inputs, native, _json.dumps(dialect), policy_of(on_error), threads_of(threads), bar.tick
         )
     report(notices, errors)
-    return batch_of(outputs_of(outputs), arrays)
+    return batch
 
 
 def infer(files: Files, **schema_options: Any) -> Schema:

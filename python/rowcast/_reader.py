@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from rowcast import _core
-from rowcast._errors import Errors, OnError, policy_of, report
+from rowcast._errors import Errors, OnError, report
 from rowcast._files import Files, open_files
 from rowcast._options import BatchOptions, epoch_of
-from rowcast._outputs import Batch, Output, batch_of, outputs_of
+from rowcast._outputs import Batch
 from rowcast._progress import Progress
 from rowcast._schema import Schema
 
@@ -49,7 +49,6 @@ class Reader:
         options = BatchOptions(batch_size, shuffle, seed, shard, drop_remainder, on_error, threads)
         self._files = open_files(files)
         self._epochs = options.open(self._files, schema)
-        self._policy = policy_of(on_error)
         self._progress = progress
         # Re-entrant, so that a signal handler can save the state.
         self._lock = threading.RLock()
@@ -99,25 +98,23 @@ class Reader:
             return self._batches(self._epochs.begin(mine, of, bar.tick))
 
     def _batches(self, current: _core.Pass) -> Iterator[Batch]:
-        outputs: list[Output] = []
         failed = False
         try:
             with Progress(self._files, self._progress) as bar:
-                while True:
-                    with self._lock:
-                        arrays = self._epochs.next(current, bar.tick)
-                    if arrays is None:
-                        break
-                    if not outputs:
-                        outputs = outputs_of(self._epochs.outputs())
-                        report(self._epochs.take_notices())
-                    bar.tick()
-                    yield batch_of(outputs, arrays)
+                lock, tick = self._lock, bar.tick
+                with lock:
+                    batch = current.next(tick)
+                report(self._epochs.take_notices())
+                while batch is not None:
+                    yield batch
+                    del batch  # Its memory is the best to decode into next.
+                    with lock:
+                        batch = current.next(tick)
         except Exception:
             failed = True
             raise
         finally:
-            errors = current.errors(self._policy)
+            errors = current.errors()
             # A traceback keeps this frame, and must not keep the threads.
             del current
             if not failed:

@@ -54,7 +54,7 @@ char* map(size_t bytes) {
 
 char* allocate(size_t bytes) {
   if (bytes >= kSmallestMapped) return map(bytes);
-  void* memory = std::aligned_alloc(64, bytes);
+  void* memory = std::aligned_alloc(kAlignment, bytes);
   if (memory == nullptr) throw std::bad_alloc();
   return static_cast<char*>(memory);
 }

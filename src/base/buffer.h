@@ -9,7 +9,9 @@
 
 namespace rowcast {
 
-/// Uninitialised bytes, 64-byte aligned, that return to the pool when dropped.
+inline constexpr size_t kAlignment = 64;
+
+/// Uninitialised, aligned bytes that return to the pool when dropped.
 class Buffer {
  public:
   Buffer() = default;

@@ -108,6 +108,26 @@ void BatchBuilder::absorb(Destination& part) {
   }
 }
 
+Batch BatchBuilder::release_text(size_t end_row) {
+  const size_t first = std::exchange(released_rows_, end_row).value_or(0);
+  std::vector<size_t> bad_rows(std::ranges::lower_bound(extras_.bad_rows, first),
+                               extras_.bad_rows.end());
+  for (size_t& row : bad_rows) row -= first;
+  const auto text = std::make_shared<const Arena>(std::exchange(extras_.text, {}));
+  const size_t rows = end_row - first;
+  Batch batch{.rows = on_error_ == OnError::mask ? rows : rows - bad_rows.size(),
+              .outputs = outputs_};
+  batch.arrays.resize(rows_.size());
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    const Output& output = (*outputs_)[i];
+    if (!is_string(output.dtype)) continue;
+    char* values = rows_[i] + first * row_bytes(output);
+    settle_rows(values, row_bytes(output), rows, bad_rows, on_error_);
+    batch.arrays[i] = {{text, values}, batch.rows * row_elements(output)};
+  }
+  return batch;
+}
+
 Batch BatchBuilder::finish(size_t rows) && {
   const std::span<const size_t> bad_rows = extras_.bad_rows;
   const bool masks = on_error_ == OnError::mask;
@@ -118,6 +138,7 @@ Batch BatchBuilder::finish(size_t rows) && {
     const Output& output = (*outputs_)[i];
     Array& array = batch.arrays[i];
     std::shared_ptr<Memory> memory = std::move(memory_[i]);
+    if (released_rows_ && is_string(output.dtype)) continue;
     char* values = rows_[i];
     if (output.ragged) {
       extras_.items.resize(rows_.size());

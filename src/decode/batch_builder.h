@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -43,6 +44,10 @@ class BatchBuilder {
   /// rows.
   void absorb(Destination& part);
 
+  /// The text outputs, none of them ragged, from the last call's row to `end_row`, which the parts
+  /// absorbed must reach exactly. Valid until `reserve`. `finish` then leaves those arrays null.
+  Batch release_text(size_t end_row);
+
   Batch finish(size_t rows) &&;
 
  private:
@@ -62,6 +67,7 @@ class BatchBuilder {
   std::vector<std::shared_ptr<Memory>> memory_;  ///< For each output.
   std::vector<char*> rows_;
   Destination extras_;
+  std::optional<size_t> released_rows_;
 };
 
 }  // namespace rowcast

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "decode/digit_run.h"
 #include "decode/numbers.h"
+#include "decode/scatter.h"
 #include "schema/dtype.h"
 
 namespace rowcast {
@@ -17,80 +18,6 @@ constexpr size_t kTileCells = 4096;
 // Scattering to an array a column is quick only if it writes whole cache lines.
 constexpr size_t kMergedRows = 32;
 constexpr size_t kMergedBytes = size_t{4} << 20;
-
-// Four rows of four columns at a time. Returns the rows done.
-size_t transpose_words(const uint32_t* from, size_t width, size_t rows, uint32_t* const* out) {
-  using Four __attribute__((vector_size(16))) = uint32_t;
-  size_t row = 0;
-  for (; row + 4 <= rows; row += 4) {
-    Four in[4];
-    for (size_t i = 0; i < 4; ++i) std::memcpy(&in[i], from + (row + i) * width, sizeof(Four));
-    const Four low01 = __builtin_shufflevector(in[0], in[1], 0, 4, 1, 5);
-    const Four low23 = __builtin_shufflevector(in[2], in[3], 0, 4, 1, 5);
-    const Four high01 = __builtin_shufflevector(in[0], in[1], 2, 6, 3, 7);
-    const Four high23 = __builtin_shufflevector(in[2], in[3], 2, 6, 3, 7);
-    const Four columns[4] = {__builtin_shufflevector(low01, low23, 0, 1, 4, 5),
-                             __builtin_shufflevector(low01, low23, 2, 3, 6, 7),
-                             __builtin_shufflevector(high01, high23, 0, 1, 4, 5),
-                             __builtin_shufflevector(high01, high23, 2, 3, 6, 7)};
-    for (size_t i = 0; i < 4; ++i) std::memcpy(out[i] + row, &columns[i], sizeof(Four));
-  }
-  return row;
-}
-
-template <class T>
-void scatter_as(const void* values, size_t rows, const Group& group, const Destination& to,
-                size_t first_row) {
-  const size_t width = group.width;
-  const auto start_of = [&](size_t column) {
-    return reinterpret_cast<T*>(to.rows[group.fields[column]]) + first_row;
-  };
-  for (size_t first = 0; first < width; first += 4) {
-    for (size_t later = first + 12; later < std::min(first + 16, width); ++later) {
-      for (size_t row = 0; row < rows; row += 64 / sizeof(T))
-        __builtin_prefetch(start_of(later) + row, 1);
-      __builtin_prefetch(start_of(later) + rows - 1, 1);
-    }
-    const T* from = static_cast<const T*>(values) + first;
-    const size_t count = std::min<size_t>(4, width - first);
-    T* out[4] = {};
-    for (size_t i = 0; i < count; ++i) out[i] = start_of(first + i);
-    size_t done = 0;
-    if constexpr (sizeof(T) == 4) done = count == 4 ? transpose_words(from, width, rows, out) : 0;
-    for (size_t i = 0; i < count; ++i) {
-      for (size_t row = done; row < rows; ++row) out[i][row] = from[row * width + i];
-    }
-  }
-}
-
-// Shuffled records, and strings in a tensor, are anywhere in memory, so the processor cannot tell
-// what comes next. This asks for records a few kilobytes before they are copied.
-class Prefetcher {
- public:
-  explicit Prefetcher(std::span<const std::string_view> records) : records_(records) {
-    if (records.size() > 1 &&
-        static_cast<size_t>(records[1].data() - records[0].data()) <= records[0].size() + 2) {
-      records_ = {};
-    }
-  }
-
-  void before_copying(size_t i) {
-    for (; ahead_ < kDistance && next_ < records_.size(); ++next_) {
-      const size_t size = std::min(records_[next_].size(), kDistance / 2);
-      for (size_t at = 0; at < size + 63; at += 64)
-        __builtin_prefetch(records_[next_].data() + std::min(at, size));
-      ahead_ += size + 64;
-    }
-    if (i < next_) ahead_ -= std::min(records_[i].size(), kDistance / 2) + 64;
-  }
-
- private:
-  static constexpr size_t kDistance = 4096;
-
-  std::span<const std::string_view> records_;
-  size_t next_ = 0;
-  size_t ahead_ = 0;
-};
 
 }  // namespace
 
@@ -104,7 +31,9 @@ void Engine::decode(const Plan& plan, std::span<const std::string_view> records,
     tunings_.assign(plan.groups.size(), {});
   const Group* digits =
       plan.digit_run && kernels_ != nullptr ? &plan.groups[*plan.digit_run] : nullptr;
+  lookahead_ = lines_.list(records, kTileBytes / 4, 0);
   while (!records.empty() && (on_error != OnError::raise || to.bad_rows.empty())) {
+    lookahead_.fetch(SIZE_MAX);
     const size_t most = std::min(records.size(), most_rows());
     bad_.assign(most, 0);
     const bool try_digits = digits != nullptr && digit_run_pause_ == 0;
@@ -115,12 +44,13 @@ void Engine::decode(const Plan& plan, std::span<const std::string_view> records,
     }
     const size_t rows = tile_.rows();
     if (rows == 0) continue;
+    records = records.subspan(rows);
+    if (!try_digits) lookahead_ = lines_.list(records, tile_.bytes(), rows * plan.cells_taken);
     convert_tile(try_digits ? digits : nullptr);
     for (size_t row = 0; row < rows; ++row) {
       if (bad_[row] != 0) to.bad_rows.push_back(row_ + row);
     }
     row_ += rows;
-    records = records.subspan(rows);
   }
 }
 
@@ -161,9 +91,7 @@ void Engine::stage(std::span<const std::string_view> records) {
   const Grammar grammar = plan_->grammar();
   const size_t most_bytes =
       plan_->has_merged_groups && records.size() <= kMergedRows ? kMergedBytes : kTileBytes;
-  Prefetcher prefetcher(records);
   for (size_t i = 0; i < records.size() && tile_.bytes() < most_bytes; ++i) {
-    prefetcher.before_copying(i);
     const std::string_view record = without_line_end(records[i], grammar);
     const bool too_long = record.size() > kLongestRecord;
     if (too_long) bad_[i] = 1;
@@ -176,13 +104,12 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
   tile_.start(*plan_, kernels_, plan_->shape.width - digits.width + 1);
   const size_t stride = digits.width * size_of(digits.field->dtype);
   char* out = values_of(digits, records.size());
-  Prefetcher prefetcher(records);
   for (size_t i = 0; i < records.size() && tile_.bytes() < kTileBytes; ++i, out += stride) {
-    prefetcher.before_copying(i);
     const std::string_view record = without_line_end(records[i], plan_->grammar());
+    const char* upcoming = records[std::min(i + 1, records.size() - 1)].data();
     const std::optional<RecordRemainder> rest =
         record.size() > kLongestRecord ? std::nullopt
-                                       : convert_digit_run(record, digits, *plan_, *kernels_, out);
+                                       : convert_digit_run(record, upcoming, digits, *plan_, *kernels_, out);
     if (!rest || (rest->had_missing && !to_->missing.empty())) {
       // One odd record costs one indexed row, and data of another kind is seldom tried again.
       digit_run_pause_ = size_t{1} << std::min<size_t>(2 * digit_run_failures_++, 10);
@@ -194,7 +121,7 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
 }
 
 void Engine::convert_tile(const Group* digits) {
-  if (digits != nullptr) scatter(*digits);
+  if (digits != nullptr) place(*digits);
   tile_.index(bad_);
   const auto cells_of = [&](const Group& group) {
     return tile_.select(digits != nullptr ? group.runs_beside_digits : group.runs, group.width);
@@ -202,7 +129,8 @@ void Engine::convert_tile(const Group* digits) {
   for (size_t i = 0; i < plan_->groups.size(); ++i) {
     const Group& group = plan_->groups[i];
     if (&group == digits) continue;
-    const Cells cells = cells_of(group);
+    Cells cells = cells_of(group);
+    cells.lookahead = &lookahead_;
     const Converter::Job job{*plan_, group, kernels_, tunings_[i], to_->text, tile_.is_utf8()};
     if (group.field->list) {
       convert_lists(group, cells, job);
@@ -258,7 +186,7 @@ void Engine::convert_cells(const Group& group, const Cells& cells, const Convert
   }
   if (field.kind == Field::Kind::hash)
     to_buckets({reinterpret_cast<uint64_t*>(out), cells.count}, field.buckets);
-  scatter(group);
+  place(group);
 }
 
 void Engine::convert_lists(const Group& group, const Cells& cells, const Converter::Job& job) {
@@ -307,14 +235,8 @@ char* Engine::values_of(const Group& group, size_t rows) {
   return to_->rows[group.fields[0]] + row_ * row_bytes(plan_->outputs[group.fields[0]]);
 }
 
-void Engine::scatter(const Group& group) {
-  if (group.fields.size() == 1) return;
-  const size_t size = size_of(group.field->dtype);
-  const auto scatter_values = size == 8   ? scatter_as<uint64_t>
-                              : size == 4 ? scatter_as<uint32_t>
-                              : size == 2 ? scatter_as<uint16_t>
-                                          : scatter_as<uint8_t>;
-  scatter_values(values_.data(), tile_.rows(), group, *to_, row_);
+void Engine::place(const Group& group) {
+  if (group.fields.size() > 1) scatter(values_.data(), tile_.rows(), group, to_->rows, row_);
 }
 
 }  // namespace rowcast

@@ -49,7 +49,8 @@ class Engine {
   /// Where a group's values go, for `rows` rows: its field's array, or a place to scatter from.
   char* values_of(const Group& group, size_t rows);
   void count_missing(const Group& group, const Cells& cells, bool with_words);
-  void scatter(const Group& group);
+  /// Moves a merged group's values on to its fields.
+  void place(const Group& group);
   [[nodiscard]] size_t most_rows() const;
 
   // The call in progress.
@@ -64,6 +65,8 @@ class Engine {
   size_t digit_run_failures_ = 0;
 
   Tile tile_;
+  LineList lines_;
+  Lookahead lookahead_;
   std::vector<uint8_t> bad_;
   Converter converter_;
   ListSplitter lists_;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "decode/lookahead.h"
 #include "rowcast/schema.h"
 #include "schema/binding.h"
 
@@ -24,6 +25,7 @@ struct Cells {
   const uint32_t* before;
   const uint32_t* end;
   size_t count;
+  Lookahead* lookahead = nullptr;
 
   std::string_view operator[](size_t i) const {
     return {text + before[i] + 1, end[i] - before[i] - 1};
@@ -79,12 +81,17 @@ struct Kernels {
   void (*copy_offsets)(const uint32_t* from, size_t rows, size_t width, size_t count, uint32_t* to,
                        size_t stride);
 
+  /// Writes each cell's `before`, changed to make it empty if it is `word`, of 1 to 8 bytes.
+  /// Returns about how many were.
+  size_t (*blank_word)(const Cells& cells, std::string_view word, uint32_t* before);
+
   Ladder float32, float64, int32, int64;
 
   /// Converts up to `count` digits that are each followed by `delimiter`, and returns how many
-  /// were. Reads no more than 2 * count bytes, so the text needs no padding.
+  /// were. Reads no more than 2 * count bytes, so the text needs no padding. Prefetches as
+  /// many from `upcoming`.
   size_t (*delimited_digits)(const char* text, size_t count, char delimiter, DType dtype,
-                             void* out);
+                             void* out, uintptr_t upcoming);
   /// The same for digits with nothing between them.
   size_t (*packed_digits)(const char* text, size_t count, DType dtype, void* out);
 

@@ -13,6 +13,8 @@ namespace {
 
 // A rung is worth starting on while it proves all but this share of the cells.
 constexpr size_t kDeclinedShare = 16;
+// A pass that finds a missing word pays while it is at least this share of the cells.
+constexpr size_t kMissingShare = 128;
 
 // The type that the kernels write for a field's.
 DType lane_type(DType dtype) {
@@ -103,20 +105,24 @@ void NumberConverter::convert(const Cells& cells, const Group& group, const Plan
                           fill.has_value(), fill.value_or(0)};
   char* values = direct ? out : reinterpret_cast<char*>(room_for(wide_values_, cells.count));
   room_for(declined_, 2 * cells.count);
-  const bool tidy = tuning.tidy || group.numeric_na;
-  size_t count =
-      climb(tidy ? tidied(cells, field, plan.grammar()) : cells,
+  Cells ready = tuning.blanks_word ? blanked(cells, *kernels, tuning) : cells;
+  if (tuning.tidy || group.numeric_na) ready = tidied(ready, field, plan.grammar());
+  ready.lookahead = cells.lookahead;
+  size_t count = climb(ready,
             ladder_for(*kernels, lanes, plan.grammar()), rules, size_of(lanes), tuning, values);
   if (!direct)
     count = narrow(values, cells.count, field.dtype, out, &declined_[count]) - declined_.data();
 
   size_t untidy = 0;
+  size_t words = 0;
   for (const uint32_t i : std::span(declined_).first(count)) {
     convert_plainly(i);
     untidy += is_untidy(cells[i]) ? 1 : 0;
-    if (!cells[i].empty() && is_missing(cells[i], field, plan.grammar()))
-      tuning.missing_word = cells[i];
+    if (cells[i].empty() || !is_missing(cells[i], field, plan.grammar())) continue;
+    if (words++ == 0 && !tuning.blanks_word) tuning.missing_word = cells[i];
   }
+  if (words > cells.count / kMissingShare && tuning.missing_word.size() <= sizeof(uint64_t))
+    tuning.blanks_word = true;
   if (untidy > cells.count / 8) tuning.tidy = true;
 }
 
@@ -134,14 +140,20 @@ Cells NumberConverter::tidied(const Cells& cells, const Field& field, Grammar gr
   return tidied_.cells(cells.text, cells.count);
 }
 
+Cells NumberConverter::blanked(Cells cells, const Kernels& kernels, Tuning& tuning) {
+  uint32_t* before = room_for(blanked_, cells.count);
+  const size_t found = kernels.blank_word(cells, tuning.missing_word, before);
+  tuning.blanks_word = 2 * found > cells.count / kMissingShare;
+  cells.before = before;
+  return cells;
+}
+
 size_t NumberConverter::climb(const Cells& cells, std::span<const NumberKernel> ladder,
                               const NumberRules& rules, size_t size, Tuning& tuning, char* out) {
   const size_t top = ladder.size() - 1;
   const size_t few = cells.count / kDeclinedShare;
   size_t rung = std::min<size_t>(tuning.rung, top);
   size_t count = ladder[rung](cells, rules, out, declined_.data());
-  if (rules.has_fill)
-    count = fill_missing(cells, count, tuning.missing_word, rules.fill, size, out);
   while (count != 0 && rung < top) {
     rung = count <= few ? top : rung + 1;
     const size_t left = retry(cells, count, ladder[rung], rules, size, out);
@@ -149,23 +161,6 @@ size_t NumberConverter::climb(const Cells& cells, std::span<const NumberKernel> 
     count = left;
   }
   return count;
-}
-
-size_t NumberConverter::fill_missing(const Cells& cells, size_t count, std::string_view word,
-                                     uint64_t fill, size_t size, char* out) {
-  if (word.empty() || word.size() > sizeof(uint64_t)) return count;
-  uint64_t wanted = 0;
-  std::memcpy(&wanted, word.data(), word.size());
-  const uint64_t mask = UINT64_MAX >> (64 - 8 * word.size());
-  size_t left = 0;
-  for (const uint32_t i : std::span(declined_).first(count)) {
-    uint64_t start = 0;
-    std::memcpy(&start, cells[i].data(), sizeof start);
-    copy_element(out + i * size, &fill, size);
-    declined_[left] = i;
-    left += (((start & mask) ^ wanted) | (cells[i].size() ^ word.size())) != 0 ? 1 : 0;
-  }
-  return left;
 }
 
 size_t NumberConverter::retry(const Cells& cells, size_t count, NumberKernel kernel,

@@ -16,7 +16,8 @@ struct Tuning {
   uint8_t rung = 0;
   uint8_t calls = 0;
   bool tidy = false;         ///< Many cells have spaces or a plus.
-  std::string missing_word;  ///< The last that the plain path met, if any.
+  bool blanks_word = false;  ///< Many cells are `missing_word`.
+  std::string missing_word;  ///< One that the plain path met, if any.
 };
 
 class NumberConverter {
@@ -27,17 +28,17 @@ class NumberConverter {
 
  private:
   Cells tidied(const Cells& cells, const Field& field, Grammar grammar);
+  /// The cells, with those that are the missing word made empty.
+  Cells blanked(Cells cells, const Kernels& kernels, Tuning& tuning);
   /// Leaves in `declined_` what no rung proved, and returns how many.
   size_t climb(const Cells& cells, std::span<const NumberKernel> ladder, const NumberRules& rules,
                size_t size, Tuning& tuning, char* out);
-  /// Settles the declined cells that are `word`, and returns how many others there are.
-  size_t fill_missing(const Cells& cells, size_t count, std::string_view word, uint64_t fill,
-                      size_t size, char* out);
   size_t retry(const Cells& cells, size_t count, NumberKernel kernel, const NumberRules& rules,
                size_t size, char* out);
 
   CellList tidied_;
   CellList retried_;
+  std::vector<uint32_t> blanked_;
   std::vector<uint32_t> declined_;
   std::vector<uint32_t> declined_again_;
   std::vector<uint64_t> retried_values_;

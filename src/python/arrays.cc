@@ -1,72 +1,122 @@
 #include "python/arrays.h"
 
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "base/text.h"
-#include "decode/explain.h"
-#include "python/strings.h"
+#define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
+#define NPY_TARGET_VERSION NPY_1_23_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <array>
+
 #include "schema/dtype.h"
 
 namespace rowcast::python {
 namespace {
 
-nb::object number_array(std::shared_ptr<void> data, DType dtype, const std::vector<size_t>& shape) {
-  using Code = nb::dlpack::dtype_code;
-  const Code code = is_float(dtype)            ? Code::Float
-                    : is_signed_integer(dtype) ? Code::Int
-                    : dtype == DType::boolean  ? Code::Bool
-                                               : Code::UInt;
-  void* values = data.get();
-  const nb::capsule owner(new std::shared_ptr<void>(std::move(data)), [](void* held) noexcept {
-    delete static_cast<std::shared_ptr<void>*>(held);
-  });
-  const nb::dlpack::dtype element{static_cast<uint8_t>(code),
-                                  static_cast<uint8_t>(8 * size_of(dtype)), 1};
-  return nb::ndarray<nb::numpy>(values, shape.size(), shape.data(), owner, nullptr, element).cast();
+// In the order of DType.
+constexpr std::array<int, 14> kTypes = {
+    NPY_FLOAT16, NPY_FLOAT32, NPY_FLOAT64, NPY_INT8,   NPY_INT16, NPY_INT32,  NPY_INT64,
+    NPY_UINT8,   NPY_UINT16,  NPY_UINT32,  NPY_UINT64, NPY_BOOL,  NPY_OBJECT, NPY_OBJECT};
+
+// Without `data` the array has memory of its own.
+nb::object new_array(DType dtype, size_t rows, std::span<const size_t> dims, void* data) {
+  std::array<npy_intp, 4> shape = {static_cast<npy_intp>(rows)};
+  std::ranges::copy(dims, shape.begin() + 1);
+  PyObject* array = PyArray_NewFromDescr(
+      &PyArray_Type, PyArray_DescrFromType(kTypes[static_cast<size_t>(dtype)]),
+      static_cast<int>(dims.size()) + 1, shape.data(), nullptr, data,
+      data != nullptr ? NPY_ARRAY_CARRAY : 0, nullptr);
+  if (array == nullptr) nb::raise_python_error();
+  return nb::steal(array);
 }
 
-nb::object string_array(const Array& array, DType dtype, const std::vector<size_t>& shape) {
-  nb::object result = nb::module_::import_("numpy").attr("empty")(shape, "object");
-  Py_buffer view;
-  if (PyObject_GetBuffer(result.ptr(), &view, PyBUF_WRITABLE | PyBUF_FORMAT) != 0)
-    nb::raise_python_error();
-  auto** slots = static_cast<PyObject**>(view.buf);
-  PyBuffer_Release(&view);
-  const auto* texts = static_cast<const std::string_view*>(array.data.get());
-  StringMaker maker(dtype, array.size);
-  for (size_t i = 0; i < array.size; ++i) {
-    if (i % 65536 == 65535 && PyErr_CheckSignals() != 0) nb::raise_python_error();
-    Py_SETREF(slots[i], maker.make(texts[i]));
+PyArrayObject* as_array(const nb::object& array) {
+  return reinterpret_cast<PyArrayObject*>(array.ptr());
+}
+
+// The base of an array whose memory is the core's. A capsule would take a second allocation.
+struct Owner {
+  PyObject header;
+  std::shared_ptr<void> memory;
+
+  static PyObject* make(std::shared_ptr<void> memory) {
+    static PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(drop)}, {0, nullptr}};
+    static PyType_Spec spec = {"rowcast._core.Memory", sizeof(Owner), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    static PyObject* type = nullptr;
+    if (type == nullptr) type = PyType_FromSpec(&spec);
+    Owner* owner =
+        type != nullptr ? PyObject_New(Owner, reinterpret_cast<PyTypeObject*>(type)) : nullptr;
+    if (owner == nullptr) nb::raise_python_error();
+    std::construct_at(&owner->memory, std::move(memory));
+    return &owner->header;
   }
-  return result;
+
+  static void drop(PyObject* object) {
+    PyTypeObject* type = Py_TYPE(object);
+    std::destroy_at(&reinterpret_cast<Owner*>(object)->memory);
+    PyObject_Free(object);
+    Py_DECREF(type);
+  }
+};
+
+nb::object number_array(std::shared_ptr<void> data, DType dtype, size_t rows,
+                        std::span<const size_t> dims) {
+  nb::object array = new_array(dtype, rows, dims, data.get());
+  if (PyArray_SetBaseObject(as_array(array), Owner::make(std::move(data))) != 0)
+    nb::raise_python_error();
+  return array;
 }
 
-nb::object lossy_text(std::string_view bytes) {
-  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()),
-                                        "backslashreplace"));
+nb::object string_array(Strings strings, size_t rows, std::span<const size_t> dims) {
+  nb::object array = new_array(DType::text, rows, dims, nullptr);
+  strings.move_to(static_cast<PyObject**>(PyArray_DATA(as_array(array))));
+  return array;
+}
+
+std::span<const std::string_view> text_of(const Array& array) {
+  return {static_cast<const std::string_view*>(array.data.get()), array.size};
 }
 
 }  // namespace
 
-nb::list to_arrays(const Batch& batch) {
-  nb::list arrays;
-  std::vector<size_t> shape;
+void TextColumns::add(const Batch& text, bool first) {
+  if (first) columns_ = std::vector<Strings>(text.arrays.size());
+  for (size_t i = 0; i < columns_.size(); ++i)
+    columns_[i].append(text_of(text.arrays[i]), (*text.outputs)[i].dtype);
+}
+
+BatchMaker::BatchMaker(const std::vector<Output>& outputs)
+    : ragged_(nb::module_::import_("rowcast._outputs").attr("Ragged")) {
+  if (PyArray_API == nullptr && _import_array() != 0) nb::raise_python_error();
+  for (const Output& output : outputs)
+    blank_[names_.emplace_back(output.name.data(), output.name.size())] = nb::none();
+}
+
+nb::dict BatchMaker::make(Batch batch, TextColumns* text) const {
+  auto arrays = nb::steal<nb::dict>(PyDict_Copy(blank_.ptr()));
+  if (!arrays.is_valid()) nb::raise_python_error();
   for (size_t i = 0; i < batch.arrays.size(); ++i) {
     const Output& output = (*batch.outputs)[i];
-    const Array& array = batch.arrays[i];
-    shape = {output.ragged ? array.size : batch.rows};
-    shape.insert(shape.end(), output.dims.begin(), output.dims.end());
-    nb::object values = is_string(output.dtype) ? string_array(array, output.dtype, shape)
-                                                : number_array(array.data, output.dtype, shape);
-    if (output.ragged)
-      values =
-          nb::make_tuple(values, number_array(array.row_splits, DType::int64, {batch.rows + 1}));
-    arrays.append(values);
+    Array& array = batch.arrays[i];
+    const size_t rows = output.ragged ? array.size : batch.rows;
+    nb::object values;
+    if (!is_string(output.dtype)) {
+      values = number_array(std::move(array.data), output.dtype, rows, output.dims);
+    } else if (array.data == nullptr && text != nullptr) {
+      values = string_array(text->take(i), rows, output.dims);
+    } else {
+      Strings strings;
+      strings.append(text_of(array), output.dtype);
+      values = string_array(std::move(strings), rows, output.dims);
+    }
+    if (output.ragged) {
+      values = ragged_(values,
+                       number_array(std::move(array.row_splits), DType::int64, batch.rows + 1, {}));
+    }
+    if (PyDict_SetItem(arrays.ptr(), names_[i].ptr(), values.ptr()) != 0) nb::raise_python_error();
   }
   return arrays;
 }
@@ -78,25 +128,6 @@ nb::list describe(const std::vector<Output>& outputs) {
         nb::make_tuple(output.name, name_of(output.dtype), output.dims, output.ragged));
   }
   return described;
-}
-
-nb::object to_exception(const BadRecord& record) {
-  const nb::object path =
-      record.path.empty() ? nb::none() : nb::steal(PyUnicode_DecodeFSDefault(record.path.c_str()));
-  nb::object error = nb::module_::import_("rowcast._errors")
-                         .attr("DecodeError")(lossy_text(record.message), path, record.line,
-                                              record.column, lossy_text(record.text));
-  error.attr("_context") =
-      nb::make_tuple(printable(record.before), printable(record.text), printable(record.after));
-  return error;
-}
-
-nb::object to_errors(const ErrorReport& report, OnError on_error) {
-  nb::list examples;
-  for (const BadRecord& example : report.examples) examples.append(to_exception(example));
-  return nb::module_::import_("rowcast._errors")
-      .attr("Errors")(report.count, nb::tuple(examples), report.causes, report.empty_rows,
-                      summarize(report, on_error));
 }
 
 }  // namespace rowcast::python

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "python/arrays.h"
 #include "python/calls.h"
+#include "python/errors.h"
 #include "rowcast/decode.h"
 #include "schema/plan.h"
 
@@ -26,15 +27,24 @@ std::string_view view_of(PyObject* line, size_t index) {
   return {text, static_cast<size_t>(size)};
 }
 
+struct LineDecoder {
+  LineDecoder(const Schema& schema, OnError policy)
+      : decoder(schema, policy), on_error(policy), maker(decoder.outputs()) {}
+
+  Decoder decoder;
+  OnError on_error;
+  BatchMaker maker;
+};
+
 // A tuple, so that no other thread can take a line away while the GIL is released.
-nb::tuple decode(const Decoder& decoder, const nb::tuple& lines, OnError on_error) {
+nb::tuple decode(const LineDecoder& self, const nb::tuple& lines) {
   std::vector<std::string_view> records(lines.size());
   for (size_t i = 0; i < records.size(); ++i)
     records[i] = view_of(PyTuple_GET_ITEM(lines.ptr(), i), i);
   ErrorReport errors;
-  const Batch batch = run_released(nb::none(), [&] { return decoder.decode(records, &errors); });
-  return nb::make_tuple(to_arrays(batch),
-                        errors.count != 0 ? to_errors(errors, on_error) : nb::none());
+  Batch batch = run_released(nb::none(), [&] { return self.decoder.decode(records, &errors); });
+  return nb::make_tuple(self.maker.make(std::move(batch)),
+                        errors.count != 0 ? to_errors(errors, self.on_error) : nb::none());
 }
 
 }  // namespace
@@ -50,9 +60,9 @@ void bind_decoding(nb::module_& module) {
         return nb::make_tuple(plan.shape.width, plan.positions,
                               !plan.shape.syntax.encoding.empty());
       });
-  nb::class_<Decoder>(module, "Decoder")
+  nb::class_<LineDecoder>(module, "Decoder")
       .def(nb::init<const Schema&, OnError>())
-      .def("outputs", [](const Decoder& decoder) { return describe(decoder.outputs()); })
+      .def("outputs", [](const LineDecoder& self) { return describe(self.decoder.outputs()); })
       .def("decode", decode);
   module.def("fingerprint",
              [](const nb::bytes& text) { return fingerprint({text.c_str(), text.size()}); });

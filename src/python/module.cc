@@ -2,8 +2,8 @@
 #include <nanobind/stl/string_view.h>
 
 #include "base/text.h"
-#include "python/arrays.h"
 #include "python/calls.h"
+#include "python/errors.h"
 #include "rowcast/decode.h"
 
 namespace rowcast::python {

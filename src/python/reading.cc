@@ -9,6 +9,7 @@
 
 #include "python/arrays.h"
 #include "python/calls.h"
+#include "python/errors.h"
 #include "python/inputs.h"
 #include "read/epochs.h"
 #include "read/infer.h"
@@ -28,14 +29,19 @@ nb::tuple with_remarks(nb::handle result, const Remarks& remarks, OnError on_err
 nb::tuple read(const Files& files, const Schema* schema, std::string_view dialect, OnError on_error,
                size_t threads, nb::handle tick) {
   Remarks remarks;
-  const Batch batch = run_released(tick, [&] {
+  TextColumns text;
+  const TextSink sink = [&](const Batch& stretch, bool first) {
+    const nb::gil_scoped_acquire acquired;
+    text.add(stretch, first);
+  };
+  Batch batch = run_released(tick, [&] {
     const CorpusOptions options = files.options(on_error, threads);
     return schema != nullptr
-               ? read_whole(files.inputs, *schema, options, remarks)
-               : read_inferring(files.inputs, dialect_from_json(dialect), options, remarks);
+               ? read_whole(files.inputs, *schema, options, remarks, sink)
+               : read_inferring(files.inputs, dialect_from_json(dialect), options, remarks, sink);
   });
-  return with_remarks(nb::make_tuple(describe(*batch.outputs), to_arrays(batch)), remarks,
-                      on_error);
+  const BatchMaker maker(*batch.outputs);
+  return with_remarks(maker.make(std::move(batch), &text), remarks, on_error);
 }
 
 nb::tuple vocabulary(const Files& files, const Schema& schema, std::string_view name,
@@ -92,15 +98,23 @@ void make_epochs(Epochs* place, const Files& files, const Schema& schema, size_t
   new (place) Epochs(files.inputs, schema, options, {.zlib = zlib, .progress = files.progress});
 }
 
-// Lets nanobind own a pass that Epochs also watches.
+// A pass, which Epochs also watches. Python keeps the Epochs alive.
 struct PassHandle {
-  std::shared_ptr<Pass> pass;
-};
+  // The next batch, or None.
+  nb::object next(nb::handle tick) {
+    const auto step = [&] { return epochs.next(*pass); };
+    const bool ready = pass->has_batch_ready();
+    std::optional<Batch> batch = ready ? step() : run_released(tick, step);
+    if (!batch) return nb::none();
+    if (!ready) tick();
+    if (!maker) maker.emplace(*batch->outputs);
+    return maker->make(std::move(*batch));
+  }
 
-nb::object next_batch(Epochs& epochs, const PassHandle& handle, nb::handle tick) {
-  const std::optional<Batch> batch = run_released(tick, [&] { return epochs.next(*handle.pass); });
-  return batch ? nb::object(to_arrays(*batch)) : nb::none();
-}
+  Epochs& epochs;
+  std::shared_ptr<Pass> pass;
+  std::optional<BatchMaker> maker;
+};
 
 }  // namespace
 
@@ -115,8 +129,9 @@ void bind_reading(nb::module_& module) {
   module.def("resolve", resolve_files);
 
   nb::class_<PassHandle>(module, "Pass")
-      .def("errors", [](const PassHandle& handle, OnError on_error) {
-        return to_errors(handle.pass->errors(), on_error);
+      .def("next", &PassHandle::next)
+      .def("errors", [](const PassHandle& handle) {
+        return to_errors(handle.pass->errors(), handle.epochs.corpus().options().on_error);
       });
   nb::class_<Epochs>(module, "Epochs")
       .def("__init__", make_epochs, "files"_a, "schema"_a, "batch_size"_a, "shuffle"_a, "seed"_a,
@@ -136,11 +151,9 @@ void bind_reading(nb::module_& module) {
       .def(
           "begin",
           [](Epochs& epochs, uint64_t mine, uint64_t of, nb::handle tick) {
-            return PassHandle{run_released(tick, [&] { return epochs.begin({mine, of}); })};
+            return PassHandle{epochs, run_released(tick, [&] { return epochs.begin({mine, of}); })};
           },
-          "mine"_a, "of"_a, "tick"_a.none())
-      .def("next", next_batch, "current"_a, "tick"_a.none())
-      .def("epoch", &Epochs::epoch)
+          "mine"_a, "of"_a, "tick"_a.none(), nb::keep_alive<0, 1>())
       .def("set_epoch", &Epochs::set_epoch)
       .def("errors",
            [](Epochs& epochs) {

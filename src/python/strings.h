@@ -3,35 +3,33 @@
 
 #include <Python.h>
 
-#include <algorithm>
-#include <bit>
+#include <span>
 #include <string_view>
-#include <vector>
 
+#include "base/buffer.h"
 #include "rowcast/schema.h"
 
 namespace rowcast::python {
 
-class StringMaker {
+/// Owns a list of str or bytes objects. Needs the GIL, also to be dropped.
+class Strings {
  public:
-  /// For DType::text the input must be valid UTF-8, as the decoder has checked.
-  StringMaker(DType dtype, size_t count)
-      : bytes_(dtype == DType::bytes), recent_(std::min<size_t>(std::bit_ceil(count), 4096)) {}
+  Strings() = default;
+  Strings(Strings&& other) noexcept
+      : objects_(std::move(other.objects_)), size_(std::exchange(other.size_, 0)) {}
+  ~Strings();
 
-  /// A new reference. It and `text` must outlive the maker. Throws if Python is out of memory.
-  PyObject* make(std::string_view text);
+  /// For DType::text the input must be valid UTF-8, as the decoder has checked.
+  void append(std::span<const std::string_view> texts, DType dtype);
+
+  /// Gives the references away.
+  void move_to(PyObject** slots);
 
  private:
-  PyObject* make_text(std::string_view text);
+  [[nodiscard]] PyObject** objects() const { return reinterpret_cast<PyObject**>(objects_.data()); }
 
-  struct Recent {
-    std::string_view text;
-    PyObject* object = nullptr;
-  };
-
-  bool bytes_;
-  std::vector<Recent> recent_;
-  std::vector<uint16_t> units_;
+  Buffer objects_;
+  size_t size_ = 0;
 };
 
 }  // namespace rowcast::python

@@ -6,6 +6,12 @@
 
 namespace rowcast {
 
+void ChunkJob::decode(Engine& engine, OnError on_error, size_t first_row, Destination& to) {
+  decode_pieces(engine, {&piece, 1}, on_error, first_row, to,
+                [&](size_t) -> ErrorReport& { return errors; });
+  piece.chunk.reset();
+}
+
 void BatchChunkJob::prepare(Corpus& corpus) {
   outputs = corpus.outputs();
   on_error = corpus.options().on_error;
@@ -16,10 +22,10 @@ void BatchChunkJob::run(Engine& engine) {
   BatchBuilder builder(outputs, on_error, piece.count, BatchBuilder::Lifetime::together);
   Destination to{.rows = builder.rows()};
   if (counts_missing) to.missing.resize(outputs->size());
-  decode_pieces(engine, {&piece, 1}, on_error, 0, to, errors);
+  decode(engine, on_error, 0, to);
   if (on_error == OnError::raise && errors.count != 0) return;
   builder.absorb(to);
-  use(std::move(builder).finish(std::exchange(piece, {}).count), to);
+  use(std::move(builder).finish(piece.count), to);
 }
 
 void run_chunk_jobs(Corpus& corpus,

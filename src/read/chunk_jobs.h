@@ -10,6 +10,9 @@
 namespace rowcast {
 
 struct ChunkJob : Job {
+  /// Decodes the piece, and lets go of its text.
+  void decode(Engine& engine, OnError on_error, size_t first_row, Destination& to);
+
   Piece piece;
   ErrorReport errors;
 };

@@ -30,7 +30,6 @@ class Epochs {
   /// The pass's next batch. If it is the last one begun, the place follows it.
   std::optional<Batch> next(Pass& pass);
 
-  [[nodiscard]] uint64_t epoch() const { return state_.epoch; }
   void set_epoch(uint64_t epoch);
   [[nodiscard]] const ErrorReport& errors() const { return errors_; }
 

@@ -17,12 +17,18 @@ struct Position {
   StreamPosition stream;  ///< Only for a pass with no index.
 };
 
+struct BatchEnd {
+  size_t rows = 0;  ///< Of this batch, and of those before it in the same Rows.
+  Position after;
+};
+
+/// One batch, or several in a row. None at the end, when only `empty_rows` is left to tell.
 struct Rows {
   std::vector<Piece> pieces;
-  size_t count = 0;
+  std::vector<BatchEnd> ends;
   uint64_t empty_rows = 0;  ///< Dropped on the way here.
-  bool is_batch = true;     ///< False at the end, when only `empty_rows` is left to tell.
-  Position after;
+
+  [[nodiscard]] size_t count() const { return ends.empty() ? 0 : ends.back().rows; }
 };
 
 class Feed {
@@ -30,6 +36,8 @@ class Feed {
   virtual ~Feed() = default;
   /// Each call must ask for a later batch than the last.
   virtual Rows rows_of(uint64_t batch) = 0;
+  /// Adds to the last call's rows up to `most` of the next batches, as far as they are already read.
+  virtual void extend(Rows& rows, size_t most) = 0;
 };
 
 std::unique_ptr<Feed> stream_feed(Corpus& corpus, Stamps stamps, const ReadOptions& options,

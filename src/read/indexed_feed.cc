@@ -149,10 +149,10 @@ class IndexedFeed : public Feed {
   }
 
   Rows rows_of(uint64_t batch) override {
-    Rows rows{.is_batch = batch < order_.batches(),
-              .after = {std::min(batch + 1, order_.batches())}};
-    if (!rows.is_batch) return rows;
+    Rows rows;
+    if (batch >= order_.batches()) return rows;
     const uint64_t end = order_.first_row(batch + 1);
+    rows.ends.push_back({end - order_.first_row(batch), {batch + 1}});
     for (uint64_t row = order_.first_row(batch); row < end;) {
       const size_t number = order_.window_of(row);
       const Window& window = order_.windows()[number];
@@ -160,10 +160,21 @@ class IndexedFeed : public Feed {
       if (row == window.first_row) rows.empty_rows += chunk_->records.empty_rows;
       const size_t count = std::min(end, window.first_row + window.rows) - row;
       rows.pieces.push_back({chunk_, row - window.first_row, count});
-      rows.count += count;
       row += count;
     }
     return rows;
+  }
+
+  void extend(Rows& rows, size_t most) override {
+    if (rows.pieces.empty()) return;
+    Piece& piece = rows.pieces.back();
+    uint64_t batch = rows.ends.back().after.batch;
+    for (; most != 0 && batch < order_.batches(); --most, ++batch) {
+      const size_t count = order_.first_row(batch + 1) - order_.first_row(batch);
+      if (piece.first + piece.count + count > chunk_->records.size()) return;
+      piece.count += count;
+      rows.ends.push_back({rows.count() + count, {batch + 1}});
+    }
   }
 
  private:

@@ -3,32 +3,12 @@
 #include <unistd.h>
 
 #include "decode/explain.h"
-#include "read/pieces.h"
-#include "read/pipeline.h"
 
 namespace rowcast {
 namespace {
 
-struct BatchJob : Job {
-  void run(Engine& engine) override {
-    errors.empty_rows = rows.empty_rows;
-    if (rows.is_batch) {
-      BatchBuilder builder(outputs, on_error, rows.count);
-      Destination to{.rows = builder.rows()};
-      decode_pieces(engine, rows.pieces, on_error, 0, to, errors);
-      builder.absorb(to);
-      if (on_error != OnError::raise || errors.count == 0)
-        batch = std::move(builder).finish(rows.count);
-    }
-    rows.pieces.clear();
-  }
-
-  Rows rows;
-  Outputs outputs;
-  OnError on_error = OnError::raise;
-  Batch batch;
-  ErrorReport errors;
-};
+// Batches of less text and values than this are decoded together, up to this much.
+constexpr size_t kJobBytes = size_t{128} << 10;
 
 }  // namespace
 
@@ -46,22 +26,28 @@ struct Pass::Running {
     const auto [mine, of] = setup.turn;
     uint64_t batch = std::max(next_batch, least.load());
     batch += (mine + of - batch % of) % of;
-    next_batch = batch + 1;
+    Rows rows = feed->rows_of(batch);
+    ended = rows.ends.empty();
+    size_t bytes = ended ? 0 : bytes_of(rows);
+    if (of == 1 && bytes != 0 && 2 * bytes < kJobBytes) {
+      feed->extend(rows, kJobBytes / bytes - 1);
+      bytes *= rows.ends.size();
+    }
+    next_batch = batch + rows.ends.size();
+    auto job = std::make_unique<BatchJob>(std::move(rows), outputs, setup.options.on_error);
+    job->bytes = bytes;
+    return job;
+  }
 
-    auto job = std::make_unique<BatchJob>();
-    job->rows = feed->rows_of(batch);
-    ended = !job->rows.is_batch;
-    if (ended) return job;
+  size_t bytes_of(const Rows& rows) {
     if (!outputs) {
       outputs = setup.corpus->outputs();
       for (const Output& output : *outputs) row_size += row_bytes(output);
     }
-    job->outputs = outputs;
-    job->on_error = setup.options.on_error;
-    job->bytes = job->rows.count * row_size;
-    for (const auto& [chunk, first, count] : job->rows.pieces)
-      job->bytes += chunk->bytes * count / chunk->records.size();
-    return job;
+    size_t bytes = rows.count() * row_size;
+    for (const auto& [chunk, first, count] : rows.pieces)
+      bytes += chunk->bytes * count / chunk->records.size();
+    return bytes;
   }
 
   const PassSetup& setup;
@@ -86,30 +72,38 @@ void Pass::forget_threads_of_parent() {
     const Running* leaked = running_.release();
 }
 
-std::optional<Batch> Pass::next(uint64_t least) {
+void Pass::wait_for_job(uint64_t least) {
   forget_threads_of_parent();
+  job_.reset();
+  try {
+    if (!running_) running_ = std::make_unique<Running>(setup_, position_);
+    running_->least = least;
+    job_.reset(static_cast<BatchJob*>(running_->pipeline.next().release()));
+  } catch (...) {
+    running_.reset();
+    throw;
+  }
+  if (!job_->is_end()) return;
+  ended_ = true;
+  errors_.empty_rows += job_->empty_rows();
+  running_.reset();
+}
+
+std::optional<Batch> Pass::next(uint64_t least) {
   while (!ended_) {
-    std::unique_ptr<Job> done;
-    try {
-      if (!running_) running_ = std::make_unique<Running>(setup_, position_);
-      running_->least = least;
-      done = running_->pipeline.next();
-    } catch (...) {
-      running_.reset();
-      throw;
+    if (!has_batch_ready()) {
+      wait_for_job(least);
+      continue;
     }
-    auto& job = static_cast<BatchJob&>(*done);
-    ended_ = !job.rows.is_batch;
-    if (ended_) {
-      running_.reset();
-    } else {
-      position_ = job.rows.after;
-      if (position_.batch <= least) continue;
+    auto [batch, after, errors] = job_->take();
+    position_ = after;
+    if (position_.batch <= least) continue;
+    if (errors != nullptr) {
+      if (setup_.options.on_error == OnError::raise && errors->count != 0)
+        throw DecodeError(errors->examples[0]);
+      merge_errors(errors_, *errors);
     }
-    if (job.on_error == OnError::raise && job.errors.count != 0)
-      throw DecodeError(job.errors.examples[0]);
-    merge_errors(errors_, job.errors);
-    if (!ended_) return std::move(job.batch);
+    return std::move(batch);
   }
   return std::nullopt;
 }

@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "read/feed.h"
+#include "read/batch_job.h"
 
 namespace rowcast {
 
@@ -36,6 +36,9 @@ class Pass {
   /// uses up its batch, and the pass can go on. After any other exception it tries again.
   std::optional<Batch> next(uint64_t least = 0);
 
+  /// Whether `next` would neither read nor wait.
+  [[nodiscard]] bool has_batch_ready() const { return job_ && job_->has_more(); }
+
   /// After the last batch delivered.
   [[nodiscard]] const Position& position() const { return position_; }
   [[nodiscard]] const ErrorReport& errors() const { return errors_; }
@@ -43,6 +46,7 @@ class Pass {
 
  private:
   struct Running;
+  void wait_for_job(uint64_t least);
   void forget_threads_of_parent();
 
   PassSetup setup_;
@@ -50,6 +54,7 @@ class Pass {
   ErrorReport errors_;
   bool ended_ = false;
   pid_t process_;
+  std::unique_ptr<BatchJob> job_;
   std::unique_ptr<Running> running_;
 };
 

@@ -9,7 +9,7 @@
 namespace rowcast {
 
 void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_error,
-                   size_t first_row, Destination& to, ErrorReport& errors) {
+                   size_t first_row, Destination& to, const ReportOf& report_of) {
   // Few enough that even a huge batch is interrupted soon.
   constexpr size_t kStep = 4096;
   std::vector<std::string_view> gathered;
@@ -38,7 +38,7 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       engine.decode(plan, records, on_error, first_row, to);
       for (const size_t row : std::span(to.bad_rows).subspan(known)) {
         const size_t record = record_at(at + row - first_row);
-        add_error(errors, explain(plan, chunk->records.text[record],
+        add_error(report_of(row), explain(plan, chunk->records.text[record],
                                   {chunk->file(record).name, chunk->records.lines[record]}));
         if (on_error == OnError::raise) return;
       }

@@ -7,6 +7,7 @@ constexpr size_t kMostBytes = size_t{64} << 20;
 // Small jobs queue deeply, so that threads seldom wake each other.
 constexpr size_t kFewBytes = size_t{4} << 20;
 constexpr size_t kMostJobs = 256;
+constexpr std::chrono::microseconds kLongestSpin{200};
 
 }  // namespace
 
@@ -55,7 +56,19 @@ void Pipeline::make(std::unique_lock<std::mutex>& lock) {
   if (ended_) return job_done_.notify_one();
   bytes_ += placed.job->bytes;
   waiting_.push_back(&placed);
-  if (caller_makes_ || may_make()) call_worker();
+  if (caller_makes_ || (may_make() && !spinning_)) call_worker();
+}
+
+// Making a job usually takes less time than waking an idle core, so one worker waits awake.
+bool Pipeline::spin_until_made(std::unique_lock<std::mutex>& lock) {
+  if (!making_ || caller_makes_ || spinning_) return false;
+  spinning_ = true;
+  lock.unlock();
+  const auto end = std::chrono::steady_clock::now() + kLongestSpin;
+  while (making_ && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+  lock.lock();
+  spinning_ = false;
+  return !making_ || stopping_ || !waiting_.empty();
 }
 
 void Pipeline::run(std::unique_lock<std::mutex>& lock, Engine& engine) {
@@ -80,7 +93,7 @@ void Pipeline::work() {
       run(lock, engine);
     } else if (!caller_makes_ && may_make()) {
       make(lock);
-    } else {
+    } else if (!spin_until_made(lock)) {
       ++idle_;
       work_ready_.wait(lock);
       --idle_;

@@ -46,6 +46,8 @@ class Pipeline {
   /// Both release the lock while they work.
   void make(std::unique_lock<std::mutex>& lock);
   void run(std::unique_lock<std::mutex>& lock, Engine& engine);
+  /// Whether there may now be something to do.
+  bool spin_until_made(std::unique_lock<std::mutex>& lock);
   void work();
   void call_worker();
 
@@ -61,7 +63,8 @@ class Pipeline {
   std::deque<Slot*> waiting_;
   size_t bytes_ = 0;
   size_t idle_ = 0;
-  bool making_ = false;
+  std::atomic<bool> making_ = false;  ///< Changed only under the lock.
+  bool spinning_ = false;
   bool ended_ = false;
   bool stopping_ = false;
   std::list<Worker> workers_;

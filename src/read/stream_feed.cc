@@ -17,14 +17,28 @@ class StreamFeed : public Feed {
 
   Rows rows_of(uint64_t batch) override {
     Rows rows = next();
-    while (rows.is_batch && position_.batch <= batch) rows = next();
+    while (!rows.ends.empty() && position_.batch <= batch) rows = next();
     return rows;
+  }
+
+  void extend(Rows& rows, size_t most) override {
+    if (!chunk_) return;
+    const size_t size = options_.batch_size;
+    const size_t count = std::min(most, (chunk_->records.size() - used_) / size);
+    rows.pieces.back().count += count * size;
+    rows.ends.reserve(rows.ends.size() + count);
+    for (size_t i = 0; i < count; ++i) {
+      ++position_.batch;
+      position_.stream.text = chunk_->position_of(used_ += size);
+      rows.ends.push_back({rows.count() + size, position_});
+    }
   }
 
  private:
   Rows next() {
     Rows rows;
-    while (rows.count < options_.batch_size) {
+    size_t total = 0;
+    while (total < options_.batch_size) {
       if (!chunk_ || used_ == chunk_->records.size()) {
         chunk_ = nullptr;  // Its buffer is the best one to read into next.
         chunk_ = stream_.next();
@@ -33,15 +47,16 @@ class StreamFeed : public Feed {
         rows.empty_rows += chunk_->records.empty_rows;
       }
       const size_t count =
-          std::min(options_.batch_size - rows.count, chunk_->records.size() - used_);
+          std::min(options_.batch_size - total, chunk_->records.size() - used_);
       if (count != 0) rows.pieces.push_back({chunk_, used_, count});
       used_ += count;
-      rows.count += count;
+      total += count;
       position_.stream = {chunk_->files[0]->index, chunk_->position_of(used_)};
     }
-    rows.is_batch = rows.count >= (options_.drop_remainder ? options_.batch_size : 1);
-    if (rows.is_batch) ++position_.batch;
-    rows.after = position_;
+    if (total >= (options_.drop_remainder ? options_.batch_size : 1)) {
+      ++position_.batch;
+      rows.ends.push_back({total, position_});
+    }
     return rows;
   }
 

@@ -122,6 +122,7 @@ Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
   outputs.reserve(positions.size());
   for (size_t i = 0; i < positions.size(); ++i) {
     outputs.push_back(output_of(schema->fields[i], positions[i].size()));
+    cells_taken += positions[i].size();
     has_utf8_text |= outputs[i].dtype == DType::text;
   }
   groups = make_groups(*this);

@@ -44,6 +44,7 @@ struct Plan {
   std::vector<Group> groups;
   /// The group to try as a run of one-digit cells, which needs no index.
   std::optional<size_t> digit_run;
+  size_t cells_taken = 0;  ///< From each record, by all groups.
   bool has_merged_groups = false;
   bool has_utf8_text = false;
 

@@ -206,7 +206,7 @@ void check_records(const std::string& text, size_t block, bool trim, bool commen
       for (size_t i = first; i < first + count; ++i)
         found += concat(chunk->records.lines[i], ':', chunk->records.text[i], '|');
     }
-    return rows.is_batch;
+    return !rows.ends.empty();
   };
   on_every_target([&] {
     Corpus corpus({memory_input(file, block)}, SchemaData::of(schema),
@@ -217,7 +217,7 @@ void check_records(const std::string& text, size_t block, bool trim, bool commen
     for (uint64_t batch = 0;; ++batch) {
       const Rows rows = feed->rows_of(batch);
       if (!add(rows, streamed)) break;
-      if (batch < 3) feed = stream_feed(corpus, corpus.begin_pass(), options, rows.after);
+      if (batch < 3) feed = stream_feed(corpus, corpus.begin_pass(), options, rows.ends[0].after);
     }
     expect(streamed == expected, "streaming differs from the oracle", file);
     std::string indexed;

@@ -30,6 +30,18 @@ TEST(Numbers, EveryTypeAndStyleEqualsTheOracle) {
   }
 }
 
+TEST(Numbers, AFrequentMissingWordIsToldFromItsLookalikes) {
+  Cases cases(4);
+  for (const std::string word : {"?", "NA", " null ", "  #N/A  ", "   None   "}) {
+    std::vector<std::string> cells(20'000);
+    for (std::string& cell : cells) {
+      cell = cases.below(50) != 0 ? cases.pick({word, "12", "-0.5"})
+                                  : cases.pick({"1" + word, word + "1", word.substr(1), "n/a"});
+    }
+    for (const bool with_default : {false, true}) check_cells(cells, DType::float32, with_default);
+  }
+}
+
 TEST(Numbers, LimitsOfEveryType) {
   std::vector<std::string> cells = {"3.4028235e38",
                                     "3.4028236e38",

@@ -1,4 +1,5 @@
 import gzip
+import itertools
 import os
 
 import pytest
@@ -43,6 +44,54 @@ def test_lists_and_masks_in_whole_reads_and_batches(write):
     with pytest.warns(UserWarning, match="masked 1 "):
         batch = next(iter(rc.Reader(path, schema, batch_size=3, on_error="mask")))
     assert plain(batch) == {"y": [1, 0, 0], "l": [[4, 9, 2], [], []], "valid": [True, True, False]}
+
+
+EVERY_KIND = rc.Schema(
+    {
+        "id": rc.Number(0, "int32"),
+        "pair": rc.Number([0, 0], "float64"),
+        "word": rc.Text(1),
+        "ragged": rc.List(rc.Text(2), "|"),
+        "padded": rc.List(rc.Number(2, "int8"), "|", length=3),
+    },
+    header=False,
+)
+
+
+@pytest.mark.filterwarnings("ignore:rowcast")
+@pytest.mark.parametrize("options", [{"threads": 1}, {"threads": 3}, {"shard": (0, 1)}])
+@pytest.mark.parametrize("on_error", ["skip", "mask"])
+@pytest.mark.parametrize("size", [1, 3, 32])
+def test_small_batches_equal_their_own_lines(write, size, on_error, options):
+    lines = [f"{'x' if i % 97 < 2 else i},w{i},{'|'.join('7' * (i % 5))}\n" for i in range(3000)]
+    path = write("".join(lines))
+    batches = list(rc.Reader(path, EVERY_KIND, batch_size=size, on_error=on_error, **options))
+    for at, batch in zip(range(0, len(lines), size), batches, strict=True):
+        assert plain(batch) == plain(rc.decode(lines[at : at + size], EVERY_KIND, on_error=on_error))
+        for array in (batch["id"], batch["pair"], batch["padded"], batch["ragged"].row_splits):
+            assert array.size == 0 or array.ctypes.data % 64 == 0
+
+
+def test_small_batches_before_a_bad_record_are_delivered(write):
+    batches = iter(rc.Reader(write(numbered(25) + "x,a\n" + numbered(25)), ID, batch_size=2))
+    assert flat(ids(itertools.islice(batches, 12))) == list(range(24))
+    with pytest.raises(rc.DecodeError, match="line 31,"):
+        next(batches)
+
+
+@pytest.mark.filterwarnings("ignore:rowcast")
+@pytest.mark.parametrize("threads", [1, 3])
+def test_whole_reads_of_many_megabytes_of_text(write, threads):
+    rows = [("x" if i % 1000 == 999 else str(i), f"{i}é" * 30) for i in range(60_000)]
+    path = write("".join(f"{key},{note}\n" for key, note in rows))
+    skipped, masked = (rc.read(path, ID, on_error=e, threads=threads) for e in ("skip", "mask"))
+    assert skipped["note"].tolist() == [note for key, note in rows if key != "x"]
+    assert masked["note"].tolist() == ["" if key == "x" else note for key, note in rows]
+
+    # One cell that no sample meets has the file read again, after some strings were made.
+    rows = [("x" if i == 41_234 else str(i), note) for i, (_, note) in enumerate(rows)]
+    found = rc.read(write("".join(f"{key},{note}\n" for key, note in rows)), threads=threads)
+    assert list(zip(*found.values(), strict=True)) == rows
 
 
 def test_dropping_an_iterator_stops_its_threads(write):

@@ -200,7 +200,7 @@ size_t plain_decimals(const Cells& given, const NumberRules& given_rules, void* 
                                                    hn::Set(d64, kLargestPower), powers, rules);
     return store_converted(converted, length, rules, to);
   };
-  return convert_all<hn::MaxLanes(d64)>(0, cells.count, static_cast<T*>(out), declined, step) -
+  return convert_all<hn::MaxLanes(d64)>(0, cells.count, cells.lookahead, static_cast<T*>(out), declined, step) -
          declined;
 }
 
@@ -281,9 +281,29 @@ size_t suffixed_decimals(const Cells& given, const NumberRules& given_rules, voi
       return store_converted(converted, load_lengths(cells.before + first, cells.end + first),
                              rules, to);
     };
-    next_declined = convert_all<kLanes>(begin, end, static_cast<T*>(out), next_declined, step);
+    next_declined = convert_all<kLanes>(begin, end, cells.lookahead, static_cast<T*>(out), next_declined, step);
   }
   return next_declined - declined;
+}
+
+inline size_t blank_word(const Cells& given, std::string_view word, uint32_t* before) {
+  const hn::Rebind<uint32_t, decltype(d64)> narrow;
+  const Cells cells = given;
+  uint64_t bytes = 0;
+  std::memcpy(&bytes, word.data(), word.size());
+  const V64 size = hn::Set(d64, word.size());
+  const auto spare_bits = static_cast<int>(64 - 8 * word.size());
+  size_t count = 0;
+  for (size_t first = 0; first < cells.count; first += hn::Lanes(d64)) {
+    const V64 last = hn::BitCast(d64, last_word(cells.text, cells.end + first));
+    const Mask64 found =
+        hn::And(hn::Eq(hn::ShiftRightSame(last, spare_bits), hn::Set(d64, bytes)),
+                hn::Eq(load_lengths(cells.before + first, cells.end + first), size));
+    const auto skipped = hn::TruncateTo(narrow, hn::IfThenElseZero(found, size));
+    hn::StoreU(hn::Add(hn::LoadU(narrow, cells.before + first), skipped), narrow, before + first);
+    count += hn::CountTrue(d64, found);
+  }
+  return count;
 }
 
 }  // namespace rowcast::HWY_NAMESPACE

@@ -26,7 +26,7 @@ HWY_INLINE void store_small(V32 values, T* out) {
 
 /// A unit is a digit, or a digit and its delimiter; less `zero`, it must be at most `most`.
 template <class Unit, class T>
-size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* out) {
+size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* out, uintptr_t upcoming) {
   constexpr size_t kLanes = hn::MaxLanes(d32);
   const hn::Rebind<Unit, decltype(d32)> units;
   const hn::Repartition<uint8_t, decltype(units)> bytes;
@@ -48,6 +48,7 @@ size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* o
     const V32 values = hn::PromoteTo(d32, hn::Xor(loaded, hn::Set(units, zero)));
     __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(out + at) + 2048),
                        1);  // NOLINT
+    prefetch(upcoming + at * sizeof(Unit));
     store_small(values, out + at);
     const auto bad = hn::Gt(hn::BitCast(di32, values), hn::Set(di32, most));
     if (HWY_UNLIKELY(!hn::AllFalse(di32, bad))) return at + std::countr_zero(mask_bits(di32, bad));
@@ -56,31 +57,34 @@ size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* o
 }
 
 template <class Unit>
-size_t digit_units_as(const char* text, size_t count, Unit zero, DType dtype, void* out) {
-  if (dtype == DType::float32) return digit_units(text, count, zero, 9, static_cast<float*>(out));
-  if (dtype == DType::float64) return digit_units(text, count, zero, 9, static_cast<double*>(out));
+size_t digit_units_as(const char* text, size_t count, Unit zero, DType dtype, void* out,
+                      uintptr_t upcoming) {
+  const auto convert_to = [&](auto* values) ROWCAST_INLINE {
+    return digit_units(text, count, zero, dtype == DType::boolean ? 1 : 9, values, upcoming);
+  };
+  if (dtype == DType::float32) return convert_to(static_cast<float*>(out));
+  if (dtype == DType::float64) return convert_to(static_cast<double*>(out));
   if (dtype == DType::float16) return 0;
   switch (size_of(dtype)) {
     case 1:
-      return digit_units(text, count, zero, dtype == DType::boolean ? 1 : 9,
-                         static_cast<uint8_t*>(out));
+      return convert_to(static_cast<uint8_t*>(out));
     case 2:
-      return digit_units(text, count, zero, 9, static_cast<int16_t*>(out));
+      return convert_to(static_cast<int16_t*>(out));
     case 4:
-      return digit_units(text, count, zero, 9, static_cast<int32_t*>(out));
+      return convert_to(static_cast<int32_t*>(out));
     default:
-      return digit_units(text, count, zero, 9, static_cast<int64_t*>(out));
+      return convert_to(static_cast<int64_t*>(out));
   }
 }
 
 inline size_t delimited_digits(const char* text, size_t count, char delimiter, DType dtype,
-                               void* out) {
+                               void* out, uintptr_t upcoming) {
   const auto zero = static_cast<uint16_t>('0' | static_cast<uint8_t>(delimiter) << 8);
-  return digit_units_as(text, count, zero, dtype, out);
+  return digit_units_as(text, count, zero, dtype, out, upcoming);
 }
 
 inline size_t packed_digits(const char* text, size_t count, DType dtype, void* out) {
-  return digit_units_as(text, count, uint8_t{'0'}, dtype, out);
+  return digit_units_as(text, count, uint8_t{'0'}, dtype, out, reinterpret_cast<uintptr_t>(text));
 }
 
 /// Four neighbouring cells that end within 16 bytes share one load and one shuffle.
@@ -93,7 +97,7 @@ size_t short_integers(const Cells& cells, const NumberRules& rules, void* out, u
   const auto spread = [&](auto lanes) ROWCAST_INLINE {
     return hn::TableLookupBytes(hn::BitCast(d8, lanes), low_bytes);
   };
-  const auto [text, before, ends, count] = cells;
+  const auto [text, before, ends, count, lookahead] = cells;
   const NumberRules given = rules;
   const auto step = [&, text = text, before = before, ends = ends](size_t first,
                                                                    T* to) ROWCAST_INLINE {
@@ -134,7 +138,7 @@ size_t short_integers(const Cells& cells, const NumberRules& rules, void* out, u
     }
     return result;
   };
-  return convert_all<kLanes>(0, count, static_cast<T*>(out), declined, step) - declined;
+  return convert_all<kLanes>(0, count, lookahead, static_cast<T*>(out), declined, step) - declined;
 }
 
 }  // namespace rowcast::HWY_NAMESPACE

@@ -49,7 +49,7 @@ inline void fingerprints(const Cells& given, uint64_t* out) {
   for (size_t begin = 0; begin < cells.count; begin += kStretch) {
     uint32_t longer[kStretch];
     const uint32_t* stop = convert_all<hn::MaxLanes(d64)>(
-        begin, HWY_MIN(begin + kStretch, cells.count), out, longer, step);
+        begin, HWY_MIN(begin + kStretch, cells.count), cells.lookahead, out, longer, step);
     for (const uint32_t* cell = longer; cell != stop; ++cell)
       out[*cell] = fingerprint(cells[*cell]);
   }

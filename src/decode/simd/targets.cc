@@ -47,6 +47,7 @@ constexpr Kernels kKernels = {
     .is_utf8 = is_utf8,
     .to_utf16 = to_utf16,
     .copy_offsets = copy_offsets,
+    .blank_word = blank_word,
     .float32 = kLadder<float>,
     .float64 = kLadder<double>,
     .int32 = kLadder<int32_t>,

@@ -1,105 +1,15 @@
-// The stored form of a schema. docs/formats.md describes it; released versions must keep loading.
+// From JSON, which may be anything, to a schema.
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <limits>
-#include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "base/text.h"
 #include "schema/dtype.h"
-#include "schema/schema_data.h"
+#include "schema/json.h"
 
 namespace rowcast {
 namespace {
 
-using Json = nlohmann::ordered_json;
-using Kind = Field::Kind;
-
-constexpr int kVersion = 1;
-constexpr std::array<std::string_view, 5> kKinds = {"number", "digits", "text", "hash", "vocab"};
-constexpr std::array<std::string_view, 4> kGrammars = {"standard", "lossless", "decode_csv",
-                                                       "csv_dataset"};
-
-// Calls `visit(key, member)` for each option, so that writing and reading cannot disagree.
-template <class SomeDialect, class Visit>
-void each_option(SomeDialect& dialect, Visit visit) {
-  visit("delimiter", dialect.delimiter);
-  visit("quote", dialect.quote);
-  visit("header", dialect.header);
-  visit("names", dialect.names);
-  visit("width", dialect.width);
-  visit("skip_rows", dialect.skip_rows);
-  visit("skip_blank", dialect.skip_blank);
-  visit("comment", dialect.comment);
-  visit("trim", dialect.trim);
-  visit("decimal", dialect.decimal);
-  visit("encoding", dialect.encoding);
-}
-
-// Writing.
-
-Json write(const std::string& text) {
-  if (is_utf8(text)) return text;
-  return {{"bytes", std::vector<uint8_t>(text.begin(), text.end())}};
-}
-Json write(char byte) { return write(std::string(1, byte)); }
-Json write(std::integral auto number) { return number; }
-Json write(double number) {
-  if (std::isfinite(number)) return number;
-  return concat(std::signbit(number) ? "-" : "", std::isnan(number) ? "nan" : "inf");
-}
-template <class... Types>
-Json write(const std::variant<Types...>& value) {
-  return std::visit([](const auto& held) { return write(held); }, value);
-}
-template <class T>
-Json write(const std::vector<T>& values) {
-  Json list = Json::array();
-  for (const T& value : values) list.push_back(write(value));
-  return list;
-}
-
-Json write_columns(const Columns& columns) {
-  if (const auto* one = std::get_if<Column>(&columns)) return write(*one);
-  if (const auto* slice = std::get_if<Slice>(&columns)) {
-    const auto bound = [](std::optional<int64_t> at) { return at ? Json(*at) : Json(); };
-    return {{"slice", Json::array({bound(slice->start), bound(slice->stop), slice->step})}};
-  }
-  const auto& list = std::get<std::vector<Column>>(columns);
-  const auto* first = std::get_if<int64_t>(list.data());
-  int64_t next = first != nullptr ? *first : 0;
-  const auto is_next = [&](const Column& column) { return column == Column(next++); };
-  if (list.size() < 4 || first == nullptr || !std::ranges::all_of(list, is_next)) {
-    return write(list);
-  }
-  return {{"range", Json::array({*first, next})}};
-}
-
-Json write_field(const Field& field) {
-  Json json = {{"name", field.name},
-               {"type", kKinds.at(static_cast<size_t>(field.kind))},
-               {"columns", write_columns(field.columns)}};
-  if (field.kind <= Kind::text) json["dtype"] = name_of(field.dtype);
-  if (field.default_value) json["default"] = write(*field.default_value);
-  if (field.na) json["na"] = write(*field.na);
-  if (field.kind == Kind::digits) json["width"] = field.digits;
-  if (field.kind == Kind::hash) {
-    json["buckets"] = field.buckets.size() == 1 ? write(field.buckets[0]) : write(field.buckets);
-  }
-  if (field.kind == Kind::vocab) {
-    json["oov_buckets"] = field.oov_buckets;
-    json["vocabulary"] = write(field.vocabulary);
-  }
-  if (field.list) {
-    Json& list = json["list"] = {{"separator", write(field.list->separator)}};
-    if (field.list->length) list["length"] = *field.list->length;
-    if (field.list->pad) list["pad"] = write(*field.list->pad);
-  }
-  return json;
-}
-
-// Reading.
+using namespace stored;
 
 [[noreturn]] void refuse(const Json& json, std::string_view expected) {
   const std::string found = json.is_structured() ? json.type_name() : json.dump();
@@ -189,8 +99,8 @@ Value read_value(const Json& json, DType dtype) {
   if (json.is_number_integer()) return json.get<int64_t>();
   if (json.is_number()) return json.get<double>();
   for (const double special : {std::numeric_limits<double>::quiet_NaN(), HUGE_VAL}) {
-    if (json == write(special)) return special;
-    if (json == write(-special)) return -special;
+    if (json == special_float(special)) return special;
+    if (json == special_float(-special)) return -special;
   }
   refuse(json, "a number");
 }
@@ -338,20 +248,6 @@ Dialect read_dialect(Members& members) {
 }
 
 }  // namespace
-
-std::string Schema::to_json() const {
-  Json json = {{"version", kVersion}};
-  each_option(dialect(), [&](const char* key, const auto& option) {
-    if (option) json[key] = write(*option);
-  });
-  if (is_tensorflow(data_->grammar)) {
-    json["grammar"] = kGrammars.at(static_cast<size_t>(data_->grammar));
-    json["open_ended"] = data_->open_ended;
-  }
-  Json& list = json["fields"] = Json::array();
-  for (const Field& field : fields()) list.push_back(write_field(field));
-  return json.dump();
-}
 
 Schema Schema::from_json(std::string_view text) {
   const Json json = parse(text);

@@ -1,0 +1,56 @@
+#include "decode/batch_cutter.h"
+
+#include <cstring>
+
+#include "schema/plan.h"
+
+namespace rowcast {
+
+BatchCutter::BatchCutter(Batch whole, size_t count) : whole_(std::move(whole)), count_(count) {}
+
+std::shared_ptr<void> BatchCutter::allocate(size_t output, size_t bytes) {
+  spreads_.resize(whole_.arrays.size());
+  std::shared_ptr<Spread>& spread = spreads_[output];
+  if (!spread) {
+    const Array& array = whole_.arrays[output];
+    size_t room = array.size * size_of((*whole_.outputs)[output].dtype) + count_ * kAlignment;
+    if (array.row_splits) room += whole_.rows * sizeof(int64_t) + count_ * kAlignment;
+    spread = std::make_shared<Spread>(Spread{array.data, Buffer(room)});
+  }
+  char* start = spread->buffer.data() + spread->used;
+  spread->used += (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  return {spread, start};
+}
+
+Batch BatchCutter::take(size_t rows) {
+  if (count_ == 1) return std::move(whole_);
+  Batch batch{.rows = rows, .outputs = whole_.outputs};
+  batch.arrays.resize(whole_.arrays.size());
+  for (size_t i = 0; i < batch.arrays.size(); ++i) {
+    const Output& output = (*whole_.outputs)[i];
+    const Array& from = whole_.arrays[i];
+    Array& to = batch.arrays[i];
+    const size_t width = row_elements(output);
+    size_t first = row_ * width;
+    to.size = rows * width;
+    if (output.ragged) {
+      const int64_t* splits = from.row_splits.get() + row_;
+      to.row_splits = std::static_pointer_cast<int64_t>(allocate(i, (rows + 1) * sizeof(int64_t)));
+      for (size_t row = 0; row <= rows; ++row) to.row_splits.get()[row] = splits[row] - splits[0];
+      first = splits[0];
+      to.size = splits[rows] - splits[0];
+    }
+    const size_t size = size_of(output.dtype);
+    char* values = static_cast<char*>(from.data.get()) + first * size;
+    if (first * size % kAlignment == 0) {
+      to.data = {from.data, values};
+    } else {
+      to.data = allocate(i, to.size * size);
+      std::memcpy(to.data.get(), values, to.size * size);
+    }
+  }
+  row_ += rows;
+  return batch;
+}
+
+}  // namespace rowcast

@@ -1,0 +1,65 @@
+// Shuffled records, and strings in a tensor, are anywhere in memory, so the processor cannot tell
+// what comes next. The kernels ask for the next tile's text while they convert this one's.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace rowcast {
+
+/// Any address will do: nothing is read.
+inline void prefetch(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT
+}
+
+/// Cache lines to ask for, a few at a time: a burst would stall until most had come.
+struct Lookahead {
+  const uintptr_t* next = nullptr;
+  const uintptr_t* end = nullptr;
+  size_t lines_per_64_cells = 0;
+
+  void fetch(size_t lines) {
+    for (; lines != 0 && next != end; --lines) prefetch(*next++);
+  }
+  [[nodiscard]] size_t lines_for(size_t cells) const {
+    return (lines_per_64_cells * cells + 63) / 64;
+  }
+};
+
+class LineList {
+ public:
+  /// The first `bytes` of the records, paced over converting `cells` cells. Nothing if the records
+  /// follow one another.
+  Lookahead list(std::span<const std::string_view> records, size_t bytes, size_t cells) {
+    if (records.size() < 2 || address_of(records[1]) - address_of(records[0]) <= records[0].size() + 2)
+      return {};
+    const size_t most = std::min(bytes / 64, kMostLines);
+    lines_.resize(kMostLines + kStep);
+    size_t count = 0;
+    for (size_t i = 0; i < records.size() && count < most; ++i) {
+      const uintptr_t start = address_of(records[i]);
+      const size_t lines = std::min((start % 64 + records[i].size() + 63) / 64, kMostLines - count);
+      // Whole steps, so that the loop's length seldom depends on the record's.
+      for (size_t line = 0; line < lines; line += kStep) {
+        for (size_t k = line; k < line + kStep; ++k) lines_[count + k] = start + 64 * k;
+      }
+      count += lines;
+    }
+    return {lines_.data(), lines_.data() + count, count * 64 / std::max<size_t>(cells, 1) + 1};
+  }
+
+ private:
+  static constexpr size_t kMostLines = 1024;
+  static constexpr size_t kStep = 8;
+
+  static uintptr_t address_of(std::string_view record) {
+    return reinterpret_cast<uintptr_t>(record.data());
+  }
+
+  std::vector<uintptr_t> lines_;
+};
+
+}  // namespace rowcast

@@ -1,0 +1,42 @@
+// The stored form of a schema. docs/formats.md describes it; released versions must keep loading.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "schema/schema_data.h"
+
+namespace rowcast::stored {
+
+using Json = nlohmann::ordered_json;
+using Kind = Field::Kind;
+
+inline constexpr int kVersion = 1;
+inline constexpr std::array<std::string_view, 5> kKinds = {"number", "digits", "text", "hash", "vocab"};
+inline constexpr std::array<std::string_view, 4> kGrammars = {"standard", "lossless", "decode_csv",
+                                                       "csv_dataset"};
+
+// Calls `visit(key, member)` for each option, so that writing and reading cannot disagree.
+template <class SomeDialect, class Visit>
+void each_option(SomeDialect& dialect, Visit visit) {
+  visit("delimiter", dialect.delimiter);
+  visit("quote", dialect.quote);
+  visit("header", dialect.header);
+  visit("names", dialect.names);
+  visit("width", dialect.width);
+  visit("skip_rows", dialect.skip_rows);
+  visit("skip_blank", dialect.skip_blank);
+  visit("comment", dialect.comment);
+  visit("trim", dialect.trim);
+  visit("decimal", dialect.decimal);
+  visit("encoding", dialect.encoding);
+}
+
+/// The spelling of NaN or an infinity, which JSON lacks.
+inline std::string special_float(double number) {
+  return concat(std::signbit(number) ? "-" : "", std::isnan(number) ? "nan" : "inf");
+}
+
+}  // namespace rowcast::stored

@@ -1,0 +1,87 @@
+// From a schema to its JSON.
+#include <algorithm>
+
+#include "schema/dtype.h"
+#include "schema/json.h"
+
+namespace rowcast {
+namespace {
+
+using namespace stored;
+
+Json write(const std::string& text) {
+  if (is_utf8(text)) return text;
+  return {{"bytes", std::vector<uint8_t>(text.begin(), text.end())}};
+}
+Json write(char byte) { return write(std::string(1, byte)); }
+Json write(std::integral auto number) { return number; }
+Json write(double number) {
+  return std::isfinite(number) ? Json(number) : Json(special_float(number));
+}
+template <class... Types>
+Json write(const std::variant<Types...>& value) {
+  return std::visit([](const auto& held) { return write(held); }, value);
+}
+template <class T>
+Json write(const std::vector<T>& values) {
+  Json list = Json::array();
+  for (const T& value : values) list.push_back(write(value));
+  return list;
+}
+
+Json write_columns(const Columns& columns) {
+  if (const auto* one = std::get_if<Column>(&columns)) return write(*one);
+  if (const auto* slice = std::get_if<Slice>(&columns)) {
+    const auto bound = [](std::optional<int64_t> at) { return at ? Json(*at) : Json(); };
+    return {{"slice", Json::array({bound(slice->start), bound(slice->stop), slice->step})}};
+  }
+  const auto& list = std::get<std::vector<Column>>(columns);
+  const auto* first = std::get_if<int64_t>(list.data());
+  int64_t next = first != nullptr ? *first : 0;
+  const auto is_next = [&](const Column& column) { return column == Column(next++); };
+  if (list.size() < 4 || first == nullptr || !std::ranges::all_of(list, is_next)) {
+    return write(list);
+  }
+  return {{"range", Json::array({*first, next})}};
+}
+
+Json write_field(const Field& field) {
+  Json json = {{"name", field.name},
+               {"type", kKinds.at(static_cast<size_t>(field.kind))},
+               {"columns", write_columns(field.columns)}};
+  if (field.kind <= Kind::text) json["dtype"] = name_of(field.dtype);
+  if (field.default_value) json["default"] = write(*field.default_value);
+  if (field.na) json["na"] = write(*field.na);
+  if (field.kind == Kind::digits) json["width"] = field.digits;
+  if (field.kind == Kind::hash) {
+    json["buckets"] = field.buckets.size() == 1 ? write(field.buckets[0]) : write(field.buckets);
+  }
+  if (field.kind == Kind::vocab) {
+    json["oov_buckets"] = field.oov_buckets;
+    json["vocabulary"] = write(field.vocabulary);
+  }
+  if (field.list) {
+    Json& list = json["list"] = {{"separator", write(field.list->separator)}};
+    if (field.list->length) list["length"] = *field.list->length;
+    if (field.list->pad) list["pad"] = write(*field.list->pad);
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string Schema::to_json() const {
+  Json json = {{"version", kVersion}};
+  each_option(dialect(), [&](const char* key, const auto& option) {
+    if (option) json[key] = write(*option);
+  });
+  if (is_tensorflow(data_->grammar)) {
+    json["grammar"] = kGrammars.at(static_cast<size_t>(data_->grammar));
+    json["open_ended"] = data_->open_ended;
+  }
+  Json& list = json["fields"] = Json::array();
+  for (const Field& field : fields()) list.push_back(write_field(field));
+  return json.dump();
+}
+
+}  // namespace rowcast
