@@ -180,9 +180,9 @@ void Arena::adopt(Arena&& other) {
 
 void Arena::add_block(size_t bytes) {
   const size_t usual = size_t{4096} << std::min<size_t>(2 * blocks_.size(), 6);
-  const Buffer& block = blocks_.emplace_back(std::max(bytes, usual));
+  const Buffer& block = blocks_.emplace_back(std::max(bytes + kSlack, usual));
   next_ = block.data();
-  free_ = block.capacity();
+  free_ = block.capacity() - kSlack;
 }
 
 }  // namespace rowcast

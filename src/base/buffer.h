@@ -64,6 +64,9 @@ class GrowingBuffer {
 /// Storage for text that never moves once it is written.
 class Arena {
  public:
+  /// This many bytes after any text may be read, and those after the latest may be written.
+  static constexpr size_t kSlack = 128;
+
   char* allocate(size_t bytes) {
     if (bytes > free_ || next_ == nullptr) add_block(bytes);
     free_ -= bytes;

@@ -36,7 +36,15 @@ class StringTable {
   };
 
   static uint64_t key_of(std::string_view text, uint64_t hash) {
-    return text.size() > 8 ? hash : packed_bytes(text);
+    const size_t size = text.size();
+    if (size > 8 || size == 0) return hash;
+    const auto byte = [&](size_t at) -> uint64_t { return static_cast<uint8_t>(text[at]); };
+    if (size < 4) return byte(0) | byte(size / 2) << 8 | byte(size - 1) << 16;
+    uint32_t first = 0;
+    uint32_t last = 0;
+    __builtin_memcpy(&first, text.data(), 4);
+    __builtin_memcpy(&last, text.data() + size - 4, 4);
+    return first | uint64_t{last} << 32;
   }
 
   [[nodiscard]] size_t slot_of(std::string_view text, uint64_t hash) const {

@@ -7,27 +7,21 @@
 
 namespace rowcast {
 
-/// Eight bytes that, with the size, are all of a string that is no longer.
-inline uint64_t packed_bytes(std::string_view text) {
-  const size_t size = text.size();
-  if (size == 0) return 0;
-  const auto byte = [&](size_t at) -> uint64_t { return static_cast<uint8_t>(text[at]); };
-  if (size < 4) return byte(0) | byte(size / 2) << 8 | byte(size - 1) << 16;
-  uint32_t first = 0;
-  uint32_t last = 0;
-  std::memcpy(&first, text.data(), 4);
-  std::memcpy(&last, text.data() + size - 4, 4);
-  return first | uint64_t{last} << 32;
-}
-
 /// FarmHash's Fingerprint64, which TensorFlow and Keras use.
 uint64_t fingerprint(std::string_view text);
 
 struct TextKey {
   TextKey() = default;
-  explicit TextKey(std::string_view text)
-      : bits(text.size() <= sizeof bits ? packed_bytes(text) : fingerprint(text)),
-        size(text.size()) {}
+  TextKey(uint64_t packed, uint64_t bytes) : bits(packed), size(bytes) {}
+  /// Eight bytes are read whatever its size, as an Arena allows: branches on it would mispredict.
+  explicit TextKey(std::string_view text) : size(text.size()) {
+    if (!is_whole()) {
+      bits = fingerprint(text);
+    } else if (text.data() != nullptr) {
+      std::memcpy(&bits, text.data(), sizeof bits);
+      bits &= ~(UINT64_MAX << 4 * size << 4 * size);
+    }
+  }
 
   /// Whether equal keys mean equal strings.
   [[nodiscard]] bool is_whole() const { return size <= sizeof bits; }

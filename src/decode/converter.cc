@@ -15,9 +15,9 @@ void hash_cells(const Cells& cells, const Kernels* kernels, uint64_t* out) {
 
 }  // namespace
 
-bool is_valid_text(std::string_view cell, const Field& field, Grammar grammar, bool known_utf8) {
+bool is_valid_text(std::string_view cell, const Field& field, Grammar grammar) {
   if (is_tensorflow(grammar)) return field.default_value || !is_missing(cell, field, grammar);
-  return known_utf8 || field.dtype == DType::bytes || is_utf8(cell);
+  return field.dtype == DType::bytes || is_utf8(cell);
 }
 
 std::optional<std::string_view> packed_text(std::string_view cell, const Field& field) {
@@ -75,16 +75,19 @@ void Converter::convert_text(const Cells& cells, const Job& job, std::string_vie
   size_t total = 0;
   for (size_t i = 0; i < cells.count; ++i) total += cells[i].size();
   // Short cells are copied as 16 bytes whatever their size, which saves a call and its branches.
-  char* next = job.arena.allocate(total + 16);
-  for (uint32_t i = 0; i < cells.count; ++i) {
-    const std::string_view cell = cells[i];
+  char* next = job.arena.allocate(total);
+  const Cells own = cells;  // Not loaded again after each store of bytes.
+  const bool all_valid = !is_tensorflow(grammar) && (job.known_utf8 || field.dtype == DType::bytes);
+  for (uint32_t i = 0; i < own.count; ++i) {
+    const std::string_view cell = own[i];
     std::memcpy(next, cell.data(), 16);
     if (cell.size() > 16) std::memcpy(next, cell.data(), cell.size());
     out[i] = {next, cell.size()};
     next += cell.size();
+    if (all_valid) continue;
     if (fill != nullptr) {
       if (is_missing(cell, field, grammar)) out[i] = missing;
-    } else if (!is_valid_text(cell, field, grammar, job.known_utf8)) {
+    } else if (!is_valid_text(cell, field, grammar)) {
       failed_.push_back(i);
     }
   }

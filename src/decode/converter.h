@@ -10,8 +10,8 @@
 
 namespace rowcast {
 
-/// Whether a Text cell has a value, given that it is or may not be UTF-8.
-bool is_valid_text(std::string_view cell, const Field& field, Grammar grammar, bool known_utf8);
+/// Whether a Text cell has a value.
+bool is_valid_text(std::string_view cell, const Field& field, Grammar grammar);
 
 /// The digits of a Digits cell, or nothing if there are too few or too many.
 std::optional<std::string_view> packed_text(std::string_view cell, const Field& field);

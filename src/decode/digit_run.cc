@@ -8,9 +8,9 @@
 
 namespace rowcast {
 
-std::optional<RecordRemainder> convert_digit_run(std::string_view record, const char* upcoming, const Group& group,
+std::optional<RecordRemainder> convert_digit_run(std::string_view record, const Group& group,
                                                  const Plan& plan, const Kernels& kernels,
-                                                 char* out) {
+                                                 char* out, MemoryHints hints) {
   const Syntax& syntax = plan.shape.syntax;
   const DType dtype = group.field->dtype;
   const size_t size = size_of(dtype);
@@ -30,7 +30,7 @@ std::optional<RecordRemainder> convert_digit_run(std::string_view record, const 
   for (size_t done = 0; at <= record.size() && allowance-- != 0;) {
     const size_t possible = std::min<size_t>(run.count - done, (record.size() - at) / 2);
     const size_t digits = kernels.delimited_digits(record.data() + at, possible, syntax.delimiter,
-                                                   dtype, out + done * size, reinterpret_cast<uintptr_t>(upcoming) + at);
+                                                   dtype, out + done * size, {hints.upcoming + at, hints.past_cache});
     done += digits;
     at += 2 * digits;
     if (done == run.count) return RecordRemainder{head, record.substr(at - 2), had_missing};

@@ -17,10 +17,9 @@ struct RecordRemainder {
 };
 
 /// Writes the values of the plan's digit run to `out`. Declines a record that is faulty there, or
-/// that has so many longer cells that the index would be quicker. `upcoming` is a later record, to
-/// prefetch.
-std::optional<RecordRemainder> convert_digit_run(std::string_view record, const char* upcoming, const Group& group,
+/// that has so many longer cells that the index would be quicker.
+std::optional<RecordRemainder> convert_digit_run(std::string_view record, const Group& group,
                                                  const Plan& plan, const Kernels& kernels,
-                                                 char* out);
+                                                 char* out, MemoryHints hints);
 
 }  // namespace rowcast

@@ -18,6 +18,8 @@ constexpr size_t kTileCells = 4096;
 // Scattering to an array a column is quick only if it writes whole cache lines.
 constexpr size_t kMergedRows = 32;
 constexpr size_t kMergedBytes = size_t{4} << 20;
+// A larger array has mostly left a core's share of the cache before it is used.
+constexpr size_t kLargestCached = size_t{4} << 20;
 
 }  // namespace
 
@@ -31,7 +33,7 @@ void Engine::decode(const Plan& plan, std::span<const std::string_view> records,
     tunings_.assign(plan.groups.size(), {});
   const Group* digits =
       plan.digit_run && kernels_ != nullptr ? &plan.groups[*plan.digit_run] : nullptr;
-  lookahead_ = lines_.list(records, kTileBytes / 4, 0);
+  lookahead_ = lines_.list(records, digits != nullptr ? kTileBytes / 4 : kTileBytes, 0);
   while (!records.empty() && (on_error != OnError::raise || to.bad_rows.empty())) {
     lookahead_.fetch(SIZE_MAX);
     const size_t most = std::min(records.size(), most_rows());
@@ -52,6 +54,7 @@ void Engine::decode(const Plan& plan, std::span<const std::string_view> records,
     }
     row_ += rows;
   }
+  if (digits != nullptr) kernels_->flush_stores();
 }
 
 size_t Engine::most_rows() const {
@@ -88,14 +91,12 @@ std::span<const std::string_view> Engine::as_utf8(std::span<const std::string_vi
 
 void Engine::stage(std::span<const std::string_view> records) {
   tile_.start(*plan_, kernels_, plan_->shape.width);
-  const Grammar grammar = plan_->grammar();
   const size_t most_bytes =
       plan_->has_merged_groups && records.size() <= kMergedRows ? kMergedBytes : kTileBytes;
-  for (size_t i = 0; i < records.size() && tile_.bytes() < most_bytes; ++i) {
-    const std::string_view record = without_line_end(records[i], grammar);
-    const bool too_long = record.size() > kLongestRecord;
-    if (too_long) bad_[i] = 1;
-    tile_.add(too_long ? "" : record);
+  tile_.fill(records, most_bytes);
+  if (tile_.rows() == 0) {
+    bad_[0] = 1;  // It is too long.
+    tile_.add("");
   }
   digit_run_pause_ -= std::min(digit_run_pause_, tile_.rows());
 }
@@ -104,12 +105,15 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
   tile_.start(*plan_, kernels_, plan_->shape.width - digits.width + 1);
   const size_t stride = digits.width * size_of(digits.field->dtype);
   char* out = values_of(digits, records.size());
+  const bool past_cache = digits.fields.size() == 1 && to_->batch_rows * stride >= kLargestCached;
   for (size_t i = 0; i < records.size() && tile_.bytes() < kTileBytes; ++i, out += stride) {
     const std::string_view record = without_line_end(records[i], plan_->grammar());
-    const char* upcoming = records[std::min(i + 1, records.size() - 1)].data();
+    const std::string_view upcoming = records[std::min(i + 2, records.size() - 1)];
+    const MemoryHints hints{reinterpret_cast<uintptr_t>(upcoming.data()), past_cache};
+    prefetch(hints.upcoming + upcoming.size() - 1);
     const std::optional<RecordRemainder> rest =
         record.size() > kLongestRecord ? std::nullopt
-                                       : convert_digit_run(record, upcoming, digits, *plan_, *kernels_, out);
+                                       : convert_digit_run(record, digits, *plan_, *kernels_, out, hints);
     if (!rest || (rest->had_missing && !to_->missing.empty())) {
       // One odd record costs one indexed row, and data of another kind is seldom tried again.
       digit_run_pause_ = size_t{1} << std::min<size_t>(2 * digit_run_failures_++, 10);

@@ -21,6 +21,8 @@ namespace rowcast {
 struct Destination {
   /// For each field, its first row. A ragged field's rows are int64 counts of items.
   std::span<char* const> rows;
+  /// How many rows the arrays have, if they are pooled. Fresh pages are in the cache once cleared.
+  size_t batch_rows = 0;
   /// For each field, if any is ragged: its items.
   std::vector<GrowingBuffer> items;
   Arena text;

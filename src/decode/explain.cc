@@ -105,7 +105,7 @@ std::optional<Problem> check_item(std::string_view cell, const Group& group, con
                                                : check_number(cell, group, plan, place);
   }
   if (field.kind == Field::Kind::digits) return check_digits(cell, field);
-  if (field.kind == Field::Kind::text && !is_valid_text(cell, field, plan.grammar(), false)) {
+  if (field.kind == Field::Kind::text && !is_valid_text(cell, field, plan.grammar())) {
     if (is_tensorflow(plan.grammar())) return Problem{"missing value", "", std::string(cell)};
     return Problem{
         "not UTF-8",

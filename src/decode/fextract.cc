@@ -44,7 +44,7 @@ const Plan& FeatureExtractor::plan_for(std::string_view line) const {
 
 Batch FeatureExtractor::decode(std::span<const std::string_view> lines) const {
   BatchBuilder builder(outputs_, OnError::raise, lines.size());
-  Destination to{.rows = builder.rows()};
+  Destination to{.rows = builder.rows(), .batch_rows = lines.size()};
   for (size_t first = 0, end = 0; first < lines.size(); first = end) {
     const Plan& plan = plan_for(lines[first]);
     for (end = first + 1; end < lines.size() && end - first < 64 && &plan_for(lines[end]) == &plan;)

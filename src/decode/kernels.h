@@ -44,6 +44,16 @@ struct LineScan {
   bool complete = false;  ///< It reached the end, and did not stop at an odd quote or a full list.
 };
 
+struct MemoryHints {
+  uintptr_t upcoming = 0;   ///< Text to prefetch, as much of it as is converted.
+  bool past_cache = false;  ///< The values would not stay in the cache anyway.
+};
+
+struct TextShape {
+  size_t characters = 0;
+  uint8_t highest_byte = 0;  ///< Rounded down to 0, 0x80, 0xC4 or 0xF0.
+};
+
 /// Marks a line end that is inside quotes.
 inline constexpr uint32_t kQuotedLineEnd = uint32_t{1} << 31;
 
@@ -74,9 +84,10 @@ struct Kernels {
   size_t (*unescape)(char* text, size_t size, char quote);
   /// The text must have zeros on both sides.
   bool (*is_utf8)(const char* text, size_t size);
-  /// For valid UTF-8 with no character above U+FFFF. Returns the units written. The text needs no
-  /// padding, but `out` does.
-  size_t (*to_utf16)(const char* text, size_t size, uint16_t* out);
+  /// These two take valid UTF-8 in an Arena.
+  TextShape (*measure)(const char* text, size_t size);
+  /// For text with no character above U+FFFF, into exactly `characters` units.
+  void (*to_utf16)(const char* text, uint16_t* out, size_t characters);
   /// For each row of `width` offsets, appends `count` of them to `to`, stepping it by `stride`.
   void (*copy_offsets)(const uint32_t* from, size_t rows, size_t width, size_t count, uint32_t* to,
                        size_t stride);
@@ -88,10 +99,11 @@ struct Kernels {
   Ladder float32, float64, int32, int64;
 
   /// Converts up to `count` digits that are each followed by `delimiter`, and returns how many
-  /// were. Reads no more than 2 * count bytes, so the text needs no padding. Prefetches as
-  /// many from `upcoming`.
+  /// were. Reads no more than 2 * count bytes, so the text needs no padding.
   size_t (*delimited_digits)(const char* text, size_t count, char delimiter, DType dtype,
-                             void* out, uintptr_t upcoming);
+                             void* out, MemoryHints hints);
+  /// Must follow stores past the cache, before another thread reads them.
+  void (*flush_stores)();
   /// The same for digits with nothing between them.
   size_t (*packed_digits)(const char* text, size_t count, DType dtype, void* out);
 

@@ -26,7 +26,7 @@ Batch decode_batch(const Plan& plan, const Outputs& outputs,
                    std::span<const std::string_view> records, OnError on_error,
                    ErrorReport* errors) {
   BatchBuilder builder(outputs, on_error, records.size());
-  Destination to{.rows = builder.rows()};
+  Destination to{.rows = builder.rows(), .batch_rows = records.size()};
   decode_lines(plan, records, on_error, 0, to, errors);
   builder.absorb(to);
   return std::move(builder).finish(records.size());

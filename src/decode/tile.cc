@@ -1,6 +1,7 @@
 #include "decode/tile.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/text.h"
 
@@ -14,6 +15,42 @@ void Tile::start(const Plan& plan, const Kernels* kernels, uint32_t width) {
   size_ = 1;
   row_ends_.clear();
   has_empty_record_ = false;
+}
+
+void Tile::add(std::string_view head, std::string_view tail) {
+  const size_t size = head.size() + tail.size();
+  char* to = room_for(storage_, kPadding + size_ + size + 1) + kPadding + size_;
+  *std::ranges::copy(tail, std::ranges::copy(head, to).out).out = delimiter_;
+  size_ += static_cast<uint32_t>(size + 1);
+  row_ends_.push_back(size_ - 1);
+  has_empty_record_ |= size == 0;
+}
+
+void Tile::fill(std::span<const std::string_view> records, size_t most_bytes) {
+  // Measuring first lets the cache misses of scattered records overlap.
+  const Grammar grammar = plan_->grammar();
+  row_ends_.resize(records.size());
+  uint32_t* const ends = row_ends_.data();
+  size_t count = 0;
+  size_t size = 1;
+  bool has_empty = false;
+  for (; count < records.size() && size < most_bytes; ++count) {
+    const size_t length = without_line_end(records[count], grammar).size();
+    if (length > kLongestRecord) break;
+    has_empty |= length == 0;
+    size += length + 1;
+    ends[count] = static_cast<uint32_t>(size - 1);
+  }
+  row_ends_.resize(count);
+  size_ = static_cast<uint32_t>(size);
+  has_empty_record_ = has_empty;
+
+  char* const all = room_for(storage_, kPadding + size) + kPadding;
+  const char delimiter = delimiter_;
+  for (size_t i = 0, start = 1; i < count; start = ends[i++] + 1) {
+    if (ends[i] != start) std::memcpy(all + start, records[i].data(), ends[i] - start);
+    all[ends[i]] = delimiter;
+  }
 }
 
 bool Tile::suits_kernels() const {

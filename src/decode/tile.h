@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -19,16 +18,10 @@ class Tile {
   void start(const Plan& plan, const Kernels* kernels, uint32_t width);
 
   /// Adds the record that is `head` followed by `tail`.
-  void add(std::string_view head, std::string_view tail = {}) {
-    const size_t size = head.size() + tail.size();
-    char* to = room_for(storage_, kPadding + size_ + size + 1) + kPadding + size_;
-    if (!head.empty()) std::memcpy(to, head.data(), head.size());
-    if (!tail.empty()) std::memcpy(to + head.size(), tail.data(), tail.size());
-    to[size] = delimiter_;
-    size_ += static_cast<uint32_t>(size + 1);
-    row_ends_.push_back(size_ - 1);
-    has_empty_record_ |= size == 0;
-  }
+  void add(std::string_view head, std::string_view tail = {});
+  /// Fills an empty tile with records, less their line ends, until it has `most_bytes`. Stops
+  /// before one that is too long.
+  void fill(std::span<const std::string_view> records, size_t most_bytes);
 
   [[nodiscard]] size_t rows() const { return row_ends_.size(); }
   [[nodiscard]] size_t bytes() const { return size_; }

@@ -14,6 +14,7 @@
 #include "read/epochs.h"
 #include "read/infer.h"
 #include "read/profile.h"
+#include "read/vocabulary.h"
 #include "read/whole.h"
 #include "read/widening.h"
 

@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstring>
 
-#include "base/string_table.h"
+#include "base/text_key.h"
 #include "decode/cell_list.h"
 
 namespace rowcast::python {
@@ -44,23 +44,22 @@ class StringMaker {
     const auto size = static_cast<Py_ssize_t>(text.size());
     // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): the size is passed.
     if (bytes_) return PyBytes_FromStringAndSize(text.data(), size);
-    uint8_t highest = 0;
-    for (const char byte : text) highest = std::max(highest, static_cast<uint8_t>(byte));
-    if (size <= 1 || highest >= 0xF0 || kernels_ == nullptr)
-      return PyUnicode_DecodeUTF8(text.data(), size, nullptr);
+    const auto [characters, highest] =
+        kernels_ != nullptr ? kernels_->measure(text.data(), text.size()) : TextShape();
+    if (characters <= 1 || highest == 0xF0) return PyUnicode_DecodeUTF8(text.data(), size, nullptr);
     // NOLINTEND(bugprone-suspicious-stringview-data-usage)
-    if (highest < 0x80) {
-      PyObject* made = PyUnicode_New(size, 0x7F);
-      if (made != nullptr) std::memcpy(PyUnicode_1BYTE_DATA(made), text.data(), text.size());
-      return made;
-    }
-    uint16_t* units = room_for(units_, text.size());
-    const size_t count = kernels_->to_utf16(text.data(), text.size(), units);
     // Lead bytes up to C3 are the characters below 256, which Python must store in one byte.
-    const bool narrow = highest <= 0xC3;
-    PyObject* made = PyUnicode_New(static_cast<Py_ssize_t>(count), narrow ? 0xFF : 0xFFFF);
-    if (made != nullptr && narrow) std::copy_n(units, count, PyUnicode_1BYTE_DATA(made));
-    if (made != nullptr && !narrow) std::copy_n(units, count, PyUnicode_2BYTE_DATA(made));
+    const Py_UCS4 largest = highest == 0 ? 0x7F : highest == 0x80 ? 0xFF : 0xFFFF;
+    PyObject* made = PyUnicode_New(static_cast<Py_ssize_t>(characters), largest);
+    if (made == nullptr) return nullptr;
+    if (largest == 0x7F) {
+      std::memcpy(PyUnicode_1BYTE_DATA(made), text.data(), text.size());
+    } else if (largest == 0xFFFF) {
+      kernels_->to_utf16(text.data(), PyUnicode_2BYTE_DATA(made), characters);
+    } else {
+      kernels_->to_utf16(text.data(), room_for(units_, characters), characters);
+      std::copy_n(units_.data(), characters, PyUnicode_1BYTE_DATA(made));
+    }
     return made;
   }
 

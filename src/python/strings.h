@@ -19,7 +19,7 @@ class Strings {
       : objects_(std::move(other.objects_)), size_(std::exchange(other.size_, 0)) {}
   ~Strings();
 
-  /// For DType::text the input must be valid UTF-8, as the decoder has checked.
+  /// The texts are the decoder's: in an Arena, and for DType::text valid UTF-8.
   void append(std::span<const std::string_view> texts, DType dtype);
 
   /// Gives the references away.

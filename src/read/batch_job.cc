@@ -17,7 +17,7 @@ void BatchJob::run(Engine& engine) {
   const OnError policy =
       on_error_ == OnError::raise && rows_.ends.size() > 1 ? OnError::skip : on_error_;
   BatchBuilder builder(outputs_, policy, rows_.count());
-  Destination to{.rows = builder.rows()};
+  Destination to{.rows = builder.rows(), .batch_rows = rows_.count()};
   decode_pieces(engine, pieces, policy, 0, to, [&](size_t row) -> ErrorReport& {
     return errors_[std::ranges::upper_bound(rows_.ends, row, {}, &BatchEnd::rows) -
                    rows_.ends.begin()];

@@ -24,7 +24,8 @@ struct Chunk {
   Records records;
   std::vector<std::shared_ptr<const FileLayout>> files;
   std::vector<uint32_t> file_of;  ///< For each record, if there are several files.
-  std::vector<uint32_t> order;    ///< If the records are shuffled.
+  /// If `records.text` is shuffled: where each is in `records.lines` and `file_of`.
+  std::vector<uint32_t> order;
 
   // Only if it is one stretch of one file.
   uint64_t offset = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <span>
 
 #include "base/text.h"
 #include "decode/kernels.h"
@@ -62,6 +63,8 @@ class Framer {
                                                  ends.data(), kRoom);
     uint64_t inner_lines = 0;
     for (size_t i = 0; i < scan.count; ++i) {
+      if (inner_lines == 0) i += frame_usual({&ends[i], scan.count - i}, base);
+      if (i == scan.count) break;
       const size_t end = base + (ends[i] & ~kQuotedLineEnd);
       if (end < at_) continue;
       if ((ends[i] & kQuotedLineEnd) == 0) {
@@ -73,6 +76,29 @@ class Framer {
       }
     }
     return last_ || !scan.complete || base + size < text_.size();
+  }
+
+  // Frames one-line records that end with LF and whose first byte shows that they are to be kept.
+  // Returns how many.
+  size_t frame_usual(std::span<const uint32_t> ends, size_t base) {
+    const char* const text = text_.data();
+    const char delimiter = syntax_.delimiter;
+    const char quote = syntax_.quote;
+    const char comment = framing_.comment.empty() ? ' ' : framing_.comment[0];
+    size_t at = at_;
+    uint64_t line = line_;
+    for (const uint32_t offset : ends) {
+      const size_t end = base + offset;
+      if (offset >= kQuotedLineEnd || end <= at || text[end] != '\n') break;
+      const char first = text[at];
+      if (first <= ' ' || first == delimiter || first == quote || first == comment) break;
+      records_.text.emplace_back(text + at, end - at);
+      records_.lines.push_back(line++);
+      at = end + 1;
+    }
+    const size_t count = line - std::exchange(line_, line);
+    if (count != 0) solid_ = {at_ = at, line, records_.size()};
+    return count;
   }
 
   // Where the cell that opens at `open` is followed by its delimiter, a line end or the end of the

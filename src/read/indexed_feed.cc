@@ -36,6 +36,8 @@ class WindowLoader {
     chunk->text = Buffer(chunk->bytes + kPadding);
     char* text = chunk->text.data();
     std::memset(text + chunk->bytes, 0, kPadding);
+    in_file_order_.clear();
+    in_file_order_.swap(chunk->records.text);
     chunk->records.text.reserve(window.rows);
     chunk->records.lines.reserve(window.rows);
     // Archives inflate side by side. Other blocks are framed as they are read, while in cache.
@@ -64,6 +66,12 @@ class WindowLoader {
       return reopens || last_window_[entry.first] <= number;
     });
     chunk->order = order_.row_order(number);
+    if (!chunk->order.empty()) {
+      in_file_order_.swap(chunk->records.text);
+      chunk->records.text.resize(window.rows);
+      std::ranges::transform(chunk->order, chunk->records.text.begin(),
+                             [&](uint32_t record) { return in_file_order_[record]; });
+    }
     return chunk;
   }
 
@@ -133,6 +141,7 @@ class WindowLoader {
   const Order& order_;
   std::vector<size_t> last_window_;
   std::map<uint32_t, OpenText> open_;
+  std::vector<std::string_view> in_file_order_;  ///< Kept for its memory.
 };
 
 class IndexedFeed : public Feed {

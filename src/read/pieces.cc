@@ -12,7 +12,6 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
                    size_t first_row, Destination& to, const ReportOf& report_of) {
   // Few enough that even a huge batch is interrupted soon.
   constexpr size_t kStep = 4096;
-  std::vector<std::string_view> gathered;
   for (const auto& [chunk, first, count] : pieces) {
     const auto record_at = [&chunk = chunk](size_t i) {
       return chunk->order.empty() ? i : chunk->order[i];
@@ -27,18 +26,12 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       size_t end = one_plan ? limit : at + 1;
       while (end < limit && chunk->file(record_at(end)).plan.get() == &plan) ++end;
 
-      std::span<const std::string_view> records =
-          std::span(chunk->records.text).subspan(at, end - at);
-      if (!chunk->order.empty()) {
-        gathered.resize(end - at);
-        for (size_t i = at; i < end; ++i) gathered[i - at] = chunk->records.text[chunk->order[i]];
-        records = gathered;
-      }
+      const auto records = std::span(chunk->records.text).subspan(at, end - at);
       const size_t known = to.bad_rows.size();
       engine.decode(plan, records, on_error, first_row, to);
       for (const size_t row : std::span(to.bad_rows).subspan(known)) {
         const size_t record = record_at(at + row - first_row);
-        add_error(report_of(row), explain(plan, chunk->records.text[record],
+        add_error(report_of(row), explain(plan, records[row - first_row],
                                   {chunk->file(record).name, chunk->records.lines[record]}));
         if (on_error == OnError::raise) return;
       }

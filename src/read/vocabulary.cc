@@ -1,57 +1,32 @@
-// Counting a field's values.
-#include <algorithm>
+#include "read/vocabulary.h"
+
 #include <list>
 #include <stdexcept>
 
 #include "base/text.h"
 #include "read/chunk_jobs.h"
-#include "read/whole.h"
 
 namespace rowcast {
 namespace {
 
-struct Counts {
-  void add(std::string_view value, uint64_t hash, uint64_t count) {
-    const uint32_t number = values.insert(value, hash);
-    if (number == counts.size()) counts.push_back(0);
-    counts[number] += count;
-  }
-
-  StringTable values;
-  std::vector<uint64_t> counts;
-};
-
 // A table for each thread at work, merged at the end.
 struct Tables {
   std::mutex mutex;
-  std::list<Counts> idle;
+  std::list<ValueCounts> idle;
 };
 
 struct CountJob : BatchChunkJob {
   void use(const Batch& batch, const Destination& /*to*/) override {
-    std::list<Counts> mine;
+    std::list<ValueCounts> mine;
     std::unique_lock lock(tables->mutex);
     if (tables->idle.empty()) tables->idle.emplace_back();
     mine.splice(mine.end(), tables->idle, tables->idle.begin());
     lock.unlock();
     for (const Array& array : batch.arrays) {
-      count({static_cast<const std::string_view*>(array.data.get()), array.size}, mine.front());
+      mine.front().add({static_cast<const std::string_view*>(array.data.get()), array.size});
     }
     lock.lock();
     tables->idle.splice(tables->idle.begin(), mine);
-  }
-
-  static void count(std::span<const std::string_view> values, Counts& counts) {
-    // In stages, so that the cache misses of each overlap.
-    std::array<uint64_t, 128> found{};
-    for (size_t first = 0; first < values.size(); first += found.size()) {
-      const auto some = values.subspan(first, std::min(found.size(), values.size() - first));
-      for (size_t i = 0; i < some.size(); ++i)
-        counts.values.prefetch(found[i] = fingerprint(some[i]));
-      for (size_t i = 0; i < some.size(); ++i) found[i] = counts.values.insert(some[i], found[i]);
-      counts.counts.resize(counts.values.size());
-      for (size_t i = 0; i < some.size(); ++i) ++counts.counts[found[i]];
-    }
   }
 
   Tables* tables = nullptr;
@@ -91,34 +66,6 @@ std::shared_ptr<const SchemaData> as_text(const Inputs& inputs, const Schema& sc
   return std::make_shared<const SchemaData>(std::move(decoded));
 }
 
-std::vector<std::string> most_common(const Counts& all, VocabularyLimits limits) {
-  // Most values tie on their count, and their first bytes settle that without a cache miss.
-  struct Entry {
-    uint64_t count;
-    uint64_t prefix;
-    std::string_view value;
-  };
-  std::vector<Entry> entries;
-  for (size_t i = 0; i < all.counts.size(); ++i) {
-    if (all.counts[i] < limits.min_count) continue;
-    uint64_t prefix = 0;
-    all.values[i].copy(reinterpret_cast<char*>(&prefix), sizeof prefix);
-    entries.push_back({all.counts[i], __builtin_bswap64(prefix), all.values[i]});
-  }
-  const auto earlier = [](const Entry& a, const Entry& b) {
-    return std::tie(b.count, a.prefix, a.value) < std::tie(a.count, b.prefix, b.value);
-  };
-  if (const size_t most = limits.max_size.value_or(SIZE_MAX); most < entries.size()) {
-    std::ranges::nth_element(entries, entries.begin() + static_cast<ptrdiff_t>(most), earlier);
-    entries.resize(most);
-  }
-  std::ranges::sort(entries, earlier);
-  std::vector<std::string> words;
-  words.reserve(entries.size());
-  for (const Entry& entry : entries) words.emplace_back(entry.value);
-  return words;
-}
-
 }  // namespace
 
 std::vector<std::string> count_vocabulary(const Inputs& inputs, const Schema& schema,
@@ -138,13 +85,9 @@ std::vector<std::string> count_vocabulary(const Inputs& inputs, const Schema& sc
   remarks.notices = corpus.take_notices();
   if (tables.idle.empty()) return {};
 
-  Counts& all = tables.idle.front();
-  for (; tables.idle.size() > 1; tables.idle.pop_back()) {
-    const Counts& other = tables.idle.back();
-    for (size_t i = 0; i < other.counts.size(); ++i)
-      all.add(other.values[i], fingerprint(other.values[i]), other.counts[i]);
-  }
-  return most_common(all, limits);
+  ValueCounts& all = tables.idle.front();
+  for (; tables.idle.size() > 1; tables.idle.pop_back()) all.merge(tables.idle.back());
+  return all.most_common(limits);
 }
 
 }  // namespace rowcast

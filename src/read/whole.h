@@ -2,9 +2,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "read/corpus.h"
@@ -28,15 +26,5 @@ Batch read_whole(const Inputs& inputs, const Schema& schema, const CorpusOptions
 /// Infers the types from a glance, and reads again with wider ones if any cell does not fit.
 Batch read_inferring(const Inputs& inputs, const Dialect& dialect, CorpusOptions options,
                      Remarks& remarks, const TextSink& sink = nullptr);
-
-struct VocabularyLimits {
-  std::optional<size_t> max_size;
-  uint64_t min_count = 1;
-};
-
-/// A field's values by falling count, and equal counts by their bytes.
-std::vector<std::string> count_vocabulary(const Inputs& inputs, const Schema& schema,
-                                          std::string_view name, VocabularyLimits limits,
-                                          CorpusOptions options, Remarks& remarks);
 
 }  // namespace rowcast

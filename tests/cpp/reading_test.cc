@@ -10,6 +10,7 @@
 #include "checks.h"
 #include "read/epochs.h"
 #include "read/profile.h"
+#include "read/vocabulary.h"
 #include "read/whole.h"
 
 namespace rowcast::testing {

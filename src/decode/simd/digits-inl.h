@@ -56,6 +56,34 @@ size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* o
   return count;
 }
 
+/// Whole cache lines go past the cache, which saves reading them first. Those at the ends, and one
+/// that has a longer cell, are shared with other stores and are written as usual.
+inline size_t stream_digits(const char* text, size_t count, uint16_t zero, float* out,
+                            uintptr_t upcoming) {
+  constexpr size_t kLanes = hn::MaxLanes(d32);
+  constexpr size_t kLine = 64 / sizeof(float);
+  const hn::Rebind<uint16_t, decltype(d32)> units;
+  const hn::Repartition<uint8_t, decltype(units)> bytes;
+  const hn::ScalableTag<float> floats;
+  const size_t head = HWY_MIN(-reinterpret_cast<uintptr_t>(out) % 64 / sizeof(float), count);
+  size_t at = digit_units(text, head, zero, 9, out, upcoming);
+  if (at < head) return at;
+  for (; at + kLine <= count; at += kLine) {
+    hn::Vec<decltype(di32)> values[kLine / kLanes];
+    auto largest = hn::Zero(di32);
+    for (size_t i = 0; i < kLine / kLanes; ++i) {
+      const auto loaded = hn::LoadU(bytes, as_bytes(text + 2 * (at + i * kLanes)));
+      values[i] = hn::PromoteTo(di32, hn::Xor(hn::BitCast(units, loaded), hn::Set(units, zero)));
+      largest = hn::Max(largest, values[i]);
+    }
+    if (HWY_UNLIKELY(!hn::AllFalse(di32, hn::Gt(largest, hn::Set(di32, 9))))) break;
+    prefetch(upcoming + 2 * at);
+    for (size_t i = 0; i < kLine / kLanes; ++i)
+      hn::Stream(hn::ConvertTo(floats, values[i]), floats, out + at + i * kLanes);
+  }
+  return at + digit_units(text + 2 * at, HWY_MIN(count - at, kLine), zero, 9, out + at, upcoming + 2 * at);
+}
+
 template <class Unit>
 size_t digit_units_as(const char* text, size_t count, Unit zero, DType dtype, void* out,
                       uintptr_t upcoming) {
@@ -78,8 +106,11 @@ size_t digit_units_as(const char* text, size_t count, Unit zero, DType dtype, vo
 }
 
 inline size_t delimited_digits(const char* text, size_t count, char delimiter, DType dtype,
-                               void* out, uintptr_t upcoming) {
+                               void* out, MemoryHints hints) {
+  const auto [upcoming, past_cache] = hints;
   const auto zero = static_cast<uint16_t>('0' | static_cast<uint8_t>(delimiter) << 8);
+  if (past_cache && dtype == DType::float32)
+    return stream_digits(text, count, zero, static_cast<float*>(out), upcoming);
   return digit_units_as(text, count, zero, dtype, out, upcoming);
 }
 

@@ -5,8 +5,13 @@ namespace rowcast::HWY_NAMESPACE {
 
 /// Each bit becomes the parity of the bits up to it.
 HWY_INLINE uint64_t prefix_parity(uint64_t bits) {
+#if HWY_ARCH_X86
+  const hn::FixedTag<uint64_t, 2> d;
+  return hn::GetLane(hn::CLMulLower(hn::Set(d, bits), hn::Set(d, ~uint64_t{0})));
+#else
   for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
   return bits;
+#endif
 }
 
 /// Counting quotes tells what is inside them only while each one opens a cell, closes one, or is
@@ -38,8 +43,8 @@ class QuoteTracker {
 
   /// Whether the next block matters even if it has no quote.
   [[nodiscard]] bool is_engaged() const { return (inside_ | closed_) != 0; }
-  /// After passing over blocks that did not.
-  void resume(bool after_separator) { may_open_ = after_separator && inside_ == 0 ? 1 : 0; }
+  /// After passing over any blocks that did not.
+  void resume(bool after_separator) { may_open_ = (uint64_t{after_separator} & ~inside_) | closed_; }
 
   [[nodiscard]] bool inside() const { return inside_ != 0; }
 
@@ -117,7 +122,6 @@ inline LineScan find_line_ends(const char* text, uint32_t size, const Syntax& sy
   const Bytes quote = splat(quoting ? syntax.quote : '\n');
   QuoteTracker tracker;
   size_t count = 0;
-  uint32_t next = 0;
   uint32_t blocks[kLongestStretch / 64];
   // Stretches start short, since an odd quote in every record would waste the rest of each.
   for (uint32_t begin = 0, stretch = 256; begin < size;
@@ -132,9 +136,8 @@ inline LineScan find_line_ends(const char* text, uint32_t size, const Syntax& sy
       const uint64_t quotes = quoting ? match64(text + at, quote) & valid : 0;
       QuoteTracker::Block block;
       if (quotes != 0 || tracker.is_engaged()) {
-        if (at != next)
-          tracker.resume(text[at - 1] == syntax.delimiter || is_line_end(text[at - 1]));
-        next = at + 64;
+        const char last = at == 0 ? '\n' : text[at - 1];
+        tracker.resume((int{last == syntax.delimiter} | int{last == '\n'} | int{last == '\r'}) != 0);
         block = tracker.step(quotes, match64(text + at, delimiter) | ends);
         block.irregular &= valid;
         if (HWY_UNLIKELY(block.irregular != 0)) ends &= low_bits(std::countr_zero(block.irregular));

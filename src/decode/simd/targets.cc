@@ -1,4 +1,5 @@
 // Compiles the kernels once for each SIMD target, and chooses among them at run time.
+#include <hwy/cache_control.h>
 #include <hwy/detect_targets.h>
 
 #include <atomic>
@@ -45,6 +46,7 @@ constexpr Kernels kKernels = {
     .find_line_ends = find_line_ends,
     .unescape = unescape,
     .is_utf8 = is_utf8,
+    .measure = measure,
     .to_utf16 = to_utf16,
     .copy_offsets = copy_offsets,
     .blank_word = blank_word,
@@ -53,6 +55,7 @@ constexpr Kernels kKernels = {
     .int32 = kLadder<int32_t>,
     .int64 = kLadder<int64_t>,
     .delimited_digits = delimited_digits,
+    .flush_stores = [] { hwy::FlushStream(); },
     .packed_digits = packed_digits,
     .fingerprints = fingerprints,
 };
