@@ -130,8 +130,7 @@ std::string_view Cursor::head(const Framing& framing) {
 
 std::shared_ptr<Chunk> Cursor::next(const Framing& framing) {
   auto chunk = std::make_shared<Chunk>();
-  chunk->records.text.reserve(last_count_ + last_count_ / 8);
-  chunk->records.lines.reserve(last_count_ + last_count_ / 8);
+  chunk->records.reserve(std::max(last_count_ + last_count_ / 8, kFewestChunkRecords));
   while (true) {
     if (ended_ && pending_.empty()) return nullptr;
     if (buffer_.data() == nullptr) fill(block_);

@@ -29,6 +29,10 @@ struct Records {
   uint64_t empty_rows = 0;             ///< Rows of delimiters alone that were dropped.
 
   [[nodiscard]] size_t size() const { return text.size(); }
+  void reserve(size_t count) {
+    text.reserve(count);
+    lines.reserve(count);
+  }
   void resize(size_t count) {
     text.resize(count);
     lines.resize(count);

@@ -38,8 +38,7 @@ class WindowLoader {
     std::memset(text + chunk->bytes, 0, kPadding);
     in_file_order_.clear();
     in_file_order_.swap(chunk->records.text);
-    chunk->records.text.reserve(window.rows);
-    chunk->records.lines.reserve(window.rows);
+    chunk->records.reserve(window.rows);
     // Archives inflate side by side. Other blocks are framed as they are read, while in cache.
     std::vector<const Share*> archives;
     for (const Share& share : shares) {

@@ -12,6 +12,7 @@ namespace rowcast {
 Sample::Sample(std::string_view text, const Framing& framing, uint64_t first_line)
     : syntax(framing.syntax) {
   uint64_t line = first_line;
+  records.reserve(64);
   // The text may stop inside a quoted cell, whose lines are then not rows.
   const size_t used = frame(text, false, framing, line, records);
   const std::string_view rest = text.substr(used);
@@ -19,41 +20,59 @@ Sample::Sample(std::string_view text, const Framing& framing, uint64_t first_lin
     frame(rest, true, framing, line, records);
 }
 
-std::vector<RawCell> Sample::split(size_t row) const {
-  std::vector<RawCell> cells;
-  cells.reserve(64);
-  split_record(records.text[row], syntax, Grammar::standard, kMostColumns + 1, false, cells);
-  return cells;
+std::span<const RawCell> Sample::split(size_t row) const {
+  raw_cells_.reserve(64);
+  split_record(records.text[row], syntax, Grammar::standard, kMostColumns + 1, false, raw_cells_);
+  return raw_cells_;
 }
 
 bool Sample::holds(char byte) const {
-  return std::ranges::any_of(records.text, [&](std::string_view record) {
-    return record.find(byte) != std::string_view::npos;
-  });
+  if (size() == 0) return false;
+  // One search settles most calls, but also meets what lies between the records.
+  const std::string_view all(records.text.front().data(), records.text.back().end());
+  return all.find(byte) != std::string_view::npos &&
+         std::ranges::any_of(records.text, [&](std::string_view record) {
+           return record.find(byte) != std::string_view::npos;
+         });
 }
 
 size_t Sample::width(size_t row) const {
+  if (widths_.empty()) {
+    const bool quoted = syntax.quoting && holds(syntax.quote);
+    widths_.reserve(size());
+    for (size_t i = 0; i < size(); ++i) widths_.push_back(count_cells(i, quoted));
+  }
+  return widths_[row];
+}
+
+size_t Sample::count_cells(size_t row, bool may_be_quoted) const {
   const std::string_view record = records.text[row];
-  if (!syntax.quoting || record.find(syntax.quote) == std::string_view::npos) {
-    // A narrow counter vectorises far better than std::count's.
+  if (!may_be_quoted || record.find(syntax.quote) == std::string_view::npos) {
+    // A narrow counter vectorises far better than std::count's. The text is padded.
     size_t count = 1;
-    for (size_t first = 0; first < record.size(); first += 128) {
+    const char delimiter = syntax.delimiter;
+    for (size_t first = 0; first < record.size(); first += 64) {
+      const char* text = record.data() + first;
+      const auto inside = static_cast<int8_t>(std::min<size_t>(record.size() - first, 64));
       uint8_t some = 0;
-      for (const char c : record.substr(first, 128)) some += c == syntax.delimiter ? 1 : 0;
+      for (int8_t i = 0; i < 64; ++i) some += int{text[i] == delimiter} & int{i < inside};
       count += some;
     }
     return count;
   }
-  const std::vector<RawCell> cells = split(row);
+  const std::span<const RawCell> cells = split(row);
   return cells.back().fault == QuoteFault::none ? cells.size() : 0;
 }
 
 std::vector<std::string_view> Sample::cells(size_t row) const {
-  std::vector<std::string_view> found;
-  for (const RawCell& cell : split(row)) {
-    found.push_back(strip_spaces(records.text[row].substr(cell.begin, cell.end - cell.begin)));
+  if (row != split_row_) {
+    split_row_ = row;
+    cells_.clear();
+    cells_.reserve(64);
+    for (const RawCell& cell : split(row))
+      cells_.push_back(strip_spaces(records.text[row].substr(cell.begin, cell.end - cell.begin)));
   }
-  return found;
+  return cells_;
 }
 
 std::vector<std::string> Sample::names(size_t row) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,7 +38,15 @@ struct Sample {
   Syntax syntax;
 
  private:
-  [[nodiscard]] std::vector<RawCell> split(size_t row) const;
+  /// Valid until the next call.
+  [[nodiscard]] std::span<const RawCell> split(size_t row) const;
+  [[nodiscard]] size_t count_cells(size_t row, bool may_be_quoted) const;
+
+  // Detection asks the same questions again and again, for each of perhaps thousands of files.
+  mutable std::vector<size_t> widths_;
+  mutable std::vector<RawCell> raw_cells_;
+  mutable std::vector<std::string_view> cells_;
+  mutable size_t split_row_ = SIZE_MAX;  ///< The row of `cells_`.
 };
 
 enum class CellKind : uint8_t {

@@ -1,7 +1,8 @@
 #include "read/source/text_source.h"
 
-#include <array>
+#include <algorithm>
 
+#include "base/buffer.h"
 #include "base/encoding.h"
 #include "base/text.h"
 #include "read/source/decompress.h"
@@ -33,16 +34,19 @@ class Counted : public Source {
 // Shows a source's first bytes without using them up.
 class Peeked : public Source {
  public:
-  explicit Peeked(std::unique_ptr<Source> source) : source_(std::move(source)) {
+  /// Taking all of a small file, `whole` bytes, saves a second read.
+  explicit Peeked(std::unique_ptr<Source> source, uint64_t whole = 0) : source_(std::move(source)) {
+    const size_t wanted = whole <= kSmallFile ? std::max<size_t>(whole, kShown) : kShown;
+    bytes_ = Buffer(wanted);
     size_t size = 0;
-    for (size_t count = 1; count != 0 && size < bytes_.size() && (size < 4 || source_->ready(0));
+    for (size_t count = 1; count != 0 && size < kShown && (size < 4 || source_->ready(0));
          size += count) {
-      count = source_->read(&bytes_[size], bytes_.size() - size);
+      count = source_->read(bytes_.data() + size, wanted - size);
     }
     start_ = {bytes_.data(), size};
   }
 
-  [[nodiscard]] std::string_view start() const { return start_; }
+  [[nodiscard]] std::string_view start() const { return start_.substr(0, kShown); }
 
   size_t read(char* to, size_t size) override {
     if (start_.empty()) return source_->read(to, size);
@@ -53,8 +57,11 @@ class Peeked : public Source {
   bool ready(int milliseconds) override { return !start_.empty() || source_->ready(milliseconds); }
 
  private:
+  static constexpr size_t kShown = 12;
+  static constexpr size_t kSmallFile = size_t{32} << 10;
+
   std::unique_ptr<Source> source_;
-  std::array<char, 12> bytes_{};
+  Buffer bytes_;
   std::string_view start_;
 };
 
@@ -149,7 +156,7 @@ std::unique_ptr<Source> open_text_at(Input& input, uint64_t offset, const TextOp
 }
 
 Text open_text(Input& input, const TextOptions& options) {
-  auto source = std::make_unique<Peeked>(open_text_at(input, 0, options));
+  auto source = std::make_unique<Peeked>(open_text_at(input, 0, options), options.stamp.value_or(Stamp()).size);
   const Compression compression =
       options.zlib ? Compression::zlib : compression_of(source->start());
   Text text{.compressed = compression != Compression::none};
