@@ -5,8 +5,10 @@ namespace {
 
 constexpr size_t kMostBytes = size_t{64} << 20;
 // Small jobs queue deeply, so that threads seldom wake each other.
-constexpr size_t kFewBytes = size_t{4} << 20;
+constexpr size_t kFewBytes = size_t{8} << 20;
 constexpr size_t kMostJobs = 256;
+// Waking the caller takes a core from a worker, so it is left to sleep this long for a few jobs.
+constexpr std::chrono::milliseconds kPatience{1};
 constexpr std::chrono::microseconds kLongestSpin{200};
 
 }  // namespace
@@ -27,6 +29,8 @@ bool Pipeline::may_make() const {
   return slots_.size() < 2 * threads_ ? bytes_ < kMostBytes
                                       : bytes_ < kFewBytes && slots_.size() < kMostJobs;
 }
+
+bool Pipeline::is_low() const { return bytes_ < kFewBytes / 2 && slots_.size() < kMostJobs / 2; }
 
 void Pipeline::call_worker() {
   if (idle_ != 0) {
@@ -82,7 +86,7 @@ void Pipeline::run(std::unique_lock<std::mutex>& lock, Engine& engine) {
   }
   lock.lock();
   slot.done = true;
-  if (&slot == &slots_.front()) job_done_.notify_one();
+  if (slots_.front().done && (!patient_ || ended_ || !is_low())) job_done_.notify_one();
 }
 
 void Pipeline::work() {
@@ -111,7 +115,10 @@ std::unique_ptr<Job> Pipeline::next() {
   std::unique_lock lock(mutex_);
   const auto ready = [&] { return !slots_.empty() && slots_.front().done; };
   while (caller_makes_ && may_make() && !ready()) make(lock);
+  patient_ = !workers_.empty() && !caller_makes_;
   if (workers_.empty() && !ended_) call_worker();
+  if (patient_) job_done_.wait_for(lock, kPatience, ready);
+  patient_ = false;
   Watch::wait(job_done_, lock, ready);
   Slot& front = slots_.front();
   if (front.failure) std::rethrow_exception(front.failure);
@@ -120,9 +127,7 @@ std::unique_ptr<Job> Pipeline::next() {
   bytes_ -= job->bytes;
   slots_.pop_front();
   // A deep queue is refilled in one go, once half of it is used.
-  const bool low =
-      slots_.size() < 2 * threads_ || (bytes_ < kFewBytes / 2 && slots_.size() < kMostJobs / 2);
-  if (!caller_makes_ && low && may_make()) call_worker();
+  if (!caller_makes_ && (slots_.size() < 2 * threads_ || is_low()) && may_make()) call_worker();
   return job;
 }
 

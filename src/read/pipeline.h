@@ -43,6 +43,7 @@ class Pipeline {
   };
 
   [[nodiscard]] bool may_make() const;
+  [[nodiscard]] bool is_low() const;
   /// Both release the lock while they work.
   void make(std::unique_lock<std::mutex>& lock);
   void run(std::unique_lock<std::mutex>& lock, Engine& engine);
@@ -65,6 +66,7 @@ class Pipeline {
   size_t idle_ = 0;
   std::atomic<bool> making_ = false;  ///< Changed only under the lock.
   bool spinning_ = false;
+  bool patient_ = false;  ///< The caller will wake by itself before long.
   bool ended_ = false;
   bool stopping_ = false;
   std::list<Worker> workers_;
