@@ -27,25 +27,48 @@ def on_cores(count: int) -> Iterator[None]:
         os.sched_setaffinity(0, before)
 
 
-def seconds(run: Callable[[], object], fewest: int = 2, budget: float = 0.6) -> float:
-    """The best of as many runs as fit in `budget` seconds, and at least `fewest`.
+# Runs something once, and gives the seconds that count.
+Timer = Callable[[], float]
 
-    The last two results are kept, so that no run is handed the memory of the one before. The first
-    three runs may then be the machine's first touch of their pages, and seldom count to the budget.
-    """
-    times: list[float] = []
+_ROUNDS = 5
+_TURN_SECONDS = 0.12
+_MOST_SECONDS = 2.5
+
+
+def timer(run: Callable[[], object], cores: int = 1) -> Timer:
+    """The last two results are kept, so that no run is handed the memory of the one before."""
     kept: deque[object] = deque(maxlen=2)
-    while len(times) < fewest or (sum(times[3:]) < budget and sum(times) < 6 * budget):
-        start = time.perf_counter()
-        result = run()
-        times.append(time.perf_counter() - start)
+
+    def once() -> float:
+        with on_cores(cores):
+            start = time.perf_counter()
+            result = run()
+            elapsed = time.perf_counter() - start
         kept.append(result)
-    return min(times)
+        return elapsed
+
+    return once
 
 
-def rate(run: Callable[[], object], size: int | Path) -> float:
+def best_seconds(*timers: Timer) -> list[float]:
+    """They take turns, so that a slow spell of the machine falls on all of them alike."""
+    times: list[list[float]] = [[] for _ in timers]
+    spent = [0.0] * len(timers)
+    for turn in range(_ROUNDS):
+        for at, once in enumerate(timers):
+            start = time.perf_counter()
+            while (turn < 2 or spent[at] < _MOST_SECONDS) and (
+                time.perf_counter() - start < _TURN_SECONDS
+            ):
+                times[at].append(once())
+            spent[at] += time.perf_counter() - start
+    return list(map(min, times))
+
+
+def rates(size: int | Path, *timers: Timer) -> list[float]:
     """MB of text a second."""
-    return (size.stat().st_size if isinstance(size, Path) else size) / seconds(run) / 1e6
+    count = size.stat().st_size if isinstance(size, Path) else size
+    return [count / best / 1e6 for best in best_seconds(*timers)]
 
 
 def drain(batches: Iterable[object]) -> None:

@@ -1,5 +1,8 @@
 """Inputs off the main path, each beside the workload nearest to it; and real files."""
 
+import csv
+import itertools
+import os
 import re
 import shutil
 import warnings
@@ -11,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import rowcast as rc
-from harness import Bench, drain, rate
+from harness import Bench, Timer, best_seconds, check_equal, drain, rates, timer
 from rowcast._cli._check import Report
 from rowcast._files import open_files
 from workloads import BATCH, WORKLOADS
@@ -72,9 +75,35 @@ def _cases(bench: Bench) -> Iterator[Case]:
         yield "1% bad rows skipped", name, b"".join(lines), schema, {"on_error": "skip"}
 
 
-def _stream_rate(files: Any, size: int | Path, schema: rc.Schema, **options: Any) -> float:
+def _streaming(files: Any, schema: rc.Schema, **options: Any) -> Timer:
     options = {"batch_size": BATCH, **options}
-    return rate(lambda: drain(rc.Reader(files, schema, **options)), size)
+    return timer(lambda: drain(rc.Reader(files, schema, **options)))
+
+
+def _check_numbers(files: Any, text: bytes, schema: rc.Schema, **options: Any) -> None:
+    """The first field of the first rows, against Python's csv and float."""
+    name, field = next(iter(schema.fields.items()))
+    assert isinstance(field, rc.Number)
+    columns: Any = field.columns
+    reader = rc.Reader(files, schema, **{"batch_size": BATCH, **options})
+    found = np.concatenate([batch[name] for batch in itertools.islice(reader, 200)])[:200]
+    rows = csv.reader(text.decode().splitlines(), delimiter=reader.schema.delimiter)
+    good = (r for r in rows if len(r) == reader.schema.width and not r[0].startswith("oops"))
+    cells = np.array(list(itertools.islice(good, len(found))))[:, columns]
+    expected = np.where(np.isin(np.char.strip(cells), ["", "NA"]), "0", cells).astype(float).astype(found.dtype)
+    check_equal([found[: len(expected)]], [expected])
+
+
+def _slice_rows(arrays: dict[str, Any]) -> None:
+    dense, rest = arrays.values()
+    drain({"dense": dense[at : at + 1], "rest": rest[at : at + 1]} for at in range(len(dense)))
+
+
+def _read_files(paths: list[str]) -> None:
+    for path in paths:
+        file = os.open(path, os.O_RDONLY)
+        os.read(file, 1 << 16)
+        os.close(file)
 
 
 def _repeated(bench: Bench, head: bytes, body: bytes) -> Path:
@@ -84,18 +113,17 @@ def _repeated(bench: Bench, head: bytes, body: bytes) -> Path:
 
 
 def _cliffs(bench: Bench) -> None:
-    usual = {
-        name: _stream_rate(path := bench.file(WORKLOADS[name]), path, WORKLOADS[name].schema)
-        for name in ("floats", "wide", "clicks")
-    }
-
-    def add(what: str, near: str, speed: float) -> None:
-        row = {"input": what, "nearest workload": near, "MB/s": speed}
-        bench.add("Off the main path, Reader", row | {"times slower": usual[near] / speed})
+    def add(what: str, near: str, size: int, timed: Timer) -> None:
+        path = bench.file(WORKLOADS[near])
+        seconds, usual = best_seconds(timed, _streaming(path, WORKLOADS[near].schema))
+        row = {"input": what, "nearest workload": near, "MB/s": size / seconds / 1e6}
+        slower = seconds / size / (usual / path.stat().st_size)
+        bench.add("Off the main path, Reader", row | {"times slower": slower})
 
     for what, near, text, schema, options in _cases(bench):
         path = _repeated(bench, b"", text)
-        add(what, near, _stream_rate(path, path, schema, **options))
+        _check_numbers(path, text, schema, **options)
+        add(what, near, path.stat().st_size, _streaming(path, schema, **options))
 
     folder = bench.folder / "small"
     folder.mkdir(exist_ok=True)
@@ -106,7 +134,14 @@ def _cliffs(bench: Bench) -> None:
         (folder / f"{i:05}.txt").write_bytes(b"".join(lines[i * step : (i + 1) * step]))
         for i in range(10_000)
     )
-    add("10,000 small files", "clicks", _stream_rate(folder / "*", size, clicks.schema))
+    _check_numbers(folder / "*", b"".join(lines[:200]), clicks.schema)
+    add("10,000 small files", "clicks", size, _streaming(folder / "*", clicks.schema))
+
+    # What Python and the system take for two of the cases, with no decoding.
+    reading = timer(partial(_read_files, sorted(map(str, folder.iterdir()))))
+    add("control: only opening and reading those files", "clicks", size, reading)
+    slicing = timer(partial(_slice_rows, rc.read(bench.file(clicks), clicks.schema)))
+    add("control: only slicing arrays into batches of 1", "clicks", sum(map(len, lines)), slicing)
     shutil.rmtree(folder)
 
 
@@ -117,8 +152,9 @@ def _check(path: Path, schema: rc.Schema) -> Report:
 def _checking(bench: Bench) -> None:
     for name, workload in WORKLOADS.items():
         path = bench.file(workload)
-        reading = _stream_rate(path, path, workload.schema)
-        checking = rate(partial(_check, path, workload.schema), path)
+        reading, checking = rates(
+            path, _streaming(path, workload.schema), timer(partial(_check, path, workload.schema))
+        )
         row = {"workload": name, "Reader": reading, "check": checking, "ratio": checking / reading}
         bench.add("rowcast check, MB/s", row)
 
@@ -139,7 +175,7 @@ def _real_files(bench: Bench) -> None:
             )
             return [column.to_numpy() for column in frame]
 
-        speed, other = rate(partial(rc.read, path), path), rate(peer, path)
+        speed, other = rates(path, timer(partial(rc.read, path)), timer(peer))
         row = {"file": source.name, "rc.read": speed, "Polars": other, "ratio": speed / other}
         bench.add("Real files repeated, no schema, MB/s", row)
 

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 import rowcast.tensorflow as rtf
 from harness import Bench, against
-from tf_peers import check_datasets, dataset_rate, defaults_of, lines_in_memory
+from tf_peers import check_datasets, dataset_rates, defaults_of, lines_in_memory
 from workloads import BATCH, WORKLOADS
 
 _TABLE = "Drop-in replacements, MB/s"
@@ -26,7 +26,7 @@ def run(bench: Bench) -> None:
             for decode in (rtf.decode_csv, tf.io.decode_csv)
         )
         check_datasets(ours, theirs)
-        speed, peer = dataset_rate(ours, path), dataset_rate(theirs, path)
+        speed, peer = dataset_rates(path, ours, theirs)
         row = {"function": "decode_csv", "workload": name, "rowcast": speed, "TensorFlow": peer}
         bench.add(_TABLE, row | against(speed / peer, target))
 
@@ -48,7 +48,7 @@ def run(bench: Bench) -> None:
             for make in (rtf.make_csv_dataset, tf.data.experimental.make_csv_dataset)
         )
         check_datasets(ours, theirs)
-        speed, peer = dataset_rate(ours, path), dataset_rate(theirs, path)
+        speed, peer = dataset_rates(path, ours, theirs)
         row = {
             "function": "make_csv_dataset",
             "workload": name,

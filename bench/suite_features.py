@@ -10,9 +10,9 @@ import tensorflow as tf
 import rowcast as rc
 import rowcast.tensorflow as rtf
 import tf_peers
-from harness import Bench, against, check_equal, rate
-from tf_peers import check_datasets, dataset_rate, lines_in_memory
-from workloads import WORKLOADS
+from harness import Bench, Timer, against, best_seconds, check_equal, drain, rates, timer
+from tf_peers import check_datasets, dataset_rates, lines_in_memory
+from workloads import BATCH, WORKLOADS
 
 _CALLS = 100
 
@@ -21,12 +21,12 @@ def _compare(bench: Bench, what: str, path: Any, schema: rc.Schema, peer: Any, t
     lines = lines_in_memory(path)
     ours, theirs = lines.map(partial(rtf.decode, schema=schema)), lines.map(peer)
     check_datasets(ours, theirs)
-    speed, other = dataset_rate(ours, path), dataset_rate(theirs, path)
+    speed, other = dataset_rates(path, ours, theirs)
     row = {"field": what, "rtf.decode": speed, "TensorFlow": other}
     bench.add("Vocabularies and lists, MB/s", row | against(speed / other, target))
 
 
-def _vocabulary(bench: Bench) -> float:
+def _vocabulary(bench: Bench) -> dict[str, float]:
     clicks = WORKLOADS["clicks"]
     path = bench.file(clicks)
     count = partial(rc.vocabulary, path, clicks.schema, "rest", max_size=100_000)
@@ -40,7 +40,10 @@ def _vocabulary(bench: Bench) -> float:
 
     schema = rc.Schema(fields, delimiter="\t")
     _compare(bench, "Vocab of 100,000 on clicks", path, schema, peer, 5)
-    return rate(count, path)
+    readers = (rc.Schema({"rest": rc.Text(range(14, 40))}, header=False), clicks.schema)
+    reading = (timer(partial(drain, rc.Reader(path, s, batch_size=BATCH))) for s in readers)
+    names = ("rc.vocabulary", "Reader, as Text", "Reader, hashed")
+    return dict(zip(names, rates(path, timer(count), *reading), strict=True))
 
 
 def _lists(bench: Bench, what: str, separator: str, dtype: str) -> None:
@@ -66,10 +69,10 @@ def _lists(bench: Bench, what: str, separator: str, dtype: str) -> None:
     _compare(bench, what, path, schema, peer, 10)
 
 
-def _microseconds(decode: Any, lines: Any) -> float:
+def _calling(decode: Any, lines: Any) -> Timer:
     """A call inside a running graph: Python's own cost for a call would hide both."""
     calls = tf.data.Dataset.from_tensors(lines).repeat(_CALLS).map(decode)
-    return tf_peers.dataset_seconds(calls) / _CALLS * 1e6
+    return tf_peers.dataset_timer(calls)
 
 
 def _latency(bench: Bench) -> None:
@@ -80,7 +83,8 @@ def _latency(bench: Bench) -> None:
         for count in (1, 32):
             lines = tf.constant(bench.file(workload).read_bytes().split(b"\n", count)[:count])
             check_equal(ours(lines).values(), theirs(lines).values())
-            mine, other = _microseconds(ours, lines), _microseconds(theirs, lines)
+            times = best_seconds(_calling(ours, lines), _calling(theirs, lines))
+            mine, other = (seconds / _CALLS * 1e6 for seconds in times)
             row = {"workload": name, "lines": count, "rtf.decode": mine, "decode_csv": other}
             bench.add("Latency, microseconds a call", row | against(other / mine, 1))
 
@@ -89,5 +93,5 @@ def run(bench: Bench) -> None:
     counting = _vocabulary(bench)
     _lists(bench, "List of ids", "|", "int64")
     _lists(bench, "List of 64 floats", " ", "float32")
-    bench.add("Counting a vocabulary, MB/s", {"rc.vocabulary, 26 columns of clicks": counting})
+    bench.add("Counting 26 columns of clicks, MB/s", counting)
     _latency(bench)

@@ -11,7 +11,7 @@ import dataframes
 import rowcast as rc
 import rowcast.tensorflow as rtf
 import tf_peers
-from harness import CORES, Bench, against, check_equal, drain, on_cores, rate
+from harness import CORES, Bench, against, check_equal, drain, rates, timer
 from workloads import BATCH, WORKLOADS, Workload
 
 # rc.read's target and goal, and rtf.dataset's target.
@@ -34,11 +34,11 @@ def _against_dataframes(bench: Bench) -> None:
         workload = WORKLOADS[name]
         path = bench.file(workload)
         ours = rc.read(path, workload.schema)
-        peers = {}
         for peer, read in dataframes.PEERS.items():
             dataframes.check(peer, read(workload, path), ours)
-            peers[peer] = rate(partial(read, workload, path), path)
-        speed = rate(partial(rc.read, path, workload.schema), path)
+        reads = [timer(partial(read, workload, path)) for read in dataframes.PEERS.values()]
+        speed, *others = rates(path, timer(partial(rc.read, path, workload.schema)), *reads)
+        peers = dict(zip(dataframes.PEERS, others, strict=True))
         ratio = speed / max(peers.values())
         row = {"workload": name, "rc.read": speed, **peers, **against(ratio, target)}
         bench.add("rc.read, MB/s", row | {"goal": against(ratio, goal)["target"]})
@@ -51,13 +51,12 @@ def _against_tensorflow(bench: Bench) -> None:
         ours = rtf.dataset(path, workload.schema, batch_size=BATCH)
         records = tf_peers.csv_dataset(workload, path)
         tf_peers.check_datasets(ours, records)
-        peers: dict[str, float | None] = {"decode_csv": None}
+        datasets = {"CsvDataset": records}
         if name != "reviews":  # Its lines are not records.
-            lines = tf_peers.text_line_dataset(workload, path)
-            peers["decode_csv"] = tf_peers.dataset_rate(lines, path)
-        peers["CsvDataset"] = tf_peers.dataset_rate(records, path)
-        speed = tf_peers.dataset_rate(ours, path)
-        ratio = speed / max(filter(None, peers.values()))
+            datasets["decode_csv"] = tf_peers.text_line_dataset(workload, path)
+        speed, *others = tf_peers.dataset_rates(path, ours, *datasets.values())
+        peers = {"decode_csv": None, **dict(zip(datasets, others, strict=True))}
+        ratio = speed / max(others)
         row = {"workload": name, "rtf.dataset": speed, **peers, **against(ratio, target)}
         bench.add("rtf.dataset, MB/s", row)
 
@@ -76,19 +75,17 @@ def _cores(bench: Bench) -> None:
             ("rc.read", partial(rc.read, path, workload.schema)),
             ("Reader", partial(stream, path, workload)),
         ):
-            one = rate(work, path)
-            with on_cores(2):
-                two = rate(work, path)
-                apart = 2 * rate(partial(_twice_at_once, partial(work, threads=1)), path)
-            row |= {what: two, f"{what} gain": two / one, f"two {what}s": apart / one}
+            both = partial(_twice_at_once, partial(work, threads=1))
+            one, two, apart = rates(path, timer(work), timer(work, 2), timer(both, 2))
+            row |= {what: two, f"{what} gain": two / one, f"two {what}s": 2 * apart / one}
         bench.add("Two cores, MB/s and the gain over one", row)
 
 
 def _without_schema(bench: Bench) -> None:
-    speeds = {
-        name: rate(partial(rc.read, bench.file(workload), header=False), bench.file(workload))
-        for name, workload in WORKLOADS.items()
-    }
+    speeds = {}
+    for name, workload in WORKLOADS.items():
+        path = bench.file(workload)
+        (speeds[name],) = rates(path, timer(partial(rc.read, path, header=False)))
     bench.add("rc.read with no schema, MB/s", speeds)
 
 
@@ -105,16 +102,18 @@ def _gzip(bench: Bench) -> None:
     packed = path.with_suffix(".gz")
     packed.write_bytes(igzip.compress(path.read_bytes()))
     check_equal(rc.read(packed, clicks.schema).values(), rc.read(path, clicks.schema).values())
-    inflating, decoding = (
-        rate(partial(_inflate, packed), path),
-        rate(partial(stream, path, clicks), path),
+    speed, inflating, decoding, four = rates(
+        path,
+        timer(partial(stream, packed, clicks)),
+        timer(partial(_inflate, packed)),
+        timer(partial(stream, path, clicks)),
+        timer(partial(stream, [packed] * 4, clicks), 2),
     )
     both = 1 / (1 / inflating + 1 / decoding)
-    speed = rate(partial(stream, packed, clicks), path)
-    with on_cores(2):
-        four = 4 * rate(partial(stream, [packed] * 4, clicks), path)
     row = {"Reader": speed, "inflating": inflating, "decoding": decoding, "both allow": both}
-    bench.add("Gzipped clicks, MB/s", row | against(speed / both, 0.7) | {"4 files, 2 cores": four})
+    bench.add(
+        "Gzipped clicks, MB/s", row | against(speed / both, 0.7) | {"4 files, 2 cores": 4 * four}
+    )
 
 
 def run(bench: Bench) -> None:

@@ -12,8 +12,8 @@ import tensorflow as tf
 import rowcast as rc
 import rowcast.tensorflow as rtf
 import tf_peers
-from harness import Bench, against, check_equal, rate
-from tf_peers import check_datasets, dataset_rate, lines_in_memory
+from harness import Bench, against, check_equal, rates, timer
+from tf_peers import check_datasets, dataset_timer, lines_in_memory
 from workloads import BATCH, WORKLOADS
 
 _TARGETS = {"wide": 100, "pixels": 25, "floats": 10, "higgs": 10, "clicks": 8}
@@ -46,10 +46,10 @@ def run(bench: Bench) -> None:
         ours = lines.map(partial(rtf.decode, schema=workload.schema))
         theirs = lines.map(partial(tf_peers.decode_csv, workload))
         check_datasets(ours, theirs)
-        speed, peer = dataset_rate(ours, path), dataset_rate(theirs, path)
         batches = _batched(path)
         out = np.ones(BATCH * (4 * workload.numeric + 8 * workload.text), np.uint8)
-        copy = rate(partial(_run_on, baselines.copy_bytes, batches, out), path)
+        copying = timer(partial(_run_on, baselines.copy_bytes, batches, out))
+        speed, peer, copy = rates(path, dataset_timer(ours), dataset_timer(theirs), copying)
         cells = sum(text.count(b"\n") for text in batches) * (workload.numeric + workload.text)
         row = {"workload": name, "rtf.decode": speed, "decode_csv": peer}
         cost = {"ns a value": path.stat().st_size / speed * 1e3 / cells, "copy": copy}
@@ -62,12 +62,10 @@ def run(bench: Bench) -> None:
     _run_on(baselines.byte_loop, batches[:1], out)
     extracted = lines_in_memory(path).map(rtf.fextract)
     check_equal([out, out], [tf.concat(next(iter(extracted)), 1), _decoded(batches[0])])
-    speed = dataset_rate(extracted, path)
-    for what, function in (
-        ("byte loop at -O2", baselines.byte_loop),
-        ("copy", baselines.copy_bytes),
-    ):
-        peer = rate(partial(_run_on, function, batches, out), path)
+    bounds = {"byte loop at -O2": baselines.byte_loop, "copy": baselines.copy_bytes}
+    timers = [timer(partial(_run_on, function, batches, out)) for function in bounds.values()]
+    speed, *peers = rates(path, dataset_timer(extracted), *timers)
+    for what, peer in zip(bounds, peers, strict=True):
         row = {"against": what, "rtf.fextract": speed, "it": peer, "ratio": speed / peer}
         bench.add("wide against its bounds, MB/s", row)
 

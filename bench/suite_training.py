@@ -17,7 +17,7 @@ import tensorflow as tf
 import rowcast as rc
 import rowcast.tensorflow as rtf
 import tf_peers
-from harness import Bench, against, check_equal, drain, rate, seconds
+from harness import Bench, against, best_seconds, check_equal, drain, rates, timer
 from suite_files import stream
 from workloads import BATCH, WORKLOADS, Workload
 
@@ -30,11 +30,14 @@ def _index(path: Path, workload: Workload) -> None:
 def _shuffling(bench: Bench) -> None:
     for name, workload in WORKLOADS.items():
         path = bench.file(workload)
-        plain = rate(partial(stream, path, workload), path)
-        shuffled = rate(partial(stream, path, workload, shuffle=True), path)
+        plain, shuffled, indexing = rates(
+            path,
+            timer(partial(stream, path, workload)),
+            timer(partial(stream, path, workload, shuffle=True)),
+            timer(partial(_index, path, workload)),
+        )
         row = {"workload": name, "in order": plain, "shuffled": shuffled}
-        indexing = {"indexing": rate(partial(_index, path, workload), path)}
-        bench.add("Shuffling, MB/s", row | against(shuffled / plain, 0.7) | indexing)
+        bench.add("Shuffling, MB/s", row | against(shuffled / plain, 0.7) | {"indexing": indexing})
 
 
 def _resume(reader: Any, state: dict[str, Any]) -> Any:
@@ -49,14 +52,16 @@ def _resuming(bench: Bench) -> None:
     large.write_bytes(bench.file(clicks).read_bytes() * 16)
     for shuffle in (False, True):
         reader = partial(rc.Reader, large, clicks.schema, batch_size=BATCH, shuffle=shuffle)
-        row: dict[str, object] = {"order": "shuffled" if shuffle else "in order"}
+        timers = []
         for share in (0.1, 0.9):
             first = reader()
             batches = iter(first)
             drain(itertools.islice(batches, int(share * first.num_batches())))
             resume = partial(_resume, reader, first.state_dict())
             check_equal(resume().values(), next(batches).values())
-            row[f"at {share:.0%}"] = seconds(resume) * 1e3
+            timers.append(timer(resume))
+        early, late = (seconds * 1e3 for seconds in best_seconds(*timers))
+        row = {"order": "shuffled" if shuffle else "in order", "at 10%": early, "at 90%": late}
         bench.add("Resuming in 16 copies of clicks, ms to the next batch", row)
     large.unlink()
 
@@ -78,10 +83,10 @@ def _epoch(bench: Bench) -> None:
     hidden = keras.layers.Dense(32, "relu")(features)
     model = keras.Model({"x": features}, keras.layers.Dense(1, "sigmoid")(hidden))
     model.compile("adam", "binary_crossentropy")
-    row = {}
-    for source, dataset in (("in memory", cached), ("rowcast", ours), ("decode_csv", theirs)):
-        counted = dataset.apply(tf.data.experimental.assert_cardinality(count))
-        row[source] = seconds(partial(model.fit, counted, verbose=0, shuffle=False)) * 1e3
+    sources = {"in memory": cached, "rowcast": ours, "decode_csv": theirs}
+    counted = (d.apply(tf.data.experimental.assert_cardinality(count)) for d in sources.values())
+    times = best_seconds(*(timer(partial(model.fit, d, verbose=0, shuffle=False)) for d in counted))
+    row = {source: seconds * 1e3 for source, seconds in zip(sources, times, strict=True)}
     bench.add("One Keras epoch on wide, ms", row)
 
 
@@ -104,6 +109,10 @@ def _parquet_batches(path: Path) -> Any:
         yield [column.flatten().to_numpy().reshape(len(batch), -1) for column in batch.columns]
 
 
+def _drain_parquet(path: Path) -> None:
+    drain(_parquet_batches(path))
+
+
 def _binary_formats(bench: Bench) -> None:
     for name in ("wide", "floats", "clicks"):
         workload = WORKLOADS[name]
@@ -120,12 +129,13 @@ def _binary_formats(bench: Bench) -> None:
         check_equal(
             arrays.values(), map(np.concatenate, zip(*_parquet_batches(parquet), strict=True))
         )
-        row = {
-            "workload": name,
-            "rtf.dataset": tf_peers.dataset_rate(ours, path),
-            "TFRecord": tf_peers.dataset_rate(records, path),
-            "Parquet": rate(lambda file=parquet: drain(_parquet_batches(file)), path),  # type: ignore[misc]
-        }
+        speeds = rates(
+            path,
+            *map(tf_peers.dataset_timer, (ours, records)),
+            timer(partial(_drain_parquet, parquet)),
+        )
+        formats = dict(zip(("rtf.dataset", "TFRecord", "Parquet"), speeds, strict=True))
+        row = {"workload": name, **formats}
         bench.add("The same rows in binary formats, MB of their text a second", row)
 
 

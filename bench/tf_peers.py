@@ -1,12 +1,11 @@
 """TensorFlow's own ways of reading, and the timing of a dataset."""
 
-import time
 from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
 
-from harness import check_equal, seconds
+from harness import Timer, check_equal, rates, timer
 from workloads import BATCH, BUCKETS, Workload
 
 
@@ -44,30 +43,29 @@ def lines_in_memory(path: Path) -> Any:
     return batches
 
 
-def dataset_seconds(dataset: Any) -> float:
+def dataset_timer(dataset: Any) -> Timer:
     """What one more pass costs, pulled with no Python in the loop.
 
     A call optimises and instantiates its pipeline, which with thousands of tensors takes longer
     than a pass. So a call that takes one batch is timed too, and taken off.
     """
     passes, most = tf.Variable(1, dtype=tf.int64), tf.Variable(1, dtype=tf.int64)
-    run = tf.function(lambda: dataset.repeat(passes).take(most).reduce(0, lambda n, _: n + 1))
-    starting = seconds(run, budget=0.2)
+    run = timer(
+        tf.function(lambda: dataset.repeat(passes).take(most).reduce(0, lambda n, _: n + 1))
+    )
+    starting = min(run() for _ in range(4))
     most.assign(-1)
-    while True:
-        start = time.perf_counter()
-        run()
-        best = time.perf_counter() - start
-        if best > 0.1 + 2 * starting:
-            break
-        passes.assign(3 * passes)
-    if best < 4:
-        best = min(best, seconds(run, fewest=1))
-    return (best - starting) / int(passes)
+
+    def once() -> float:
+        while (elapsed := run()) < 0.05 + 4 * starting:
+            passes.assign(3 * passes)
+        return (elapsed - starting) / int(passes)
+
+    return once
 
 
-def dataset_rate(dataset: Any, path: Path) -> float:
-    return path.stat().st_size / dataset_seconds(dataset) / 1e6
+def dataset_rates(path: Path, *datasets: Any) -> list[float]:
+    return rates(path, *map(dataset_timer, datasets))
 
 
 def check_datasets(ours: Any, theirs: Any) -> None:

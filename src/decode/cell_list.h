@@ -12,9 +12,10 @@ namespace rowcast {
 /// Grows a scratch vector to hold `count` entries and the padding that kernels may touch.
 template <class T>
 T* room_for(std::vector<T>& scratch, size_t count) {
-  if (scratch.size() < count + kPadding) {
+  const auto grow = [&]() __attribute__((noinline)) {
     scratch.resize(std::max(count + kPadding, scratch.size() + scratch.size() / 2));
-  }
+  };
+  if (scratch.size() < count + kPadding) grow();
   return scratch.data();
 }
 

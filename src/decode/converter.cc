@@ -77,14 +77,15 @@ void Converter::convert_text(const Cells& cells, const Job& job, std::string_vie
   // Short cells are copied as 16 bytes whatever their size, which saves a call and its branches.
   char* next = job.arena.allocate(total);
   const Cells own = cells;  // Not loaded again after each store of bytes.
-  const bool all_valid = !is_tensorflow(grammar) && (job.known_utf8 || field.dtype == DType::bytes);
+  const bool as_written = is_tensorflow(grammar) ? fill != nullptr && fill->empty() && !field.na
+      : job.known_utf8 || field.dtype == DType::bytes;
   for (uint32_t i = 0; i < own.count; ++i) {
     const std::string_view cell = own[i];
     std::memcpy(next, cell.data(), 16);
     if (cell.size() > 16) std::memcpy(next, cell.data(), cell.size());
     out[i] = {next, cell.size()};
     next += cell.size();
-    if (all_valid) continue;
+    if (as_written) continue;
     if (fill != nullptr) {
       if (is_missing(cell, field, grammar)) out[i] = missing;
     } else if (!is_valid_text(cell, field, grammar)) {

@@ -33,7 +33,7 @@ void Engine::decode(const Plan& plan, std::span<const std::string_view> records,
     tunings_.assign(plan.groups.size(), {});
   const Group* digits =
       plan.digit_run && kernels_ != nullptr ? &plan.groups[*plan.digit_run] : nullptr;
-  lookahead_ = lines_.list(records, digits != nullptr ? kTileBytes / 4 : kTileBytes, 0);
+  lookahead_ = lines_.list(records, digits != nullptr ? kTileBytes / 4 : kTileBytes);
   while (!records.empty() && (on_error != OnError::raise || to.bad_rows.empty())) {
     lookahead_.fetch(SIZE_MAX);
     const size_t most = std::min(records.size(), most_rows());
@@ -47,7 +47,10 @@ void Engine::decode(const Plan& plan, std::span<const std::string_view> records,
     const size_t rows = tile_.rows();
     if (rows == 0) continue;
     records = records.subspan(rows);
-    if (!try_digits) lookahead_ = lines_.list(records, tile_.bytes(), rows * plan.cells_taken);
+    if (!try_digits) {
+      lookahead_ = lines_.list(records, tile_.bytes());
+      lookahead_.spread_over(rows * plan.cells_taken);
+    }
     convert_tile(try_digits ? digits : nullptr);
     for (size_t row = 0; row < rows; ++row) {
       if (bad_[row] != 0) to.bad_rows.push_back(row_ + row);
@@ -209,7 +212,10 @@ void Engine::convert_lists(const Group& group, const Cells& cells, const Convert
   if (!list.length) to_->items.resize(plan_->outputs.size());
   char* items = list.length ? reinterpret_cast<char*>(room_for(values_, 2 * total))
                             : to_->items[group.fields[0]].extend(total * size);
-  for (const uint32_t item : converter_.convert(lists_.items(cells.text), job, items)) {
+  Cells item_cells = lists_.items(cells.text);
+  item_cells.lookahead = cells.lookahead;
+  lookahead_.spread_over(total);
+  for (const uint32_t item : converter_.convert(item_cells, job, items)) {
     bad_[(std::ranges::upper_bound(list_ends_, item) - list_ends_.begin()) / group.width] = 1;
   }
   auto* hashes = reinterpret_cast<uint64_t*>(items);

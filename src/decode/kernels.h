@@ -77,6 +77,9 @@ struct Kernels {
   /// Lists the delimiters outside quotes in [begin, end). With quoting, the last byte must be one.
   DelimiterScan (*find_delimiters)(const char* text, uint32_t begin, uint32_t end,
                                    const Syntax& syntax, bool refuse_line_ends, uint32_t* found);
+  /// Lists each `byte` in [begin, end) in both `found` and `again`, and returns how many.
+  size_t (*find_byte)(const char* text, uint32_t begin, uint32_t end, char byte, uint32_t* found,
+                      uint32_t* again);
   /// Lists each CR and LF in [0, size), which starts a record, while fewer than `room` are listed.
   LineScan (*find_line_ends)(const char* text, uint32_t size, const Syntax& syntax, uint32_t* found,
                              size_t room);

@@ -22,6 +22,12 @@ bool unquote(std::string_view& item) {
   return true;
 }
 
+bool has_empty(const Cells& cells) {
+  uint32_t empty = 0;
+  for (size_t i = 0; i < cells.count; ++i) empty |= cells.end[i] - cells.before[i] == 1 ? 1 : 0;
+  return empty != 0;
+}
+
 }  // namespace
 
 bool ListSplitter::append(const char* text, std::string_view cell, const Field& field,
@@ -40,26 +46,23 @@ bool ListSplitter::append(const char* text, std::string_view cell, const Field& 
   uint32_t* ends = &items_.end[count_];
   size_t count = 0;
   if (kernels != nullptr) {
-    count = kernels
-                ->find_delimiters(text, begin, end, {.delimiter = separator, .quoting = false},
-                                  false, ends)
-                .count;
+    count = kernels->find_byte(text, begin, end, separator, ends, before + 1);
   } else {
     for (uint32_t at = begin; at < end; ++at) {
       if (text[at] == separator) ends[count++] = at;
     }
+    std::copy_n(ends, count, before + 1);
   }
-  ends[count] = end;
+  ends[count++] = end;
   before[0] = begin - 1;
-  std::copy_n(ends, count++, before + 1);
 
+  const Cells found{text, before, ends, count};
   const bool strips = !numbers && (bracketed || syntax.trim);
-  if (!strips && separator != ' ') {
+  if (!strips && (separator != ' ' || !has_empty(found))) {
     count_ += count;
     return true;
   }
   bool valid = true;
-  const Cells found{text, before, ends, count};
   for (size_t i = 0; i < count; ++i) {
     std::string_view item = found[i];
     if (separator == ' ' && item.empty()) continue;

@@ -21,6 +21,10 @@ struct Lookahead {
   const uintptr_t* end = nullptr;
   size_t lines_per_64_cells = 0;
 
+  /// Sets the pace so that what is left is fetched while this many cells are converted.
+  void spread_over(size_t cells) {
+    lines_per_64_cells = (end - next) * 64 / std::max<size_t>(cells, 1) + 1;
+  }
   void fetch(size_t lines) {
     for (; lines != 0 && next != end; --lines) prefetch(*next++);
   }
@@ -31,9 +35,8 @@ struct Lookahead {
 
 class LineList {
  public:
-  /// The first `bytes` of the records, paced over converting `cells` cells. Nothing if the records
-  /// follow one another.
-  Lookahead list(std::span<const std::string_view> records, size_t bytes, size_t cells) {
+  /// The first `bytes` of the records. Nothing if they follow one another.
+  Lookahead list(std::span<const std::string_view> records, size_t bytes) {
     if (records.size() < 2 || address_of(records[1]) - address_of(records[0]) <= records[0].size() + 2)
       return {};
     lines_.resize(kMostLines + kStep);
@@ -47,7 +50,7 @@ class LineList {
       }
       count += lines;
     }
-    return {lines_.data(), lines_.data() + count, count * 64 / std::max<size_t>(cells, 1) + 1};
+    return {lines_.data(), lines_.data() + count};
   }
 
  private:

@@ -119,12 +119,13 @@ class Batches:
                 paths, identity, cursor, number, open_passes=open_passes, **self._attributes
             )
             after.set_shape(cursor.shape)
-            return after, element(flat) if self._count >= 0 else (after, tuple(flat))
+            return after, element(flat) if self._count >= 0 else (after[_MORE] != 0, tuple(flat))
 
         start = [_CURSOR_VERSION, *self._identity, epoch or 0, 0, 0, 0, 1, 1]
         batches = numbers.scan(tf.constant(start, tf.int64), step)
         if self._count >= 0:
             return batches
-        # A stream's last element is empty, and only says that it is the last.
-        batches = batches.take_while(unconverted(lambda cursor, _: cursor[_MORE] != 0))
+        # A stream's last element is empty, and only says that it is the last. TensorFlow skips
+        # the call of a function that only picks among its arguments.
+        batches = batches.take_while(unconverted(lambda more, _: more))
         return batches.map(unconverted(lambda _, flat: element(flat)))

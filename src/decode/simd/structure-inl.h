@@ -93,6 +93,20 @@ inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t 
           irregular != 0 || tracker.inside()};
 }
 
+inline size_t find_byte(const char* text, uint32_t begin, uint32_t end, char byte, uint32_t* found,
+                        uint32_t* again) {
+  size_t count = 0;
+  // Two blocks a turn, since the end of this loop is mispredicted once for each list.
+  for (uint32_t first = begin; first < end; first += 128) {
+    for (const uint32_t at : {first, first + 64}) {
+      const uint64_t bits = match64(text + at, splat(byte)) & low_bits(end - HWY_MIN(at, end));
+      append_positions(bits, at, again + count);
+      count = append_positions(bits, at, found + count) - found;
+    }
+  }
+  return count;
+}
+
 /// Lists the blocks in [begin, end) that have a line end or a quote, or follow one directly.
 /// Most have none, and a branch on which do would be mispredicted at every line.
 HWY_INLINE size_t list_busy_blocks(const char* text, uint32_t begin, uint32_t end, Bytes quote,

@@ -43,6 +43,7 @@ constexpr Kernels kKernels = {
             : HWY_TARGET == HWY_AVX3_DL ? "avx3_dl"
                                         : "neon",
     .find_delimiters = find_delimiters,
+    .find_byte = find_byte,
     .find_line_ends = find_line_ends,
     .unescape = unescape,
     .is_utf8 = is_utf8,
