@@ -90,7 +90,11 @@ def _check_numbers(files: Any, text: bytes, schema: rc.Schema, **options: Any) -
     rows = csv.reader(text.decode().splitlines(), delimiter=reader.schema.delimiter)
     good = (r for r in rows if len(r) == reader.schema.width and not r[0].startswith("oops"))
     cells = np.array(list(itertools.islice(good, len(found))))[:, columns]
-    expected = np.where(np.isin(np.char.strip(cells), ["", "NA"]), "0", cells).astype(float).astype(found.dtype)
+    expected = (
+        np.where(np.isin(np.char.strip(cells), ["", "NA"]), "0", cells)
+        .astype(float)
+        .astype(found.dtype)
+    )
     check_equal([found[: len(expected)]], [expected])
 
 

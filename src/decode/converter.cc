@@ -78,7 +78,7 @@ void Converter::convert_text(const Cells& cells, const Job& job, std::string_vie
   char* next = job.arena.allocate(total);
   const Cells own = cells;  // Not loaded again after each store of bytes.
   const bool as_written = is_tensorflow(grammar) ? fill != nullptr && fill->empty() && !field.na
-      : job.known_utf8 || field.dtype == DType::bytes;
+                                                 : job.known_utf8 || field.dtype == DType::bytes;
   for (uint32_t i = 0; i < own.count; ++i) {
     const std::string_view cell = own[i];
     std::memcpy(next, cell.data(), 16);

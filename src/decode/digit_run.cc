@@ -29,8 +29,9 @@ std::optional<RecordRemainder> convert_digit_run(std::string_view record, const 
   size_t allowance = 2 + run.count / 48;
   for (size_t done = 0; at <= record.size() && allowance-- != 0;) {
     const size_t possible = std::min<size_t>(run.count - done, (record.size() - at) / 2);
-    const size_t digits = kernels.delimited_digits(record.data() + at, possible, syntax.delimiter,
-                                                   dtype, out + done * size, {hints.upcoming + at, hints.past_cache});
+    const size_t digits =
+        kernels.delimited_digits(record.data() + at, possible, syntax.delimiter, dtype,
+                                 out + done * size, {hints.upcoming + at, hints.past_cache});
     done += digits;
     at += 2 * digits;
     if (done == run.count) return RecordRemainder{head, record.substr(at - 2), had_missing};

@@ -68,28 +68,7 @@ size_t Engine::most_rows() const {
 
 std::span<const std::string_view> Engine::as_utf8(std::span<const std::string_view> records) {
   const std::string& encoding = plan_->shape.syntax.encoding;
-  if (encoding.empty()) return records;
-  if (encoding != encoding_) {
-    transcoder_ = std::make_unique<Transcoder>(encoding);
-    encoding_ = encoding;
-  }
-  transcoded_.clear();
-  list_ends_.clear();
-  for (size_t i = 0; i < records.size() && transcoded_.size() < kTileBytes; ++i) {
-    if (is_ascii(records[i])) {
-      transcoded_ += records[i];
-    } else if (!transcoder_->convert_whole(records[i], transcoded_)) {
-      bad_[i] = 1;
-    }
-    list_ends_.push_back(transcoded_.size());
-  }
-  transcoded_records_.clear();
-  size_t start = 0;
-  for (const size_t end : list_ends_) {
-    transcoded_records_.emplace_back(transcoded_.data() + start, end - start);
-    start = end;
-  }
-  return transcoded_records_;
+  return encoding.empty() ? records : transcoder_.convert(records, encoding, kTileBytes, bad_);
 }
 
 void Engine::stage(std::span<const std::string_view> records) {
@@ -115,8 +94,9 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
     const MemoryHints hints{reinterpret_cast<uintptr_t>(upcoming.data()), past_cache};
     prefetch(hints.upcoming + upcoming.size() - 1);
     const std::optional<RecordRemainder> rest =
-        record.size() > kLongestRecord ? std::nullopt
-                                       : convert_digit_run(record, digits, *plan_, *kernels_, out, hints);
+        record.size() > kLongestRecord
+            ? std::nullopt
+            : convert_digit_run(record, digits, *plan_, *kernels_, out, hints);
     if (!rest || (rest->had_missing && !to_->missing.empty())) {
       // One odd record costs one indexed row, and data of another kind is seldom tried again.
       digit_run_pause_ = size_t{1} << std::min<size_t>(2 * digit_run_failures_++, 10);

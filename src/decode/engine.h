@@ -2,16 +2,14 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/encoding.h"
 #include "decode/converter.h"
 #include "decode/evidence.h"
 #include "decode/lists.h"
+#include "decode/record_transcoder.h"
 #include "decode/tile.h"
 #include "rowcast/error.h"
 
@@ -74,11 +72,7 @@ class Engine {
   ListSplitter lists_;
   std::vector<size_t> list_ends_;
   std::vector<uint64_t> values_;
-
-  std::string encoding_;
-  std::unique_ptr<Transcoder> transcoder_;
-  std::string transcoded_;
-  std::vector<std::string_view> transcoded_records_;
+  RecordTranscoder transcoder_;
 };
 
 }  // namespace rowcast

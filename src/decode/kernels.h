@@ -103,8 +103,8 @@ struct Kernels {
 
   /// Converts up to `count` digits that are each followed by `delimiter`, and returns how many
   /// were. Reads no more than 2 * count bytes, so the text needs no padding.
-  size_t (*delimited_digits)(const char* text, size_t count, char delimiter, DType dtype,
-                             void* out, MemoryHints hints);
+  size_t (*delimited_digits)(const char* text, size_t count, char delimiter, DType dtype, void* out,
+                             MemoryHints hints);
   /// Must follow stores past the cache, before another thread reads them.
   void (*flush_stores)();
   /// The same for digits with nothing between them.

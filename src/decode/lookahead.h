@@ -37,11 +37,13 @@ class LineList {
  public:
   /// The first `bytes` of the records. Nothing if they follow one another.
   Lookahead list(std::span<const std::string_view> records, size_t bytes) {
-    if (records.size() < 2 || address_of(records[1]) - address_of(records[0]) <= records[0].size() + 2)
+    if (records.size() < 2 ||
+        address_of(records[1]) - address_of(records[0]) <= records[0].size() + 2)
       return {};
     lines_.resize(kMostLines + kStep);
     size_t count = 0;
-    for (size_t i = 0, listed = 0; i < records.size() && listed < bytes; listed += records[i++].size()) {
+    for (size_t i = 0, listed = 0; i < records.size() && listed < bytes;
+         listed += records[i++].size()) {
       const uintptr_t start = address_of(records[i]);
       const size_t lines = std::min((start % 64 + records[i].size() + 63) / 64, kMostLines - count);
       // Whole steps, so that the loop's length seldom depends on the record's.

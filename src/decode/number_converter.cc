@@ -108,8 +108,8 @@ void NumberConverter::convert(const Cells& cells, const Group& group, const Plan
   Cells ready = tuning.blanks_word ? blanked(cells, *kernels, tuning) : cells;
   if (tuning.tidy || group.numeric_na) ready = tidied(ready, field, plan.grammar());
   ready.lookahead = cells.lookahead;
-  size_t count = climb(ready,
-            ladder_for(*kernels, lanes, plan.grammar()), rules, size_of(lanes), tuning, values);
+  size_t count = climb(ready, ladder_for(*kernels, lanes, plan.grammar()), rules, size_of(lanes),
+                       tuning, values);
   if (!direct)
     count = narrow(values, cells.count, field.dtype, out, &declined_[count]) - declined_.data();
 

@@ -24,10 +24,10 @@ constexpr std::array<int, 14> kTypes = {
 nb::object new_array(DType dtype, size_t rows, std::span<const size_t> dims, void* data) {
   std::array<npy_intp, 4> shape = {static_cast<npy_intp>(rows)};
   std::ranges::copy(dims, shape.begin() + 1);
-  PyObject* array = PyArray_NewFromDescr(
-      &PyArray_Type, PyArray_DescrFromType(kTypes[static_cast<size_t>(dtype)]),
-      static_cast<int>(dims.size()) + 1, shape.data(), nullptr, data,
-      data != nullptr ? NPY_ARRAY_CARRAY : 0, nullptr);
+  PyObject* array =
+      PyArray_NewFromDescr(&PyArray_Type, PyArray_DescrFromType(kTypes[static_cast<size_t>(dtype)]),
+                           static_cast<int>(dims.size()) + 1, shape.data(), nullptr, data,
+                           data != nullptr ? NPY_ARRAY_CARRAY : 0, nullptr);
   if (array == nullptr) nb::raise_python_error();
   return nb::steal(array);
 }

@@ -19,7 +19,8 @@ class StringMaker {
 
   /// A new reference, or null with an error set. It and `text` must outlive the maker.
   PyObject* make(std::string_view text) {
-    // Short cells are often categories, and sharing their objects saves most of the time and memory.
+    // Short cells are often categories, and sharing their objects saves most of the time and
+    // memory.
     constexpr size_t kLongestShared = 48;
     if (text.size() > kLongestShared) return make_new(text);
     const TextKey key(text);

@@ -36,7 +36,8 @@ class Feed {
   virtual ~Feed() = default;
   /// Each call must ask for a later batch than the last.
   virtual Rows rows_of(uint64_t batch) = 0;
-  /// Adds to the last call's rows up to `most` of the next batches, as far as they are already read.
+  /// Adds to the last call's rows up to `most` of the next batches, as far as they are already
+  /// read.
   virtual void extend(Rows& rows, size_t most) = 0;
 };
 

@@ -46,15 +46,14 @@ class WindowLoader {
     }
     parallel_for(archives.size(), corpus_.reading_threads(), [&](size_t i) {
       char* to = text + archives[i]->start;
-      for (const BlockPart& part : archives[i]->parts)
-        to += read_block(part, *archives[i]->open, to);
+      for (const BlockPart& part : archives[i]->parts) to += read_block(part, *archives[i], to);
     });
     for (uint32_t slot = 0; slot < shares.size(); ++slot) {
       const Share& share = shares[slot];
       const bool seekable = chunk->files[slot]->seekable;
       char* at = text + share.start;
       for (const BlockPart& part : share.parts) {
-        if (seekable) read_block(part, *share.open, at);
+        if (seekable) read_block(part, share, at);
         at += frame_block(part, at, chunk->records);
       }
       if (seekable && shares.size() > kMostKeptOpen) share.open->source.reset();
@@ -94,13 +93,14 @@ class WindowLoader {
   }
 
   // Both return the block's size.
-  size_t read_block(const BlockPart& part, OpenText& open, char* to) const {
+  size_t read_block(const BlockPart& part, const Share& share, char* to) const {
     const FileLayout& layout = *index_.layouts[part.file];
     const FileBlocks& file = index_.files[part.file];
     const uint64_t start = file.blocks[part.block].offset;
     const size_t size = bytes_of(part);
-    auto& [source, offset] = open;
+    auto& [source, offset] = *share.open;
     if (!source) source = corpus_.reopen(layout, offset = 0);
+    if (layout.seekable) source->check_reads(&part == &share.parts.back());
     const bool arrived = layout.seekable ? source->seek(start) : source->discard(start - offset);
     if (!arrived || source->read_fully(to, size) != size) throw_changed(layout.name);
     offset = start + size;

@@ -31,8 +31,9 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       engine.decode(plan, records, on_error, first_row, to);
       for (const size_t row : std::span(to.bad_rows).subspan(known)) {
         const size_t record = record_at(at + row - first_row);
-        add_error(report_of(row), explain(plan, records[row - first_row],
-                                  {chunk->file(record).name, chunk->records.lines[record]}));
+        add_error(report_of(row),
+                  explain(plan, records[row - first_row],
+                          {chunk->file(record).name, chunk->records.lines[record]}));
         if (on_error == OnError::raise) return;
       }
       first_row += end - at;

@@ -46,8 +46,7 @@ class StreamFeed : public Feed {
         if (!chunk_) break;
         rows.empty_rows += chunk_->records.empty_rows;
       }
-      const size_t count =
-          std::min(options_.batch_size - total, chunk_->records.size() - used_);
+      const size_t count = std::min(options_.batch_size - total, chunk_->records.size() - used_);
       if (count != 0) rows.pieces.push_back({chunk_, used_, count});
       used_ += count;
       total += count;

@@ -72,11 +72,14 @@ uint64_t ValueCounts::least_count(VocabularyLimits limits) const {
   uint64_t least = std::max<uint64_t>(limits.min_count, 1);
   if (!limits.max_size) return least;
   std::array<size_t, 1024> values_with{};
-  const auto tally = [&](uint64_t count) { ++values_with[std::min(count, values_with.size() - 1)]; };
+  const auto tally = [&](uint64_t count) {
+    ++values_with[std::min(count, values_with.size() - 1)];
+  };
   for (const Slot& slot : slots_) tally(slot.count);
   std::ranges::for_each(long_counts_, tally);
   size_t count = values_with.size() - 1;
-  for (size_t values = 0; count > least && (values += values_with[count]) < *limits.max_size;) --count;
+  for (size_t values = 0; count > least && (values += values_with[count]) < *limits.max_size;)
+    --count;
   return std::max<uint64_t>(count, least);
 }
 
@@ -95,7 +98,8 @@ std::vector<std::string> ValueCounts::most_common(VocabularyLimits limits) const
   };
   const uint64_t least = least_count(limits);
   for (const Slot& slot : slots_) {
-    if (slot.count >= least) enter({reinterpret_cast<const char*>(&slot.bits), slot.size}, slot.count);
+    if (slot.count >= least)
+      enter({reinterpret_cast<const char*>(&slot.bits), slot.size}, slot.count);
   }
   for (size_t i = 0; i < long_counts_.size(); ++i) {
     if (long_counts_[i] >= least) enter(long_values_[i], long_counts_[i]);

@@ -14,9 +14,10 @@ using Json = nlohmann::ordered_json;
 using Kind = Field::Kind;
 
 inline constexpr int kVersion = 1;
-inline constexpr std::array<std::string_view, 5> kKinds = {"number", "digits", "text", "hash", "vocab"};
+inline constexpr std::array<std::string_view, 5> kKinds = {"number", "digits", "text", "hash",
+                                                           "vocab"};
 inline constexpr std::array<std::string_view, 4> kGrammars = {"standard", "lossless", "decode_csv",
-                                                       "csv_dataset"};
+                                                              "csv_dataset"};
 
 // Calls `visit(key, member)` for each option, so that writing and reading cannot disagree.
 template <class SomeDialect, class Visit>

@@ -51,6 +51,25 @@ std::optional<std::string> expected_element(const std::string& cell, const Field
   return std::string(reinterpret_cast<const char*>(&*bits), size_of(field.dtype));
 }
 
+// What the Python module asks of the kernels, for each element of a text output.
+void check_characters(const Array& array) {
+  const Kernels* kernels = active_kernels();
+  if (kernels == nullptr) return;
+  for (const std::string_view text :
+       std::span(static_cast<const std::string_view*>(array.data.get()), array.size)) {
+    const std::u32string expected = oracle_characters(std::string(text)).value();
+    const char32_t most = expected.empty() ? 0 : std::ranges::max(expected);
+    const int highest = most < 0x80 ? 0 : most < 0x100 ? 0x80 : most < 0x10000 ? 0xC4 : 0xF0;
+    const TextShape shape = kernels->measure(text.data(), text.size());
+    expect(shape.characters == expected.size() && shape.highest_byte == highest,
+           "text is measured wrongly", text);
+    if (text.empty() || highest == 0xF0) continue;
+    std::vector<uint16_t> units(expected.size());
+    kernels->to_utf16(text.data(), units.data(), units.size());
+    expect(std::ranges::equal(units, expected), "text is converted wrongly", text);
+  }
+}
+
 std::string dump(const Batch& batch) {
   std::string text = concat(batch.rows);
   for (size_t i = 0; i < batch.arrays.size(); ++i) {
@@ -168,6 +187,9 @@ void check_lines(const std::vector<std::string>& lines, const std::vector<Field>
     const Batch batch = decoder.decode(records, &errors);
     for (const BadRecord& error : errors.examples)
       expect(oracle_is_utf8(error.message), "a message is not UTF-8");
+    for (size_t i = 0; i < fields.size(); ++i) {
+      if (fields[i].dtype == DType::text) check_characters(batch.arrays[i]);
+    }
     for (size_t row = 0; row < lines.size(); ++row) {
       const OracleCells& cells = expected[row];
       expect(batch.values<bool>("valid")[row] == cells.has_value(), "a line is judged wrongly",

@@ -120,20 +120,22 @@ std::optional<uint64_t> oracle_number(std::string cell, DType dtype) {
   return dtype <= DType::float64 ? float_bits(cell, dtype) : integer_bits(cell, dtype);
 }
 
-bool oracle_is_utf8(const std::string& text) {
+std::optional<std::u32string> oracle_characters(const std::string& text) {
+  std::u32string characters;
   for (size_t at = 0; at < text.size();) {
     const auto lead = static_cast<uint8_t>(text[at++]);
     const int ones = std::countl_one(lead);
-    if (ones == 1 || ones > 4) return false;
+    if (ones == 1 || ones > 4) return std::nullopt;
     uint32_t code = lead & (0x7F >> ones);
     for (int more = 1; more < ones; ++more, ++at) {
-      if (at == text.size() || (text[at] & 0xC0) != 0x80) return false;
+      if (at == text.size() || (text[at] & 0xC0) != 0x80) return std::nullopt;
       code = code << 6 | (text[at] & 0x3F);
     }
     const int needed = code < 0x80 ? 0 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    if (needed != ones || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) return false;
+    if (needed != ones || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) return std::nullopt;
+    characters += static_cast<char32_t>(code);
   }
-  return true;
+  return characters;
 }
 
 OracleCells oracle_split(std::string line, char delimiter, bool trim) {

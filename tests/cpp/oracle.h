@@ -17,7 +17,9 @@ bool oracle_is_missing(std::string cell);
 /// The element's bits, or nothing if the cell is not a value of the type.
 std::optional<uint64_t> oracle_number(std::string cell, DType dtype);
 
-bool oracle_is_utf8(const std::string& text);
+/// Nothing if the text is not UTF-8.
+std::optional<std::u32string> oracle_characters(const std::string& text);
+inline bool oracle_is_utf8(const std::string& text) { return oracle_characters(text).has_value(); }
 
 /// Nothing if the quoting is faulty.
 using OracleCells = std::optional<std::vector<std::string>>;

@@ -68,6 +68,26 @@ TEST(Records, DigitRunsMeetLongerCellsAndBadRows) {
   }
 }
 
+TEST(Records, DigitRunsInABatchTooLargeForTheCache) {
+  constexpr int64_t kWidth = 1001;
+  Cases cases(9);
+  std::vector<float> expected(1100 * kWidth);
+  std::vector<std::string> lines(1100);
+  for (size_t i = 0; i < expected.size(); ++i) {
+    const size_t value = cases.below(cases.below(500) == 0 ? 1000 : 10);
+    expected[i] = static_cast<float>(value);
+    lines[i / kWidth] += concat(value, (i + 1) % kWidth == 0 ? '\n' : ',');
+  }
+  const std::vector<std::string_view> records(lines.begin(), lines.end());
+  const Decoder decoder(Schema({{.name = "x", .columns = Slice{0, kWidth}}}));
+  // Held, so that no target is handed memory that already has the answer.
+  std::vector<Batch> batches;
+  on_every_target([&] {
+    const Batch& batch = batches.emplace_back(decoder.decode(records));
+    EXPECT_TRUE(std::ranges::equal(batch.values<float>("x"), expected)) << simd_target();
+  });
+}
+
 TEST(Records, ManyFieldsOfOneColumn) {
   Cases cases(6);
   for (const size_t style : {0, 2, 6}) {

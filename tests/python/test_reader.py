@@ -1,6 +1,9 @@
 import gzip
 import itertools
 import os
+import random
+from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -67,7 +70,9 @@ def test_small_batches_equal_their_own_lines(write, size, on_error, options):
     path = write("".join(lines))
     batches = list(rc.Reader(path, EVERY_KIND, batch_size=size, on_error=on_error, **options))
     for at, batch in zip(range(0, len(lines), size), batches, strict=True):
-        assert plain(batch) == plain(rc.decode(lines[at : at + size], EVERY_KIND, on_error=on_error))
+        assert plain(batch) == plain(
+            rc.decode(lines[at : at + size], EVERY_KIND, on_error=on_error)
+        )
         for array in (batch["id"], batch["pair"], batch["padded"], batch["ragged"].row_splits):
             assert array.size == 0 or array.ctypes.data % 64 == 0
 
@@ -92,6 +97,23 @@ def test_whole_reads_of_many_megabytes_of_text(write, threads):
     rows = [("x" if i == 41_234 else str(i), note) for i, (_, note) in enumerate(rows)]
     found = rc.read(write("".join(f"{key},{note}\n" for key, note in rows)), threads=threads)
     assert list(zip(*found.values(), strict=True)) == rows
+
+
+def test_a_vocabulary_equals_a_counter(write):
+    rng = random.Random(0)
+    words = [
+        f"{int(rng.paretovariate(0.3)) % 10**7}é\0"[: rng.randint(1, 9)] for _ in range(200_000)
+    ]
+    words += [word * 3 for word in words[:50_000]]
+    path = write("".join(f"0,{word}\n" for word in words))
+    counts = Counter(words)
+    expected = sorted(counts, key=lambda word: (-counts[word], word.encode()))
+    for threads in (1, 3):
+        count = partial(rc.vocabulary, path, ID, "note", threads=threads)
+        assert count() == expected
+        assert count(min_count=3) == [word for word in expected if counts[word] >= 3]
+        for size in (0, 5, 1000, 15_000, 10**6):
+            assert count(max_size=size) == expected[:size]
 
 
 def test_dropping_an_iterator_stops_its_threads(write):

@@ -200,7 +200,8 @@ size_t plain_decimals(const Cells& given, const NumberRules& given_rules, void* 
                                                    hn::Set(d64, kLargestPower), powers, rules);
     return store_converted(converted, length, rules, to);
   };
-  return convert_all<hn::MaxLanes(d64)>(0, cells.count, cells.lookahead, static_cast<T*>(out), declined, step) -
+  return convert_all<hn::MaxLanes(d64)>(0, cells.count, cells.lookahead, static_cast<T*>(out),
+                                        declined, step) -
          declined;
 }
 
@@ -281,7 +282,8 @@ size_t suffixed_decimals(const Cells& given, const NumberRules& given_rules, voi
       return store_converted(converted, load_lengths(cells.before + first, cells.end + first),
                              rules, to);
     };
-    next_declined = convert_all<kLanes>(begin, end, cells.lookahead, static_cast<T*>(out), next_declined, step);
+    next_declined =
+        convert_all<kLanes>(begin, end, cells.lookahead, static_cast<T*>(out), next_declined, step);
   }
   return next_declined - declined;
 }

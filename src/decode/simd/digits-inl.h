@@ -26,7 +26,8 @@ HWY_INLINE void store_small(V32 values, T* out) {
 
 /// A unit is a digit, or a digit and its delimiter; less `zero`, it must be at most `most`.
 template <class Unit, class T>
-size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* out, uintptr_t upcoming) {
+size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* out,
+                   uintptr_t upcoming) {
   constexpr size_t kLanes = hn::MaxLanes(d32);
   const hn::Rebind<Unit, decltype(d32)> units;
   const hn::Repartition<uint8_t, decltype(units)> bytes;
@@ -81,7 +82,8 @@ inline size_t stream_digits(const char* text, size_t count, uint16_t zero, float
     for (size_t i = 0; i < kLine / kLanes; ++i)
       hn::Stream(hn::ConvertTo(floats, values[i]), floats, out + at + i * kLanes);
   }
-  return at + digit_units(text + 2 * at, HWY_MIN(count - at, kLine), zero, 9, out + at, upcoming + 2 * at);
+  return at + digit_units(text + 2 * at, HWY_MIN(count - at, kLine), zero, 9, out + at,
+                          upcoming + 2 * at);
 }
 
 template <class Unit>

@@ -181,7 +181,8 @@ HWY_INLINE uint32_t* append_rare(uint64_t bits, size_t base, uint32_t* out) {
 /// Runs `step(first, out)`, which stores `kLanes` values and returns a bit for each that it proved.
 /// The last step stores aside, so nothing is written past the caller's buffer.
 template <size_t kLanes, class T, class Step>
-HWY_INLINE uint32_t* convert_all(size_t begin, size_t end, Lookahead* lookahead, T* out, uint32_t* declined, Step step) {
+HWY_INLINE uint32_t* convert_all(size_t begin, size_t end, Lookahead* lookahead, T* out,
+                                 uint32_t* declined, Step step) {
   Lookahead ahead = lookahead != nullptr ? *lookahead : Lookahead();
   const size_t pace = ahead.lines_for(kLanes);
   T spare[kLanes];

@@ -44,7 +44,9 @@ class QuoteTracker {
   /// Whether the next block matters even if it has no quote.
   [[nodiscard]] bool is_engaged() const { return (inside_ | closed_) != 0; }
   /// After passing over any blocks that did not.
-  void resume(bool after_separator) { may_open_ = (uint64_t{after_separator} & ~inside_) | closed_; }
+  void resume(bool after_separator) {
+    may_open_ = (uint64_t{after_separator} & ~inside_) | closed_;
+  }
 
   [[nodiscard]] bool inside() const { return inside_ != 0; }
 
@@ -151,7 +153,8 @@ inline LineScan find_line_ends(const char* text, uint32_t size, const Syntax& sy
       QuoteTracker::Block block;
       if (quotes != 0 || tracker.is_engaged()) {
         const char last = at == 0 ? '\n' : text[at - 1];
-        tracker.resume((int{last == syntax.delimiter} | int{last == '\n'} | int{last == '\r'}) != 0);
+        tracker.resume((int{last == syntax.delimiter} | int{last == '\n'} | int{last == '\r'}) !=
+                       0);
         block = tracker.step(quotes, match64(text + at, delimiter) | ends);
         block.irregular &= valid;
         if (HWY_UNLIKELY(block.irregular != 0)) ends &= low_bits(std::countr_zero(block.irregular));

@@ -78,7 +78,8 @@ HWY_INLINE size_t decode_units(const uint8_t* text, uint16_t* out) {
 inline void to_utf16(const char* text, uint16_t* out, size_t characters) {
   constexpr size_t kLanes = hn::MaxLanes(d_units);
   size_t done = 0;
-  for (; done + kLanes <= characters; text += kLanes) done += decode_units(as_bytes(text), out + done);
+  for (; done + kLanes <= characters; text += kLanes)
+    done += decode_units(as_bytes(text), out + done);
   // The last few go aside, since a store is a whole vector.
   uint16_t last[2 * kLanes];
   for (size_t count = 0; done + count < characters; text += kLanes)

@@ -64,7 +64,8 @@ size_t count_title_rows(const Sample& sample, bool may_have_header) {
   bool narrow = true;
   for (size_t row = 0; row < std::min(sample.size() - 1, kLongestTitle); ++row) {
     const auto is_filled = [](std::string_view cell) { return !cell.empty(); };
-    if (sample.width(row) == width && std::ranges::count_if(sample.cells(row), is_filled) > 1) break;
+    if (sample.width(row) == width && std::ranges::count_if(sample.cells(row), is_filled) > 1)
+      break;
     const Tally above = tally_row(sample, row);
     if (sample.width(row) == width && above[CellKind::value] != 0) break;
     lone_words &= above.filled() == 1 && above[CellKind::value] == 0;

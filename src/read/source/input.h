@@ -19,6 +19,9 @@ class Source {
   virtual bool ready(int /*milliseconds*/) { return true; }
   /// Returns false if the source cannot.
   virtual bool seek(uint64_t /*offset*/) { return false; }
+  /// Whether each read makes sure that the input has not changed. A later one vouches for those
+  /// before it, so a caller that holds their bytes until then may save the cost.
+  virtual void check_reads(bool /*checks*/) {}
 
   /// Reads `size` bytes, or fewer at the end.
   size_t read_fully(char* to, size_t size);

@@ -68,13 +68,7 @@ class FileSource : public Descriptor {
     while ((count = pread(file, to, size, static_cast<off_t>(offset_))) < 0) {
       if (errno != EINTR) throw_system(path);
     }
-    // After the read, so that no byte of a changed file is ever used.
-    struct stat status{};
-    if (fstat(file, &status) != 0) throw_system(path);
-    Stamp now = stamp_of(status);
-    now.changed = stamp_.changed;
-    if (now != stamp_) throw_changed(path);
-    checked_ = true;
+    if (checks_) check_unchanged();
     offset_ += count;
     return count;
   }
@@ -84,9 +78,22 @@ class FileSource : public Descriptor {
     return true;
   }
 
+  void check_reads(bool checks) override { checks_ = checks; }
+
  private:
+  // After a read, so that no byte of a changed file is ever used.
+  void check_unchanged() {
+    struct stat status{};
+    if (fstat(file, &status) != 0) throw_system(path);
+    Stamp now = stamp_of(status);
+    now.changed = stamp_.changed;
+    if (now != stamp_) throw_changed(path);
+    checked_ = true;
+  }
+
   uint64_t offset_;
   Stamp stamp_;
+  bool checks_ = true;
   bool checked_ = false;
 };
 

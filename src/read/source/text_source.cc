@@ -25,6 +25,7 @@ class Counted : public Source {
   }
   bool ready(int milliseconds) override { return source_->ready(milliseconds); }
   bool seek(uint64_t offset) override { return source_->seek(offset); }
+  void check_reads(bool checks) override { source_->check_reads(checks); }
 
  private:
   std::unique_ptr<Source> source_;
@@ -156,7 +157,8 @@ std::unique_ptr<Source> open_text_at(Input& input, uint64_t offset, const TextOp
 }
 
 Text open_text(Input& input, const TextOptions& options) {
-  auto source = std::make_unique<Peeked>(open_text_at(input, 0, options), options.stamp.value_or(Stamp()).size);
+  auto source = std::make_unique<Peeked>(open_text_at(input, 0, options),
+                                         options.stamp.value_or(Stamp()).size);
   const Compression compression =
       options.zlib ? Compression::zlib : compression_of(source->start());
   Text text{.compressed = compression != Compression::none};
