@@ -12,6 +12,7 @@
 namespace rowcast::python {
 namespace {
 
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): sizes are passed too.
 class StringMaker {
  public:
   StringMaker(DType dtype, size_t count)
@@ -43,12 +44,10 @@ class StringMaker {
   // Python's own decoder starts narrow, and allocates and copies again at each wider character.
   PyObject* make_new(std::string_view text) {
     const auto size = static_cast<Py_ssize_t>(text.size());
-    // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): the size is passed.
     if (bytes_) return PyBytes_FromStringAndSize(text.data(), size);
     const auto [characters, highest] =
         kernels_ != nullptr ? kernels_->measure(text.data(), text.size()) : TextShape();
     if (characters <= 1 || highest == 0xF0) return PyUnicode_DecodeUTF8(text.data(), size, nullptr);
-    // NOLINTEND(bugprone-suspicious-stringview-data-usage)
     // Lead bytes up to C3 are the characters below 256, which Python must store in one byte.
     const Py_UCS4 largest = highest == 0 ? 0x7F : highest == 0x80 ? 0xFF : 0xFFFF;
     PyObject* made = PyUnicode_New(static_cast<Py_ssize_t>(characters), largest);
@@ -69,6 +68,7 @@ class StringMaker {
   std::vector<Recent> recent_;
   std::vector<uint16_t> units_;
 };
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)
 
 }  // namespace
 

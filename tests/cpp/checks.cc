@@ -65,6 +65,7 @@ void check_characters(const Array& array) {
            "text is measured wrongly", text);
     if (text.empty() || highest == 0xF0) continue;
     std::vector<uint16_t> units(expected.size());
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the count is passed.
     kernels->to_utf16(text.data(), units.data(), units.size());
     expect(std::ranges::equal(units, expected), "text is converted wrongly", text);
   }

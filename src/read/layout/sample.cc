@@ -29,7 +29,7 @@ std::span<const RawCell> Sample::split(size_t row) const {
 bool Sample::holds(char byte) const {
   if (size() == 0) return false;
   // One search settles most calls, but also meets what lies between the records.
-  const std::string_view all(records.text.front().data(), records.text.back().end());
+  const std::string_view all(records.text.front().begin(), records.text.back().end());
   return all.find(byte) != std::string_view::npos &&
          std::ranges::any_of(records.text, [&](std::string_view record) {
            return record.find(byte) != std::string_view::npos;
