@@ -75,16 +75,20 @@ struct Kernels {
   std::string_view name;
 
   /// Lists the delimiters outside quotes in [begin, end). With quoting, the last byte must be one.
+  /// `doubled` gets a word for each 64 bytes, which marks the second of each doubled quote.
   DelimiterScan (*find_delimiters)(const char* text, uint32_t begin, uint32_t end,
-                                   const Syntax& syntax, bool refuse_line_ends, uint32_t* found);
+                                   const Syntax& syntax, bool refuse_line_ends, uint32_t* found,
+                                   uint64_t* doubled);
   /// Lists each `byte` in [begin, end) in both `found` and `again`, and returns how many.
   size_t (*find_byte)(const char* text, uint32_t begin, uint32_t end, char byte, uint32_t* found,
                       uint32_t* again);
   /// Lists each CR and LF in [0, size), which starts a record, while fewer than `room` are listed.
   LineScan (*find_line_ends)(const char* text, uint32_t size, const Syntax& syntax, uint32_t* found,
                              size_t room);
-  /// Halves each doubled quote in place, and returns the new size.
-  size_t (*unescape)(char* text, size_t size, char quote);
+  /// Closes up [begin, end) over the marked bytes, and moves `count` offsets into it to match.
+  /// Leaves no byte after `end` changed.
+  void (*drop_bytes)(char* text, uint32_t begin, uint32_t end, const uint64_t* marks,
+                     uint32_t* offsets, size_t count);
   /// The text must have zeros on both sides.
   bool (*is_utf8)(const char* text, size_t size);
   /// These two take valid UTF-8 in an Arena.

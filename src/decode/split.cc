@@ -72,7 +72,7 @@ size_t split_record(std::string_view record, const Syntax& syntax, Grammar gramm
   return count;
 }
 
-size_t unescape_plainly(char* text, size_t size, char quote) {
+size_t unescape(char* text, size_t size, char quote) {
   size_t kept = 0;
   for (size_t at = 0; at < size; ++at) {
     text[kept++] = text[at];
@@ -83,7 +83,7 @@ size_t unescape_plainly(char* text, size_t size, char quote) {
 
 std::string cell_text(std::string_view record, const RawCell& cell, char quote) {
   std::string text(record.substr(cell.begin, cell.end - cell.begin));
-  if (cell.escaped) text.resize(unescape_plainly(text.data(), text.size(), quote));
+  if (cell.escaped) text.resize(unescape(text.data(), text.size(), quote));
   return text;
 }
 

@@ -34,7 +34,7 @@ size_t split_record(std::string_view record, const Syntax& syntax, Grammar gramm
                     bool count_all, std::vector<RawCell>& cells);
 
 /// Halves each doubled quote in place, and returns the new size.
-size_t unescape_plainly(char* text, size_t size, char quote);
+size_t unescape(char* text, size_t size, char quote);
 
 /// A cell's text, with doubled quotes halved.
 std::string cell_text(std::string_view record, const RawCell& cell, char quote);

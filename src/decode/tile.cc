@@ -67,7 +67,10 @@ void Tile::index(std::span<uint8_t> bad_rows) {
   is_utf8_ = plan_->has_utf8_text && kernels_ != nullptr &&
              static_cast<uint8_t>(delimiter_) < 0x80 && kernels_->is_utf8(text(), size_);
   const bool vectored = suits_kernels();
-  if (vectored) room_for(delimiters_, size_);
+  if (vectored) {
+    room_for(delimiters_, size_);
+    room_for(doubled_, size_ / 64);
+  }
   if (vectored && !plan_->schema->open_ended && index_all_rows()) return;
 
   unwrapped_.make_room(rows() * width_);
@@ -84,16 +87,17 @@ bool Tile::index_all_rows() {
   const Syntax& syntax = plan_->shape.syntax;
   uint32_t* ends = delimiters_.data() + 1;
   ends[-1] = 0;
-  const DelimiterScan scan =
-      kernels_->find_delimiters(text(), 1, size_, syntax, is_tensorflow(plan_->grammar()), ends);
+  const DelimiterScan scan = kernels_->find_delimiters(
+      text(), 1, size_, syntax, is_tensorflow(plan_->grammar()), ends, doubled_.data());
   if (scan.irregular || scan.count != rows() * width_) return false;
   for (size_t row = 0; row < rows(); ++row) {
     if (ends[(row + 1) * width_ - 1] != row_ends_[row]) return false;
   }
+  if (scan.escaped) kernels_->drop_bytes(text(), 1, size_, doubled_.data(), ends, scan.count);
   all_ = {text(), ends - 1, ends, scan.count};
   if (scan.quoted || syntax.trim) {
     unwrapped_.make_room(scan.count);
-    unwrap(ends - 1, scan.count, scan, 0);
+    unwrap(ends - 1, scan.count, scan.quoted, 0);
     all_ = unwrapped_.cells(text(), scan.count);
   }
   return true;
@@ -101,11 +105,15 @@ bool Tile::index_all_rows() {
 
 bool Tile::index_row(size_t row) {
   delimiters_[0] = row_start(row) - 1;
-  const DelimiterScan scan =
-      kernels_->find_delimiters(text(), row_start(row), row_ends_[row] + 1, plan_->shape.syntax,
-                                is_tensorflow(plan_->grammar()), delimiters_.data() + 1);
+  const DelimiterScan scan = kernels_->find_delimiters(
+      text(), row_start(row), row_ends_[row] + 1, plan_->shape.syntax,
+      is_tensorflow(plan_->grammar()), delimiters_.data() + 1, doubled_.data());
   if (scan.irregular || !plan_->allows_width(scan.count, width_)) return false;
-  unwrap(delimiters_.data(), width_, scan, row * width_);
+  if (scan.escaped) {
+    kernels_->drop_bytes(text(), row_start(row), row_ends_[row] + 1, doubled_.data(),
+                         delimiters_.data() + 1, width_);
+  }
+  unwrap(delimiters_.data(), width_, scan.quoted, row * width_);
   return true;
 }
 
@@ -121,19 +129,18 @@ bool Tile::split_row(size_t row) {
     const RawCell& cell = raw_cells_[i];
     char* begin = text() + start + cell.begin;
     size_t size = cell.end - cell.begin;
-    if (cell.escaped) size = unescape_plainly(begin, size, syntax.quote);
+    if (cell.escaped) size = unescape(begin, size, syntax.quote);
     unwrapped_.set(row * width_ + i, text(), {begin, size});
   }
   return true;
 }
 
-void Tile::unwrap(const uint32_t* delimiters, size_t count, const DelimiterScan& scan,
-                  size_t first) {
+void Tile::unwrap(const uint32_t* delimiters, size_t count, bool any_quoted, size_t first) {
   const Syntax syntax = plan_->shape.syntax;
   char* const all = text();
   uint32_t* before = unwrapped_.before.data() + first;
   uint32_t* end = unwrapped_.end.data() + first;
-  if (scan.quoted) {
+  if (any_quoted) {
     for (size_t i = 0; i < count; ++i) {
       const uint32_t quoted = all[delimiters[i] + 1] == syntax.quote ? 1 : 0;
       before[i] = delimiters[i] + quoted;
@@ -143,17 +150,11 @@ void Tile::unwrap(const uint32_t* delimiters, size_t count, const DelimiterScan&
     std::copy_n(delimiters, count, before);
     std::copy_n(delimiters + 1, count, end);
   }
-  if (!scan.escaped && !syntax.trim) return;
-  for (size_t i = 0; i < count; ++i) {
-    if (before[i] == delimiters[i]) {
-      // The delimiter is never padding, so it stops the first loop.
-      while (syntax.is_padding(all[before[i] + 1])) ++before[i];
-      while (end[i] > before[i] + 1 && syntax.is_padding(all[end[i] - 1])) --end[i];
-    } else if (scan.escaped) {
-      const uint32_t begin = before[i] + 1;
-      end[i] = begin +
-               static_cast<uint32_t>(kernels_->unescape(all + begin, end[i] - begin, syntax.quote));
-    }
+  for (size_t i = 0; syntax.trim && i < count; ++i) {
+    if (before[i] != delimiters[i]) continue;
+    // The delimiter is never padding, so it stops the first loop.
+    while (syntax.is_padding(all[before[i] + 1])) ++before[i];
+    while (end[i] > before[i] + 1 && syntax.is_padding(all[end[i] - 1])) --end[i];
   }
 }
 

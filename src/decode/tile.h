@@ -42,7 +42,7 @@ class Tile {
   bool index_row(size_t row);
   bool split_row(size_t row);
   /// Narrows the cells between `delimiters` to their content, as cells `first` and on.
-  void unwrap(const uint32_t* delimiters, size_t count, const DelimiterScan& scan, size_t first);
+  void unwrap(const uint32_t* delimiters, size_t count, bool any_quoted, size_t first);
   [[nodiscard]] uint32_t row_start(size_t row) const {
     return row == 0 ? 1 : row_ends_[row - 1] + 1;
   }
@@ -59,6 +59,7 @@ class Tile {
   bool is_utf8_ = false;
 
   std::vector<uint32_t> delimiters_;
+  std::vector<uint64_t> doubled_;
   CellList unwrapped_;
   Cells all_{};
   CellList selected_;

@@ -36,13 +36,13 @@ TEST(Records, QuotingEqualsTheOracle) {
 }
 
 TEST(Records, EveryByteSequenceIsJudgedAsUtf8Alike) {
-  const std::vector<uint8_t> edges = {0x41, 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC1,
-                                      0xC2, 0xE0, 0xE1, 0xED, 0xF0, 0xF4, 0xF5};
-  for (const char lead : edges) {
-    for (const char second : edges) {
+  // The kernel looks at all of a lead byte, and at the high nibble of the next.
+  for (int first = 0x7F; first <= 0xFF; ++first) {
+    const auto lead = static_cast<char>(first);
+    for (const char second : {'A', '\x8F', '\x90', '\xA0', '\xBF', '\xC2', '\xE1', '\xF1'}) {
       for (const char* rest : {"", "\x80", "\xBF\x80", "\x80\x80\x80"}) {
-        ASSERT_NO_THROW(
-            check_lines({concat(std::string(61, 'a'), lead, second, rest)}, {kText}, 1, false));
+        ASSERT_NO_THROW(check_lines({concat(std::string(60 + first % 4, 'a'), lead, second, rest)},
+                                    {kText}, 1, false));
       }
     }
   }

@@ -62,13 +62,14 @@ HWY_INLINE uint64_t match_line_ends(const char* text) {
 }
 
 inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t end,
-                                     const Syntax& syntax, bool refuse_line_ends, uint32_t* found) {
+                                     const Syntax& syntax, bool refuse_line_ends, uint32_t* found,
+                                     uint64_t* doubled) {
   const Bytes delimiter = splat(syntax.delimiter);
   const Bytes quote = splat(syntax.quote);
   const uint64_t quoting = syntax.quoting ? ~uint64_t{0} : 0;
   QuoteTracker tracker;
   uint64_t any_quotes = 0;
-  uint64_t doubled = 0;
+  uint64_t any_doubled = 0;
   uint64_t irregular = 0;
   uint32_t* out = found;
   uint32_t at = begin;
@@ -78,6 +79,7 @@ inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t 
     if (special != 0) break;
     out = append_positions(match64(text + at, delimiter), at, out);
   }
+  const size_t plain_blocks = (at - begin) / 64;
   if (at != begin) tracker.resume(text[at - 1] == syntax.delimiter);
   for (; at < end; at += 64) {
     uint64_t valid = ~uint64_t{0};
@@ -86,12 +88,13 @@ inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t 
     const uint64_t quotes = match64(text + at, quote) & valid & quoting;
     const QuoteTracker::Block block = tracker.step(quotes, delimiters);
     any_quotes |= quotes;
-    doubled |= block.doubled;
+    any_doubled |= doubled[(at - begin) / 64] = block.doubled;
     irregular |= block.irregular;
     if (refuse_line_ends) irregular |= match_line_ends(text + at) & valid & ~block.inside;
     out = append_positions(delimiters & ~block.inside, at, out);
   }
-  return {static_cast<size_t>(out - found), any_quotes != 0, doubled != 0,
+  if (any_doubled != 0) std::fill_n(doubled, plain_blocks, 0);
+  return {static_cast<size_t>(out - found), any_quotes != 0, any_doubled != 0,
           irregular != 0 || tracker.inside()};
 }
 
@@ -171,37 +174,44 @@ inline LineScan find_line_ends(const char* text, uint32_t size, const Syntax& sy
   return {count, true};
 }
 
-inline size_t unescape(char* text, size_t size, char quote) {
+inline void drop_bytes(char* text, uint32_t begin, uint32_t end, const uint64_t* marks,
+                       uint32_t* offsets, size_t offset_count) {
+  constexpr uint32_t kStretch = 128;
   const hn::FixedTag<uint8_t, 8> d;
-  char* out = text;
-  uint64_t odd = 0;
-  for (size_t at = 0; at < size; at += 64) {
-    const size_t count = HWY_MIN(size - at, size_t{64});
-    const uint64_t quotes = match64(text + at, splat(quote)) & low_bits(count);
-    const uint64_t parity = prefix_parity(quotes) ^ odd;
-    odd = 0 - (parity >> 63);
-    uint64_t keep = ~(quotes & ~parity) & low_bits(count);
+  const uint32_t* const last_offset = offsets + offset_count;
+  char* out = text + begin;
+  for (uint32_t first = begin; first < end; first += 64 * kStretch, marks += kStretch) {
+    const uint32_t stop = HWY_MIN(first + 64 * kStretch, end);
+    uint32_t dropped[kStretch];
+    for (uint32_t at = first, block = 0; at < stop; at += 64, ++block) {
+      const size_t count = HWY_MIN(stop - at, uint32_t{64});
+      dropped[block] = static_cast<uint32_t>(text + at - out);
+      uint64_t keep = ~marks[block] & low_bits(count);
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
-    (void)d;
-    const __m512i kept = _mm512_maskz_compress_epi8(keep, _mm512_loadu_si512(text + at));
-    _mm512_mask_storeu_epi8(out, low_bits(std::popcount(keep)), kept);
-    out += std::popcount(keep);
+      (void)d;
+      const __m512i kept = _mm512_maskz_compress_epi8(keep, _mm512_loadu_si512(text + at));
+      _mm512_mask_storeu_epi8(out, low_bits(std::popcount(keep)), kept);
+      out += std::popcount(keep);
 #else
-    size_t i = 0;
-    for (; i + 8 <= count; i += 8, keep >>= 8) {
-      const auto byte = static_cast<uint8_t>(keep);
-      const auto kept = hn::TableLookupBytes(hn::LoadU(d, as_bytes(text + at + i)),
-                                             hn::LoadU(d, kSetBitPlaces[byte].data()));
-      hn::StoreU(kept, d, reinterpret_cast<uint8_t*>(out));
-      out += std::popcount(byte);
-    }
-    for (; i < count; ++i, keep >>= 1) {
-      *out = text[at + i];
-      out += keep & 1;
-    }
+      size_t i = 0;
+      for (; i + 8 <= count; i += 8, keep >>= 8) {
+        const auto byte = static_cast<uint8_t>(keep);
+        const auto kept = hn::TableLookupBytes(hn::LoadU(d, as_bytes(text + at + i)),
+                                               hn::LoadU(d, kSetBitPlaces[byte].data()));
+        hn::StoreU(kept, d, reinterpret_cast<uint8_t*>(out));
+        out += std::popcount(byte);
+      }
+      for (; i < count; ++i, keep >>= 1) {
+        *out = text[at + i];
+        out += keep & 1;
+      }
 #endif
+    }
+    for (; offsets != last_offset && *offsets < stop; ++offsets) {
+      const uint32_t at = *offsets - first;
+      *offsets -= dropped[at / 64] + std::popcount(marks[at / 64] & low_bits(at % 64));
+    }
   }
-  return out - text;
 }
 
 inline void copy_offsets(const uint32_t* from, size_t rows, size_t width, size_t count,

@@ -7,28 +7,91 @@ HWY_INLINE ByteMask at_least(Bytes bytes, int least) {
   return hn::Eq(hn::Max(bytes, splat(least)), bytes);
 }
 
+/// By the method of Keiser and Lemire, "Validating UTF-8 in less than one instruction per byte".
 inline bool is_utf8(const char* text, size_t size) {
-  Bytes any = hn::Zero(d8);
-  for (size_t at = 0; at < size; at += kVectorBytes)
-    any = hn::Or(any, hn::LoadU(d8, as_bytes(text + at)));
-  if (hn::AllFalse(d8, at_least(any, 0x80))) return true;
+  size_t at = 0;
+  while (at < size && hn::AllFalse(d8, at_least(hn::LoadU(d8, as_bytes(text + at)), 0x80)))
+    at += kVectorBytes;
+  // A lead byte's high nibble, its low nibble and the next byte's high nibble each allow some of
+  // these faults, and one that all three allow has happened.
+  enum : uint8_t {
+    kShort = 1,        // A lead byte that no continuation follows.
+    kStray = 2,        // A continuation after ASCII.
+    kC0 = 4,           // C0 and C1 start only overlong forms.
+    kE0 = 8,           // E0 before 80..9F is overlong.
+    kED = 16,          // ED before A0..BF is a surrogate.
+    kBefore80 = 32,    // F0 before 80..8F is overlong, and F5 on is too large.
+    kBefore90 = 64,    // F4 on, before 90..BF, is too large.
+    kContinues = 128,  // A continuation after another: right only as a third or fourth byte.
+    kAny = kShort | kStray | kContinues,
+    kLarge = kAny | kBefore80 | kBefore90,
+    kTail = kStray | kContinues | kC0,
+  };
+  alignas(16) static constexpr uint8_t kLeadHigh[16] = {kStray,
+                                                        kStray,
+                                                        kStray,
+                                                        kStray,
+                                                        kStray,
+                                                        kStray,
+                                                        kStray,
+                                                        kStray,
+                                                        kContinues,
+                                                        kContinues,
+                                                        kContinues,
+                                                        kContinues,
+                                                        kShort | kC0,
+                                                        kShort,
+                                                        kShort | kE0 | kED,
+                                                        kShort | kBefore80 | kBefore90};
+  alignas(16) static constexpr uint8_t kLeadLow[16] = {kAny | kC0 | kE0 | kBefore80,
+                                                       kAny | kC0,
+                                                       kAny,
+                                                       kAny,
+                                                       kAny | kBefore90,
+                                                       kLarge,
+                                                       kLarge,
+                                                       kLarge,
+                                                       kLarge,
+                                                       kLarge,
+                                                       kLarge,
+                                                       kLarge,
+                                                       kLarge,
+                                                       kLarge | kED,
+                                                       kLarge,
+                                                       kLarge};
+  alignas(16) static constexpr uint8_t kNextHigh[16] = {kShort,
+                                                        kShort,
+                                                        kShort,
+                                                        kShort,
+                                                        kShort,
+                                                        kShort,
+                                                        kShort,
+                                                        kShort,
+                                                        kTail | kE0 | kBefore80,
+                                                        kTail | kE0 | kBefore90,
+                                                        kTail | kED | kBefore90,
+                                                        kTail | kED | kBefore90,
+                                                        kShort,
+                                                        kShort,
+                                                        kShort,
+                                                        kShort};
+  const auto look_up = [](const uint8_t* table, Bytes nibbles) ROWCAST_INLINE {
+    return hn::TableLookupBytes(hn::LoadDup128(d8, table), nibbles);
+  };
+  Bytes faults = hn::Zero(d8);
   // One byte past the end, so that a character cut short meets a zero.
-  for (size_t at = 0; at <= size; at += kVectorBytes) {
+  for (; at <= size; at += kVectorBytes) {
     const uint8_t* here = as_bytes(text + at);
-    const Bytes byte = hn::LoadU(d8, here);
-    const Bytes back1 = hn::LoadU(d8, here - 1);
-    const ByteMask expected = hn::Or(
-        at_least(back1, 0xC0),
-        hn::Or(at_least(hn::LoadU(d8, here - 2), 0xE0), at_least(hn::LoadU(d8, here - 3), 0xF0)));
-    ByteMask bad = hn::Xor(expected, hn::Eq(hn::And(byte, splat(0xC0)), splat(0x80)));
-    bad = hn::Or(bad, hn::Or(at_least(byte, 0xF5), hn::Eq(hn::Or(byte, splat(1)), splat(0xC1))));
-    // Four lead bytes allow only part of the range after them.
-    const Bytes after_e = hn::IfThenElse(at_least(byte, 0xA0), splat(0xED), splat(0xE0));
-    const Bytes after_f = hn::IfThenElse(at_least(byte, 0x90), splat(0xF4), splat(0xF0));
-    bad = hn::Or(bad, hn::Or(hn::Eq(back1, after_e), hn::Eq(back1, after_f)));
-    if (!hn::AllFalse(d8, bad)) return false;
+    const Bytes lead = hn::LoadU(d8, here - 1);
+    const Bytes pair = hn::And(hn::And(look_up(kLeadHigh, hn::ShiftRight<4>(lead)),
+                                       look_up(kLeadLow, hn::And(lead, splat(15)))),
+                               look_up(kNextHigh, hn::ShiftRight<4>(hn::LoadU(d8, here))));
+    // The top bit is set two bytes after E0 or more, and three after F0 or more.
+    const Bytes later = hn::Or(hn::SaturatedSub(hn::LoadU(d8, here - 2), splat(0xE0 - 0x80)),
+                               hn::SaturatedSub(hn::LoadU(d8, here - 3), splat(0xF0 - 0x80)));
+    faults = hn::Or(faults, hn::Xor(pair, hn::And(later, splat(kContinues))));
   }
-  return true;
+  return hn::AllTrue(d8, hn::Eq(faults, hn::Zero(d8)));
 }
 
 inline TextShape measure(const char* text, size_t size) {
@@ -49,8 +112,10 @@ inline TextShape measure(const char* text, size_t size) {
 // Only AVX3_DL compresses 16-bit lanes in one step. The others look eight up in a table.
 inline constexpr hn::CappedTag<uint16_t, HWY_TARGET == HWY_AVX3_DL ? 32 : 8> d_units;
 
-/// Decodes a character at every byte, and keeps those at the bytes that start one.
-HWY_INLINE size_t decode_units(const uint8_t* text, uint16_t* out) {
+/// Decodes a character at every byte, and keeps those at the bytes that start one. Returns how
+/// many, and passes them to `store`.
+template <class Store>
+HWY_INLINE size_t decode_units(const uint8_t* text, Store store) {
   const hn::Rebind<uint8_t, decltype(d_units)> narrow;
   const hn::RebindToSigned<decltype(d_units)> signed_units;
   const auto payload = [&](size_t at) ROWCAST_INLINE {
@@ -64,27 +129,33 @@ HWY_INLINE size_t decode_units(const uint8_t* text, uint16_t* out) {
   const auto ascii = lead_below(0x80);
   // Where the rest is quick, this branch would cost more in mispredictions than it saves.
   if (HWY_TARGET != HWY_AVX3_DL && hn::AllTrue(d_units, ascii)) {
-    hn::StoreU(lead, d_units, out);
+    store(lead);
     return hn::Lanes(d_units);
   }
   const auto two = hn::Or(hn::ShiftLeft<6>(hn::And(lead, hn::Set(d_units, 0x1F))), payload(1));
   const auto three = hn::Or(hn::ShiftLeft<6>(two), payload(2));
   const auto units = hn::IfThenElse(ascii, lead, hn::IfThenElse(lead_below(0xE0), two, three));
   const auto starts = hn::Or(ascii, hn::Not(lead_below(0xC0)));
-  hn::StoreU(hn::Compress(units, starts), d_units, out);
+  store(hn::Compress(units, starts));
   return hn::CountTrue(d_units, starts);
 }
 
 inline void to_utf16(const char* text, uint16_t* out, size_t characters) {
   constexpr size_t kLanes = hn::MaxLanes(d_units);
-  size_t done = 0;
-  for (; done + kLanes <= characters; text += kLanes)
-    done += decode_units(as_bytes(text), out + done);
-  // The last few go aside, since a store is a whole vector.
-  uint16_t last[2 * kLanes];
-  for (size_t count = 0; done + count < characters; text += kLanes)
-    count += decode_units(as_bytes(text), last + count);
-  std::memcpy(out + done, last, (characters - done) * sizeof *out);
+  for (size_t done = 0; done < characters; text += kLanes) {
+    const size_t room = HWY_MIN(characters - done, kLanes);
+    done += decode_units(as_bytes(text), [&](auto units) ROWCAST_INLINE {
+      if (HWY_TARGET == HWY_AVX3_DL) {
+        hn::BlendedStore(units, hn::FirstN(d_units, room), d_units, out + done);
+      } else if (room == kLanes) {
+        hn::StoreU(units, d_units, out + done);
+      } else {
+        uint16_t last[kLanes];
+        hn::StoreU(units, d_units, last);
+        std::memcpy(out + done, last, room * sizeof *out);
+      }
+    });
+  }
 }
 
 }  // namespace rowcast::HWY_NAMESPACE
