@@ -16,11 +16,12 @@ CLANG_PACKAGES := clang-19 libclang-rt-19-dev
 
 SOURCES := $(shell find include src python cmake -type f -not -name '*.pyc') CMakeLists.txt
 CXX_FILES := $(shell find include src tests bench examples -name '*.cc' -o -name '*.h' -o -name '*.c')
+OLD_VENV := build/old-tensorflow-$(firstword $(shell echo '$(OLD_TENSORFLOW)' | cksum))
 BUILT := build/release/.installed
 INSTALL := $(BIN)/pip install --quiet
 
 .PHONY: demo test setup lint format bench wheel test-cpp test-python test-old-tensorflow \
-	test-asan test-tsan test-other-arch test-slow fuzz fuzz-short clean
+	test-requirements test-asan test-tsan test-other-arch test-slow fuzz fuzz-short clean
 .NOTPARALLEL:
 
 demo: $(VENV)/.tensorflow $(BUILT)
@@ -43,7 +44,7 @@ $(VENV)/.%: pyproject.toml | $(BIN)/python
 	touch $@
 
 # One optimised build serves the package, the C++ tests and clang-tidy.
-$(BUILT): $(VENV)/.dev $(SOURCES)
+$(BUILT): $(VENV)/.build $(SOURCES)
 	$(INSTALL) --no-deps --no-build-isolation --force-reinstall -Cbuild-dir=build/release \
 		-Ccmake.define.ROWCAST_TESTS=ON .
 	touch $@
@@ -54,20 +55,26 @@ test-cpp: $(BUILT)
 
 test-python: $(VENV)/.test $(BUILT)
 	cmake --build build/release
-	pytest -q -n auto --maxprocesses 4 --dist loadfile
+	pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 # Files over 4 GiB, a 1 GB shuffle, a million differential cases, and a half-hour soak.
 test-slow: $(VENV)/.test $(BUILT)
 	pytest -q -m slow --timeout 3600
 
-# The same built op library, under an older TensorFlow.
-test-old-tensorflow: $(BUILT)
-	$(PYTHON) -m venv build/old-tensorflow
-	build/old-tensorflow/bin/pip install --quiet '$(OLD_TENSORFLOW)' \
+$(OLD_VENV)/.installed: | $(BIN)/python
+	$(PYTHON) -m venv $(OLD_VENV)
+	$(OLD_VENV)/bin/pip install --quiet '$(OLD_TENSORFLOW)' \
 		pytest pytest-timeout pytest-xdist hypothesis tqdm
-	rm -rf build/old-tensorflow/lib/python*/site-packages/rowcast
-	cp -r $(VENV)/lib/python*/site-packages/rowcast build/old-tensorflow/lib/python*/site-packages/
-	build/old-tensorflow/bin/pytest -q -n auto --maxprocesses 4 tests/python/test_tf_*.py
+	touch $@
+
+# Only the downloads of the tests, so that CI can compile meanwhile.
+test-requirements: $(VENV)/.test $(VENV)/.lint $(OLD_VENV)/.installed
+
+# The same built op library, under an older TensorFlow.
+test-old-tensorflow: $(OLD_VENV)/.installed $(BUILT)
+	rm -rf $(OLD_VENV)/lib/python*/site-packages/rowcast
+	cp -r $(VENV)/lib/python*/site-packages/rowcast $(OLD_VENV)/lib/python*/site-packages/
+	$(OLD_VENV)/bin/pytest -q -n auto --maxprocesses 4 tests/python/test_tf_*.py
 
 # $(call sanitized,folder,sanitizers,options,targets,optimisation)
 define sanitized
@@ -77,31 +84,31 @@ define sanitized
 	cmake --build build/$(1) --target $(4)
 endef
 
-test-asan: $(VENV)/.dev
+test-asan: $(VENV)/.build
 	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,rowcast_tests,-O1)
 	ctest --test-dir build/asan --output-on-failure -j 2
 
-test-tsan: $(VENV)/.dev
+test-tsan: $(VENV)/.build
 	$(call sanitized,tsan,thread,,rowcast_tests,-O0)
 	ctest --test-dir build/tsan --output-on-failure -j 2 -R 'Reading|Archives'
 
 fuzz: FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS)
 fuzz-short: FUZZ_OPTIONS = -seed=1 -runs=1500
-fuzz fuzz-short: $(VENV)/.dev
+fuzz fuzz-short: $(VENV)/.build
 	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,fuzzers,-O1)
 	scripts/fuzz build/asan $(FUZZ_OPTIONS)
 
-test-other-arch: $(VENV)/.dev
+test-other-arch: $(VENV)/.build
 	scripts/test-other-arch
 
-lint: $(VENV)/.tensorflow $(BUILT)
+lint: $(VENV)/.lint $(VENV)/.tensorflow $(BUILT)
 	ruff check .
 	ruff format --check .
 	mypy
 	clang-format --dry-run --Werror $(CXX_FILES)
 	scripts/tidy build/release $(filter-out %.h,$(CXX_FILES))
 
-format: $(VENV)/.dev
+format: $(VENV)/.lint
 	ruff check --fix-only .
 	ruff format .
 	clang-format -i $(CXX_FILES)
@@ -110,7 +117,7 @@ bench: $(VENV)/.bench $(BUILT)
 	$(BIN)/python bench/run.py $(BENCH)
 
 # A wheel that carries its system libraries, in dist/.
-wheel: $(VENV)/.dev
+wheel: $(VENV)/.build $(VENV)/.wheel
 	rm -rf build/wheel
 	$(BIN)/pip wheel --quiet --no-deps --no-build-isolation -Cbuild-dir=build/wheel-cmake -w build/wheel .
 	auditwheel repair -w dist build/wheel/*.whl

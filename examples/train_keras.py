@@ -8,6 +8,7 @@ from clicks import SCHEMA, data_file
 import rowcast as rc
 import rowcast.tensorflow as rtf
 
+keras.utils.set_random_seed(0)
 path = data_file()
 words = rc.vocabulary(path, SCHEMA, "ids", min_count=2, max_size=5000)
 schema = rc.Schema({**SCHEMA.fields, "ids": rc.Vocab(range(14, 40), words)}).resolve(path)

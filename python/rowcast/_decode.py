@@ -24,8 +24,7 @@ def decode(lines: Iterable[str | bytes], schema: Schema, *, on_error: OnError = 
             raise TypeError("with encoding=, lines must be all str or all bytes")
         if True in kinds:
             schema = schema._for_str
-    decoder, _ = schema._decoder(on_error)
-    batch, errors = decoder.decode(records)
+    batch, errors = schema._decoder(on_error).decode(records)
     if on_error == "skip":
         report(errors=errors)
     return batch

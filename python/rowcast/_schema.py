@@ -132,7 +132,11 @@ class Schema:
         return dict(json.loads(self._text))
 
     @cached_property
-    def _decoders(self) -> dict[str, tuple[_core.Decoder, list[Output]]]:
+    def _decoders(self) -> dict[str, _core.Decoder]:
+        return {}
+
+    @cached_property
+    def _described(self) -> dict[str, list[Output]]:
         return {}
 
     @cached_property
@@ -140,12 +144,17 @@ class Schema:
         """For lines that Python has already decoded."""
         return self.from_json(json.dumps({**self._stored, "encoding": None}))
 
-    def _decoder(self, on_error: str) -> tuple[_core.Decoder, list[Output]]:
+    def _decoder(self, on_error: str) -> _core.Decoder:
         """The plan for lines in memory, compiled once."""
         if on_error not in self._decoders:
-            decoder = _core.Decoder(self._native, policy_of(on_error))
-            self._decoders[on_error] = decoder, outputs_of(decoder.outputs())
+            self._decoders[on_error] = _core.Decoder(self._native, policy_of(on_error))
         return self._decoders[on_error]
+
+    def _outputs(self, on_error: str) -> list[Output]:
+        """What lines decode to. An eager op asks at every call."""
+        if on_error not in self._described:
+            self._described[on_error] = outputs_of(self._decoder(on_error).outputs())
+        return self._described[on_error]
 
     def __getattr__(self, name: str) -> Any:
         if name not in OPTIONS:

@@ -40,6 +40,7 @@ def test_cpp_decodes_a_file(programs, write):
 
 
 def test_c_serves_a_native_export(programs, tmp_path):
+    keras.utils.set_random_seed(0)
     model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(1)])
     rtf.export(model, rc.Schema({"x": rc.Number([0, 1])}, delimiter=","), tmp_path, portable=False)
     answers = run(programs / "serve", tmp_path, "1,2", "0.5,-3e0").stdout.split()

@@ -12,6 +12,11 @@ SCHEMA = rc.Schema(FIELDS, delimiter=",", trim=False)
 LINES = ["1,2,a", ",0.5,z\n"]
 
 
+@pytest.fixture(autouse=True)
+def same_weights():
+    keras.utils.set_random_seed(0)
+
+
 def head(x, w):
     embedded = keras.layers.Embedding(3, 2)(w)
     return keras.layers.Dense(1)(

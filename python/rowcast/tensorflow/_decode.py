@@ -35,7 +35,7 @@ def decode(
             it and warns; "mask" keeps its row, zeroed, and adds a bool tensor named "valid".
         portable: Use only stock TensorFlow ops. They are slower, and give the same values.
     """
-    _, outputs = check_schema(schema)._decoder(on_error)
+    outputs = check_schema(schema)._outputs(on_error)
     lines = as_lines(lines)
     if portable:
         return decode_portably(lines, schema, on_error)

@@ -28,7 +28,7 @@ def decode_portably(lines: Any, schema: Schema, on_error: OnError) -> Batch:
     if isinstance(schema.delimiter, bytes) or schema.delimiter == "\0":
         refuse(f"delimiter={schema.delimiter!r}")
     columns = _split(tf.ensure_shape(lines, [None]), schema, width)
-    _, outputs = schema._decoder(on_error)
+    outputs = schema._outputs(on_error)
     result = {}
     for output, field, taken in zip(outputs, schema.fields.values(), positions, strict=True):
         cells = [columns[position] for position in taken]

@@ -67,7 +67,7 @@ class Decode(keras.layers.Layer):
             output.name: keras.KerasTensor((rows, None), dtype_of(output).name, ragged=True)
             if output.ragged
             else keras.KerasTensor((rows, *output.dims), dtype_of(output).name)
-            for output in self.schema._decoder(self.on_error)[1]
+            for output in self.schema._outputs(self.on_error)
         }
 
     def get_config(self) -> dict[str, Any]:
