@@ -92,6 +92,15 @@ def test_offsets_over_4_gib_and_converting_5_gb(large, tmp_path):
             list(reader)
 
 
+def test_converting_5_gb_with_no_schema(large, tmp_path):
+    row = (",".join(["1", "2.5", "word", *["0.123456"] * 20]) + "\n").encode()
+    path = large((row, 5e9))
+    code = "import rowcast._cli; rowcast._cli.main(); print(peak())"
+    assert measure(code, "convert", path, "-o", tmp_path) < 512
+    words = np.load(tmp_path / "column_2.npy", mmap_mode="r")
+    assert (len(words), words[-1]) == (path.stat().st_size // len(row), "word")
+
+
 def test_a_million_cases_against_decode_csv():
     import csv_cases
 
