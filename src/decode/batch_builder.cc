@@ -10,6 +10,8 @@ namespace rowcast {
 namespace {
 
 constexpr size_t kFewestSharing = 64;
+// The most that one array keeps alive of others that may be dropped before it.
+constexpr size_t kLargestShare = size_t{128} << 10;
 
 // A ragged field's counts follow a zero, and become its row splits in place.
 size_t lead_of(const Output& output) { return output.ragged ? sizeof(int64_t) : 0; }
@@ -54,7 +56,8 @@ void write_valid(char* valid, size_t rows, std::span<const size_t> bad_rows) {
 BatchBuilder::BatchBuilder(Outputs outputs, OnError on_error, size_t rows, Lifetime lifetime)
     : outputs_(std::move(outputs)),
       on_error_(on_error),
-      shares_block_(lifetime == Lifetime::together && outputs_->size() >= kFewestSharing),
+      shares_block_(outputs_->size() >= kFewestSharing),
+      block_bytes_(lifetime == Lifetime::together ? SIZE_MAX : kLargestShare),
       memory_(outputs_->size()),
       rows_(outputs_->size()) {
   reserve(rows, 0);
@@ -75,15 +78,17 @@ void BatchBuilder::reserve(size_t rows, size_t used) {
   const auto stride = [&](const Output& output) {
     return (bytes_for(output, rows) + 63) / 64 * 64 | 64;
   };
-  size_t total = 0;
-  for (const Output& output : outputs) total += stride(output);
-  const auto block = std::make_shared<Memory>(Memory{Buffer(total)});
-  char* next = block->buffer.data();
-  for (size_t i = 0; i < outputs.size(); next += stride(outputs[i++])) {
-    char* start = next + lead_of(outputs[i]);
-    if (used != 0) std::memcpy(start, rows_[i], used * row_bytes(outputs[i]));
-    rows_[i] = start;
-    memory_[i] = block;
+  for (size_t i = 0, end = 0; i < outputs.size();) {
+    size_t total = stride(outputs[end++]);
+    while (end < outputs.size() && total + stride(outputs[end]) <= block_bytes_)
+      total += stride(outputs[end++]);
+    const auto block = std::make_shared<Memory>(Memory{Buffer(total)});
+    for (char* next = block->buffer.data(); i < end; next += stride(outputs[i++])) {
+      char* start = next + lead_of(outputs[i]);
+      if (used != 0) std::memcpy(start, rows_[i], used * row_bytes(outputs[i]));
+      rows_[i] = start;
+      memory_[i] = block;
+    }
   }
 }
 

@@ -25,7 +25,7 @@ void write_valid(char* valid, size_t rows, std::span<const size_t> bad_rows);
 class BatchBuilder {
  public:
   /// Whether the arrays are likely to be dropped together. Many such may share one block of huge
-  /// pages; otherwise keeping one array of each batch would keep them all.
+  /// pages; others share only small blocks, or keeping one array of each batch would keep them all.
   enum class Lifetime : uint8_t { apart, together };
 
   BatchBuilder(Outputs outputs, OnError on_error, size_t rows, Lifetime lifetime = Lifetime::apart);
@@ -64,6 +64,7 @@ class BatchBuilder {
   OnError on_error_;
   size_t capacity_ = 0;
   bool shares_block_;
+  size_t block_bytes_;
   std::vector<std::shared_ptr<Memory>> memory_;  ///< For each output.
   std::vector<char*> rows_;
   Destination extras_;

@@ -16,7 +16,9 @@ namespace {
 constexpr size_t kTileBytes = size_t{24} << 10;
 constexpr size_t kTileCells = 4096;
 // Scattering to an array a column is quick only if it writes whole cache lines.
-constexpr size_t kMergedRows = 32;
+constexpr size_t kMergedRows = 64;
+constexpr size_t kFewestMergedRows = 16;
+constexpr size_t kMergedCells = size_t{2} << 20;
 constexpr size_t kMergedBytes = size_t{4} << 20;
 // A larger array has mostly left a core's share of the cache before it is used.
 constexpr size_t kLargestCached = size_t{4} << 20;
@@ -62,8 +64,9 @@ void Engine::decode(const Plan& plan, std::span<const std::string_view> records,
 
 size_t Engine::most_rows() const {
   const bool peeling = plan_->digit_run && digit_run_pause_ == 0;
-  const size_t rows = kTileCells / plan_->shape.width;
-  return std::max(rows, plan_->has_merged_groups || peeling ? kMergedRows : 1);
+  const size_t width = plan_->shape.width;
+  const size_t merged = std::clamp(kMergedCells / width, kFewestMergedRows, kMergedRows);
+  return std::max(kTileCells / width, plan_->has_merged_groups || peeling ? merged : 1);
 }
 
 std::span<const std::string_view> Engine::as_utf8(std::span<const std::string_view> records) {

@@ -77,6 +77,15 @@ def test_small_batches_equal_their_own_lines(write, size, on_error, options):
             assert array.size == 0 or array.ctypes.data % 64 == 0
 
 
+def test_a_kept_column_of_many_outlives_its_batch(write):
+    rows = [[row * 1000 + column for column in range(300)] for row in range(2000)]
+    path = write("".join(",".join(map(str, row)) + ",w\n" for row in rows))
+    schema = rc.infer(path, header=False)
+    for name, expected in (("column_299", [row[-1] for row in rows]), ("column_300", ["w"] * 2000)):
+        kept = [batch[name] for batch in rc.Reader(path, schema, batch_size=500)]
+        assert flat(array.tolist() for array in kept) == expected
+
+
 def test_small_batches_before_a_bad_record_are_delivered(write):
     batches = iter(rc.Reader(write(numbered(25) + "x,a\n" + numbered(25)), ID, batch_size=2))
     assert flat(ids(itertools.islice(batches, 12))) == list(range(24))
