@@ -28,7 +28,8 @@ TEST(Records, QuotingEqualsTheOracle) {
       return cases.below(2) == 0 ? '"' + cases.joined(inner, 9) + '"'
                                  : cases.joined({"b", " ", "12"}, 9);
     };
-    std::vector<std::string> lines(40);
+    // Some rounds fill several tiles.
+    std::vector<std::string> lines(round % 10 < 2 ? 600 : 40);
     for (std::string& line : lines)
       line = concat(cell(), ',', cell(), ',', cell(), cases.pick({"", "\n", "\r\n"}));
     ASSERT_NO_THROW(check_lines(lines, {kText, kHash, kText}, 1, round % 3 == 0));
