@@ -34,7 +34,8 @@ if(ROWCAST_FUZZ)
 endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-  src/base/*.cc src/schema/*.cc src/decode/*.cc src/read/*.cc)
+  src/*.cc)
+list(FILTER core_sources EXCLUDE REGEX "/src/(python|tensorflow)/[^/]*$")
 add_library(rowcast_core OBJECT ${core_sources})
 target_include_directories(rowcast_core PUBLIC include src)
 target_link_libraries(rowcast_core PUBLIC rowcast_dependencies)

@@ -4,9 +4,9 @@
 #include <cstring>
 
 #include "base/text.h"
-#include "decode/digit_run.h"
-#include "decode/numbers.h"
-#include "decode/scatter.h"
+#include "decode/convert/digit_run.h"
+#include "decode/convert/scatter.h"
+#include "decode/scalar/numbers.h"
 #include "schema/dtype.h"
 
 namespace rowcast {

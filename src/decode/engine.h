@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "decode/converter.h"
+#include "decode/convert/converter.h"
+#include "decode/convert/lists.h"
 #include "decode/evidence.h"
-#include "decode/lists.h"
 #include "decode/record_transcoder.h"
 #include "decode/tile.h"
 #include "rowcast/error.h"

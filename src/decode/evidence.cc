@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "base/text.h"
-#include "decode/numbers.h"
+#include "decode/scalar/numbers.h"
 #include "schema/dtype.h"
 
 namespace rowcast {

@@ -3,7 +3,7 @@
 #include <stdexcept>
 
 #include "base/text.h"
-#include "decode/explain.h"
+#include "decode/errors/explain.h"
 #include "rowcast/decode.h"
 #include "schema/dtype.h"
 

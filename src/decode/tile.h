@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "decode/cell_list.h"
-#include "decode/split.h"
+#include "decode/scalar/split.h"
 #include "schema/plan.h"
 
 namespace rowcast {

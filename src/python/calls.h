@@ -5,7 +5,7 @@
 
 #include <chrono>
 
-#include "read/threads.h"
+#include "base/threads.h"
 
 namespace rowcast::python {
 

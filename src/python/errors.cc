@@ -5,7 +5,7 @@
 #include <nanobind/stl/string.h>
 
 #include "base/text.h"
-#include "decode/explain.h"
+#include "decode/errors/explain.h"
 
 namespace rowcast::python {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "read/corpus.h"
+#include "scan/file_set.h"
 
 namespace rowcast::python {
 

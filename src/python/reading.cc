@@ -7,16 +7,16 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include "analyze/infer.h"
+#include "analyze/profile.h"
+#include "analyze/vocabulary.h"
+#include "analyze/whole.h"
+#include "analyze/widening.h"
 #include "python/arrays.h"
 #include "python/calls.h"
 #include "python/errors.h"
 #include "python/inputs.h"
-#include "read/epochs.h"
-#include "read/infer.h"
-#include "read/profile.h"
-#include "read/vocabulary.h"
-#include "read/whole.h"
-#include "read/widening.h"
+#include "reader/epochs.h"
 
 namespace rowcast::python {
 namespace {

@@ -2,7 +2,7 @@
 #include <chrono>
 #include <mutex>
 
-#include "decode/explain.h"
+#include "decode/errors/explain.h"
 #include "rowcast/decode.h"
 #include "tensorflow/op.h"
 

@@ -1,5 +1,5 @@
 // Fextract: lines to features, a label and a weight.
-#include "decode/fextract.h"
+#include "tensorflow/fextract.h"
 #include "tensorflow/op.h"
 
 namespace rowcast::tensorflow {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "read/source/input.h"
+#include "io/input.h"
 
 namespace rowcast::tensorflow {
 

@@ -9,8 +9,8 @@
 #include <mutex>
 
 #include "base/text.h"
-#include "decode/explain.h"
-#include "read/epochs.h"
+#include "decode/errors/explain.h"
+#include "reader/epochs.h"
 #include "tensorflow/file_system.h"
 #include "tensorflow/op.h"
 #include "tensorflow/tstring.h"

@@ -7,12 +7,12 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "analyze/infer.h"
+#include "analyze/whole.h"
+#include "analyze/widening.h"
 #include "base/text.h"
 #include "oracle.h"
-#include "read/epochs.h"
-#include "read/infer.h"
-#include "read/whole.h"
-#include "read/widening.h"
+#include "reader/epochs.h"
 #include "rowcast/decode.h"
 #include "schema/dtype.h"
 

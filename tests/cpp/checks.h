@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "read/corpus.h"
 #include "rowcast/schema.h"
+#include "scan/file_set.h"
 
 namespace rowcast::testing {
 

@@ -2,7 +2,7 @@
 
 #include "cases.h"
 #include "checks.h"
-#include "read/order/index.h"
+#include "order/index.h"
 
 namespace rowcast::testing {
 namespace {

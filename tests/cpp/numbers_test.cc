@@ -7,7 +7,7 @@
 #include "cases.h"
 #include "checks.h"
 #include "decode/evidence.h"
-#include "decode/numbers.h"
+#include "decode/scalar/numbers.h"
 #include "decode/tile.h"
 
 namespace rowcast::testing {

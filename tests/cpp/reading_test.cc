@@ -6,12 +6,12 @@
 #include <fstream>
 #include <numeric>
 
+#include "analyze/profile.h"
+#include "analyze/vocabulary.h"
+#include "analyze/whole.h"
 #include "base/text.h"
 #include "checks.h"
-#include "read/epochs.h"
-#include "read/profile.h"
-#include "read/vocabulary.h"
-#include "read/whole.h"
+#include "reader/epochs.h"
 
 namespace rowcast::testing {
 namespace {

@@ -1,0 +1,235 @@
+#include "analyze/infer.h"
+
+#include <algorithm>
+#include <limits>
+#include <stdexcept>
+
+#include "base/encoding.h"
+#include "base/text.h"
+#include "base/threads.h"
+#include "detect/dialect.h"
+#include "schema/dtype.h"
+
+namespace rowcast {
+namespace {
+
+constexpr size_t kSampledFiles = 8;
+constexpr size_t kSpots = 16;
+
+using Layouts = std::vector<std::shared_ptr<const FileLayout>>;
+
+// Fills in each unset option on which the files agree.
+Dialect settle(Dialect dialect, const Layouts& layouts, bool with_names) {
+  const auto fill = [&]<class T>(std::optional<T> Dialect::* option) {
+    if (dialect.*option) return true;
+    std::optional<T> agreed;
+    for (const auto& layout : layouts) {
+      const std::optional<T>& found = layout->dialect.*option;
+      if (found && agreed && found != agreed) return false;
+      if (found) agreed = found;
+    }
+    dialect.*option = std::move(agreed);
+    return true;
+  };
+  fill(&Dialect::delimiter);
+  fill(&Dialect::quote);
+  fill(&Dialect::header);
+  fill(&Dialect::skip_rows);
+  fill(&Dialect::trim);
+  if (fill(&Dialect::decimal) && !dialect.decimal) dialect.decimal = '.';
+  const RecordShape& shape = layouts[0]->plan->shape;
+  if (!dialect.names && with_names && !shape.names.empty()) dialect.names = shape.names;
+  const auto as_wide = [&](const auto& layout) { return layout->plan->shape.width == shape.width; };
+  if (!dialect.names && std::ranges::all_of(layouts, as_wide)) dialect.width = shape.width;
+  return dialect;
+}
+
+// Gathers evidence from the chunks of one file.
+class Surveyor {
+ public:
+  Surveyor(Survey& survey, const FileLayout& layout, const std::vector<std::string>& names)
+      : survey_(survey), layout_(layout), shape_(layout.plan->shape), syntax_(shape_.syntax) {
+    NameIndex own(shape_.names);
+    for (const std::string& name : names) {
+      const std::optional<uint32_t> column = own.find(name);
+      if (!column || shape_.width != names.size()) {
+        throw layout_error(
+            layout.name, layout.dialect.skip_rows.value_or(0) + 1,
+            concat(column ? "it has more columns than the first file"
+                          : "it has no column named " + shown(name),
+                   "; give a schema that names the columns to read, and check header="));
+      }
+      columns_.push_back(*column);
+    }
+    if (!syntax_.encoding.empty()) transcoder_.emplace(syntax_.encoding);
+  }
+
+  /// `guessed` says that the records start at a line end that might have been inside quotes.
+  void add(const Records& records, bool guessed) {
+    const Sample sample(records, syntax_);
+    for (size_t row = 0; guessed && row < sample.size(); ++row) {
+      if (sample.width(row) != shape_.width) return;
+    }
+    if (!layout_.dialect.decimal && !survey_.decimal_comma) find_late_decimal_comma(sample);
+    for (std::string_view record : records.text) {
+      if (transcoder_) {
+        converted_.clear();
+        transcoder_->convert_whole(record, converted_);
+        record = converted_;
+      }
+      const size_t width =
+          split_record(record, syntax_, Grammar::standard, shape_.width, true, cells_);
+      if (width != shape_.width || cells_.back().fault != QuoteFault::none) continue;
+      for (size_t i = 0; i < columns_.size(); ++i) {
+        Evidence& column = survey_.columns[i];
+        if (column.is_text()) continue;
+        const RawCell& cell = cells_[columns_[i]];
+        column.merge(
+            Evidence::of(record.substr(cell.begin, cell.end - cell.begin), syntax_.decimal));
+      }
+    }
+  }
+
+ private:
+  // The head had only whole numbers. Where the rest is in doubt, its columns are left as text.
+  void find_late_decimal_comma(const Sample& sample) {
+    try {
+      survey_.decimal_comma = detect_decimal(sample, 0, nullptr) == ',';
+    } catch (const std::invalid_argument&) {
+      return;
+    }
+  }
+
+  Survey& survey_;
+  const FileLayout& layout_;
+  const RecordShape& shape_;
+  const Syntax& syntax_;
+  Positions columns_;
+  std::optional<Transcoder> transcoder_;
+  std::string converted_;
+  std::vector<RawCell> cells_;
+};
+
+// Reads the file's start, and spots across it up to its end, about `budget` bytes in all.
+void survey_file(Surveyor& surveyor, const Corpus& corpus, const OpenFile& file, uint64_t budget) {
+  const FileLayout& layout = *file.layout;
+  const uint64_t size = layout.seekable ? layout.stamp.value().size : 0;
+  const bool spreads = size > budget;
+  const uint64_t spot = budget / kSpots;
+  while (file.cursor->position().offset - layout.data_start.offset < (spreads ? spot : budget)) {
+    const std::shared_ptr<Chunk> chunk = file.cursor->next(layout.framing);
+    if (!chunk) return;
+    surveyor.add(chunk->records, false);
+    if (!layout.stamp && budget != UINT64_MAX && file.cursor->is_paused()) return;
+  }
+  for (uint64_t i = 1; spreads && i < kSpots; ++i) {
+    const uint64_t offset = (size - spot) / (kSpots - 1) * i + (size - spot) % (kSpots - 1);
+    if (offset < file.cursor->position().offset) continue;
+    // Of a fixed size, so that a guess inside quotes cannot run on through the file.
+    const Buffer buffer(spot + kPadding);
+    const std::string_view text(buffer.data(),
+                                corpus.reopen(layout, offset)->read_fully(buffer.data(), spot));
+    const size_t start = text.find_first_not_of("\r\n", text.find_first_of("\r\n"));
+    if (start == std::string_view::npos) continue;
+    Records records;
+    uint64_t line = 1;
+    frame(text.substr(start), i + 1 == kSpots, layout.framing, line, records);
+    surveyor.add(records, true);
+  }
+}
+
+}  // namespace
+
+Survey survey(const Inputs& inputs, const Dialect& dialect, Effort effort,
+              const CorpusOptions& given) {
+  CorpusOptions options = given;
+  options.sizes.read_block = std::min<size_t>(options.sizes.read_block, size_t{32} << 10);
+  Corpus corpus(inputs, std::make_shared<const SchemaData>(SchemaData{.dialect = dialect}),
+                options);
+  const Stamps stamps = corpus.begin_pass();
+  const size_t count =
+      effort == Effort::everything ? inputs.size() : std::min(inputs.size(), kSampledFiles);
+  const uint64_t budget = effort == Effort::everything
+                              ? UINT64_MAX
+                              : (uint64_t{effort == Effort::glance ? 128U : 4096U} << 10) / count;
+  Survey found;
+  Layouts layouts;
+  for (size_t file = 0, sampled = 0; file < inputs.size(); ++file) {
+    // Evenly from the first to the last, and on past any that are empty.
+    if (!layouts.empty() && file * (count - 1) < sampled * (inputs.size() - 1)) continue;
+    ++sampled;
+    const OpenFile open = corpus.open(file, stamps[file], Access::peek);
+    if (!open.layout->plan) continue;
+    layouts.push_back(open.layout);
+    const std::vector<std::string>& names = layouts[0]->plan->shape.names;
+    found.columns.resize(names.size());
+    Surveyor surveyor(found, *open.layout, names);
+    survey_file(surveyor, corpus, open, budget);
+  }
+  if (layouts.empty())
+    throw layout_error(inputs[0]->name(), 1,
+                       "the file is empty, so there are no columns to infer; give a schema");
+  if (found.decimal_comma) {
+    Dialect with_comma = dialect;
+    with_comma.decimal = ',';
+    const auto has_point = [](const auto& layout) { return layout->dialect.decimal == '.'; };
+    if (std::ranges::none_of(layouts, has_point)) {
+      found = survey(inputs, with_comma, effort, given);
+      found.decimal_comma = true;
+      return found;
+    }
+    found.decimal_comma = false;
+  }
+  Dialect unnamed = dialect;
+  unnamed.names.reset();
+  found.dialect = settle(unnamed, layouts, true);
+  for (const std::string& name : found.dialect.names.value()) {
+    if (is_utf8(name)) continue;
+    throw layout_error(
+        layouts[0]->name, layouts[0]->dialect.skip_rows.value_or(0) + 1,
+        concat("the name ", shown(name),
+               " is not UTF-8; set encoding= to the file's (\"latin-1\", \"cp1252\", \"gbk\")"));
+  }
+  return found;
+}
+
+std::vector<Field> fields_of(const Survey& survey, Grammar grammar) {
+  const std::vector<std::string>& names = survey.dialect.names.value();
+  std::vector<Field> fields(names.size());
+  for (size_t i = 0; i < fields.size(); ++i) {
+    Field& field = fields[i];
+    field.name = names[i];
+    field.columns = Column(names[i]);
+    while (field.name == kValidName ||
+           (field.name != names[i] && std::ranges::count(names, field.name) != 0)) {
+      field.name += '_';
+    }
+    field.dtype = survey.columns[i].best_type();
+    if (field.dtype == DType::text) field.kind = Field::Kind::text;
+    if (is_float(field.dtype) && (survey.columns[i].has_gaps() || grammar == Grammar::lossless)) {
+      field.default_value = std::numeric_limits<double>::quiet_NaN();
+    }
+  }
+  return fields;
+}
+
+Schema infer_schema(const Inputs& inputs, const Dialect& dialect, const CorpusOptions& options) {
+  Survey found = survey(inputs, dialect, Effort::sample, options);
+  std::vector<Field> fields = fields_of(found, Grammar::standard);
+  return Schema(std::move(fields), std::move(found.dialect));
+}
+
+Schema resolve_schema(Corpus& corpus, size_t files) {
+  Layouts layouts;
+  for (size_t file = 0; file < corpus.inputs().size() && layouts.size() < files; ++file) {
+    auto layout = corpus.open(file, corpus.inputs()[file]->stamp(), Access::peek).layout;
+    if (layout->plan) layouts.push_back(std::move(layout));
+  }
+  SchemaData schema = *corpus.schema();
+  // Names that no field uses would only tie the schema to one header.
+  if (!layouts.empty())
+    schema.dialect = settle(schema.dialect, layouts, !column_names_used(schema).empty());
+  return SchemaData::make(std::move(schema));
+}
+
+}  // namespace rowcast

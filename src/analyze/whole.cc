@@ -1,0 +1,133 @@
+#include "analyze/whole.h"
+
+#include <algorithm>
+#include <shared_mutex>
+
+#include "analyze/widening.h"
+#include "scan/chunk_jobs.h"
+#include "schema/dtype.h"
+
+namespace rowcast {
+namespace {
+
+// Few enough to be still in the cache, and so many that Python's lock is seldom waited for.
+constexpr size_t kSinkBytes = size_t{4} << 20;
+
+bool suits_sink(std::span<const Field> fields) {
+  const auto is_text = [](const Field& field) { return is_string(field.dtype); };
+  return std::ranges::any_of(fields, is_text) && std::ranges::none_of(fields, [&](const Field& f) {
+           return is_text(f) && f.list && !f.list->length;
+         });
+}
+
+// Chunks decode straight into their final rows. The arrays grow, when the estimate was short,
+// between one job and the next.
+class WholeRead {
+ public:
+  WholeRead(Corpus& corpus, const TextSink& sink)
+      : corpus_(corpus),
+        on_error_(corpus.options().on_error),
+        sink_(suits_sink(corpus.schema()->fields) ? sink : nullptr) {}
+
+  Batch run(Remarks& remarks) {
+    remarks.errors = {};
+    run_chunk_jobs(
+        corpus_, [&](const Chunk& chunk) { return make(chunk); },
+        [&](ChunkJob& job) { take(static_cast<Part&>(job)); }, remarks.errors);
+    remarks.notices = corpus_.take_notices();
+    if (!builder_) builder_.emplace(corpus_.outputs(), on_error_, 0);
+    if (sink_) hand_over_text(rows_);
+    return std::move(*builder_).finish(rows_);
+  }
+
+  /// For each field, if any is too narrow.
+  std::vector<Evidence> misfits;
+
+ private:
+  struct Part : ChunkJob {
+    void run(Engine& engine) override {
+      const std::shared_lock lock(read->moving_);
+      if (read->corpus_.options().threads > 1) read->builder_->fault_ahead(first_row, piece.count);
+      decode(engine, read->on_error_, first_row, to);
+    }
+
+    WholeRead* read = nullptr;
+    size_t first_row = 0;
+    Destination to;
+  };
+
+  std::unique_ptr<ChunkJob> make(const Chunk& chunk) {
+    auto part = std::make_unique<Part>();
+    part->read = this;
+    part->first_row = std::exchange(rows_, rows_ + chunk.records.size());
+    bytes_ += chunk.bytes;
+    if (!builder_ || rows_ > builder_->capacity()) {
+      const size_t rows = estimate_rows(chunk.files[0]->compressed);
+      const std::scoped_lock lock(moving_);
+      if (builder_) {
+        builder_->reserve(std::max(rows, rows_ + rows_ / 2), part->first_row);
+      } else {
+        builder_.emplace(corpus_.outputs(), on_error_, rows, BatchBuilder::Lifetime::together);
+      }
+    }
+    part->to.rows = builder_->rows();
+    return part;
+  }
+
+  // Room that is never written costs only address space.
+  [[nodiscard]] size_t estimate_rows(bool compressed) const {
+    const Progress& progress = *corpus_.options().progress;
+    const auto read =
+        static_cast<double>(std::max<uint64_t>(compressed ? progress.done.load() : bytes_, 1));
+    const double scale = std::clamp(static_cast<double>(progress.total) / read, 1.0, 1e5);
+    return static_cast<size_t>(static_cast<double>(rows_) * scale * 1.04) + 1;
+  }
+
+  void take(Part& part) {
+    merge_misfits(misfits, part.to.misfits);
+    builder_.value().absorb(part.to);
+    kept_bytes_ += part.bytes;
+    if (sink_ && kept_bytes_ >= kSinkBytes) hand_over_text(part.first_row + part.piece.count);
+  }
+
+  void hand_over_text(size_t end_row) {
+    const std::shared_lock lock(moving_);
+    const Batch text = builder_.value().release_text(end_row);
+    // After a misfit the files will be read again.
+    if (misfits.empty()) sink_(text, !std::exchange(handed_over_, true));
+    kept_bytes_ = 0;
+  }
+
+  Corpus& corpus_;
+  const OnError on_error_;
+  const TextSink sink_;
+  std::optional<BatchBuilder> builder_;
+  std::shared_mutex moving_;
+  size_t rows_ = 0;
+  uint64_t bytes_ = 0;
+  size_t kept_bytes_ = 0;  ///< Of the chunks whose text the sink has not had.
+  bool handed_over_ = false;
+};
+
+}  // namespace
+
+Batch read_whole(const Inputs& inputs, const Schema& schema, const CorpusOptions& options,
+                 Remarks& remarks, const TextSink& sink) {
+  Corpus corpus(inputs, SchemaData::of(schema), options);
+  return WholeRead(corpus, sink).run(remarks);
+}
+
+Batch read_inferring(const Inputs& inputs, const Dialect& dialect, CorpusOptions options,
+                     Remarks& remarks, const TextSink& sink) {
+  options.keep_streams = true;
+  Batch batch;
+  widen_until_all_fit(inputs, dialect, options, [&](Corpus& corpus) {
+    batch = {};
+    WholeRead read(corpus, sink);
+    batch = read.run(remarks);
+    return std::move(read.misfits);
+  });
+  return batch;
+}
+
+}  // namespace rowcast

@@ -1,0 +1,30 @@
+// Whole files at once.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "scan/file_set.h"
+
+namespace rowcast {
+
+/// What a call that reads everything has to tell besides its result.
+struct Remarks {
+  ErrorReport errors;
+  std::vector<std::string> notices;
+};
+
+/// Takes the text outputs of a whole read a stretch of rows at a time, so that it need not keep
+/// them. `first` marks the first stretch, which comes again if the files are read again.
+using TextSink = std::function<void(const Batch& text, bool first)>;
+
+/// The arrays that went to `sink` are null. A schema with a ragged list of text gives it none.
+Batch read_whole(const Inputs& inputs, const Schema& schema, const CorpusOptions& options,
+                 Remarks& remarks, const TextSink& sink = nullptr);
+
+/// Infers the types from a glance, and reads again with wider ones if any cell does not fit.
+Batch read_inferring(const Inputs& inputs, const Dialect& dialect, CorpusOptions options,
+                     Remarks& remarks, const TextSink& sink = nullptr);
+
+}  // namespace rowcast

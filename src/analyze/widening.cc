@@ -1,0 +1,78 @@
+#include "analyze/widening.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "scan/chunk_jobs.h"
+
+namespace rowcast {
+namespace {
+
+// What is not certain to hold for every file is left for each file's own detection.
+Dialect reading_dialect(Dialect dialect, const Survey& found) {
+  if (found.decimal_comma) dialect.decimal = ',';
+  if (dialect.names) dialect.names = found.dialect.names;
+  return dialect;
+}
+
+struct MisfitJob : BatchChunkJob {
+  void use(const Batch& /*batch*/, const Destination& to) override { misfits = to.misfits; }
+  Misfits misfits;
+};
+
+}  // namespace
+
+void merge_misfits(Misfits& misfits, const Misfits& more) {
+  misfits.resize(std::max(misfits.size(), more.size()));
+  for (size_t i = 0; i < more.size(); ++i) misfits[i].merge(more[i]);
+}
+
+Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect,
+                           const CorpusOptions& options,
+                           const std::function<Misfits(Corpus&)>& decode) {
+  Survey found = survey(inputs, dialect, Effort::glance, options);
+  // Text is never narrowed again, so "NA" alone must not decide for it.
+  if (std::ranges::any_of(found.columns, &Evidence::has_only_missing_words)) {
+    found = survey(inputs, dialect, Effort::everything, options);
+  }
+  while (true) {
+    SchemaData data{fields_of(found, Grammar::lossless), reading_dialect(dialect, found),
+                    Grammar::lossless};
+    Corpus corpus(inputs, SchemaData::of(SchemaData::make(std::move(data))), options);
+    const Misfits misfits = decode(corpus);
+    if (misfits.empty()) return found;
+    const std::vector<Evidence> before = found.columns;
+    merge_misfits(found.columns, misfits);
+    if (found.columns == before) throw std::logic_error("a cell fits no wider type than its own");
+    // The cells that did not fit may be the first to show a decimal comma.
+    const auto texts = [](const auto& columns) {
+      return std::ranges::count_if(columns, &Evidence::is_text);
+    };
+    if (texts(found.columns) > texts(before) && !dialect.decimal && !found.decimal_comma &&
+        found.dialect.delimiter != ',') {
+      Survey full = survey(inputs, dialect, Effort::everything, options);
+      if (full.decimal_comma) found = std::move(full);
+    }
+  }
+}
+
+Schema infer_from_everything(const Inputs& inputs, const Dialect& dialect, CorpusOptions options) {
+  options.on_error = OnError::skip;
+  const Survey found = widen_until_all_fit(inputs, dialect, options, [](Corpus& corpus) {
+    Misfits misfits;
+    ErrorReport ignored;
+    const auto make = [&](const Chunk&) {
+      auto job = std::make_unique<MisfitJob>();
+      job->prepare(corpus);
+      return job;
+    };
+    run_chunk_jobs(
+        corpus, make,
+        [&](ChunkJob& job) { merge_misfits(misfits, static_cast<MisfitJob&>(job).misfits); },
+        ignored);
+    return misfits;
+  });
+  return Schema(fields_of(found, Grammar::lossless), found.dialect);
+}
+
+}  // namespace rowcast

@@ -1,0 +1,76 @@
+#include "decode/convert/lists.h"
+
+#include "base/text.h"
+
+namespace rowcast {
+namespace {
+
+// Words may be bracketed themselves, as "[CLS] a [SEP]" is, so only Python's spelling counts.
+bool is_bracketed(std::string_view bare, const Field& field) {
+  if (bare.size() < 2 || bare.front() != '[' || bare.back() != ']') return false;
+  return field.kind == Field::Kind::number || (field.list && field.list->separator == ',' &&
+                                               bare.find_first_of("[]", 1) == bare.size() - 1);
+}
+
+// Takes the quotes off an item of Python's ['a', 'b']. Escapes and quoted commas are not read.
+bool unquote(std::string_view& item) {
+  if (item.empty() || (item.front() != '\'' && item.front() != '"')) return true;
+  if (item.find(item.front(), 1) != item.size() - 1 || item.find('\\') != std::string_view::npos) {
+    return false;
+  }
+  item = item.substr(1, item.size() - 2);
+  return true;
+}
+
+bool has_empty(const Cells& cells) {
+  uint32_t empty = 0;
+  for (size_t i = 0; i < cells.count; ++i) empty |= cells.end[i] - cells.before[i] == 1 ? 1 : 0;
+  return empty != 0;
+}
+
+}  // namespace
+
+bool ListSplitter::append(const char* text, std::string_view cell, const Field& field,
+                          const Syntax& syntax, const Kernels* kernels) {
+  const char separator = field.list ? field.list->separator : ',';
+  const bool numbers = field.kind == Field::Kind::number;
+  const std::string_view bare = strip_spaces(cell);
+  const bool bracketed = is_bracketed(bare, field);
+  if (bracketed) cell = bare.substr(1, bare.size() - 2);
+  if (bracketed || numbers ? strip_spaces(cell).empty() : cell.empty()) return true;
+
+  const auto begin = static_cast<uint32_t>(cell.data() - text);
+  const auto end = static_cast<uint32_t>(begin + cell.size());
+  items_.make_room(count_ + cell.size() + 1);
+  uint32_t* before = &items_.before[count_];
+  uint32_t* ends = &items_.end[count_];
+  size_t count = 0;
+  if (kernels != nullptr) {
+    count = kernels->find_byte(text, begin, end, separator, ends, before + 1);
+  } else {
+    for (uint32_t at = begin; at < end; ++at) {
+      if (text[at] == separator) ends[count++] = at;
+    }
+    std::copy_n(ends, count, before + 1);
+  }
+  ends[count++] = end;
+  before[0] = begin - 1;
+
+  const Cells found{text, before, ends, count};
+  const bool strips = !numbers && (bracketed || syntax.trim);
+  if (!strips && (separator != ' ' || !has_empty(found))) {
+    count_ += count;
+    return true;
+  }
+  bool valid = true;
+  for (size_t i = 0; i < count; ++i) {
+    std::string_view item = found[i];
+    if (separator == ' ' && item.empty()) continue;
+    if (strips) item = strip_spaces(item);
+    if (strips && bracketed) valid &= unquote(item);
+    items_.set(count_++, text, item);
+  }
+  return valid;
+}
+
+}  // namespace rowcast

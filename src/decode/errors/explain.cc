@@ -1,0 +1,324 @@
+#include "decode/errors/explain.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "base/encoding.h"
+#include "base/text.h"
+#include "decode/convert/converter.h"
+#include "decode/convert/lists.h"
+#include "decode/scalar/numbers.h"
+#include "decode/scalar/split.h"
+#include "schema/dtype.h"
+
+namespace rowcast {
+namespace {
+
+constexpr size_t kExamples = 10;
+constexpr size_t kClipped = 200;
+constexpr size_t kContext = 40;
+
+struct Problem {
+  std::string cause;
+  std::string detail;
+  std::string text;
+};
+
+std::string where(Place place) {
+  if (!place.path.empty()) return concat(printable(place.path), ", line ", place.line);
+  return concat("record ", place.line - 1, " (line ", place.line, " of the batch)");
+}
+
+bool parses(std::string_view text, char decimal) {
+  return parse_number(text, DType::float64, decimal, Grammar::standard).fault == NumberFault::none;
+}
+
+std::string number_mend(std::string_view text, char decimal, Place place) {
+  const char other = decimal == '.' ? ',' : '.';
+  if (parses(text, other)) {
+    return concat("if \"", other, "\" is the decimal mark, set decimal=\"", other,
+                  "\"; if it groups digits, remove it: grouped digits are not read");
+  }
+  std::string bare(text);
+  std::erase_if(bare, [&](char c) { return c == other || c == ' ' || c == '\'' || c == '_'; });
+  if (bare.size() < text.size() && parses(bare, decimal)) {
+    return "grouped digits are not read; remove the thousands separators";
+  }
+  if (parses(text, decimal))
+    return "an integer cannot hold it; use a float dtype, or list it in na=";
+  const size_t first = text.find_first_of("0123456789");
+  const size_t last = text.find_last_of("0123456789");
+  if (first != std::string_view::npos && parses(text.substr(first, last + 1 - first), decimal)) {
+    return "a unit, percent or currency sign is not part of a number; remove it, or use Text";
+  }
+  return concat(
+      "if it marks a missing value, list it in na= and set default=; if the column holds words, "
+      "use Text",
+      place.line == 1 && !place.path.empty() ? "; if this row is a header, set header=True" : "");
+}
+
+std::optional<Problem> check_number(std::string_view cell, const Group& group, const Plan& plan,
+                                    Place place) {
+  const DType dtype = group.field->dtype;
+  const auto problem = [&](std::string_view cause, std::string_view mend) {
+    return Problem{std::string(cause),
+                   concat("expected ", name_of(dtype), ", found ", shown(cell), "; ", mend),
+                   std::string(cell)};
+  };
+  switch (parse_cell(cell, group, plan).fault) {
+    case NumberFault::none:
+      return std::nullopt;
+    case NumberFault::missing:
+      return problem("missing value", "the value is missing: set default= to fill such cells");
+    case NumberFault::fractional:
+      return problem("not a whole number", "it is not a whole number: use a float dtype");
+    case NumberFault::out_of_range:
+      return problem("out of range", "it is out of range: use a wider dtype");
+    default:
+      return problem("not a number",
+                     dtype == DType::boolean
+                         ? "write true, false, 1 or 0, or use Text"
+                         : number_mend(strip_spaces(cell), plan.shape.syntax.decimal, place));
+  }
+}
+
+std::optional<Problem> check_digits(std::string_view cell, const Field& field) {
+  const std::string_view allowed = field.dtype == DType::boolean ? "01" : "0123456789";
+  const std::string_view text = strip_spaces(cell);
+  const size_t odd = text.find_first_not_of(allowed);
+  if (odd == std::string_view::npos && packed_text(cell, field)) return std::nullopt;
+  const std::string found =
+      odd == std::string_view::npos
+          ? concat(text.size(), " in ", shown(cell), "; check the field's width")
+          : concat(shown(text.substr(odd, 1)), " at offset ", odd, " of ", shown(cell));
+  return Problem{
+      "bad digits",
+      concat("expected ", field.digits, " digits from 0 to ", allowed.back(), ", found ", found),
+      std::string(cell)};
+}
+
+std::optional<Problem> check_item(std::string_view cell, const Group& group, const Plan& plan,
+                                  Place place) {
+  const Field& field = *group.field;
+  if (field.kind == Field::Kind::number) {
+    return plan.grammar() == Grammar::lossless ? std::nullopt
+                                               : check_number(cell, group, plan, place);
+  }
+  if (field.kind == Field::Kind::digits) return check_digits(cell, field);
+  if (field.kind == Field::Kind::text && !is_valid_text(cell, field, plan.grammar())) {
+    if (is_tensorflow(plan.grammar())) return Problem{"missing value", "", std::string(cell)};
+    return Problem{
+        "not UTF-8",
+        concat(
+            "expected UTF-8 text, found ", shown(cell),
+            "; set encoding= to the file's (\"latin-1\", \"cp1252\", \"gbk\"), or use dtype=bytes"),
+        std::string(cell)};
+  }
+  if (group.vocabulary != nullptr && field.oov_buckets == 0 &&
+      group.vocabulary->find(cell, fingerprint(cell)) == StringTable::kAbsent) {
+    return Problem{"not in the vocabulary",
+                   concat("expected a word of the vocabulary, found ", shown(cell),
+                          "; add it, or set oov_buckets=1"),
+                   std::string(cell)};
+  }
+  return std::nullopt;
+}
+
+std::optional<Problem> check_cell(std::string_view cell, const Group& group, const Plan& plan,
+                                  Place place) {
+  if (!group.field->list) return check_item(cell, group, plan, place);
+  const std::string text = concat(' ', cell);
+  ListSplitter splitter;
+  if (!splitter.append(text.data(), std::string_view(text).substr(1), *group.field,
+                       plan.shape.syntax, nullptr)) {
+    return Problem{"bad list",
+                   concat("expected list items with no comma or escape inside their quotes, found ",
+                          shown(cell), "; write the list with another separator"),
+                   std::string(cell)};
+  }
+  const Cells items = splitter.items(text.data());
+  for (size_t i = 0; i < items.count; ++i) {
+    if (std::optional<Problem> problem = check_item(items[i], group, plan, place)) {
+      problem->detail = concat("item ", i, " of the list ", shown(cell), ": ", problem->detail);
+      return problem;
+    }
+  }
+  return std::nullopt;
+}
+
+// TensorFlow's own words, which programs match on.
+std::string tensorflow_detail(const Problem& problem, size_t index, const Plan& plan, Place place) {
+  const bool batched = plan.grammar() == Grammar::decode_csv;
+  const std::string record = batched ? concat(" in record ", place.line - 1) : " in record";
+  if (problem.cause == "missing value")
+    return concat("Field ", index, " is required but missing", record, '!');
+  const DType dtype = plan.outputs[index].dtype;
+  const std::string_view type = dtype == DType::float32   ? "float"
+                                : dtype == DType::float64 ? "double"
+                                                          : name_of(dtype);
+  return concat("Field ", index, record, " is not a valid ", type, ": ",
+                printable(clip(problem.text, 60)),
+                batched ? ""
+                        : "; if the type was inferred from earlier rows, set column_defaults, or "
+                          "num_rows_for_inference=None");
+}
+
+std::string_view quote_detail(QuoteFault fault, Grammar grammar) {
+  const bool batched = grammar == Grammar::decode_csv;
+  if (fault == QuoteFault::stray) {
+    return batched ? "Unquoted fields cannot have quotes/CRLFs inside"
+                   : "Unquoted fields cannot have quotes inside";
+  }
+  if (fault == QuoteFault::unclosed) {
+    if (batched) return "Quoted field has to end with quote followed by delim or end";
+    if (is_tensorflow(grammar)) return "Reached end of file without closing quoted field in record";
+    return "expected a closing quote, but the quote is never closed; close it, or set quote=\"\" "
+           "if quotes are plain text";
+  }
+  if (is_tensorflow(grammar)) return "Quote inside a string has to be escaped by another quote";
+  return "expected a delimiter after the closing quote; double a quote that is inside quotes, or "
+         "set quote=\"\" if quotes are plain text";
+}
+
+std::string width_detail(size_t found, const Plan& plan, Place place) {
+  if (is_tensorflow(plan.grammar())) {
+    const bool batched = plan.grammar() == Grammar::decode_csv;
+    if (plan.schema->open_ended) {
+      found =
+          std::ranges::count_if(plan.positions, [&](const Positions& at) { return at[0] < found; });
+    }
+    const size_t expected = plan.outputs.size();
+    return concat("Expect ", expected, " fields but have ",
+                  found > expected && !batched ? "more" : std::to_string(found), " in record",
+                  batched ? concat(' ', place.line - 1) : "");
+  }
+  const Dialect& dialect = plan.schema->dialect;
+  const bool implied = place.path.empty() && !dialect.width && !dialect.names;
+  const bool longer = found > plan.shape.width;
+  return concat("expected ", counted(plan.shape.width, "field"), ", found ", found,
+                " with delimiter ", shown({&plan.shape.syntax.delimiter, 1}), "; ",
+                longer && implied
+                    ? concat("if lines have more columns than the schema uses, set width=", found)
+                : longer ? concat("quote a cell that holds the delimiter, or check delimiter=",
+                                  place.path.empty() ? "" : ", skip_rows=", " and width=")
+                         : "mend the record, check delimiter=, or set on_error=\"skip\"");
+}
+
+BadRecord cell_error(const Plan& plan, Place place, std::string_view record, const RawCell& cell,
+                     uint32_t column, const Problem& problem) {
+  const std::string name =
+      column < plan.shape.names.size() ? concat(' ', shown(plan.shape.names[column])) : "";
+  std::string_view before = record.substr(0, cell.begin);
+  if (before.size() > kContext) before.remove_prefix(clip(before, before.size() - kContext).size());
+  return {.message = concat(where(place), ", column ", column, name, ": ", problem.detail),
+          .cause = problem.cause,
+          .path = std::string(place.path),
+          .line = place.line,
+          .column = column,
+          .text = std::string(clip(problem.text, kClipped)),
+          .before = std::string(before),
+          .after = std::string(clip(record.substr(cell.end), kContext))};
+}
+
+BadRecord explain_cells(const Plan& plan, std::string_view record, std::span<const RawCell> cells,
+                        Place place) {
+  std::optional<Problem> first;
+  uint32_t first_column = UINT32_MAX;
+  for (const Group& group : plan.groups) {
+    for (const uint32_t index : group.fields) {
+      for (const uint32_t column : plan.positions[index]) {
+        if (column >= first_column) continue;
+        const std::string text = cell_text(record, cells[column], plan.shape.syntax.quote);
+        std::optional<Problem> problem = check_cell(text, group, plan, place);
+        if (!problem) continue;
+        problem->detail =
+            is_tensorflow(plan.grammar())
+                ? tensorflow_detail(*problem, index, plan, place)
+                : concat("field ", shown(plan.outputs[index].name), ' ', problem->detail);
+        first = std::move(problem);
+        first_column = column;
+      }
+    }
+  }
+  if (!first)
+    throw std::logic_error(concat(where(place), ": rowcast's kernels and plain path disagree"));
+  return cell_error(plan, place, record, cells[first_column], first_column, *first);
+}
+
+}  // namespace
+
+BadRecord explain(const Plan& plan, std::string_view record, Place place) {
+  const Syntax& syntax = plan.shape.syntax;
+  std::string transcoded;
+  if (!syntax.encoding.empty()) {
+    if (!Transcoder(syntax.encoding).convert_whole(record, transcoded)) {
+      return record_error(place, "bad encoding",
+                          concat("expected ", syntax.encoding, " text; check encoding="), record);
+    }
+    record = transcoded;
+  }
+  record = without_line_end(record, plan.grammar());
+  if (record.size() > kLongestRecord) return too_long_error(place, record);
+
+  std::vector<RawCell> cells;
+  const size_t found = split_record(record, syntax, plan.grammar(), plan.shape.width,
+                                    plan.reads_whole_record(), cells);
+  if (!cells.empty() && cells.back().fault != QuoteFault::none) {
+    const RawCell& cell = cells.back();
+    const std::string text = cell_text(record, cell, syntax.quote);
+    return cell_error(
+        plan, place, record, cell, static_cast<uint32_t>(found - 1),
+        {"bad quoting", concat(quote_detail(cell.fault, plan.grammar()), ": ", shown(text)), text});
+  }
+  if (!plan.allows_width(found, plan.shape.width)) {
+    return record_error(place, "wrong number of fields", width_detail(found, plan, place), record);
+  }
+  return explain_cells(plan, record, cells, place);
+}
+
+BadRecord record_error(Place place, std::string_view cause, std::string_view problem,
+                       std::string_view record) {
+  return {.message = concat(where(place), ": ", problem, ": ", shown(record)),
+          .cause = std::string(cause),
+          .path = std::string(place.path),
+          .line = place.line,
+          .text = std::string(clip(record, kClipped))};
+}
+
+BadRecord too_long_error(Place place, std::string_view record) {
+  return record_error(place, "record too long",
+                      "the record is over the limit of 64 MiB; look for a quote that is never "
+                      "closed (quote=\"\" turns quoting off) or for missing line ends",
+                      record);
+}
+
+void add_error(ErrorReport& report, BadRecord record) {
+  ++report.count;
+  ++report.causes[record.cause];
+  if (report.examples.size() < kExamples) report.examples.push_back(std::move(record));
+}
+
+void merge_errors(ErrorReport& report, const ErrorReport& later) {
+  report.count += later.count;
+  report.empty_rows += later.empty_rows;
+  for (const auto& [cause, count] : later.causes) report.causes[cause] += count;
+  for (const BadRecord& example : later.examples) {
+    if (report.examples.size() < kExamples) report.examples.push_back(example);
+  }
+}
+
+std::string summarize(const ErrorReport& report, OnError on_error) {
+  std::string summary;
+  if (report.empty_rows != 0) {
+    summary =
+        concat("dropped ", counted(report.empty_rows, "row"),
+               " of delimiters only (skip_blank=False keeps them)", report.count != 0 ? "; " : "");
+  }
+  if (report.count == 0) return summary;
+  summary += concat(on_error == OnError::mask ? "masked " : "skipped ",
+                    counted(report.count, "bad record"));
+  return report.examples.empty() ? summary
+                                 : concat(summary, "; the first: ", report.examples[0].message);
+}
+
+}  // namespace rowcast

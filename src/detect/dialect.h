@@ -1,0 +1,29 @@
+// Detection of how records are written. Doubt throws std::invalid_argument, naming the option.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "detect/sample.h"
+
+namespace rowcast {
+
+/// Whether the schema's fields say nothing about the file, since they are being inferred from it.
+inline bool is_inferring(const SchemaData& schema) {
+  return schema.fields.empty() || schema.grammar == Grammar::lossless;
+}
+
+char detect_delimiter(std::string_view head, Framing framing, const SchemaData& schema);
+
+/// Whether cells are set off by spaces, in the rows from `first` on.
+bool detect_trim(const Sample& sample, size_t first);
+
+/// From `columns`, or from all if it is null. Nothing if no cell has a decimal mark.
+std::optional<char> detect_decimal(const Sample& sample, size_t first, const Positions* columns);
+
+/// The first row, of the first `rows`, that holds every name.
+std::optional<size_t> find_names(const Sample& sample, std::span<const std::string_view> names,
+                                 size_t rows);
+
+}  // namespace rowcast

@@ -1,0 +1,206 @@
+#include "detect/layout.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "base/text.h"
+#include "detect/dialect.h"
+#include "detect/header.h"
+
+namespace rowcast {
+namespace {
+
+// Excel's first line "sep=;", which it also writes in quotes.
+std::optional<char> declared_delimiter(std::string_view head) {
+  std::string_view line =
+      head.substr(0, std::min<size_t>(head.substr(0, 9).find_first_of("\r\n"), 9));
+  if (line.size() == 7 && line.front() == '"' && line.back() == '"') line = line.substr(1, 5);
+  return line.size() == 5 && equals_lower(line.substr(0, 4), "sep=") ? std::optional(line[4])
+                                                                     : std::nullopt;
+}
+
+void refuse_binary(std::string_view head) {
+  const std::string_view start = head.substr(0, 256);
+  if (start.size() >= 4 &&
+      static_cast<size_t>(4 * std::ranges::count(start, '\0')) > start.size()) {
+    throw std::invalid_argument(
+        "the file is full of NUL bytes; if it is UTF-16 text, set encoding=\"utf-16-le\" or "
+        "\"utf-16-be\"");
+  }
+}
+
+// The header's own names bind, unless the schema's names replace them all.
+void apply_header(RecordShape& shape, const Sample& sample, size_t row, const SchemaData& schema) {
+  const Dialect& dialect = schema.dialect;
+  if (sample.width(row) == 0)
+    throw std::invalid_argument(
+        "the header has a quote that is not closed properly; mend it, or set quote=\"\"");
+  shape.names = sample.names(row);
+  // Some writers end only the header, or only the rows, with a delimiter.
+  const size_t usual = row + 1 < sample.size() ? sample.width(row + 1) : 0;
+  if (usual + 1 == shape.names.size() && usual != 0 && sample.cells(row).back().empty())
+    shape.names.pop_back();
+  bool trailing = usual == shape.names.size() + 1;
+  for (size_t below = row + 1; trailing && below < sample.size(); ++below) {
+    trailing = sample.width(below) == usual && sample.cells(below).back().empty();
+  }
+  if (trailing) {
+    shape.names.emplace_back();
+    shape.names = names_from_header(shape.names);
+  }
+  if (dialect.names && dialect.names->size() == shape.names.size()) {
+    NameIndex header(shape.names);
+    const auto written = [&](const std::string& name) { return header.find(name).has_value(); };
+    if (std::ranges::none_of(*dialect.names, written)) shape.names = *dialect.names;
+  }
+  shape.width = static_cast<uint32_t>(shape.names.size());
+  if (dialect.width && *dialect.width != shape.width) {
+    throw std::invalid_argument(concat("the header has ", counted(shape.width, "column"),
+                                       ", but width is ", *dialect.width));
+  }
+}
+
+void find_columns(RecordShape& shape, const Sample& sample, const TableStart& start,
+                  const SchemaData& schema) {
+  const Dialect& dialect = schema.dialect;
+  if (start.header && !is_tensorflow(schema.grammar)) {
+    apply_header(shape, sample, start.row, schema);
+  } else if (dialect.names) {
+    shape.names = *dialect.names;
+    shape.width = static_cast<uint32_t>(shape.names.size());
+  } else if (dialect.width) {
+    shape.width = *dialect.width;
+  } else {
+    // A first record that most others contradict is itself the bad one.
+    const Sample::Vote usual = sample.usual_width(is_inferring(schema) ? 1 : least_width(schema));
+    const size_t first = sample.width(start.row);
+    const bool outvoted = 2 * usual.rows > sample.size() - start.row || first < least_width(schema);
+    shape.width = static_cast<uint32_t>(
+        std::max<size_t>(outvoted && usual.rows != 0 ? usual.width : first, 1));
+    if (first == 0 && usual.rows == 0) shape.width = least_width(schema);
+  }
+  if (shape.width > kMostColumns)
+    throw std::invalid_argument("the file is over the limit of 1,000,000 columns");
+  if (shape.names.empty() && (is_inferring(schema) || !column_names_used(schema).empty())) {
+    for (size_t i = 0; i < shape.width; ++i) shape.names.push_back(default_name(i));
+  }
+}
+
+std::optional<char> find_decimal(const Sample& sample, size_t first, const RecordShape& shape,
+                                 const SchemaData& schema) {
+  if (schema.dialect.decimal || shape.syntax.delimiter == ',') return schema.dialect.decimal;
+  if (!sample.holds(',')) return std::nullopt;
+  if (is_inferring(schema)) return detect_decimal(sample, first, nullptr);
+  const std::vector<Positions> bound = bind_columns(schema, shape.width, shape.names);
+  Positions numbers;
+  for (size_t i = 0; i < bound.size(); ++i) {
+    const Field& field = schema.fields[i];
+    if (field.kind != Field::Kind::number) continue;
+    if (!field.list) {
+      numbers.insert(numbers.end(), bound[i].begin(), bound[i].end());
+    } else if (field.list->separator == ',') {
+      return '.';
+    }
+  }
+  return detect_decimal(sample, first, &numbers);
+}
+
+Blanks blanks_for(const SchemaData& schema, uint32_t width) {
+  if (is_tensorflow(schema.grammar))
+    return schema.dialect.skip_blank.value_or(true) ? Blanks::drop_lines : Blanks::keep;
+  if (schema.dialect.skip_blank)
+    return *schema.dialect.skip_blank ? Blanks::drop_rows : Blanks::keep;
+  return width == 1 ? Blanks::drop_trailing : Blanks::drop_rows;
+}
+
+// Moves to the start of a row of the sample, or past its line end.
+void move_to(Cursor& cursor, std::string_view head, const Sample& sample, size_t row, bool past) {
+  const std::string_view record = sample.records.text[row];
+  cursor.skip_to(
+      {cursor.position().offset + (record.data() - head.data()), sample.records.lines[row]});
+  if (!past) return;
+  uint64_t lines = 1;
+  for (size_t at = 0; at < record.size(); ++at) {
+    if (is_line_end(record[at])) {
+      at += line_end_size(record.substr(at), true) - 1;
+      ++lines;
+    }
+  }
+  cursor.skip_lines(lines);
+}
+
+void detect_table(Detected& found, Cursor& cursor, const std::string& name,
+                  const SchemaData& schema, uint64_t& line) {
+  const Dialect& dialect = schema.dialect;
+  Syntax& syntax = found.framing.syntax;
+  std::string_view head = cursor.head(found.framing);
+  const std::optional<char> declared =
+      is_tensorflow(schema.grammar) ? std::nullopt : declared_delimiter(head);
+  if (declared) {
+    cursor.skip_lines(1);
+    ++found.skip_rows;
+    head = cursor.head(found.framing);
+  }
+  line = cursor.position().line;
+  if (!dialect.encoding && !is_tensorflow(schema.grammar)) refuse_binary(head);
+  if (!dialect.delimiter)
+    syntax.delimiter = declared ? *declared : detect_delimiter(head, found.framing, schema);
+
+  if (is_tensorflow(schema.grammar)) found.framing.blanks = blanks_for(schema, 0);
+  syntax.trim = dialect.trim.value_or(true);
+  Sample sample(head, found.framing, line);
+  if (sample.size() == 0 && dialect.skip_blank == false) {
+    found.framing.blanks = Blanks::keep;
+    sample = Sample(head, found.framing, line);
+  }
+  if (sample.size() == 0) return;
+  const TableStart start = find_table_start(sample, schema);
+  line = sample.records.lines[start.row];
+  const size_t first = start.row + (start.header ? 1 : 0);
+  if (!dialect.trim) syntax.trim = detect_trim(sample, first);
+  found.shape.syntax = syntax;
+  find_columns(found.shape, sample, start, schema);
+  found.decimal = find_decimal(sample, first, found.shape, schema);
+  found.shape.syntax.decimal = syntax.decimal = found.decimal.value_or('.');
+  found.framing.blanks = blanks_for(schema, found.shape.width);
+  found.header = start.header;
+  if (start.row != 0) found.skip_rows = line - 1;
+  if (start.guessed) {
+    found.notice =
+        concat(printable(name), ", line ", line, ": read ", shown(sample.records.text[start.row]),
+               " as a header, since it has words where numbers belong; set header= to settle it");
+  }
+  // Blank lines above a headerless table are its rows only if the user asks to keep them.
+  if (start.header || start.row != 0 || found.framing.blanks == Blanks::drop_trailing) {
+    move_to(cursor, head, sample, start.row, start.header);
+  }
+}
+
+}  // namespace
+
+DecodeError layout_error(const std::string& name, uint64_t line, std::string_view problem) {
+  return DecodeError({.message = concat(printable(name), ", line ", line, ": ", problem),
+                      .cause = "layout",
+                      .path = name,
+                      .line = line});
+}
+
+Detected detect_layout(Cursor& cursor, const std::string& name, const SchemaData& schema,
+                       bool utf8) {
+  const Dialect& dialect = schema.dialect;
+  Detected found{.framing = {syntax_of(dialect), dialect.comment.value_or("")},
+                 .skip_rows = dialect.skip_rows.value_or(0)};
+  if (utf8) found.framing.syntax.encoding.clear();
+  cursor.skip_byte_order_mark();
+  cursor.skip_lines(found.skip_rows);
+  uint64_t line = 1;
+  try {
+    detect_table(found, cursor, name, schema, line);
+  } catch (const std::invalid_argument& doubt) {
+    throw layout_error(name, line, doubt.what());
+  }
+  found.data_start = cursor.position();
+  return found;
+}
+
+}  // namespace rowcast

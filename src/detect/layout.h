@@ -1,0 +1,44 @@
+// What is learned from the head of a file.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "frame/chunk_reader.h"
+#include "rowcast/error.h"
+#include "schema/plan.h"
+
+namespace rowcast {
+
+struct Detected {
+  Framing framing;
+  RecordShape shape;  ///< Width 0 if the file holds no record, not even a header.
+  TextPosition data_start;
+  bool header = false;
+  uint64_t skip_rows = 0;
+  std::optional<char> decimal;  ///< If it was set, or some number showed it.
+  std::string notice;           ///< A warning for the user, or empty.
+};
+
+/// Leaves the cursor at the first record. `utf8` overrides the schema's encoding.
+Detected detect_layout(Cursor& cursor, const std::string& name, const SchemaData& schema,
+                       bool utf8);
+
+struct FileLayout {
+  size_t index = 0;
+  std::string name;
+  std::optional<Stamp> stamp;
+  bool seekable = false;
+  bool compressed = false;
+  Framing framing;
+  TextPosition data_start;
+  /// The options that reading used, except for names and width, which the plan has.
+  Dialect dialect;
+  std::shared_ptr<const Plan> plan;  ///< Null if the file holds no record.
+};
+
+/// A fault in how a file fits its schema, as an error that names the file.
+DecodeError layout_error(const std::string& name, uint64_t line, std::string_view problem);
+
+}  // namespace rowcast

@@ -1,0 +1,125 @@
+#include "detect/sample.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/encoding.h"
+#include "base/text.h"
+#include "decode/scalar/numbers.h"
+
+namespace rowcast {
+
+Sample::Sample(std::string_view text, const Framing& framing, uint64_t first_line)
+    : syntax(framing.syntax) {
+  uint64_t line = first_line;
+  records.reserve(64);
+  // The text may stop inside a quoted cell, whose lines are then not rows.
+  const size_t used = frame(text, false, framing, line, records);
+  const std::string_view rest = text.substr(used);
+  if (size() < 2 || rest.find_first_of("\r\n") >= rest.size() - 1)
+    frame(rest, true, framing, line, records);
+}
+
+std::span<const RawCell> Sample::split(size_t row) const {
+  raw_cells_.reserve(64);
+  split_record(records.text[row], syntax, Grammar::standard, kMostColumns + 1, false, raw_cells_);
+  return raw_cells_;
+}
+
+bool Sample::holds(char byte) const {
+  if (size() == 0) return false;
+  // One search settles most calls, but also meets what lies between the records.
+  const std::string_view all(records.text.front().begin(), records.text.back().end());
+  return all.find(byte) != std::string_view::npos &&
+         std::ranges::any_of(records.text, [&](std::string_view record) {
+           return record.find(byte) != std::string_view::npos;
+         });
+}
+
+size_t Sample::width(size_t row) const {
+  if (widths_.empty()) {
+    const bool quoted = syntax.quoting && holds(syntax.quote);
+    widths_.reserve(size());
+    for (size_t i = 0; i < size(); ++i) widths_.push_back(count_cells(i, quoted));
+  }
+  return widths_[row];
+}
+
+size_t Sample::count_cells(size_t row, bool may_be_quoted) const {
+  const std::string_view record = records.text[row];
+  if (!may_be_quoted || record.find(syntax.quote) == std::string_view::npos) {
+    // A narrow counter vectorises far better than std::count's. The text is padded.
+    size_t count = 1;
+    const char delimiter = syntax.delimiter;
+    for (size_t first = 0; first < record.size(); first += 64) {
+      const char* text = record.data() + first;
+      const auto inside = static_cast<int8_t>(std::min<size_t>(record.size() - first, 64));
+      uint8_t some = 0;
+      for (int8_t i = 0; i < 64; ++i) some += int{text[i] == delimiter} & int{i < inside};
+      count += some;
+    }
+    return count;
+  }
+  const std::span<const RawCell> cells = split(row);
+  return cells.back().fault == QuoteFault::none ? cells.size() : 0;
+}
+
+std::vector<std::string_view> Sample::cells(size_t row) const {
+  if (row != split_row_) {
+    split_row_ = row;
+    cells_.clear();
+    cells_.reserve(64);
+    for (const RawCell& cell : split(row))
+      cells_.push_back(strip_spaces(records.text[row].substr(cell.begin, cell.end - cell.begin)));
+  }
+  return cells_;
+}
+
+std::vector<std::string> Sample::names(size_t row) const {
+  std::string converted;
+  std::string_view record = records.text[row];
+  if (!syntax.encoding.empty()) {
+    Transcoder(syntax.encoding).convert_whole(record, converted);
+    record = converted;
+  }
+  std::vector<RawCell> cells;
+  split_record(record, syntax, Grammar::standard, kMostColumns + 1, false, cells);
+  std::vector<std::string> texts;
+  texts.reserve(cells.size());
+  for (const RawCell& cell : cells) texts.push_back(cell_text(record, cell, syntax.quote));
+  return names_from_header(texts);
+}
+
+Sample::Vote Sample::usual_width(size_t least) const {
+  std::map<size_t, Vote> votes;
+  Vote best;
+  for (size_t row = 0; row < size(); ++row) {
+    const size_t found = width(row);
+    if (found < least) continue;
+    Vote& vote = votes.try_emplace(found, Vote{found, 0, row}).first->second;
+    ++vote.rows;
+    if (vote.rows > best.rows || (vote.rows == best.rows && vote.first_row < best.first_row))
+      best = vote;
+  }
+  return best;
+}
+
+CellKind kind_of_cell(std::string_view cell) {
+  if (cell.empty()) return CellKind::empty;
+  if (is_usually_missing(cell)) return CellKind::missing;
+  if (DecimalText::scan(cell, '.') || DecimalText::scan(cell, ',')) return CellKind::value;
+  for (const DType dtype : {DType::float64, DType::boolean}) {
+    if (parse_number(cell, dtype, '.', Grammar::standard).fault == NumberFault::none)
+      return CellKind::value;
+  }
+  for (const std::string_view currency : {"\xE2\x82\xAC", "\xC2\xA3", "\xC2\xA5", "\xE2\x88\x92"}) {
+    if (cell.starts_with(currency)) cell.remove_prefix(currency.size());
+  }
+  for (const char c : cell) {
+    if (is_digit(c)) break;
+    if ((to_lower(c) >= 'a' && to_lower(c) <= 'z') || (c & 0x80) != 0) return CellKind::word;
+  }
+  return CellKind::other;
+}
+
+}  // namespace rowcast

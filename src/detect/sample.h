@@ -1,0 +1,62 @@
+// Some records of a file, as detection looks at them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "decode/scalar/split.h"
+#include "frame/framer.h"
+
+namespace rowcast {
+
+struct Sample {
+  /// Frames `text`, which is followed by padding, leaving out blank rows.
+  Sample(std::string_view text, const Framing& framing, uint64_t first_line);
+  Sample(Records framed, Syntax written) : records(std::move(framed)), syntax(std::move(written)) {}
+
+  [[nodiscard]] size_t size() const { return records.size(); }
+  [[nodiscard]] bool holds(char byte) const;
+  /// 0 if the record's quoting is faulty.
+  [[nodiscard]] size_t width(size_t row) const;
+  /// Without quotes or spaces around them. Doubled quotes stay doubled.
+  [[nodiscard]] std::vector<std::string_view> cells(size_t row) const;
+  /// The record as a header.
+  [[nodiscard]] std::vector<std::string> names(size_t row) const;
+
+  struct Vote {
+    size_t width = 0;
+    size_t rows = 0;
+    size_t first_row = 0;
+  };
+  /// The most common width of at least `least`, and on a tie the earliest.
+  [[nodiscard]] Vote usual_width(size_t least) const;
+
+  Records records;
+  Syntax syntax;
+
+ private:
+  /// Valid until the next call.
+  [[nodiscard]] std::span<const RawCell> split(size_t row) const;
+  [[nodiscard]] size_t count_cells(size_t row, bool may_be_quoted) const;
+
+  // Detection asks the same questions again and again, for each of perhaps thousands of files.
+  mutable std::vector<size_t> widths_;
+  mutable std::vector<RawCell> raw_cells_;
+  mutable std::vector<std::string_view> cells_;
+  mutable size_t split_row_ = SIZE_MAX;  ///< The row of `cells_`.
+};
+
+enum class CellKind : uint8_t {
+  empty,
+  missing,
+  value,  ///< A number, with either decimal mark, or a bool.
+  word,
+  other,  ///< Such as "12%", "3rd" or "-".
+};
+
+CellKind kind_of_cell(std::string_view cell);
+
+}  // namespace rowcast

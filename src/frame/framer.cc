@@ -1,0 +1,211 @@
+#include "frame/framer.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <span>
+
+#include "base/text.h"
+#include "decode/kernels.h"
+
+namespace rowcast {
+namespace {
+
+class Framer {
+ public:
+  Framer(std::string_view text, bool last, const Framing& framing, uint64_t line, Records& records)
+      : text_(text),
+        last_(last),
+        framing_(framing),
+        syntax_(framing.syntax),
+        records_(records),
+        line_(line),
+        solid_{0, line, records.size()} {}
+
+  size_t run(uint64_t& line) {
+    const Kernels* kernels =
+        syntax_.quoting && syntax_.quote == syntax_.delimiter ? nullptr : active_kernels();
+    while (at_ < text_.size()) {
+      if (kernels != nullptr && !frame_regular(*kernels)) break;
+      if (at_ < text_.size() && !frame_one()) break;
+    }
+    if (framing_.blanks == Blanks::drop_trailing) {
+      // Whether these are rows is not known until a row follows them.
+      records_.resize(solid_.records);
+      if (!last_) std::tie(at_, line_) = std::pair(solid_.at, solid_.line);
+    }
+    line = line_;
+    return at_;
+  }
+
+ private:
+  [[nodiscard]] bool at_comment() const {
+    return !framing_.comment.empty() && text_.substr(at_).starts_with(framing_.comment);
+  }
+
+  [[nodiscard]] bool ends_line(size_t at) const {
+    return text_[at] == '\n' ||
+           (text_[at] == '\r' && (at + 1 == text_.size() || text_[at + 1] != '\n'));
+  }
+
+  [[nodiscard]] size_t next_line_end(size_t at) const {
+    while (at < text_.size() && !is_line_end(text_[at])) ++at;
+    return at;
+  }
+
+  // Frames until something needs the plain path. Returns false if more text is needed instead.
+  bool frame_regular(const Kernels& kernels) {
+    constexpr size_t kRoom = 2048;
+    std::array<uint32_t, kRoom + 65> ends;
+    const size_t base = at_;
+    const size_t size = std::min<size_t>(text_.size() - base, size_t{1} << 30);
+    const LineScan scan = kernels.find_line_ends(&text_[base], static_cast<uint32_t>(size), syntax_,
+                                                 ends.data(), kRoom);
+    uint64_t inner_lines = 0;
+    for (size_t i = 0; i < scan.count; ++i) {
+      if (inner_lines == 0) i += frame_usual({&ends[i], scan.count - i}, base);
+      if (i == scan.count) break;
+      const size_t end = base + (ends[i] & ~kQuotedLineEnd);
+      if (end < at_) continue;
+      if ((ends[i] & kQuotedLineEnd) == 0) {
+        if (!finish(end, std::exchange(inner_lines, 0))) return false;
+      } else if (at_comment()) {
+        return true;
+      } else {
+        inner_lines += ends_line(end) ? 1 : 0;
+      }
+    }
+    return last_ || !scan.complete || base + size < text_.size();
+  }
+
+  // Frames one-line records that end with LF and whose first byte shows that they are to be kept.
+  // Returns how many.
+  size_t frame_usual(std::span<const uint32_t> ends, size_t base) {
+    const char* const text = text_.data();
+    const char delimiter = syntax_.delimiter;
+    const char quote = syntax_.quote;
+    const char comment = framing_.comment.empty() ? ' ' : framing_.comment[0];
+    size_t at = at_;
+    uint64_t line = line_;
+    for (const uint32_t offset : ends) {
+      const size_t end = base + offset;
+      if (offset >= kQuotedLineEnd || end <= at || text[end] != '\n') break;
+      const char first = text[at];
+      if (first <= ' ' || first == delimiter || first == quote || first == comment) break;
+      records_.text.emplace_back(text + at, end - at);
+      records_.lines.push_back(line++);
+      at = end + 1;
+    }
+    const size_t count = line - std::exchange(line_, line);
+    if (count != 0) solid_ = {at_ = at, line, records_.size()};
+    return count;
+  }
+
+  // Where the cell that opens at `open` is followed by its delimiter, a line end or the end of the
+  // text. Nothing if its quotes are not well formed.
+  [[nodiscard]] std::optional<size_t> after_quoted(size_t open) const {
+    for (size_t at = open + 1;; at += 2) {
+      at = text_.find(syntax_.quote, at);
+      if (at == std::string_view::npos) return last_ ? std::nullopt : std::optional(text_.size());
+      size_t after = at + 1;
+      while (after < text_.size() && syntax_.is_padding(text_[after])) ++after;
+      if (after == text_.size() || text_[after] == syntax_.delimiter || is_line_end(text_[after]))
+        return after;
+      if (text_[at + 1] != syntax_.quote) return std::nullopt;
+    }
+  }
+
+  bool frame_one() {
+    if (at_comment()) return finish(next_line_end(at_), 0);
+    uint64_t inner_lines = 0;
+    for (size_t at = at_;; ++at) {
+      while (at < text_.size() && syntax_.is_padding(text_[at])) ++at;
+      if (syntax_.quoting && at < text_.size() && text_[at] == syntax_.quote) {
+        const std::optional<size_t> after = after_quoted(at);
+        if (!after) return finish(next_line_end(at), inner_lines);
+        for (; at < *after; ++at) inner_lines += ends_line(at) ? 1 : 0;
+      }
+      while (at < text_.size() && text_[at] != syntax_.delimiter && !is_line_end(text_[at])) ++at;
+      if (at == text_.size() || is_line_end(text_[at])) return finish(at, inner_lines);
+    }
+  }
+
+  // Ends the current record at `end`. Returns false if its line end is not all there yet.
+  bool finish(size_t end, uint64_t inner_lines) {
+    size_t next = end + 1;
+    if (end == text_.size()) {
+      if (!last_) return false;
+      next = end;
+    } else if (text_[end] == '\r' && end >= bare_returns_end_) {
+      const size_t size = line_end_size(text_.substr(end), last_);
+      if (size == 0) return false;
+      if (size == 1) bare_returns_end_ = text_.find_first_not_of('\r', end);
+      next = end + size;
+    }
+    const std::string_view record(&text_[at_], end - at_);
+    if (!at_comment() && !is_dropped(record)) {
+      records_.text.push_back(record);
+      records_.lines.push_back(line_);
+      if (!record.empty()) solid_ = {next, line_ + inner_lines + 1, records_.size()};
+    } else if (solid_.at == at_) {
+      solid_ = {next, line_ + inner_lines + 1, records_.size()};
+    }
+    line_ += inner_lines + 1;
+    at_ = next;
+    return true;
+  }
+
+  bool is_dropped(std::string_view record) {
+    if (framing_.blanks < Blanks::drop_lines) return false;
+    if (record.empty() || framing_.blanks == Blanks::drop_lines) return record.empty();
+    bool delimited = false;
+    for (size_t at = 0; at < record.size(); ++at) {
+      if (record[at] == syntax_.delimiter) {
+        delimited = true;
+      } else if (syntax_.quoting && record[at] == syntax_.quote) {
+        // Only "" is an empty cell: """" holds a quote.
+        const auto is_quote = [&](size_t i) {
+          return i < record.size() && record[i] == syntax_.quote;
+        };
+        if (!is_quote(at + 1) || is_quote(at + 2)) return false;
+        ++at;
+      } else if (record[at] != ' ' && record[at] != '\t') {
+        return false;
+      }
+    }
+    if (!delimited && record.find(syntax_.quote) != std::string_view::npos) return false;
+    records_.empty_rows += delimited ? 1 : 0;
+    return true;
+  }
+
+  struct Mark {
+    size_t at;
+    uint64_t line;
+    size_t records;
+  };
+
+  const std::string_view text_;
+  const bool last_;
+  const Framing& framing_;
+  const Syntax& syntax_;
+  Records& records_;
+  size_t at_ = 0;  ///< The start of the current record.
+  uint64_t line_;
+  Mark solid_;                   ///< Just before the blank lines, if any, that end what is framed.
+  size_t bare_returns_end_ = 0;  ///< Saves scanning a long run of CRs once for each.
+};
+
+}  // namespace
+
+size_t frame(std::string_view text, bool last, const Framing& framing, uint64_t& line,
+             Records& records) {
+  return Framer(text, last, framing, line, records).run(line);
+}
+
+size_t line_end_size(std::string_view text, bool last) {
+  const size_t returns = text.find_first_not_of('\r');
+  if (returns == std::string_view::npos) return last ? 1 : 0;
+  return text[returns] == '\n' ? returns + 1 : 1;
+}
+
+}  // namespace rowcast

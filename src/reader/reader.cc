@@ -1,0 +1,50 @@
+// The public face of reading.
+#include "analyze/infer.h"
+#include "reader/epochs.h"
+#include "rowcast/read.h"
+
+namespace rowcast {
+
+struct Reader::State {
+  Epochs epochs;
+  std::shared_ptr<Pass> pass;
+};
+
+Reader::Reader(const std::vector<std::string>& files, const Schema& schema,
+               const ReadOptions& options)
+    : state_(std::make_shared<State>(State{Epochs(path_inputs(files), schema, options)})) {}
+
+std::optional<Batch> Reader::next() {
+  if (!state_->pass) state_->pass = state_->epochs.begin();
+  std::optional<Batch> batch = state_->epochs.next(*state_->pass);
+  if (!batch) state_->pass = nullptr;
+  return batch;
+}
+
+uint64_t Reader::num_batches() { return state_->epochs.num_batches(); }
+
+void Reader::set_epoch(uint64_t epoch) {
+  state_->pass = nullptr;
+  state_->epochs.set_epoch(epoch);
+}
+
+const ErrorReport& Reader::errors() const { return state_->epochs.errors(); }
+
+std::string Reader::state() { return state_->epochs.state(); }
+
+void Reader::load_state(std::string_view json) {
+  state_->epochs.load_state(json);
+  state_->pass = nullptr;
+}
+
+Schema infer(const std::vector<std::string>& files, const Dialect& dialect) {
+  validate(dialect, Grammar::standard);
+  return infer_schema(path_inputs(files), dialect);
+}
+
+Schema resolve(const Schema& schema, const std::vector<std::string>& files) {
+  Corpus corpus(path_inputs(files), SchemaData::of(schema), {});
+  return resolve_schema(corpus);
+}
+
+}  // namespace rowcast

@@ -1,0 +1,157 @@
+#include "scan/file_set.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "base/fork_safe.h"
+#include "base/text.h"
+#include "base/threads.h"
+
+namespace rowcast {
+namespace {
+
+constexpr size_t kMostPlans = 32;
+
+Dialect dialect_used(const Detected& found, const Dialect& given) {
+  const Syntax& syntax = found.framing.syntax;
+  return {.delimiter = syntax.delimiter,
+          .quote = given.quote.value_or("\""),
+          .header = found.header,
+          .skip_rows = found.skip_rows,
+          .trim = syntax.trim,
+          .decimal = found.decimal};
+}
+
+}  // namespace
+
+Corpus::Corpus(Inputs inputs, std::shared_ptr<const SchemaData> schema, CorpusOptions options)
+    : inputs_(std::move(inputs)),
+      schema_(std::move(schema)),
+      options_(std::move(options)),
+      foreign_(std::ranges::any_of(inputs_, &Input::is_foreign)) {
+  if (inputs_.empty()) throw std::invalid_argument("no files were given");
+  if (options_.threads == 0) options_.threads = usable_cores();
+  if (!options_.decoded) options_.decoded = schema_;
+}
+
+Stamps Corpus::begin_pass() const {
+  Stamps stamps;
+  uint64_t total = 0;
+  bool known = true;
+  for (const auto& input : inputs_) {
+    Watch::check();
+    const std::optional<Stamp>& stamp = stamps.emplace_back(input->stamp());
+    known &= stamp.has_value();
+    total += stamp ? stamp->size : 0;
+  }
+  options_.progress->done = 0;
+  options_.progress->total = known ? total : 0;
+  return stamps;
+}
+
+TextOptions Corpus::text_options(std::optional<Stamp> stamp, Access access) const {
+  return {stamp, options_.keep_streams ? Access::peek : access, schema_->dialect.encoding,
+          options_.zlib, access == Access::consume ? &options_.progress->done : nullptr};
+}
+
+OpenFile Corpus::open(size_t file, std::optional<Stamp> stamp, Access access) {
+  Input& input = *inputs_[file];
+  Text text = open_text(input, text_options(stamp, access));
+  // A batch may hold a buffer from each of thousands of small files.
+  size_t block = options_.sizes.read_block;
+  if (stamp && text.seekable) block = std::min<uint64_t>(block, stamp->size + 2 * kPadding);
+  auto cursor =
+      std::make_unique<Cursor>(std::move(text.source), input.name(), TextPosition(), block);
+  Detected found = detect_layout(*cursor, input.name(), *schema_, text.utf8);
+  FileLayout layout{.index = file,
+                    .name = input.name(),
+                    .stamp = stamp,
+                    .seekable = text.seekable,
+                    .compressed = text.compressed,
+                    .framing = found.framing,
+                    .data_start = found.data_start,
+                    .dialect = dialect_used(found, schema_->dialect)};
+  try {
+    if (found.shape.width != 0) layout.plan = plan_for(std::move(found.shape));
+  } catch (const std::invalid_argument& misfit) {
+    const bool renames = found.header && schema_->dialect.names;
+    throw layout_error(
+        input.name(), found.skip_rows + 1,
+        concat(misfit.what(),
+               renames ? "; to rename some columns, set header=False and skip_rows" : ""));
+  }
+  if (!found.notice.empty()) {
+    const std::scoped_lock lock(fork_safe_mutex<Corpus>());
+    if (!std::exchange(noticed_, true)) notices_.push_back(std::move(found.notice));
+  }
+  return {std::make_shared<const FileLayout>(std::move(layout)), std::move(cursor)};
+}
+
+std::shared_ptr<const Plan> Corpus::plan_for(RecordShape shape) {
+  std::unique_lock lock(fork_safe_mutex<Corpus>());
+  for (const auto& plan : plans_) {
+    if (plan->shape == shape) return plan;
+  }
+  lock.unlock();
+  const size_t fields = schema_->fields.size();
+  if (schema_->grammar == Grammar::lossless && shape.width > fields) {
+    throw std::invalid_argument(concat("this file has ", shape.width, " columns and the first has ",
+                                       fields, "; give a schema that names the ones to read"));
+  }
+  auto plan = std::make_shared<const Plan>(options_.decoded, std::move(shape));
+  const Outputs outputs = outputs_of(*plan, options_.on_error);
+  lock.lock();
+  if (!outputs_) outputs_ = outputs;
+  if (const auto differing = std::ranges::mismatch(*outputs, *outputs_).in1;
+      differing != outputs->end()) {
+    throw std::invalid_argument(
+        concat("field ", shown(differing->name),
+               " would have another shape here than in the other files; list its columns"));
+  }
+  if (plans_.size() < kMostPlans) plans_.push_back(plan);
+  return plan;
+}
+
+std::unique_ptr<Source> Corpus::reopen(const FileLayout& layout, uint64_t offset) const {
+  Input& input = *inputs_[layout.index];
+  const TextOptions options = text_options(layout.stamp, Access::consume);
+  return layout.seekable ? open_text_at(input, offset, options) : open_text(input, options).source;
+}
+
+std::unique_ptr<Cursor> Corpus::cursor_at(const FileLayout& layout, TextPosition start) const {
+  std::unique_ptr<Source> source = reopen(layout, start.offset);
+  if (!layout.seekable && !source->discard(start.offset)) throw_changed(layout.name);
+  return std::make_unique<Cursor>(std::move(source), layout.name, start, options_.sizes.read_block);
+}
+
+std::shared_ptr<const FileLayout> Corpus::first_layout() {
+  for (size_t file = 0; file < inputs_.size(); ++file) {
+    auto layout = open(file, inputs_[file]->stamp(), Access::peek).layout;
+    if (layout->plan) return layout;
+  }
+  return nullptr;
+}
+
+Outputs Corpus::outputs() {
+  {
+    const std::scoped_lock lock(fork_safe_mutex<Corpus>());
+    if (outputs_) return outputs_;
+  }
+  const Dialect& dialect = schema_->dialect;
+  RecordShape shape;
+  shape.width = dialect.width.value_or(least_width(*schema_));
+  if (dialect.names) {
+    shape.names = *dialect.names;
+  } else {
+    for (const std::string_view name : column_names_used(*schema_)) shape.names.emplace_back(name);
+  }
+  shape.width = std::max(shape.width, static_cast<uint32_t>(shape.names.size()));
+  return outputs_of(Plan(options_.decoded, std::move(shape)), options_.on_error);
+}
+
+std::vector<std::string> Corpus::take_notices() {
+  const std::scoped_lock lock(fork_safe_mutex<Corpus>());
+  return std::exchange(notices_, {});
+}
+
+}  // namespace rowcast

@@ -1,0 +1,96 @@
+// Files and a schema: opens each file, detects its layout and compiles its plan.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "decode/batch_builder.h"
+#include "detect/layout.h"
+#include "io/text_source.h"
+
+namespace rowcast {
+
+/// Bytes of input, for a progress bar. Any thread may read it.
+struct Progress {
+  std::atomic<uint64_t> done = 0;
+  std::atomic<uint64_t> total = 0;  ///< 0 if some input has no size.
+  std::atomic<bool> indexing = false;
+};
+
+/// Tests shrink these. All but `read_block` and `index_segment` are part of the shuffled order,
+/// and so of the stored state.
+struct Sizes {
+  size_t read_block = size_t{256} << 10;
+  size_t index_block = size_t{32} << 10;
+  size_t index_block_rows = 512;
+  size_t index_segment = size_t{16} << 20;  ///< A multiple of `index_block`.
+  size_t window = size_t{16} << 20;
+};
+
+struct CorpusOptions {
+  OnError on_error = OnError::raise;
+  size_t threads = 0;
+  bool zlib = false;
+  bool keep_streams = false;  ///< Hold what pipes give in memory, to read it again.
+  /// What to decode, if that is not the schema that guides detection.
+  std::shared_ptr<const SchemaData> decoded;
+  std::shared_ptr<Progress> progress = std::make_shared<Progress>();
+  Sizes sizes;
+};
+
+using Stamps = std::vector<std::optional<Stamp>>;
+
+struct OpenFile {
+  std::shared_ptr<const FileLayout> layout;
+  std::unique_ptr<Cursor> cursor;  ///< At the first record.
+};
+
+/// Safe to use from several threads.
+class Corpus {
+ public:
+  Corpus(Inputs inputs, std::shared_ptr<const SchemaData> schema, CorpusOptions options);
+
+  [[nodiscard]] const Inputs& inputs() const { return inputs_; }
+  [[nodiscard]] const std::shared_ptr<const SchemaData>& schema() const { return schema_; }
+  [[nodiscard]] const CorpusOptions& options() const { return options_; }
+  /// Whether only the caller's thread may read the inputs.
+  [[nodiscard]] bool is_foreign() const { return foreign_; }
+  [[nodiscard]] size_t reading_threads() const { return foreign_ ? 1 : options_.threads; }
+
+  /// The files as they are now. Starts the progress count again.
+  [[nodiscard]] Stamps begin_pass() const;
+
+  OpenFile open(size_t file, std::optional<Stamp> stamp, Access access);
+  /// A file's text from its start, or from `offset` if it is seekable.
+  [[nodiscard]] std::unique_ptr<Source> reopen(const FileLayout& layout, uint64_t offset) const;
+  [[nodiscard]] std::unique_ptr<Cursor> cursor_at(const FileLayout& layout,
+                                                  TextPosition start) const;
+
+  /// The first layout that has a plan, or null if every file is empty.
+  std::shared_ptr<const FileLayout> first_layout();
+  /// What every file decodes to. Until one with a record is opened, by the schema alone.
+  Outputs outputs();
+
+  /// Warnings that have not been given yet.
+  std::vector<std::string> take_notices();
+
+ private:
+  [[nodiscard]] TextOptions text_options(std::optional<Stamp> stamp, Access access) const;
+  std::shared_ptr<const Plan> plan_for(RecordShape shape);
+
+  Inputs inputs_;
+  std::shared_ptr<const SchemaData> schema_;
+  CorpusOptions options_;
+  bool foreign_;
+
+  // Guarded by the fork-safe mutex.
+  std::vector<std::shared_ptr<const Plan>> plans_;
+  Outputs outputs_;
+  std::vector<std::string> notices_;
+  bool noticed_ = false;
+};
+
+}  // namespace rowcast
