@@ -32,7 +32,7 @@ class Files:
     def add_seekable(
         self,
         name: bytes,
-        stamp: Callable[[], tuple[int, int]],
+        version: Callable[[], tuple[int, int]],
         read: Callable[[int, int], bytes],
         lasting: bool,
         /,

@@ -61,8 +61,8 @@ def _add_remote(inputs: _core.Files, pattern: str) -> None:
             "pass an open binary file instead"
         ) from error
     for path in _file_system.expand(pattern):
-        stamp, read = partial(_file_system.stamp, path), partial(_file_system.read, path)
-        inputs.add_seekable(os.fsencode(path), stamp, read, True)
+        version, read = partial(_file_system.version, path), partial(_file_system.read, path)
+        inputs.add_seekable(os.fsencode(path), version, read, True)
 
 
 def _add_object(inputs: _core.Files, file: Any) -> None:
@@ -87,7 +87,7 @@ def _add_object(inputs: _core.Files, file: Any) -> None:
         return
     start = file.tell()
 
-    def stamp() -> tuple[int, int]:
+    def version() -> tuple[int, int]:
         file.seek(0, os.SEEK_END)
         size = max(file.tell() - start, 0)
         file.seek(start)
@@ -101,4 +101,4 @@ def _add_object(inputs: _core.Files, file: Any) -> None:
         finally:
             file.seek(start)
 
-    inputs.add_seekable(name, stamp, read_at, False)
+    inputs.add_seekable(name, version, read_at, False)

@@ -111,24 +111,25 @@ class Surveyor {
 };
 
 // Reads the file's start, and spots across it up to its end, about `budget` bytes in all.
-void survey_file(Surveyor& surveyor, const Corpus& corpus, const OpenFile& file, uint64_t budget) {
+void survey_file(Surveyor& surveyor, const FileSet& file_set, const OpenFile& file,
+                 uint64_t budget) {
   const FileLayout& layout = *file.layout;
-  const uint64_t size = layout.seekable ? layout.stamp.value().size : 0;
+  const uint64_t size = layout.seekable ? layout.version.value().size : 0;
   const bool spreads = size > budget;
   const uint64_t spot = budget / kSpots;
-  while (file.cursor->position().offset - layout.data_start.offset < (spreads ? spot : budget)) {
-    const std::shared_ptr<Chunk> chunk = file.cursor->next(layout.framing);
+  while (file.reader->position().offset - layout.data_start.offset < (spreads ? spot : budget)) {
+    const std::shared_ptr<Chunk> chunk = file.reader->next(layout.framing);
     if (!chunk) return;
     surveyor.add(chunk->records, false);
-    if (!layout.stamp && budget != UINT64_MAX && file.cursor->is_paused()) return;
+    if (!layout.version && budget != UINT64_MAX && file.reader->is_paused()) return;
   }
   for (uint64_t i = 1; spreads && i < kSpots; ++i) {
     const uint64_t offset = (size - spot) / (kSpots - 1) * i + (size - spot) % (kSpots - 1);
-    if (offset < file.cursor->position().offset) continue;
+    if (offset < file.reader->position().offset) continue;
     // Of a fixed size, so that a guess inside quotes cannot run on through the file.
     const Buffer buffer(spot + kPadding);
     const std::string_view text(buffer.data(),
-                                corpus.reopen(layout, offset)->read_fully(buffer.data(), spot));
+                                file_set.reopen(layout, offset)->read_fully(buffer.data(), spot));
     const size_t start = text.find_first_not_of("\r\n", text.find_first_of("\r\n"));
     if (start == std::string_view::npos) continue;
     Records records;
@@ -141,12 +142,12 @@ void survey_file(Surveyor& surveyor, const Corpus& corpus, const OpenFile& file,
 }  // namespace
 
 Survey survey(const Inputs& inputs, const Dialect& dialect, Effort effort,
-              const CorpusOptions& given) {
-  CorpusOptions options = given;
+              const FileSetOptions& given) {
+  FileSetOptions options = given;
   options.sizes.read_block = std::min<size_t>(options.sizes.read_block, size_t{32} << 10);
-  Corpus corpus(inputs, std::make_shared<const SchemaData>(SchemaData{.dialect = dialect}),
-                options);
-  const Stamps stamps = corpus.begin_pass();
+  FileSet file_set(inputs, std::make_shared<const SchemaData>(SchemaData{.dialect = dialect}),
+                   options);
+  const FileVersions versions = file_set.begin_pass();
   const size_t count =
       effort == Effort::everything ? inputs.size() : std::min(inputs.size(), kSampledFiles);
   const uint64_t budget = effort == Effort::everything
@@ -158,13 +159,13 @@ Survey survey(const Inputs& inputs, const Dialect& dialect, Effort effort,
     // Evenly from the first to the last, and on past any that are empty.
     if (!layouts.empty() && file * (count - 1) < sampled * (inputs.size() - 1)) continue;
     ++sampled;
-    const OpenFile open = corpus.open(file, stamps[file], Access::peek);
+    const OpenFile open = file_set.open(file, versions[file], Access::peek);
     if (!open.layout->plan) continue;
     layouts.push_back(open.layout);
     const std::vector<std::string>& names = layouts[0]->plan->shape.names;
     found.columns.resize(names.size());
     Surveyor surveyor(found, *open.layout, names);
-    survey_file(surveyor, corpus, open, budget);
+    survey_file(surveyor, file_set, open, budget);
   }
   if (layouts.empty())
     throw layout_error(inputs[0]->name(), 1,
@@ -213,19 +214,19 @@ std::vector<Field> fields_of(const Survey& survey, Grammar grammar) {
   return fields;
 }
 
-Schema infer_schema(const Inputs& inputs, const Dialect& dialect, const CorpusOptions& options) {
+Schema infer_schema(const Inputs& inputs, const Dialect& dialect, const FileSetOptions& options) {
   Survey found = survey(inputs, dialect, Effort::sample, options);
   std::vector<Field> fields = fields_of(found, Grammar::standard);
   return Schema(std::move(fields), std::move(found.dialect));
 }
 
-Schema resolve_schema(Corpus& corpus, size_t files) {
+Schema resolve_schema(FileSet& file_set, size_t files) {
   Layouts layouts;
-  for (size_t file = 0; file < corpus.inputs().size() && layouts.size() < files; ++file) {
-    auto layout = corpus.open(file, corpus.inputs()[file]->stamp(), Access::peek).layout;
+  for (size_t file = 0; file < file_set.inputs().size() && layouts.size() < files; ++file) {
+    auto layout = file_set.open(file, file_set.inputs()[file]->version(), Access::peek).layout;
     if (layout->plan) layouts.push_back(std::move(layout));
   }
-  SchemaData schema = *corpus.schema();
+  SchemaData schema = *file_set.schema();
   // Names that no field uses would only tie the schema to one header.
   if (!layouts.empty())
     schema.dialect = settle(schema.dialect, layouts, !column_names_used(schema).empty());

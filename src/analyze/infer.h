@@ -22,15 +22,15 @@ enum class Effort : uint8_t {
 };
 
 Survey survey(const Inputs& inputs, const Dialect& dialect, Effort effort,
-              const CorpusOptions& options);
+              const FileSetOptions& options);
 
 /// A field for each column. Under Grammar::lossless every float field takes gaps.
 std::vector<Field> fields_of(const Survey& survey, Grammar grammar);
 
 Schema infer_schema(const Inputs& inputs, const Dialect& dialect,
-                    const CorpusOptions& options = {});
+                    const FileSetOptions& options = {});
 
-/// The corpus's schema with what its first `files` files agree on filled in.
-Schema resolve_schema(Corpus& corpus, size_t files = SIZE_MAX);
+/// The set's schema with what its first `files` files agree on filled in.
+Schema resolve_schema(FileSet& file_set, size_t files = SIZE_MAX);
 
 }  // namespace rowcast

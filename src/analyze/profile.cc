@@ -141,15 +141,15 @@ struct ProfileJob : BatchChunkJob {
 
 }  // namespace
 
-Profile profile_files(const Inputs& inputs, const Schema& schema, CorpusOptions options,
+Profile profile_files(const Inputs& inputs, const Schema& schema, FileSetOptions options,
                       Remarks& remarks) {
   options.on_error = OnError::skip;
-  Corpus corpus(inputs, SchemaData::of(schema), options);
+  FileSet file_set(inputs, SchemaData::of(schema), options);
   Profile profile{.fields = std::vector<FieldProfile>(schema.fields().size())};
   std::vector<Sampler> samplers(profile.fields.size());
   const auto make = [&](const Chunk&) {
     auto job = std::make_unique<ProfileJob>();
-    job->prepare(corpus);
+    job->prepare(file_set);
     job->counts_missing = true;
     return job;
   };
@@ -168,9 +168,9 @@ Profile profile_files(const Inputs& inputs, const Schema& schema, CorpusOptions 
                     [&](auto elements) { samplers[i].add(elements, field.sample); });
     }
   };
-  run_chunk_jobs(corpus, make, take, remarks.errors);
-  remarks.notices = corpus.take_notices();
-  profile.outputs = corpus.outputs();
+  run_chunk_jobs(file_set, make, take, remarks.errors);
+  remarks.notices = file_set.take_notices();
+  profile.outputs = file_set.outputs();
   return profile;
 }
 

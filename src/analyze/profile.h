@@ -24,7 +24,7 @@ struct Profile {
 };
 
 /// Bad records are skipped, and counted in `remarks`.
-Profile profile_files(const Inputs& inputs, const Schema& schema, CorpusOptions options,
+Profile profile_files(const Inputs& inputs, const Schema& schema, FileSetOptions options,
                       Remarks& remarks);
 
 }  // namespace rowcast

@@ -34,7 +34,7 @@ struct CountJob : BatchChunkJob {
 
 // The field's cells or items as text. A list is taken whole, and so a column at a time.
 std::shared_ptr<const SchemaData> as_text(const Inputs& inputs, const Schema& schema,
-                                          std::string_view name, const CorpusOptions& options) {
+                                          std::string_view name, const FileSetOptions& options) {
   const std::shared_ptr<const SchemaData>& data = SchemaData::of(schema);
   const size_t index = find_field(*data, name);
   const Field& field = data->fields[index];
@@ -54,7 +54,7 @@ std::shared_ptr<const SchemaData> as_text(const Inputs& inputs, const Schema& sc
     const auto listed = listed_columns(field.columns);
     std::vector<Column> columns(listed.begin(), listed.end());
     if (const auto layout =
-            listed.empty() ? Corpus(inputs, data, options).first_layout() : nullptr) {
+            listed.empty() ? FileSet(inputs, data, options).first_layout() : nullptr) {
       for (const int64_t position : layout->plan->positions[index]) columns.emplace_back(position);
     }
     for (const Column& column : columns) {
@@ -70,19 +70,19 @@ std::shared_ptr<const SchemaData> as_text(const Inputs& inputs, const Schema& sc
 
 std::vector<std::string> count_vocabulary(const Inputs& inputs, const Schema& schema,
                                           std::string_view name, VocabularyLimits limits,
-                                          CorpusOptions options, Remarks& remarks) {
+                                          FileSetOptions options, Remarks& remarks) {
   if (options.on_error == OnError::mask) options.on_error = OnError::skip;
   options.decoded = as_text(inputs, schema, name, options);
-  Corpus corpus(inputs, SchemaData::of(schema), options);
+  FileSet file_set(inputs, SchemaData::of(schema), options);
   Tables tables;
   const auto make = [&](const Chunk&) {
     auto job = std::make_unique<CountJob>();
-    job->prepare(corpus);
+    job->prepare(file_set);
     job->tables = &tables;
     return job;
   };
-  run_chunk_jobs(corpus, make, [](ChunkJob&) {}, remarks.errors);
-  remarks.notices = corpus.take_notices();
+  run_chunk_jobs(file_set, make, [](ChunkJob&) {}, remarks.errors);
+  remarks.notices = file_set.take_notices();
   if (tables.idle.empty()) return {};
 
   ValueCounts& all = tables.idle.front();

@@ -9,6 +9,6 @@ namespace rowcast {
 /// A field's values by falling count, and equal counts by their bytes.
 std::vector<std::string> count_vocabulary(const Inputs& inputs, const Schema& schema,
                                           std::string_view name, VocabularyLimits limits,
-                                          CorpusOptions options, Remarks& remarks);
+                                          FileSetOptions options, Remarks& remarks);
 
 }  // namespace rowcast

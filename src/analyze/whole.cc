@@ -24,18 +24,18 @@ bool suits_sink(std::span<const Field> fields) {
 // between one job and the next.
 class WholeRead {
  public:
-  WholeRead(Corpus& corpus, const TextSink& sink)
-      : corpus_(corpus),
-        on_error_(corpus.options().on_error),
-        sink_(suits_sink(corpus.schema()->fields) ? sink : nullptr) {}
+  WholeRead(FileSet& file_set, const TextSink& sink)
+      : file_set_(file_set),
+        on_error_(file_set.options().on_error),
+        sink_(suits_sink(file_set.schema()->fields) ? sink : nullptr) {}
 
   Batch run(Remarks& remarks) {
     remarks.errors = {};
     run_chunk_jobs(
-        corpus_, [&](const Chunk& chunk) { return make(chunk); },
+        file_set_, [&](const Chunk& chunk) { return make(chunk); },
         [&](ChunkJob& job) { take(static_cast<Part&>(job)); }, remarks.errors);
-    remarks.notices = corpus_.take_notices();
-    if (!builder_) builder_.emplace(corpus_.outputs(), on_error_, 0);
+    remarks.notices = file_set_.take_notices();
+    if (!builder_) builder_.emplace(file_set_.outputs(), on_error_, 0);
     if (sink_) hand_over_text(rows_);
     return std::move(*builder_).finish(rows_);
   }
@@ -47,7 +47,8 @@ class WholeRead {
   struct Part : ChunkJob {
     void run(Engine& engine) override {
       const std::shared_lock lock(read->moving_);
-      if (read->corpus_.options().threads > 1) read->builder_->fault_ahead(first_row, piece.count);
+      if (read->file_set_.options().threads > 1)
+        read->builder_->fault_ahead(first_row, piece.count);
       decode(engine, read->on_error_, first_row, to);
     }
 
@@ -67,7 +68,7 @@ class WholeRead {
       if (builder_) {
         builder_->reserve(std::max(rows, rows_ + rows_ / 2), part->first_row);
       } else {
-        builder_.emplace(corpus_.outputs(), on_error_, rows, BatchBuilder::Lifetime::together);
+        builder_.emplace(file_set_.outputs(), on_error_, rows, BatchBuilder::Lifetime::together);
       }
     }
     part->to.rows = builder_->rows();
@@ -76,7 +77,7 @@ class WholeRead {
 
   // Room that is never written costs only address space.
   [[nodiscard]] size_t estimate_rows(bool compressed) const {
-    const Progress& progress = *corpus_.options().progress;
+    const Progress& progress = *file_set_.options().progress;
     const auto read =
         static_cast<double>(std::max<uint64_t>(compressed ? progress.done.load() : bytes_, 1));
     const double scale = std::clamp(static_cast<double>(progress.total) / read, 1.0, 1e5);
@@ -98,7 +99,7 @@ class WholeRead {
     kept_bytes_ = 0;
   }
 
-  Corpus& corpus_;
+  FileSet& file_set_;
   const OnError on_error_;
   const TextSink sink_;
   std::optional<BatchBuilder> builder_;
@@ -111,19 +112,19 @@ class WholeRead {
 
 }  // namespace
 
-Batch read_whole(const Inputs& inputs, const Schema& schema, const CorpusOptions& options,
+Batch read_whole(const Inputs& inputs, const Schema& schema, const FileSetOptions& options,
                  Remarks& remarks, const TextSink& sink) {
-  Corpus corpus(inputs, SchemaData::of(schema), options);
-  return WholeRead(corpus, sink).run(remarks);
+  FileSet file_set(inputs, SchemaData::of(schema), options);
+  return WholeRead(file_set, sink).run(remarks);
 }
 
-Batch read_inferring(const Inputs& inputs, const Dialect& dialect, CorpusOptions options,
+Batch read_inferring(const Inputs& inputs, const Dialect& dialect, FileSetOptions options,
                      Remarks& remarks, const TextSink& sink) {
   options.keep_streams = true;
   Batch batch;
-  widen_until_all_fit(inputs, dialect, options, [&](Corpus& corpus) {
+  widen_until_all_fit(inputs, dialect, options, [&](FileSet& file_set) {
     batch = {};
-    WholeRead read(corpus, sink);
+    WholeRead read(file_set, sink);
     batch = read.run(remarks);
     return std::move(read.misfits);
   });

@@ -20,11 +20,11 @@ struct Remarks {
 using TextSink = std::function<void(const Batch& text, bool first)>;
 
 /// The arrays that went to `sink` are null. A schema with a ragged list of text gives it none.
-Batch read_whole(const Inputs& inputs, const Schema& schema, const CorpusOptions& options,
+Batch read_whole(const Inputs& inputs, const Schema& schema, const FileSetOptions& options,
                  Remarks& remarks, const TextSink& sink = nullptr);
 
 /// Infers the types from a glance, and reads again with wider ones if any cell does not fit.
-Batch read_inferring(const Inputs& inputs, const Dialect& dialect, CorpusOptions options,
+Batch read_inferring(const Inputs& inputs, const Dialect& dialect, FileSetOptions options,
                      Remarks& remarks, const TextSink& sink = nullptr);
 
 }  // namespace rowcast

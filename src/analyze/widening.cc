@@ -28,8 +28,8 @@ void merge_misfits(Misfits& misfits, const Misfits& more) {
 }
 
 Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect,
-                           const CorpusOptions& options,
-                           const std::function<Misfits(Corpus&)>& decode) {
+                           const FileSetOptions& options,
+                           const std::function<Misfits(FileSet&)>& decode) {
   Survey found = survey(inputs, dialect, Effort::glance, options);
   // Text is never narrowed again, so "NA" alone must not decide for it.
   if (std::ranges::any_of(found.columns, &Evidence::has_only_missing_words)) {
@@ -38,8 +38,8 @@ Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect,
   while (true) {
     SchemaData data{fields_of(found, Grammar::lossless), reading_dialect(dialect, found),
                     Grammar::lossless};
-    Corpus corpus(inputs, SchemaData::of(SchemaData::make(std::move(data))), options);
-    const Misfits misfits = decode(corpus);
+    FileSet file_set(inputs, SchemaData::of(SchemaData::make(std::move(data))), options);
+    const Misfits misfits = decode(file_set);
     if (misfits.empty()) return found;
     const std::vector<Evidence> before = found.columns;
     merge_misfits(found.columns, misfits);
@@ -56,18 +56,18 @@ Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect,
   }
 }
 
-Schema infer_from_everything(const Inputs& inputs, const Dialect& dialect, CorpusOptions options) {
+Schema infer_from_everything(const Inputs& inputs, const Dialect& dialect, FileSetOptions options) {
   options.on_error = OnError::skip;
-  const Survey found = widen_until_all_fit(inputs, dialect, options, [](Corpus& corpus) {
+  const Survey found = widen_until_all_fit(inputs, dialect, options, [](FileSet& file_set) {
     Misfits misfits;
     ErrorReport ignored;
     const auto make = [&](const Chunk&) {
       auto job = std::make_unique<MisfitJob>();
-      job->prepare(corpus);
+      job->prepare(file_set);
       return job;
     };
     run_chunk_jobs(
-        corpus, make,
+        file_set, make,
         [&](ChunkJob& job) { merge_misfits(misfits, static_cast<MisfitJob&>(job).misfits); },
         ignored);
     return misfits;

@@ -16,10 +16,10 @@ void merge_misfits(Misfits& misfits, const Misfits& more);
 
 /// Calls `decode` until it reports no misfit.
 Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect,
-                           const CorpusOptions& options,
-                           const std::function<Misfits(Corpus&)>& decode);
+                           const FileSetOptions& options,
+                           const std::function<Misfits(FileSet&)>& decode);
 
 /// Like infer_schema, from every cell. Every float field takes gaps.
-Schema infer_from_everything(const Inputs& inputs, const Dialect& dialect, CorpusOptions options);
+Schema infer_from_everything(const Inputs& inputs, const Dialect& dialect, FileSetOptions options);
 
 }  // namespace rowcast

@@ -11,25 +11,25 @@
 namespace rowcast {
 namespace {
 
-thread_local Watch* innermost = nullptr;
+thread_local InterruptCheck* innermost = nullptr;
 
 struct Stopped : std::exception {};
 
 }  // namespace
 
-Watch::Watch(std::function<void()> check)
+InterruptCheck::InterruptCheck(std::function<void()> check)
     : check_(std::move(check)), outer_(std::exchange(innermost, this)) {}
 
-Watch::~Watch() { innermost = outer_; }
+InterruptCheck::~InterruptCheck() { innermost = outer_; }
 
-void Watch::check() {
+void InterruptCheck::check() {
   if (innermost != nullptr) innermost->check_();
 }
 
 Worker::Worker(std::function<void()> work)
     : thread_([this, work = std::move(work)] {
         pthread_setname_np(pthread_self(), "rowcast");
-        const Watch watch([this] {
+        const InterruptCheck interrupts([this] {
           if (stopped_) throw Stopped();
         });
         try {
@@ -74,7 +74,7 @@ void parallel_for(size_t count, size_t threads, const std::function<void(size_t)
       const size_t i = next++;
       lock.unlock();
       try {
-        Watch::check();
+        InterruptCheck::check();
         task(i);
         lock.lock();
       } catch (...) {
@@ -87,7 +87,7 @@ void parallel_for(size_t count, size_t threads, const std::function<void(size_t)
   std::list<Worker> workers;
   while (workers.size() < std::min(threads, count)) workers.emplace_back(work);
   std::unique_lock lock(mutex);
-  Watch::wait(changed, lock, [&] { return running == 0; });
+  InterruptCheck::wait(changed, lock, [&] { return running == 0; });
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -12,12 +12,12 @@ namespace rowcast {
 
 /// While one exists, long work on its thread calls `check` often. The check stops the work by
 /// throwing: Python's raises for Ctrl-C, and a Worker's once the Worker is dropped.
-class Watch {
+class InterruptCheck {
  public:
-  explicit Watch(std::function<void()> check);
-  Watch(const Watch&) = delete;
-  Watch& operator=(const Watch&) = delete;
-  ~Watch();
+  explicit InterruptCheck(std::function<void()> check);
+  InterruptCheck(const InterruptCheck&) = delete;
+  InterruptCheck& operator=(const InterruptCheck&) = delete;
+  ~InterruptCheck();
 
   /// Runs the calling thread's check, if it has one.
   static void check();
@@ -36,10 +36,10 @@ class Watch {
 
  private:
   std::function<void()> check_;
-  Watch* outer_;
+  InterruptCheck* outer_;
 };
 
-/// A thread that is stopped at its next Watch::check, and joined, when this is dropped.
+/// A thread that is stopped at its next InterruptCheck::check, and joined, when this is dropped.
 class Worker {
  public:
   explicit Worker(std::function<void()> work);

@@ -114,10 +114,11 @@ Blanks blanks_for(const SchemaData& schema, uint32_t width) {
 }
 
 // Moves to the start of a row of the sample, or past its line end.
-void move_to(Cursor& cursor, std::string_view head, const Sample& sample, size_t row, bool past) {
+void move_to(ChunkReader& reader, std::string_view head, const Sample& sample, size_t row,
+             bool past) {
   const std::string_view record = sample.records.text[row];
-  cursor.skip_to(
-      {cursor.position().offset + (record.data() - head.data()), sample.records.lines[row]});
+  reader.skip_to(
+      {reader.position().offset + (record.data() - head.data()), sample.records.lines[row]});
   if (!past) return;
   uint64_t lines = 1;
   for (size_t at = 0; at < record.size(); ++at) {
@@ -126,22 +127,22 @@ void move_to(Cursor& cursor, std::string_view head, const Sample& sample, size_t
       ++lines;
     }
   }
-  cursor.skip_lines(lines);
+  reader.skip_lines(lines);
 }
 
-void detect_table(Detected& found, Cursor& cursor, const std::string& name,
+void detect_table(Detected& found, ChunkReader& reader, const std::string& name,
                   const SchemaData& schema, uint64_t& line) {
   const Dialect& dialect = schema.dialect;
   Syntax& syntax = found.framing.syntax;
-  std::string_view head = cursor.head(found.framing);
+  std::string_view head = reader.head(found.framing);
   const std::optional<char> declared =
       is_tensorflow(schema.grammar) ? std::nullopt : declared_delimiter(head);
   if (declared) {
-    cursor.skip_lines(1);
+    reader.skip_lines(1);
     ++found.skip_rows;
-    head = cursor.head(found.framing);
+    head = reader.head(found.framing);
   }
-  line = cursor.position().line;
+  line = reader.position().line;
   if (!dialect.encoding && !is_tensorflow(schema.grammar)) refuse_binary(head);
   if (!dialect.delimiter)
     syntax.delimiter = declared ? *declared : detect_delimiter(head, found.framing, schema);
@@ -172,7 +173,7 @@ void detect_table(Detected& found, Cursor& cursor, const std::string& name,
   }
   // Blank lines above a headerless table are its rows only if the user asks to keep them.
   if (start.header || start.row != 0 || found.framing.blanks == Blanks::drop_trailing) {
-    move_to(cursor, head, sample, start.row, start.header);
+    move_to(reader, head, sample, start.row, start.header);
   }
 }
 
@@ -185,21 +186,21 @@ DecodeError layout_error(const std::string& name, uint64_t line, std::string_vie
                       .line = line});
 }
 
-Detected detect_layout(Cursor& cursor, const std::string& name, const SchemaData& schema,
+Detected detect_layout(ChunkReader& reader, const std::string& name, const SchemaData& schema,
                        bool utf8) {
   const Dialect& dialect = schema.dialect;
   Detected found{.framing = {syntax_of(dialect), dialect.comment.value_or("")},
                  .skip_rows = dialect.skip_rows.value_or(0)};
   if (utf8) found.framing.syntax.encoding.clear();
-  cursor.skip_byte_order_mark();
-  cursor.skip_lines(found.skip_rows);
+  reader.skip_byte_order_mark();
+  reader.skip_lines(found.skip_rows);
   uint64_t line = 1;
   try {
-    detect_table(found, cursor, name, schema, line);
+    detect_table(found, reader, name, schema, line);
   } catch (const std::invalid_argument& doubt) {
     throw layout_error(name, line, doubt.what());
   }
-  found.data_start = cursor.position();
+  found.data_start = reader.position();
   return found;
 }
 

@@ -21,14 +21,14 @@ struct Detected {
   std::string notice;           ///< A warning for the user, or empty.
 };
 
-/// Leaves the cursor at the first record. `utf8` overrides the schema's encoding.
-Detected detect_layout(Cursor& cursor, const std::string& name, const SchemaData& schema,
+/// Leaves the reader at the first record. `utf8` overrides the schema's encoding.
+Detected detect_layout(ChunkReader& reader, const std::string& name, const SchemaData& schema,
                        bool utf8);
 
 struct FileLayout {
   size_t index = 0;
   std::string name;
-  std::optional<Stamp> stamp;
+  std::optional<FileVersion> version;
   bool seekable = false;
   bool compressed = false;
   Framing framing;

@@ -25,10 +25,11 @@ constexpr size_t kLargestBlock = size_t{8} << 20;
 
 }  // namespace
 
-Cursor::Cursor(std::unique_ptr<Source> source, std::string name, TextPosition start, size_t block)
+ChunkReader::ChunkReader(std::unique_ptr<Source> source, std::string name, TextPosition start,
+                         size_t block)
     : source_(std::move(source)), name_(std::move(name)), position_(start), block_(block) {}
 
-void Cursor::fill(size_t block) {
+void ChunkReader::fill(size_t block) {
   const size_t kept = pending_.size();
   const size_t most = kLongestRecord + 4;  // With its line end.
   if (kept >= most) throw DecodeError(too_long_error({name_, position_.line}, pending_));
@@ -40,7 +41,7 @@ void Cursor::fill(size_t block) {
   std::ranges::copy(pending_, buffer.data());
   size_t size = kept;
   do {
-    Watch::check();
+    InterruptCheck::check();
     const size_t count = source_->read(buffer.data() + size, wanted - size);
     ended_ = count == 0;
     size += count;
@@ -51,12 +52,12 @@ void Cursor::fill(size_t block) {
   previous_.reset();
 }
 
-void Cursor::advance(size_t bytes) {
+void ChunkReader::advance(size_t bytes) {
   pending_.remove_prefix(bytes);
   position_.offset += bytes;
 }
 
-size_t Cursor::line_size(size_t at, size_t block) {
+size_t ChunkReader::line_size(size_t at, size_t block) {
   while (true) {
     const std::string_view rest = pending_.substr(at);
     // In steps, so that looking for one kind of line end never runs far past the other.
@@ -75,22 +76,22 @@ size_t Cursor::line_size(size_t at, size_t block) {
   }
 }
 
-bool Cursor::is_paused() { return !ended_ && !source_->ready(kPipePause); }
+bool ChunkReader::is_paused() { return !ended_ && !source_->ready(kPipePause); }
 
-void Cursor::skip_byte_order_mark() {
+void ChunkReader::skip_byte_order_mark() {
   constexpr std::string_view kMark = "\xEF\xBB\xBF";
   while (!ended_ && pending_.size() < kMark.size()) fill(std::min(block_, kHeadBytes));
   if (pending_.starts_with(kMark)) advance(kMark.size());
 }
 
-void Cursor::skip_lines(uint64_t count) {
+void ChunkReader::skip_lines(uint64_t count) {
   for (size_t size = 1; count != 0 && size != 0; --count, ++position_.line) {
     size = line_size(0, block_);
     advance(size);
   }
 }
 
-bool Cursor::skip_to(TextPosition target) {
+bool ChunkReader::skip_to(TextPosition target) {
   if (target.offset < position_.offset) return false;
   const uint64_t distance = target.offset - position_.offset;
   const size_t known = std::min<uint64_t>(distance, pending_.size());
@@ -99,7 +100,7 @@ bool Cursor::skip_to(TextPosition target) {
   return source_->discard(distance - known);
 }
 
-std::string_view Cursor::head(const Framing& framing) {
+std::string_view ChunkReader::head(const Framing& framing) {
   const std::string& comment = framing.comment;
   bool in_quotes = false;
   size_t size = 0;
@@ -128,7 +129,7 @@ std::string_view Cursor::head(const Framing& framing) {
   return pending_.substr(0, size);
 }
 
-std::shared_ptr<Chunk> Cursor::next(const Framing& framing) {
+std::shared_ptr<Chunk> ChunkReader::next(const Framing& framing) {
   auto chunk = std::make_shared<Chunk>();
   chunk->records.reserve(std::max(last_count_ + last_count_ / 8, kFewestChunkRecords));
   while (true) {
@@ -154,7 +155,7 @@ std::shared_ptr<Chunk> Cursor::next(const Framing& framing) {
   }
 }
 
-void Cursor::read_ahead(size_t bytes) {
+void ChunkReader::read_ahead(size_t bytes) {
   if (!ended_) source_ = rowcast::read_ahead(std::move(source_), bytes);
 }
 

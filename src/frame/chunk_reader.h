@@ -10,10 +10,10 @@
 
 namespace rowcast {
 
-class Cursor {
+class ChunkReader {
  public:
   /// `source` is at `start`. Reads are of about `block` bytes.
-  Cursor(std::unique_ptr<Source> source, std::string name, TextPosition start, size_t block);
+  ChunkReader(std::unique_ptr<Source> source, std::string name, TextPosition start, size_t block);
 
   [[nodiscard]] TextPosition position() const { return position_; }
 

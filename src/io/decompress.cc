@@ -23,7 +23,7 @@ class Decompressor : public Source {
   size_t read(char* to, size_t size) final {
     size = std::min<size_t>(size, size_t{1} << 30);
     while (true) {
-      Watch::check();
+      InterruptCheck::check();
       if (in_member || !input.empty()) {
         const size_t before = input.size();
         const size_t count = step(to, size);

@@ -16,10 +16,11 @@ class StreamInput : public Input {
   StreamInput(std::string name, bool foreign, std::function<std::unique_ptr<Source>()> open)
       : Input(std::move(name)), foreign_(foreign), open_(std::move(open)) {}
 
-  std::optional<Stamp> stamp() override { return std::nullopt; }
+  std::optional<FileVersion> version() override { return std::nullopt; }
   [[nodiscard]] bool is_foreign() const override { return foreign_; }
 
-  std::unique_ptr<Source> open(uint64_t /*offset*/, std::optional<Stamp>, Access access) override {
+  std::unique_ptr<Source> open(uint64_t /*offset*/, std::optional<FileVersion>,
+                               Access access) override {
     if (consumed_) {
       throw FileError(name(),
                       "a pipe or stream can be read only once; save it to a file to read it again");
@@ -70,25 +71,26 @@ class ForeignInput : public Input {
   ForeignInput(std::string name, ForeignFile file)
       : Input(std::move(name)), file_(std::move(file)) {}
 
-  std::optional<Stamp> stamp() override { return file_.stamp(); }
+  std::optional<FileVersion> version() override { return file_.version(); }
   [[nodiscard]] bool is_foreign() const override { return true; }
   [[nodiscard]] std::string lasting_name() const override { return file_.lasting ? name() : ""; }
 
-  std::unique_ptr<Source> open(uint64_t offset, std::optional<Stamp> stamp, Access) override {
+  std::unique_ptr<Source> open(uint64_t offset, std::optional<FileVersion> version,
+                               Access) override {
     auto source = std::make_unique<Reading>();
     source->input = this;
     source->offset = offset;
-    source->stamp = file_.stamp();
-    if (stamp && *stamp != source->stamp) throw_changed(name());
+    source->version = file_.version();
+    if (version && *version != source->version) throw_changed(name());
     return source;
   }
 
  private:
   struct Reading : Source {
     size_t read(char* to, size_t size) override {
-      const size_t count = offset < stamp.size ? input->file_.read(offset, to, size) : 0;
+      const size_t count = offset < version.size ? input->file_.read(offset, to, size) : 0;
       offset += count;
-      if (count == 0 && (offset < stamp.size || input->file_.stamp() != stamp))
+      if (count == 0 && (offset < version.size || input->file_.version() != version))
         throw_changed(input->name());
       return count;
     }
@@ -99,7 +101,7 @@ class ForeignInput : public Input {
 
     ForeignInput* input = nullptr;
     uint64_t offset = 0;
-    Stamp stamp;
+    FileVersion version;
   };
 
   ForeignFile file_;
@@ -110,7 +112,7 @@ class ForeignInput : public Input {
 size_t Source::read_fully(char* to, size_t size) {
   size_t done = 0;
   while (done < size) {
-    Watch::check();
+    InterruptCheck::check();
     const size_t count = read(to + done, size - done);
     if (count == 0) break;
     done += count;

@@ -30,13 +30,13 @@ class Source {
 };
 
 /// Tells one version of a file from another.
-struct Stamp {
+struct FileVersion {
   uint64_t size = 0;
   uint64_t modified = 0;
   uint64_t inode = 0;
   uint64_t changed = 0;  ///< Also moves when only the permissions or links do.
 
-  bool operator==(const Stamp&) const = default;
+  bool operator==(const FileVersion&) const = default;
 };
 
 /// A look at the start of a pipe keeps what it read, for the next to open it.
@@ -49,9 +49,9 @@ class Input {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   /// Nothing if the input cannot seek. Throws if it does not exist.
-  virtual std::optional<Stamp> stamp() = 0;
-  /// Reads fail if the input no longer matches `stamp`.
-  virtual std::unique_ptr<Source> open(uint64_t offset, std::optional<Stamp> stamp,
+  virtual std::optional<FileVersion> version() = 0;
+  /// Reads fail if the input no longer matches `version`.
+  virtual std::unique_ptr<Source> open(uint64_t offset, std::optional<FileVersion> version,
                                        Access access) = 0;
   /// Whether it calls into Python, so that only the caller's thread may read it.
   [[nodiscard]] virtual bool is_foreign() const { return false; }
@@ -76,7 +76,7 @@ std::shared_ptr<Input> stream_input(std::string name, bool foreign,
 
 /// How a binding reads something that can seek. Both throw on failure.
 struct ForeignFile {
-  std::function<Stamp()> stamp;
+  std::function<FileVersion()> version;
   std::function<size_t(uint64_t offset, char* to, size_t size)> read;
   bool lasting = false;
 };

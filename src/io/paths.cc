@@ -22,7 +22,7 @@ namespace {
   throw FileError(path, std::generic_category().message(code), code);
 }
 
-Stamp stamp_of(const struct stat& status) {
+FileVersion version_of(const struct stat& status) {
   const auto nanoseconds = [](const timespec& time) {
     return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
   };
@@ -59,11 +59,11 @@ class Descriptor : public Source {
 
 class FileSource : public Descriptor {
  public:
-  FileSource(std::string name, uint64_t offset, Stamp stamp)
-      : Descriptor(std::move(name)), offset_(offset), stamp_(stamp) {}
+  FileSource(std::string name, uint64_t offset, FileVersion version)
+      : Descriptor(std::move(name)), offset_(offset), version_(version) {}
 
   size_t read(char* to, size_t size) override {
-    if (checked_ && offset_ >= stamp_.size) return 0;
+    if (checked_ && offset_ >= version_.size) return 0;
     ssize_t count = 0;
     while ((count = pread(file, to, size, static_cast<off_t>(offset_))) < 0) {
       if (errno != EINTR) throw_system(path);
@@ -85,14 +85,14 @@ class FileSource : public Descriptor {
   void check_unchanged() {
     struct stat status{};
     if (fstat(file, &status) != 0) throw_system(path);
-    Stamp now = stamp_of(status);
-    now.changed = stamp_.changed;
-    if (now != stamp_) throw_changed(path);
+    FileVersion now = version_of(status);
+    now.changed = version_.changed;
+    if (now != version_) throw_changed(path);
     checked_ = true;
   }
 
   uint64_t offset_;
-  Stamp stamp_;
+  FileVersion version_;
   bool checks_ = true;
   bool checked_ = false;
 };
@@ -103,7 +103,7 @@ class PipeSource : public Descriptor {
 
   size_t read(char* to, size_t size) override {
     while (!ended_) {
-      while (!ready(Watch::kInterval.count())) Watch::check();
+      while (!ready(InterruptCheck::kInterval.count())) InterruptCheck::check();
       const ssize_t count = ::read(file, to, size);
       if (count > 0) return count;
       if (count < 0 && errno != EINTR && errno != EAGAIN) throw_system(path);
@@ -136,11 +136,12 @@ class FileInput : public Input {
  public:
   using Input::Input;
 
-  std::optional<Stamp> stamp() override { return stamp_of(status_of(name())); }
+  std::optional<FileVersion> version() override { return version_of(status_of(name())); }
 
-  std::unique_ptr<Source> open(uint64_t offset, std::optional<Stamp> stamp, Access) override {
+  std::unique_ptr<Source> open(uint64_t offset, std::optional<FileVersion> version,
+                               Access) override {
     return std::make_unique<FileSource>(name(), offset,
-                                        stamp ? *stamp : stamp_of(status_of(name())));
+                                        version ? *version : version_of(status_of(name())));
   }
 
   [[nodiscard]] std::string lasting_name() const override {

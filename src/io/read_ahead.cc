@@ -24,7 +24,7 @@ class ReadAhead : public Source {
   size_t read(char* to, size_t size) override {
     if (current_.rest.empty()) {
       std::unique_lock lock(mutex_);
-      Watch::wait(changed_, lock, [&] { return !blocks_.empty() || ended_; });
+      InterruptCheck::wait(changed_, lock, [&] { return !blocks_.empty() || ended_; });
       if (blocks_.empty() && failure_) std::rethrow_exception(failure_);
       if (blocks_.empty()) return 0;
       current_ = std::move(blocks_.front());

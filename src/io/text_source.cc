@@ -151,14 +151,14 @@ std::optional<std::string> marked_encoding(std::string_view start) {
 }  // namespace
 
 std::unique_ptr<Source> open_text_at(Input& input, uint64_t offset, const TextOptions& options) {
-  std::unique_ptr<Source> source = input.open(offset, options.stamp, options.access);
+  std::unique_ptr<Source> source = input.open(offset, options.version, options.access);
   if (options.bytes_read == nullptr) return source;
   return std::make_unique<Counted>(std::move(source), *options.bytes_read);
 }
 
 Text open_text(Input& input, const TextOptions& options) {
   auto source = std::make_unique<Peeked>(open_text_at(input, 0, options),
-                                         options.stamp.value_or(Stamp()).size);
+                                         options.version.value_or(FileVersion()).size);
   const Compression compression =
       options.zlib ? Compression::zlib : compression_of(source->start());
   Text text{.compressed = compression != Compression::none};
@@ -174,7 +174,7 @@ Text open_text(Input& input, const TextOptions& options) {
   } else {
     text.utf8 = source->start().starts_with("\xEF\xBB\xBF");
     text.source = std::move(source);
-    text.seekable = options.stamp && !text.compressed;
+    text.seekable = options.version && !text.compressed;
   }
   return text;
 }

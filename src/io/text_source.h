@@ -11,7 +11,7 @@
 namespace rowcast {
 
 struct TextOptions {
-  std::optional<Stamp> stamp;
+  std::optional<FileVersion> version;
   Access access = Access::consume;
   std::optional<std::string> encoding;
   bool zlib = false;  ///< It has no magic bytes to be known by.

@@ -19,11 +19,11 @@ struct Segment {
   TextPosition after;  ///< The first record at or past `limit`, or else the end.
 };
 
-void scan(Segment& segment, Cursor& cursor, const FileLayout& layout, const Sizes& sizes) {
+void scan(Segment& segment, ChunkReader& reader, const FileLayout& layout, const Sizes& sizes) {
   std::vector<Block>& blocks = segment.blocks;
   blocks.clear();
   uint64_t next_cut = 0;
-  while (const std::shared_ptr<Chunk> chunk = cursor.next(layout.framing)) {
+  while (const std::shared_ptr<Chunk> chunk = reader.next(layout.framing)) {
     for (size_t i = 0; i < chunk->records.size(); ++i) {
       const TextPosition at = chunk->position_of(i);
       if (at.offset >= segment.limit) {
@@ -37,17 +37,17 @@ void scan(Segment& segment, Cursor& cursor, const FileLayout& layout, const Size
       ++blocks.back().rows;
     }
   }
-  segment.after = cursor.position();
+  segment.after = reader.position();
 }
 
 // Guesses that the first line end is not inside quotes. `join` checks the guess.
-void scan_ahead(Segment& segment, const Corpus& corpus, const FileLayout& layout) {
+void scan_ahead(Segment& segment, const FileSet& file_set, const FileLayout& layout) {
   const bool first = segment.begin == 0;
-  const auto cursor =
-      corpus.cursor_at(layout, first ? layout.data_start : TextPosition{segment.begin - 1});
+  const auto reader =
+      file_set.reader_at(layout, first ? layout.data_start : TextPosition{segment.begin - 1});
   try {
-    if (!first) cursor->skip_lines(1);
-    scan(segment, *cursor, layout, corpus.options().sizes);
+    if (!first) reader->skip_lines(1);
+    scan(segment, *reader, layout, file_set.options().sizes);
   } catch (const DecodeError&) {
     if (first) throw;
     segment.blocks.clear();
@@ -55,7 +55,7 @@ void scan_ahead(Segment& segment, const Corpus& corpus, const FileLayout& layout
 }
 
 // Appends a segment to its file, whose records so far end at `next`.
-void join(Segment& segment, FileBlocks& file, TextPosition& next, const Corpus& corpus,
+void join(Segment& segment, FileBlocks& file, TextPosition& next, const FileSet& file_set,
           const FileLayout& layout) {
   uint64_t shift = 0;
   if (segment.begin != 0) {
@@ -63,7 +63,7 @@ void join(Segment& segment, FileBlocks& file, TextPosition& next, const Corpus& 
     if (!segment.blocks.empty() && segment.blocks[0].offset == next.offset) {
       shift = next.line - segment.blocks[0].line;
     } else {
-      scan(segment, *corpus.cursor_at(layout, next), layout, corpus.options().sizes);
+      scan(segment, *file_set.reader_at(layout, next), layout, file_set.options().sizes);
     }
   }
   for (const Block& block : segment.blocks)
@@ -73,67 +73,67 @@ void join(Segment& segment, FileBlocks& file, TextPosition& next, const Corpus& 
   segment.blocks = {};
 }
 
-void scan_files(Index& index, const std::vector<size_t>& files, const Corpus& corpus) {
-  const uint64_t step = corpus.options().sizes.index_segment;
+void scan_files(Index& index, const std::vector<size_t>& files, const FileSet& file_set) {
+  const uint64_t step = file_set.options().sizes.index_segment;
   std::vector<Segment> segments;
   for (const size_t file : files) {
     const FileLayout& layout = *index.layouts[file];
     const uint64_t size =
-        layout.seekable && corpus.reading_threads() > 1 ? layout.stamp.value().size : 0;
+        layout.seekable && file_set.reading_threads() > 1 ? layout.version.value().size : 0;
     for (uint64_t begin = 0; begin == 0 || begin < size; begin += step) {
       segments.push_back({file, begin, begin + step < size ? begin + step : UINT64_MAX});
     }
   }
-  parallel_for(segments.size(), corpus.reading_threads(), [&](size_t i) {
-    scan_ahead(segments[i], corpus, *index.layouts[segments[i].file]);
+  parallel_for(segments.size(), file_set.reading_threads(), [&](size_t i) {
+    scan_ahead(segments[i], file_set, *index.layouts[segments[i].file]);
   });
   TextPosition next;
   for (Segment& segment : segments) {
-    join(segment, index.files[segment.file], next, corpus, *index.layouts[segment.file]);
+    join(segment, index.files[segment.file], next, file_set, *index.layouts[segment.file]);
   }
 }
 
 }  // namespace
 
-std::shared_ptr<const Index> build_index(Corpus& corpus, Stamps stamps) {
-  const size_t count = stamps.size();
+std::shared_ptr<const Index> build_index(FileSet& file_set, FileVersions versions) {
+  const size_t count = versions.size();
   for (size_t file = 0; file < count; ++file) {
-    if (stamps[file]) continue;
+    if (versions[file]) continue;
     throw std::invalid_argument(
-        concat(printable(corpus.inputs()[file]->name()),
+        concat(printable(file_set.inputs()[file]->name()),
                " can be read only once, and shuffling, sharding and counting "
                "batches need a pass of their own; save it to a file"));
   }
-  auto index = std::make_shared<Index>(Index{std::move(stamps)});
+  auto index = std::make_shared<Index>(Index{std::move(versions)});
   index->layouts.resize(count);
   index->files.resize(count);
   const auto cache_of = [&](size_t file) {
-    return IndexCache(corpus.inputs()[file]->lasting_name(), *index->layouts[file],
-                      corpus.options().sizes);
+    return IndexCache(file_set.inputs()[file]->lasting_name(), *index->layouts[file],
+                      file_set.options().sizes);
   };
-  Progress& progress = *corpus.options().progress;
+  Progress& progress = *file_set.options().progress;
   progress.indexing = true;
   const std::unique_ptr<Progress, void (*)(Progress*)> finish(
       &progress, [](Progress* ended) { ended->indexing = false; });
 
   std::vector<uint8_t> cached(count);
-  parallel_for(count, corpus.reading_threads(), [&](size_t file) {
-    index->layouts[file] = corpus.open(file, index->stamps[file], Access::peek).layout;
+  parallel_for(count, file_set.reading_threads(), [&](size_t file) {
+    index->layouts[file] = file_set.open(file, index->versions[file], Access::peek).layout;
     if (!index->layouts[file]->plan) {
       cached[file] = 1;
     } else if (std::optional<FileBlocks> blocks = cache_of(file).load()) {
       index->files[file] = std::move(*blocks);
       cached[file] = 1;
-      progress.done += index->stamps[file].value().size;
+      progress.done += index->versions[file].value().size;
     }
   });
   std::vector<size_t> missing;
   for (size_t file = 0; file < count; ++file) {
     if (cached[file] == 0) missing.push_back(file);
   }
-  scan_files(*index, missing, corpus);
+  scan_files(*index, missing, file_set);
   for (const size_t file : missing) {
-    Watch::check();
+    InterruptCheck::check();
     // The first block also holds the dropped rows above it, so that they are reported.
     if (std::vector<Block>& blocks = index->files[file].blocks; !blocks.empty()) {
       const TextPosition start = index->layouts[file]->data_start;

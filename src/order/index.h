@@ -31,14 +31,14 @@ struct FileBlocks {
 };
 
 struct Index {
-  Stamps stamps;
+  FileVersions versions;
   std::vector<std::shared_ptr<const FileLayout>> layouts;
   std::vector<FileBlocks> files;
   uint64_t rows = 0;
 };
 
 /// From the cache where it is fresh, and else from a pass over the files.
-std::shared_ptr<const Index> build_index(Corpus& corpus, Stamps stamps);
+std::shared_ptr<const Index> build_index(FileSet& file_set, FileVersions versions);
 
 /// One file's place in the user's cache folder. Nothing here fails: a cache is only a shortcut.
 class IndexCache {

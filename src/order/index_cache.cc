@@ -36,16 +36,16 @@ uint64_t word_at(std::string_view bytes, size_t word) {
 IndexCache::IndexCache(const std::string& lasting_name, const FileLayout& layout,
                        const Sizes& sizes) {
   const std::string folder = cache_folder();
-  if (folder.empty() || lasting_name.empty() || !layout.stamp || !layout.plan) return;
+  if (folder.empty() || lasting_name.empty() || !layout.version || !layout.plan) return;
   const auto& [syntax, comment, blanks] = layout.framing;
   const std::string name =
       concat(kVersion, '\n', lasting_name, '\n', syntax.delimiter, syntax.quote,
              int{syntax.quoting}, int{syntax.trim}, static_cast<int>(blanks), comment, '\n',
              layout.plan->schema->dialect.encoding.value_or(""), '\n', layout.data_start.offset,
              ' ', sizes.index_block, ' ', sizes.index_block_rows);
-  const Stamp& stamp = *layout.stamp;
-  key_ = fingerprint(
-      concat(name, ' ', stamp.size, ' ', stamp.modified, ' ', stamp.inode, ' ', stamp.changed));
+  const FileVersion& version = *layout.version;
+  key_ = fingerprint(concat(name, ' ', version.size, ' ', version.modified, ' ', version.inode, ' ',
+                            version.changed));
   path_ = concat(folder, '/', fingerprint(name), ".index");
 }
 

@@ -15,14 +15,14 @@ namespace nb = nanobind;
 template <class Work>
 auto run_released(nb::handle tick, Work work) {
   using Clock = std::chrono::steady_clock;
-  Clock::time_point next = Clock::now() + Watch::kInterval;
+  Clock::time_point next = Clock::now() + InterruptCheck::kInterval;
   const nb::gil_scoped_release released;
-  const Watch watch([&] {
+  const InterruptCheck interrupts([&] {
     if (Clock::now() < next) return;
     const nb::gil_scoped_acquire acquired;
     if (PyErr_CheckSignals() != 0) nb::raise_python_error();
     if (!tick.is_none()) tick();
-    next = Clock::now() + Watch::kInterval;
+    next = Clock::now() + InterruptCheck::kInterval;
   });
   return work();
 }

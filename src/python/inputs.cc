@@ -52,13 +52,13 @@ void add_stream(Files& files, const nb::bytes& name, nb::object read) {
   }));
 }
 
-void add_seekable(Files& files, const nb::bytes& name, nb::object stamp, nb::object read,
+void add_seekable(Files& files, const nb::bytes& name, nb::object version, nb::object read,
                   bool lasting) {
   ForeignFile file{.lasting = lasting};
-  file.stamp = [stamp = hold(std::move(stamp))] {
+  file.version = [version = hold(std::move(version))] {
     const nb::gil_scoped_acquire acquired;
-    const auto [size, modified] = nb::cast<std::pair<uint64_t, uint64_t>>((*stamp)());
-    return Stamp{size, modified};
+    const auto [size, modified] = nb::cast<std::pair<uint64_t, uint64_t>>((*version)());
+    return FileVersion{size, modified};
   };
   file.read = [read = hold(std::move(read))](uint64_t offset, char* to, size_t size) {
     return read_into(to, size, read, offset);
@@ -84,7 +84,7 @@ void bind_inputs(nb::module_& module) {
       .def("all_seekable",
            [](const Files& files) {
              return std::ranges::all_of(
-                 files.inputs, [](const auto& input) { return input->stamp().has_value(); });
+                 files.inputs, [](const auto& input) { return input->version().has_value(); });
            })
       .def("progress", [](const Files& files) {
         const Progress& progress = *files.progress;

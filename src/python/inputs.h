@@ -9,7 +9,8 @@ struct Files {
   Inputs inputs;
   std::shared_ptr<Progress> progress = std::make_shared<Progress>();
 
-  [[nodiscard]] CorpusOptions options(OnError on_error = OnError::raise, size_t threads = 0) const {
+  [[nodiscard]] FileSetOptions options(OnError on_error = OnError::raise,
+                                       size_t threads = 0) const {
     return {.on_error = on_error, .threads = threads, .progress = progress};
   }
 };

@@ -36,7 +36,7 @@ nb::tuple read(const Files& files, const Schema* schema, std::string_view dialec
     text.add(stretch, first);
   };
   Batch batch = run_released(tick, [&] {
-    const CorpusOptions options = files.options(on_error, threads);
+    const FileSetOptions options = files.options(on_error, threads);
     return schema != nullptr
                ? read_whole(files.inputs, *schema, options, remarks, sink)
                : read_inferring(files.inputs, dialect_from_json(dialect), options, remarks, sink);
@@ -86,9 +86,9 @@ nb::tuple profile(const Files& files, const Schema& schema, nb::handle tick) {
 }
 
 nb::tuple resolve_files(const Files& files, const Schema& schema) {
-  Corpus corpus(files.inputs, SchemaData::of(schema), {});
-  Schema resolved = run_released(nb::none(), [&] { return resolve_schema(corpus); });
-  return nb::make_tuple(std::move(resolved), corpus.take_notices());
+  FileSet file_set(files.inputs, SchemaData::of(schema), {});
+  Schema resolved = run_released(nb::none(), [&] { return resolve_schema(file_set); });
+  return nb::make_tuple(std::move(resolved), file_set.take_notices());
 }
 
 void make_epochs(Epochs* place, const Files& files, const Schema& schema, size_t batch_size,
@@ -132,17 +132,17 @@ void bind_reading(nb::module_& module) {
   nb::class_<PassHandle>(module, "Pass")
       .def("next", &PassHandle::next)
       .def("errors", [](const PassHandle& handle) {
-        return to_errors(handle.pass->errors(), handle.epochs.corpus().options().on_error);
+        return to_errors(handle.pass->errors(), handle.epochs.file_set().options().on_error);
       });
   nb::class_<Epochs>(module, "Epochs")
       .def("__init__", make_epochs, "files"_a, "schema"_a, "batch_size"_a, "shuffle"_a, "seed"_a,
            "shard"_a.none(), "drop_remainder"_a, "on_error"_a, "threads"_a, "zlib"_a)
       .def("resolved",
            [](Epochs& epochs) {
-             return run_released(nb::none(), [&] { return resolve_schema(epochs.corpus(), 1); });
+             return run_released(nb::none(), [&] { return resolve_schema(epochs.file_set(), 1); });
            })
-      .def("outputs", [](Epochs& epochs) { return describe(*epochs.corpus().outputs()); })
-      .def("take_notices", [](Epochs& epochs) { return epochs.corpus().take_notices(); })
+      .def("outputs", [](Epochs& epochs) { return describe(*epochs.file_set().outputs()); })
+      .def("take_notices", [](Epochs& epochs) { return epochs.file_set().take_notices(); })
       .def(
           "num_batches",
           [](Epochs& epochs, nb::handle tick) {
@@ -158,7 +158,7 @@ void bind_reading(nb::module_& module) {
       .def("set_epoch", &Epochs::set_epoch)
       .def("errors",
            [](Epochs& epochs) {
-             return to_errors(epochs.errors(), epochs.corpus().options().on_error);
+             return to_errors(epochs.errors(), epochs.file_set().options().on_error);
            })
       .def("identity",
            [](Epochs& epochs) {

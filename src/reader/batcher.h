@@ -31,9 +31,9 @@ struct Rows {
   [[nodiscard]] size_t count() const { return ends.empty() ? 0 : ends.back().rows; }
 };
 
-class Feed {
+class Batcher {
  public:
-  virtual ~Feed() = default;
+  virtual ~Batcher() = default;
   /// Each call must ask for a later batch than the last.
   virtual Rows rows_of(uint64_t batch) = 0;
   /// Adds to the last call's rows up to `most` of the next batches, as far as they are already
@@ -41,10 +41,10 @@ class Feed {
   virtual void extend(Rows& rows, size_t most) = 0;
 };
 
-std::unique_ptr<Feed> stream_feed(Corpus& corpus, Stamps stamps, const ReadOptions& options,
-                                  Position start);
+std::unique_ptr<Batcher> stream_batcher(FileSet& file_set, FileVersions versions,
+                                        const ReadOptions& options, Position start);
 
-std::unique_ptr<Feed> indexed_feed(Corpus& corpus, std::shared_ptr<const Index> index,
-                                   const ReadOptions& options, uint64_t epoch);
+std::unique_ptr<Batcher> indexed_batcher(FileSet& file_set, std::shared_ptr<const Index> index,
+                                         const ReadOptions& options, uint64_t epoch);
 
 }  // namespace rowcast

@@ -8,7 +8,7 @@
 namespace rowcast {
 namespace {
 
-CorpusOptions checked(const ReadOptions& options, CorpusOptions extras) {
+FileSetOptions checked(const ReadOptions& options, FileSetOptions extras) {
   if (options.batch_size == 0 || options.batch_size > INT32_MAX) {
     throw std::invalid_argument("batch_size must be from 1 to 2**31 - 1");
   }
@@ -24,28 +24,28 @@ CorpusOptions checked(const ReadOptions& options, CorpusOptions extras) {
 }  // namespace
 
 Epochs::Epochs(Inputs inputs, const Schema& schema, const ReadOptions& options,
-               CorpusOptions extras)
+               FileSetOptions extras)
     : options_(options),
-      corpus_(std::make_shared<Corpus>(std::move(inputs), SchemaData::of(schema),
-                                       checked(options, std::move(extras)))) {}
+      file_set_(std::make_shared<FileSet>(std::move(inputs), SchemaData::of(schema),
+                                          checked(options, std::move(extras)))) {}
 
-const std::shared_ptr<const Index>& Epochs::index_for(const Stamps& stamps) {
-  if (!index_ || index_->stamps != stamps) index_ = build_index(*corpus_, stamps);
+const std::shared_ptr<const Index>& Epochs::index_for(const FileVersions& versions) {
+  if (!index_ || index_->versions != versions) index_ = build_index(*file_set_, versions);
   return index_;
 }
 
 uint64_t Epochs::num_batches() {
-  return count_batches(index_for(corpus_->begin_pass())->rows, options_);
+  return count_batches(index_for(file_set_->begin_pass())->rows, options_);
 }
 
 std::shared_ptr<Pass> Epochs::pass_at(uint64_t epoch, Position start, Turn turn) {
-  Stamps stamps = corpus_->begin_pass();
-  if (stamps != stamps_) identity_.reset();
-  stamps_ = stamps;
-  std::shared_ptr<const Index> index = needs_index() ? index_for(stamps) : nullptr;
+  FileVersions versions = file_set_->begin_pass();
+  if (versions != versions_) identity_.reset();
+  versions_ = versions;
+  std::shared_ptr<const Index> index = needs_index() ? index_for(versions) : nullptr;
   if (index) count_batches(index->rows, options_);
   return std::make_shared<Pass>(
-      PassSetup{corpus_, options_, std::move(stamps), std::move(index), epoch, turn}, start);
+      PassSetup{file_set_, options_, std::move(versions), std::move(index), epoch, turn}, start);
 }
 
 std::shared_ptr<Pass> Epochs::begin(Turn turn) {
@@ -77,17 +77,17 @@ void Epochs::set_epoch(uint64_t epoch) {
 }
 
 const Identity& Epochs::identity() {
-  if (!identity_ && current_.expired()) stamps_ = corpus_->begin_pass();
-  if (!identity_) identity_ = Identity::of(*corpus_, stamps_, options_);
+  if (!identity_ && current_.expired()) versions_ = file_set_->begin_pass();
+  if (!identity_) identity_ = Identity::of(*file_set_, versions_, options_);
   return *identity_;
 }
 
 std::string Epochs::state() { return write_state(state_, identity()); }
 
 void Epochs::load_state(std::string_view json) {
-  const Stamps stamps = corpus_->begin_pass();
-  const ReaderState state = read_state(json, Identity::of(*corpus_, stamps, options_));
-  if (state.position.stream.file >= stamps.size()) {
+  const FileVersions versions = file_set_->begin_pass();
+  const ReaderState state = read_state(json, Identity::of(*file_set_, versions, options_));
+  if (state.position.stream.file >= versions.size()) {
     throw std::invalid_argument("cannot resume: the state is damaged: \"file\" is past the last");
   }
   state_ = state;

@@ -16,9 +16,9 @@ class Epochs {
  public:
   /// The threads and the policy for errors are taken from `options`.
   Epochs(Inputs inputs, const Schema& schema, const ReadOptions& options,
-         CorpusOptions extras = {});
+         FileSetOptions extras = {});
 
-  [[nodiscard]] Corpus& corpus() const { return *corpus_; }
+  [[nodiscard]] FileSet& file_set() const { return *file_set_; }
   [[nodiscard]] bool needs_index() const { return options_.shuffle || options_.shard; }
   uint64_t num_batches();
 
@@ -38,12 +38,12 @@ class Epochs {
   void load_state(std::string_view json);
 
  private:
-  const std::shared_ptr<const Index>& index_for(const Stamps& stamps);
+  const std::shared_ptr<const Index>& index_for(const FileVersions& versions);
 
   ReadOptions options_;
-  std::shared_ptr<Corpus> corpus_;
+  std::shared_ptr<FileSet> file_set_;
   std::shared_ptr<const Index> index_;
-  Stamps stamps_;  ///< As the last pass or `identity` found them.
+  FileVersions versions_;  ///< As the last pass or `identity` found them.
   std::optional<Identity> identity_;
 
   ReaderState state_;

@@ -14,8 +14,8 @@ namespace {
 // Reads and frames windows. Each call must ask for a later one than the last.
 class WindowLoader {
  public:
-  WindowLoader(const Corpus& corpus, const Index& index, const Order& order)
-      : corpus_(corpus), index_(index), order_(order), last_window_(index.files.size()) {
+  WindowLoader(const FileSet& file_set, const Index& index, const Order& order)
+      : file_set_(file_set), index_(index), order_(order), last_window_(index.files.size()) {
     for (size_t number = 0; number < order.windows().size(); ++number) {
       for (const BlockPart& part : order.windows()[number].parts) last_window_[part.file] = number;
     }
@@ -44,7 +44,7 @@ class WindowLoader {
     for (const Share& share : shares) {
       if (!index_.layouts[share.parts[0].file]->seekable) archives.push_back(&share);
     }
-    parallel_for(archives.size(), corpus_.reading_threads(), [&](size_t i) {
+    parallel_for(archives.size(), file_set_.reading_threads(), [&](size_t i) {
       char* to = text + archives[i]->start;
       for (const BlockPart& part : archives[i]->parts) to += read_block(part, *archives[i], to);
     });
@@ -99,7 +99,7 @@ class WindowLoader {
     const uint64_t start = file.blocks[part.block].offset;
     const size_t size = bytes_of(part);
     auto& [source, offset] = *share.open;
-    if (!source) source = corpus_.reopen(layout, offset = 0);
+    if (!source) source = file_set_.reopen(layout, offset = 0);
     if (layout.seekable) source->check_reads(&part == &share.parts.back());
     const bool arrived = layout.seekable ? source->seek(start) : source->discard(start - offset);
     if (!arrived || source->read_fully(to, size) != size) throw_changed(layout.name);
@@ -135,7 +135,7 @@ class WindowLoader {
     return bytes_of(part);
   }
 
-  const Corpus& corpus_;
+  const FileSet& file_set_;
   const Index& index_;
   const Order& order_;
   std::vector<size_t> last_window_;
@@ -143,17 +143,17 @@ class WindowLoader {
   std::vector<std::string_view> in_file_order_;  ///< Kept for its memory.
 };
 
-class IndexedFeed : public Feed {
+class IndexedBatcher : public Batcher {
  public:
-  IndexedFeed(Corpus& corpus, std::shared_ptr<const Index> index, const ReadOptions& options,
-              uint64_t epoch)
+  IndexedBatcher(FileSet& file_set, std::shared_ptr<const Index> index, const ReadOptions& options,
+                 uint64_t epoch)
       : index_(std::move(index)),
-        order_(*index_, options, epoch, corpus.options().sizes),
-        loader_(corpus, *index_, order_),
-        loads_ahead_(options.shuffle && corpus.reading_threads() > 1) {
-    corpus.options().progress->done = 0;
+        order_(*index_, options, epoch, file_set.options().sizes),
+        loader_(file_set, *index_, order_),
+        loads_ahead_(options.shuffle && file_set.reading_threads() > 1) {
+    file_set.options().progress->done = 0;
     if (std::ranges::all_of(index_->layouts, &FileLayout::seekable))
-      corpus.options().progress->total = order_.bytes();
+      file_set.options().progress->total = order_.bytes();
   }
 
   Rows rows_of(uint64_t batch) override {
@@ -189,7 +189,8 @@ class IndexedFeed : public Feed {
   void move_to(size_t number) {
     chunk_ = nullptr;
     if (ahead_.valid()) {
-      while (ahead_.wait_for(Watch::kInterval) != std::future_status::ready) Watch::check();
+      while (ahead_.wait_for(InterruptCheck::kInterval) != std::future_status::ready)
+        InterruptCheck::check();
       chunk_ = ahead_.get();
     }
     if (!chunk_ || number != number_ + 1) chunk_ = loader_.load(number);
@@ -213,9 +214,9 @@ class IndexedFeed : public Feed {
 
 }  // namespace
 
-std::unique_ptr<Feed> indexed_feed(Corpus& corpus, std::shared_ptr<const Index> index,
-                                   const ReadOptions& options, uint64_t epoch) {
-  return std::make_unique<IndexedFeed>(corpus, std::move(index), options, epoch);
+std::unique_ptr<Batcher> indexed_batcher(FileSet& file_set, std::shared_ptr<const Index> index,
+                                         const ReadOptions& options, uint64_t epoch) {
+  return std::make_unique<IndexedBatcher>(file_set, std::move(index), options, epoch);
 }
 
 }  // namespace rowcast

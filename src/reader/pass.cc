@@ -15,22 +15,23 @@ constexpr size_t kJobBytes = size_t{128} << 10;
 struct Pass::Running {
   Running(const PassSetup& given, Position start)
       : setup(given),
-        feed(setup.index ? indexed_feed(*setup.corpus, setup.index, setup.options, setup.epoch)
-                         : stream_feed(*setup.corpus, setup.stamps, setup.options, start)),
+        batcher(setup.index
+                    ? indexed_batcher(*setup.file_set, setup.index, setup.options, setup.epoch)
+                    : stream_batcher(*setup.file_set, setup.versions, setup.options, start)),
         next_batch(start.batch),
-        pipeline([this] { return make_job(); }, setup.corpus->options().threads,
-                 setup.corpus->is_foreign()) {}
+        pipeline([this] { return make_job(); }, setup.file_set->options().threads,
+                 setup.file_set->is_foreign()) {}
 
   std::unique_ptr<Job> make_job() {
     if (ended) return nullptr;
     const auto [mine, of] = setup.turn;
     uint64_t batch = std::max(next_batch, least.load());
     batch += (mine + of - batch % of) % of;
-    Rows rows = feed->rows_of(batch);
+    Rows rows = batcher->rows_of(batch);
     ended = rows.ends.empty();
     size_t bytes = ended ? 0 : bytes_of(rows);
     if (of == 1 && bytes != 0 && 2 * bytes < kJobBytes) {
-      feed->extend(rows, kJobBytes / bytes - 1);
+      batcher->extend(rows, kJobBytes / bytes - 1);
       bytes *= rows.ends.size();
     }
     next_batch = batch + rows.ends.size();
@@ -41,7 +42,7 @@ struct Pass::Running {
 
   size_t bytes_of(const Rows& rows) {
     if (!outputs) {
-      outputs = setup.corpus->outputs();
+      outputs = setup.file_set->outputs();
       for (const Output& output : *outputs) row_size += row_bytes(output);
     }
     size_t bytes = rows.count() * row_size;
@@ -51,7 +52,7 @@ struct Pass::Running {
   }
 
   const PassSetup& setup;
-  std::unique_ptr<Feed> feed;
+  std::unique_ptr<Batcher> batcher;
   Outputs outputs;
   size_t row_size = 0;
   uint64_t next_batch;

@@ -17,9 +17,9 @@ struct Turn {
 };
 
 struct PassSetup {
-  std::shared_ptr<Corpus> corpus;
+  std::shared_ptr<FileSet> file_set;
   ReadOptions options;
-  Stamps stamps;
+  FileVersions versions;
   std::shared_ptr<const Index> index;  ///< Null to stream.
   uint64_t epoch = 0;
   Turn turn;

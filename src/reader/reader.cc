@@ -43,8 +43,8 @@ Schema infer(const std::vector<std::string>& files, const Dialect& dialect) {
 }
 
 Schema resolve(const Schema& schema, const std::vector<std::string>& files) {
-  Corpus corpus(path_inputs(files), SchemaData::of(schema), {});
-  return resolve_schema(corpus);
+  FileSet file_set(path_inputs(files), SchemaData::of(schema), {});
+  return resolve_schema(file_set);
 }
 
 }  // namespace rowcast

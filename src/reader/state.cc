@@ -13,17 +13,17 @@ using Json = nlohmann::ordered_json;
 constexpr int kVersion = 1;
 
 // A few small files are read whole. Otherwise four spots of some of the files tell them apart.
-uint64_t fingerprint_files(const Corpus& corpus, const Stamps& stamps) {
+uint64_t fingerprint_files(const FileSet& file_set, const FileVersions& versions) {
   constexpr uint64_t kSpot = 4096;
   constexpr uint64_t kWhole = uint64_t{1} << 20;
-  const size_t stride = stamps.size() / 256 + 1;
+  const size_t stride = versions.size() / 256 + 1;
   std::string seen;
-  for (size_t file = 0; file < stamps.size(); ++file) {
-    const uint64_t size = stamps[file].value_or(Stamp()).size;
+  for (size_t file = 0; file < versions.size(); ++file) {
+    const uint64_t size = versions[file].value_or(FileVersion()).size;
     seen += concat(size, ' ');
     if (size == 0 || file % stride != 0) continue;
-    const bool whole = size <= (stamps.size() <= 16 ? kWhole : 4 * kSpot);
-    const auto source = corpus.inputs()[file]->open(0, stamps[file], Access::peek);
+    const bool whole = size <= (versions.size() <= 16 ? kWhole : 4 * kSpot);
+    const auto source = file_set.inputs()[file]->open(0, versions[file], Access::peek);
     std::string bytes(whole ? size : kSpot, '\0');
     for (uint64_t spot = 0; spot < (whole ? 1 : 4); ++spot) {
       source->seek((size - bytes.size()) * spot / 3);
@@ -66,9 +66,10 @@ uint64_t count(const Json& json, const std::string& key) {
 
 }  // namespace
 
-Identity Identity::of(const Corpus& corpus, const Stamps& stamps, const ReadOptions& options) {
-  return {fingerprint_files(corpus, stamps),
-          fingerprint(SchemaData::make(*corpus.schema()).to_json()), options};
+Identity Identity::of(const FileSet& file_set, const FileVersions& versions,
+                      const ReadOptions& options) {
+  return {fingerprint_files(file_set, versions),
+          fingerprint(SchemaData::make(*file_set.schema()).to_json()), options};
 }
 
 uint64_t Identity::options_fingerprint() const {

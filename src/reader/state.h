@@ -15,7 +15,8 @@ struct Identity {
   ReadOptions options;
 
   /// Files count by size and sampled content, not by name or time, so that they may be moved.
-  static Identity of(const Corpus& corpus, const Stamps& stamps, const ReadOptions& options);
+  static Identity of(const FileSet& file_set, const FileVersions& versions,
+                     const ReadOptions& options);
   [[nodiscard]] uint64_t options_fingerprint() const;
 };
 

@@ -8,10 +8,11 @@ namespace {
 
 constexpr size_t kInflatedAhead = size_t{48} << 20;
 
-class StreamFeed : public Feed {
+class StreamBatcher : public Batcher {
  public:
-  StreamFeed(Corpus& corpus, Stamps stamps, const ReadOptions& options, Position start)
-      : stream_(corpus, std::move(stamps), start.stream, kInflatedAhead),
+  StreamBatcher(FileSet& file_set, FileVersions versions, const ReadOptions& options,
+                Position start)
+      : stream_(file_set, std::move(versions), start.stream, kInflatedAhead),
         options_(options),
         position_(start) {}
 
@@ -68,9 +69,9 @@ class StreamFeed : public Feed {
 
 }  // namespace
 
-std::unique_ptr<Feed> stream_feed(Corpus& corpus, Stamps stamps, const ReadOptions& options,
-                                  Position start) {
-  return std::make_unique<StreamFeed>(corpus, std::move(stamps), options, start);
+std::unique_ptr<Batcher> stream_batcher(FileSet& file_set, FileVersions versions,
+                                        const ReadOptions& options, Position start) {
+  return std::make_unique<StreamBatcher>(file_set, std::move(versions), options, start);
 }
 
 }  // namespace rowcast

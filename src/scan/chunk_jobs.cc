@@ -12,9 +12,9 @@ void ChunkJob::decode(Engine& engine, OnError on_error, size_t first_row, Destin
   piece.chunk.reset();
 }
 
-void BatchChunkJob::prepare(Corpus& corpus) {
-  outputs = corpus.outputs();
-  on_error = corpus.options().on_error;
+void BatchChunkJob::prepare(FileSet& file_set) {
+  outputs = file_set.outputs();
+  on_error = file_set.options().on_error;
 }
 
 void BatchChunkJob::run(Engine& engine) {
@@ -28,11 +28,11 @@ void BatchChunkJob::run(Engine& engine) {
   use(std::move(builder).finish(piece.count), to);
 }
 
-void run_chunk_jobs(Corpus& corpus,
+void run_chunk_jobs(FileSet& file_set,
                     const std::function<std::unique_ptr<ChunkJob>(const Chunk&)>& make,
                     const std::function<void(ChunkJob&)>& take, ErrorReport& errors) {
   constexpr size_t kInflatedAhead = size_t{512} << 20;
-  ChunkStream stream(corpus, corpus.begin_pass(), {}, kInflatedAhead);
+  ChunkStream stream(file_set, file_set.begin_pass(), {}, kInflatedAhead);
   uint64_t empty_rows = 0;
   const auto make_job = [&]() -> std::unique_ptr<Job> {
     while (std::shared_ptr<const Chunk> chunk = stream.next()) {
@@ -45,10 +45,10 @@ void run_chunk_jobs(Corpus& corpus,
     }
     return nullptr;
   };
-  Pipeline pipeline(make_job, corpus.options().threads, corpus.is_foreign());
+  Pipeline pipeline(make_job, file_set.options().threads, file_set.is_foreign());
   while (const std::unique_ptr<Job> done = pipeline.next()) {
     auto& job = static_cast<ChunkJob&>(*done);
-    if (corpus.options().on_error == OnError::raise && job.errors.count != 0)
+    if (file_set.options().on_error == OnError::raise && job.errors.count != 0)
       throw DecodeError(job.errors.examples[0]);
     merge_errors(errors, job.errors);
     take(job);

@@ -19,7 +19,7 @@ struct ChunkJob : Job {
 
 /// Decodes its chunk to a batch of its own, and hands that to `use` on the same thread.
 struct BatchChunkJob : ChunkJob {
-  void prepare(Corpus& corpus);
+  void prepare(FileSet& file_set);
   void run(Engine& engine) final;
   virtual void use(const Batch& batch, const Destination& to) = 0;
 
@@ -31,7 +31,7 @@ struct BatchChunkJob : ChunkJob {
 
 /// Calls `make` for each chunk, and `take` for each job that has run, both in file order.
 /// Throws for a bad record, or adds it to `errors`.
-void run_chunk_jobs(Corpus& corpus,
+void run_chunk_jobs(FileSet& file_set,
                     const std::function<std::unique_ptr<ChunkJob>(const Chunk&)>& make,
                     const std::function<void(ChunkJob&)>& take, ErrorReport& errors);
 

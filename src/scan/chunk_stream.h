@@ -18,7 +18,7 @@ struct StreamPosition {
 class ChunkStream {
  public:
   /// Up to `ahead` bytes of compressed files are inflated before they are needed.
-  ChunkStream(Corpus& corpus, Stamps stamps, StreamPosition start, size_t ahead);
+  ChunkStream(FileSet& file_set, FileVersions versions, StreamPosition start, size_t ahead);
 
   /// Null after the last.
   std::shared_ptr<const Chunk> next();
@@ -31,8 +31,8 @@ class ChunkStream {
 
   OpenFile open_next();
 
-  Corpus& corpus_;
-  Stamps stamps_;
+  FileSet& file_set_;
+  FileVersions versions_;
   StreamPosition next_;
   size_t ahead_;
   std::deque<Opened> open_;

@@ -24,7 +24,7 @@ Dialect dialect_used(const Detected& found, const Dialect& given) {
 
 }  // namespace
 
-Corpus::Corpus(Inputs inputs, std::shared_ptr<const SchemaData> schema, CorpusOptions options)
+FileSet::FileSet(Inputs inputs, std::shared_ptr<const SchemaData> schema, FileSetOptions options)
     : inputs_(std::move(inputs)),
       schema_(std::move(schema)),
       options_(std::move(options)),
@@ -34,38 +34,38 @@ Corpus::Corpus(Inputs inputs, std::shared_ptr<const SchemaData> schema, CorpusOp
   if (!options_.decoded) options_.decoded = schema_;
 }
 
-Stamps Corpus::begin_pass() const {
-  Stamps stamps;
+FileVersions FileSet::begin_pass() const {
+  FileVersions versions;
   uint64_t total = 0;
   bool known = true;
   for (const auto& input : inputs_) {
-    Watch::check();
-    const std::optional<Stamp>& stamp = stamps.emplace_back(input->stamp());
-    known &= stamp.has_value();
-    total += stamp ? stamp->size : 0;
+    InterruptCheck::check();
+    const std::optional<FileVersion>& version = versions.emplace_back(input->version());
+    known &= version.has_value();
+    total += version ? version->size : 0;
   }
   options_.progress->done = 0;
   options_.progress->total = known ? total : 0;
-  return stamps;
+  return versions;
 }
 
-TextOptions Corpus::text_options(std::optional<Stamp> stamp, Access access) const {
-  return {stamp, options_.keep_streams ? Access::peek : access, schema_->dialect.encoding,
+TextOptions FileSet::text_options(std::optional<FileVersion> version, Access access) const {
+  return {version, options_.keep_streams ? Access::peek : access, schema_->dialect.encoding,
           options_.zlib, access == Access::consume ? &options_.progress->done : nullptr};
 }
 
-OpenFile Corpus::open(size_t file, std::optional<Stamp> stamp, Access access) {
+OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access access) {
   Input& input = *inputs_[file];
-  Text text = open_text(input, text_options(stamp, access));
+  Text text = open_text(input, text_options(version, access));
   // A batch may hold a buffer from each of thousands of small files.
   size_t block = options_.sizes.read_block;
-  if (stamp && text.seekable) block = std::min<uint64_t>(block, stamp->size + 2 * kPadding);
-  auto cursor =
-      std::make_unique<Cursor>(std::move(text.source), input.name(), TextPosition(), block);
-  Detected found = detect_layout(*cursor, input.name(), *schema_, text.utf8);
+  if (version && text.seekable) block = std::min<uint64_t>(block, version->size + 2 * kPadding);
+  auto reader =
+      std::make_unique<ChunkReader>(std::move(text.source), input.name(), TextPosition(), block);
+  Detected found = detect_layout(*reader, input.name(), *schema_, text.utf8);
   FileLayout layout{.index = file,
                     .name = input.name(),
-                    .stamp = stamp,
+                    .version = version,
                     .seekable = text.seekable,
                     .compressed = text.compressed,
                     .framing = found.framing,
@@ -81,14 +81,14 @@ OpenFile Corpus::open(size_t file, std::optional<Stamp> stamp, Access access) {
                renames ? "; to rename some columns, set header=False and skip_rows" : ""));
   }
   if (!found.notice.empty()) {
-    const std::scoped_lock lock(fork_safe_mutex<Corpus>());
+    const std::scoped_lock lock(fork_safe_mutex<FileSet>());
     if (!std::exchange(noticed_, true)) notices_.push_back(std::move(found.notice));
   }
-  return {std::make_shared<const FileLayout>(std::move(layout)), std::move(cursor)};
+  return {std::make_shared<const FileLayout>(std::move(layout)), std::move(reader)};
 }
 
-std::shared_ptr<const Plan> Corpus::plan_for(RecordShape shape) {
-  std::unique_lock lock(fork_safe_mutex<Corpus>());
+std::shared_ptr<const Plan> FileSet::plan_for(RecordShape shape) {
+  std::unique_lock lock(fork_safe_mutex<FileSet>());
   for (const auto& plan : plans_) {
     if (plan->shape == shape) return plan;
   }
@@ -112,29 +112,31 @@ std::shared_ptr<const Plan> Corpus::plan_for(RecordShape shape) {
   return plan;
 }
 
-std::unique_ptr<Source> Corpus::reopen(const FileLayout& layout, uint64_t offset) const {
+std::unique_ptr<Source> FileSet::reopen(const FileLayout& layout, uint64_t offset) const {
   Input& input = *inputs_[layout.index];
-  const TextOptions options = text_options(layout.stamp, Access::consume);
+  const TextOptions options = text_options(layout.version, Access::consume);
   return layout.seekable ? open_text_at(input, offset, options) : open_text(input, options).source;
 }
 
-std::unique_ptr<Cursor> Corpus::cursor_at(const FileLayout& layout, TextPosition start) const {
+std::unique_ptr<ChunkReader> FileSet::reader_at(const FileLayout& layout,
+                                                TextPosition start) const {
   std::unique_ptr<Source> source = reopen(layout, start.offset);
   if (!layout.seekable && !source->discard(start.offset)) throw_changed(layout.name);
-  return std::make_unique<Cursor>(std::move(source), layout.name, start, options_.sizes.read_block);
+  return std::make_unique<ChunkReader>(std::move(source), layout.name, start,
+                                       options_.sizes.read_block);
 }
 
-std::shared_ptr<const FileLayout> Corpus::first_layout() {
+std::shared_ptr<const FileLayout> FileSet::first_layout() {
   for (size_t file = 0; file < inputs_.size(); ++file) {
-    auto layout = open(file, inputs_[file]->stamp(), Access::peek).layout;
+    auto layout = open(file, inputs_[file]->version(), Access::peek).layout;
     if (layout->plan) return layout;
   }
   return nullptr;
 }
 
-Outputs Corpus::outputs() {
+Outputs FileSet::outputs() {
   {
-    const std::scoped_lock lock(fork_safe_mutex<Corpus>());
+    const std::scoped_lock lock(fork_safe_mutex<FileSet>());
     if (outputs_) return outputs_;
   }
   const Dialect& dialect = schema_->dialect;
@@ -149,8 +151,8 @@ Outputs Corpus::outputs() {
   return outputs_of(Plan(options_.decoded, std::move(shape)), options_.on_error);
 }
 
-std::vector<std::string> Corpus::take_notices() {
-  const std::scoped_lock lock(fork_safe_mutex<Corpus>());
+std::vector<std::string> FileSet::take_notices() {
+  const std::scoped_lock lock(fork_safe_mutex<FileSet>());
   return std::exchange(notices_, {});
 }
 

@@ -30,7 +30,7 @@ struct Sizes {
   size_t window = size_t{16} << 20;
 };
 
-struct CorpusOptions {
+struct FileSetOptions {
   OnError on_error = OnError::raise;
   size_t threads = 0;
   bool zlib = false;
@@ -41,33 +41,33 @@ struct CorpusOptions {
   Sizes sizes;
 };
 
-using Stamps = std::vector<std::optional<Stamp>>;
+using FileVersions = std::vector<std::optional<FileVersion>>;
 
 struct OpenFile {
   std::shared_ptr<const FileLayout> layout;
-  std::unique_ptr<Cursor> cursor;  ///< At the first record.
+  std::unique_ptr<ChunkReader> reader;  ///< At the first record.
 };
 
 /// Safe to use from several threads.
-class Corpus {
+class FileSet {
  public:
-  Corpus(Inputs inputs, std::shared_ptr<const SchemaData> schema, CorpusOptions options);
+  FileSet(Inputs inputs, std::shared_ptr<const SchemaData> schema, FileSetOptions options);
 
   [[nodiscard]] const Inputs& inputs() const { return inputs_; }
   [[nodiscard]] const std::shared_ptr<const SchemaData>& schema() const { return schema_; }
-  [[nodiscard]] const CorpusOptions& options() const { return options_; }
+  [[nodiscard]] const FileSetOptions& options() const { return options_; }
   /// Whether only the caller's thread may read the inputs.
   [[nodiscard]] bool is_foreign() const { return foreign_; }
   [[nodiscard]] size_t reading_threads() const { return foreign_ ? 1 : options_.threads; }
 
   /// The files as they are now. Starts the progress count again.
-  [[nodiscard]] Stamps begin_pass() const;
+  [[nodiscard]] FileVersions begin_pass() const;
 
-  OpenFile open(size_t file, std::optional<Stamp> stamp, Access access);
+  OpenFile open(size_t file, std::optional<FileVersion> version, Access access);
   /// A file's text from its start, or from `offset` if it is seekable.
   [[nodiscard]] std::unique_ptr<Source> reopen(const FileLayout& layout, uint64_t offset) const;
-  [[nodiscard]] std::unique_ptr<Cursor> cursor_at(const FileLayout& layout,
-                                                  TextPosition start) const;
+  [[nodiscard]] std::unique_ptr<ChunkReader> reader_at(const FileLayout& layout,
+                                                       TextPosition start) const;
 
   /// The first layout that has a plan, or null if every file is empty.
   std::shared_ptr<const FileLayout> first_layout();
@@ -78,12 +78,12 @@ class Corpus {
   std::vector<std::string> take_notices();
 
  private:
-  [[nodiscard]] TextOptions text_options(std::optional<Stamp> stamp, Access access) const;
+  [[nodiscard]] TextOptions text_options(std::optional<FileVersion> version, Access access) const;
   std::shared_ptr<const Plan> plan_for(RecordShape shape);
 
   Inputs inputs_;
   std::shared_ptr<const SchemaData> schema_;
-  CorpusOptions options_;
+  FileSetOptions options_;
   bool foreign_;
 
   // Guarded by the fork-safe mutex.

@@ -20,7 +20,7 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
     const bool one_plan = std::ranges::all_of(
         chunk->files, [&](const auto& file) { return file->plan.get() == first_plan; });
     for (size_t at = first; at < first + count;) {
-      Watch::check();
+      InterruptCheck::check();
       const Plan& plan = *chunk->file(record_at(at)).plan;
       const size_t limit = std::min(first + count, at + kStep);
       size_t end = one_plan ? limit : at + 1;

@@ -106,7 +106,7 @@ void Pipeline::work() {
 }
 
 std::unique_ptr<Job> Pipeline::next() {
-  Watch::check();
+  InterruptCheck::check();
   if (threads_ <= 1) {
     std::unique_ptr<Job> job = make_();
     if (job) job->run(engine_);
@@ -119,7 +119,7 @@ std::unique_ptr<Job> Pipeline::next() {
   if (workers_.empty() && !ended_) call_worker();
   if (patient_) job_done_.wait_for(lock, kPatience, ready);
   patient_ = false;
-  Watch::wait(job_done_, lock, ready);
+  InterruptCheck::wait(job_done_, lock, ready);
   Slot& front = slots_.front();
   if (front.failure) std::rethrow_exception(front.failure);
   if (!front.job) return nullptr;

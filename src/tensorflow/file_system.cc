@@ -39,14 +39,14 @@ extern "C" ROWCAST_API void rowcast_lend_file_system(FileCall lent) { file_call 
 
 std::shared_ptr<Input> input_for(const std::string& path) {
   if (path.starts_with('/') || path.find("://") == std::string::npos) return path_input(path);
-  const auto stamp = [path] {
+  const auto version = [path] {
     const auto [size, modified] = call(path, 0, nullptr, 0);
-    return Stamp{size, modified};
+    return FileVersion{size, modified};
   };
   const auto read = [path](uint64_t offset, char* to, size_t size) {
     return call(path, offset, to, size)[0];
   };
-  return foreign_input(path, {stamp, read, true});
+  return foreign_input(path, {version, read, true});
 }
 
 }  // namespace rowcast::tensorflow

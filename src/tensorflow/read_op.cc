@@ -117,7 +117,7 @@ class ReadKernel : public Kernel {
       keep(mine);  // Dataset.ignore_errors goes on to the next batch.
       throw;
     }
-    for (const std::string& notice : open.collection->epochs.corpus().take_notices()) {
+    for (const std::string& notice : open.collection->epochs.file_set().take_notices()) {
       if (warns_of_header_) warn(notice);
     }
     const Position& position = open.pass->position();
@@ -127,9 +127,10 @@ class ReadKernel : public Kernel {
     cursor[kLine] = static_cast<int64_t>(position.stream.text.line);
     cursor[kMore] = batch ? 1 : 0;
     call.add(cursor);
-    call.add(batch ? *batch
-                   : BatchBuilder(open.collection->epochs.corpus().outputs(), options_.on_error, 0)
-                         .finish(0));
+    call.add(batch
+                 ? *batch
+                 : BatchBuilder(open.collection->epochs.file_set().outputs(), options_.on_error, 0)
+                       .finish(0));
     if (batch && batch_number + 1 != batches_) keep(mine);
   }
 

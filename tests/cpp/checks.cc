@@ -124,7 +124,7 @@ void on_every_target(const std::function<void()>& work) {
 
 std::shared_ptr<Input> memory_input(std::string bytes, size_t step) {
   const auto held = std::make_shared<const std::string>(std::move(bytes));
-  return foreign_input("memory", {[held] { return Stamp{held->size()}; },
+  return foreign_input("memory", {[held] { return FileVersion{held->size()}; },
                                   [held, step](uint64_t offset, char* to, size_t size) {
                                     return held->copy(to, std::min(size, step), offset);
                                   }});
@@ -232,20 +232,21 @@ void check_records(const std::string& text, size_t block, bool trim, bool commen
     return !rows.ends.empty();
   };
   on_every_target([&] {
-    Corpus corpus({memory_input(file, block)}, SchemaData::of(schema),
-                  {.threads = 1, .sizes = tiny_sizes(block)});
+    FileSet file_set({memory_input(file, block)}, SchemaData::of(schema),
+                     {.threads = 1, .sizes = tiny_sizes(block)});
     const ReadOptions options{.batch_size = 3};
     std::string streamed;
-    auto feed = stream_feed(corpus, corpus.begin_pass(), options, {});
+    auto batcher = stream_batcher(file_set, file_set.begin_pass(), options, {});
     for (uint64_t batch = 0;; ++batch) {
-      const Rows rows = feed->rows_of(batch);
+      const Rows rows = batcher->rows_of(batch);
       if (!add(rows, streamed)) break;
-      if (batch < 3) feed = stream_feed(corpus, corpus.begin_pass(), options, rows.ends[0].after);
+      if (batch < 3)
+        batcher = stream_batcher(file_set, file_set.begin_pass(), options, rows.ends[0].after);
     }
     expect(streamed == expected, "streaming differs from the oracle", file);
     std::string indexed;
-    feed = indexed_feed(corpus, build_index(corpus, corpus.begin_pass()), options, 0);
-    for (uint64_t batch = 0; add(feed->rows_of(batch), indexed);) ++batch;
+    batcher = indexed_batcher(file_set, build_index(file_set, file_set.begin_pass()), options, 0);
+    for (uint64_t batch = 0; add(batcher->rows_of(batch), indexed);) ++batch;
     expect(indexed == expected, "the index differs from the oracle", file);
   });
 }
@@ -300,7 +301,7 @@ void check_detection(std::string_view input) {
                             .columns = Column(0),
                             .buckets = {9},
                             .list = ListOptions{' '}}});
-  const auto read = [&](const CorpusOptions& options) {
+  const auto read = [&](const FileSetOptions& options) {
     Remarks remarks;
     return outcome([&] { return dump(read_inferring(inputs, {}, options, remarks)); }) +
            outcome([&] { return dump(read_whole(inputs, positional, options, remarks)); });

@@ -116,9 +116,9 @@ TEST_F(Reading, ResumesAfterEveryBatch) {
 
 TEST_F(Reading, TheIndexIsTheSameHoweverTheFileIsDivided) {
   const auto index_with = [&](size_t threads, size_t block) {
-    Corpus corpus({file(rows(0, 400))}, SchemaData::of(schema),
-                  {.threads = threads, .sizes = tiny_sizes(block)});
-    return build_index(corpus, corpus.begin_pass())->files;
+    FileSet file_set({file(rows(0, 400))}, SchemaData::of(schema),
+                     {.threads = threads, .sizes = tiny_sizes(block)});
+    return build_index(file_set, file_set.begin_pass())->files;
   };
   const std::vector<FileBlocks> expected = index_with(1, 4096);
   for (const size_t block : {1, 2, 3, 7, 50}) EXPECT_EQ(index_with(4, block), expected) << block;
@@ -145,7 +145,7 @@ TEST_F(Reading, TheEarliestErrorIsRaisedAtAnyThreadCount) {
 
 TEST_F(Reading, WholeFilesInParallel) {
   Inputs inputs = mixed_files();
-  const CorpusOptions options{.threads = 4, .sizes = tiny_sizes(32)};
+  const FileSetOptions options{.threads = 4, .sizes = tiny_sizes(32)};
   for (const bool with_foreign : {false, true}) {
     if (with_foreign) inputs[3] = memory_input(rows(300, 500));
     Remarks remarks;

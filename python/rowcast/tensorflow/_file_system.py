@@ -25,7 +25,7 @@ def expand(pattern: str) -> list[str]:
     return sorted(paths)
 
 
-def stamp(path: str) -> tuple[int, int]:
+def version(path: str) -> tuple[int, int]:
     """The size and the time. The next read opens this version of the file."""
     with _lock:
         _idle.pop(path, None)
@@ -58,10 +58,10 @@ def read(path: str, offset: int, size: int) -> bytes:
     ctypes.c_void_p,
 )
 def serve(path: bytes, offset: int, to: int | None, size: int, result: Any, message: int) -> int:
-    """`stamp` and `read` for the op library: FileCall in src/tensorflow/file_system.cc."""
+    """`version` and `read` for the op library: FileCall in src/tensorflow/file_system.cc."""
     try:
         if to is None:
-            result[0], result[1] = stamp(path.decode())
+            result[0], result[1] = version(path.decode())
         else:
             data = read(path.decode(), offset, size)
             ctypes.memmove(to, data, len(data))
