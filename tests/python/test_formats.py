@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+import frozen
 import rowcast as rc
 from helpers import FIXTURES, ID, ids, numbered, plain
 
@@ -32,3 +33,15 @@ def test_state_version_1_and_the_order_that_it_counts_on(write, case):
     reader = rc.Reader(paths, ID, batch_size=10_000, **case["options"])
     reader.load_state_dict(case["state"])
     assert [batch[::2500] for batch in ids(reader)] == case["rest"]
+
+
+@pytest.mark.parametrize("name", frozen.SETS)
+def test_orders_and_states_of_version_1(tmp_path, name):
+    paths = frozen.write_set(name, tmp_path)
+    cases = json.loads((FIXTURES / "orders-v1.json").read_text())
+    for case in (case for case in cases if case["files"] == name):
+        reader = rc.Reader(paths, frozen.SCHEMA, batch_size=700, **case["options"])
+        reader.set_epoch(case["state"]["epoch"])
+        assert frozen.digest(reader) == case["order"], case
+        reader.load_state_dict(case["state"])
+        assert frozen.digest(reader) == case["rest"], case

@@ -1,9 +1,12 @@
 """SavedModels and checkpoints of earlier releases. Never edit or regenerate these fixtures."""
 
 import json
+import shutil
 
+import pytest
 import tensorflow as tf
 
+import frozen
 import rowcast.tensorflow as rtf
 from helpers import FIXTURES, ID, ids, plain
 
@@ -25,3 +28,18 @@ def test_an_iterator_checkpoint():
     tf.train.Checkpoint(batches=batches).read(str(FIXTURES / "checkpoint-v1" / "saved"))
     expected = json.loads((FIXTURES / "checkpoint-v1" / "rest.json").read_text())
     assert [batch[:3] for batch in ids(batches)] == expected
+
+
+@pytest.mark.parametrize("name", frozen.SETS)
+def test_checkpoints_of_version_1(tmp_path, name):
+    paths = frozen.write_set(name, tmp_path)
+    shutil.unpack_archive(FIXTURES / "checkpoints-v1.tar.xz", tmp_path)
+    cases = json.loads((tmp_path / "cases.json").read_text())
+    for case in (case for case in cases if case["files"] == name):
+        batches = iter(
+            rtf.dataset(paths, frozen.SCHEMA, batch_size=300, **case["options"]).repeat(3)
+        )
+        tf.train.Checkpoint(batches=batches).read(str(tmp_path / case["name"]))
+        rest = list(batches)
+        assert frozen.digest(rest[: case["left"]]) == case["rest"], case
+        assert frozen.digest(rest[case["left"] :]) == case["later"], case
