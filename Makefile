@@ -90,7 +90,7 @@ test-asan: $(VENV)/.build
 
 test-tsan: $(VENV)/.build
 	$(call sanitized,tsan,thread,,rowcast_tests,-O0)
-	ctest --test-dir build/tsan --output-on-failure -j 2 -R 'Reading|Archives'
+	ctest --test-dir build/tsan --output-on-failure -j 2 -R 'Reading|Passes|Archives|Threads'
 
 fuzz: FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS)
 fuzz-short: FUZZ_OPTIONS = -seed=1 -runs=1500

@@ -27,6 +27,10 @@ struct ReadOptions {
   bool drop_remainder = false;
   OnError on_error = OnError::raise;
   size_t threads = 0;  ///< 0 is every core that the process may use.
+  /// The folder that holds indexes. Empty for `ROWCAST_INDEX`, or else the user's cache.
+  std::string index;
+  size_t shuffle_block = 0;   ///< Bytes that move together. 0 is the default.
+  size_t shuffle_window = 0;  ///< Bytes whose rows are shuffled together. 0 is the default.
 };
 
 /// Batches from files, named by paths or globs. For one thread at a time.

@@ -1,6 +1,7 @@
 """Paths, globs and file objects as the core's inputs."""
 
 import io
+import itertools
 import os
 import re
 from collections.abc import Iterable
@@ -17,11 +18,15 @@ _ARCHIVE_MODULES = ("gzip", "bz2", "lzma", "zipfile", "compression", "zstandard"
 
 
 def has_scheme(path: str) -> bool:
-    return re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", path) is not None
+    return "://" in path and re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", path) is not None
 
 
 def is_path(file: object) -> bool:
     return isinstance(file, str | bytes | os.PathLike)
+
+
+def _is_local(file: Any) -> bool:
+    return is_path(file) and not has_scheme(os.fsdecode(file))
 
 
 def listed(files: Any) -> list[Any]:
@@ -36,20 +41,23 @@ def open_files(files: Files) -> _core.Files:
     if isinstance(files, _core.Files):
         return files
     inputs = _core.Files()
-    for file in listed(files):
-        if not is_path(file):
-            _add_object(inputs, file)
-        elif has_scheme(path := os.fsdecode(file)):
-            _add_remote(inputs, path)
-        else:
-            inputs.add_paths(os.fsencode(os.path.expanduser(path)))
+    for is_local, group in itertools.groupby(listed(files), _is_local):
+        if is_local:
+            inputs.add_paths([os.fsencode(os.path.expanduser(path)) for path in group])
+            continue
+        for file in group:
+            if is_path(file):
+                _add_remote(inputs, os.fsdecode(file))
+            else:
+                _add_object(inputs, file)
     return inputs
 
 
 def lasting_paths(inputs: _core.Files) -> list[str]:
     """Paths that name the same files in another process or folder."""
     names = map(os.fsdecode, inputs.names())
-    return [name if has_scheme(name) else os.path.join(os.getcwd(), name) for name in names]
+    here = os.getcwd()
+    return [name if has_scheme(name) else os.path.join(here, name) for name in names]
 
 
 def _add_remote(inputs: _core.Files, pattern: str) -> None:

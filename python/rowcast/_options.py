@@ -1,11 +1,15 @@
 """The options that every reader of batches takes."""
 
 import operator
+import os
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from rowcast import _core
 from rowcast._errors import OnError, policy_of
 from rowcast._schema import Schema, check_schema
+
+Folder: TypeAlias = str | os.PathLike[str]
 
 
 def count_of(name: str, value: object, least: int = 0, most: int = 2**31 - 1) -> int:
@@ -36,12 +40,21 @@ class BatchOptions:
     drop_remainder: bool = False
     on_error: OnError = "raise"
     threads: int | None = None
+    index: Folder | None = None
+    shuffle_block: int | None = None
+    shuffle_window: int | None = None
     zlib: bool = False
 
     def __post_init__(self) -> None:
         self.batch_size = count_of("batch_size", self.batch_size, 1)
         self.seed = count_of("seed", self.seed, -(2**63), 2**64 - 1) % 2**64
         self.shuffle, self.drop_remainder = bool(self.shuffle), bool(self.drop_remainder)
+        if self.index is not None:
+            # So that it is the same folder in a worker, and after a change of directory.
+            self.index = os.path.abspath(os.path.expanduser(self.index))
+        for name in ("shuffle_block", "shuffle_window"):
+            if (size := getattr(self, name)) is not None:
+                setattr(self, name, count_of(f"{name}, in bytes,", size, 2**10, 2**36))
         if self.shard is not None:
             if not isinstance(self.shard, tuple | list) or len(self.shard) != 2:
                 raise TypeError(f"shard must be (rank, world), not {self.shard!r}")
@@ -60,4 +73,7 @@ class BatchOptions:
             policy_of(self.on_error),
             threads_of(self.threads),
             self.zlib,
+            os.fsencode(self.index or ""),
+            self.shuffle_block or 0,
+            self.shuffle_window or 0,
         )

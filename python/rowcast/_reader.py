@@ -9,7 +9,7 @@ from typing import Any
 from rowcast import _core
 from rowcast._errors import Errors, OnError, report
 from rowcast._files import Files, open_files
-from rowcast._options import BatchOptions, epoch_of
+from rowcast._options import BatchOptions, Folder, epoch_of
 from rowcast._outputs import Batch
 from rowcast._progress import Progress
 from rowcast._schema import Schema
@@ -30,6 +30,9 @@ class Reader:
         on_error: "raise", "skip" or "mask", as for `decode`.
         threads: By default, the cores that the process may use.
         progress: Whether to show a bar. By default, for a long read on a terminal.
+        index: The folder that holds indexes. By default `ROWCAST_INDEX`, or the user's cache.
+        shuffle_block: Bytes that move together. By default 32 KiB.
+        shuffle_window: Bytes whose rows are shuffled together. By default 16 MiB.
     """
 
     def __init__(
@@ -45,8 +48,22 @@ class Reader:
         on_error: OnError = "raise",
         threads: int | None = None,
         progress: bool | None = None,
+        index: Folder | None = None,
+        shuffle_block: int | None = None,
+        shuffle_window: int | None = None,
     ) -> None:
-        options = BatchOptions(batch_size, shuffle, seed, shard, drop_remainder, on_error, threads)
+        options = BatchOptions(
+            batch_size,
+            shuffle,
+            seed,
+            shard,
+            drop_remainder,
+            on_error,
+            threads,
+            index,
+            shuffle_block,
+            shuffle_window,
+        )
         self._files = open_files(files)
         self._epochs = options.open(self._files, schema)
         self._progress = progress

@@ -11,6 +11,7 @@ import torch.utils.data
 
 from rowcast import _files, _options
 from rowcast._errors import Errors, OnError
+from rowcast._options import Folder
 from rowcast._outputs import Batch, Ragged
 from rowcast._reader import Reader
 from rowcast._schema import Schema, check_schema
@@ -54,9 +55,21 @@ class Dataset(torch.utils.data.IterableDataset):
         on_error: OnError = "raise",
         threads: int | None = None,
         progress: bool | None = None,
+        index: Folder | None = None,
+        shuffle_block: int | None = None,
+        shuffle_window: int | None = None,
     ) -> None:
         self._options = _options.BatchOptions(
-            batch_size, shuffle, seed, shard, drop_remainder, on_error, threads
+            batch_size,
+            shuffle,
+            seed,
+            shard,
+            drop_remainder,
+            on_error,
+            threads,
+            index,
+            shuffle_block,
+            shuffle_window,
         )
         self._schema = check_schema(schema)
         self._progress = progress

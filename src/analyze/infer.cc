@@ -6,8 +6,8 @@
 
 #include "base/encoding.h"
 #include "base/text.h"
-#include "base/threads.h"
 #include "detect/dialect.h"
+#include "frame/chunk_reader.h"
 #include "schema/dtype.h"
 
 namespace rowcast {
@@ -65,13 +65,13 @@ class Surveyor {
   }
 
   /// `guessed` says that the records start at a line end that might have been inside quotes.
-  void add(const Records& records, bool guessed) {
-    const Sample sample(records, syntax_);
+  void add(Records records, bool guessed) {
+    const Sample sample(std::move(records), syntax_);
     for (size_t row = 0; guessed && row < sample.size(); ++row) {
       if (sample.width(row) != shape_.width) return;
     }
     if (!layout_.dialect.decimal && !survey_.decimal_comma) find_late_decimal_comma(sample);
-    for (std::string_view record : records.text) {
+    for (std::string_view record : sample.records.text) {
       if (transcoder_) {
         converted_.clear();
         transcoder_->convert_whole(record, converted_);
@@ -111,31 +111,34 @@ class Surveyor {
 };
 
 // Reads the file's start, and spots across it up to its end, about `budget` bytes in all.
-void survey_file(Surveyor& surveyor, const FileSet& file_set, const OpenFile& file,
-                 uint64_t budget) {
+void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t block) {
   const FileLayout& layout = *file.layout;
   const uint64_t size = layout.seekable ? layout.version.value().size : 0;
   const bool spreads = size > budget;
   const uint64_t spot = budget / kSpots;
-  while (file.reader->position().offset - layout.data_start.offset < (spreads ? spot : budget)) {
-    const std::shared_ptr<Chunk> chunk = file.reader->next(layout.framing);
+  ChunkReader reader(SeamJoiner(layout.name, layout.framing, layout.data_start, block),
+                     std::move(file.rest), std::move(file.head));
+  while (reader.position().offset - layout.data_start.offset < (spreads ? spot : budget)) {
+    const std::shared_ptr<Chunk> chunk = reader.next();
     if (!chunk) return;
-    surveyor.add(chunk->records, false);
-    if (!layout.version && budget != UINT64_MAX && file.reader->is_paused()) return;
+    chunk->records.erase(0, chunk->first);
+    surveyor.add(std::move(chunk->records), false);
+    if (!layout.version && budget != UINT64_MAX && !reader.source().ready(kPipePause)) return;
   }
   for (uint64_t i = 1; spreads && i < kSpots; ++i) {
     const uint64_t offset = (size - spot) / (kSpots - 1) * i + (size - spot) % (kSpots - 1);
-    if (offset < file.reader->position().offset) continue;
+    if (offset < reader.position().offset) continue;
     // Of a fixed size, so that a guess inside quotes cannot run on through the file.
-    const Buffer buffer(spot + kPadding);
-    const std::string_view text(buffer.data(),
-                                file_set.reopen(layout, offset)->read_fully(buffer.data(), spot));
+    const TextBlock read = TextBlock::read(*file.ranges, {offset, spot}, false);
+    const std::string_view text = read.text();
     const size_t start = text.find_first_not_of("\r\n", text.find_first_of("\r\n"));
     if (start == std::string_view::npos) continue;
     Records records;
     uint64_t line = 1;
     frame(text.substr(start), i + 1 == kSpots, layout.framing, line, records);
-    surveyor.add(records, true);
+    if (layout.framing.blanks == Blanks::drop_trailing)
+      records.resize(records.size_without_trailing_blanks());
+    surveyor.add(std::move(records), true);
   }
 }
 
@@ -159,13 +162,13 @@ Survey survey(const Inputs& inputs, const Dialect& dialect, Effort effort,
     // Evenly from the first to the last, and on past any that are empty.
     if (!layouts.empty() && file * (count - 1) < sampled * (inputs.size() - 1)) continue;
     ++sampled;
-    const OpenFile open = file_set.open(file, versions[file], Access::peek);
+    OpenFile open = file_set.open(file, versions[file], Access::peek);
     if (!open.layout->plan) continue;
     layouts.push_back(open.layout);
     const std::vector<std::string>& names = layouts[0]->plan->shape.names;
     found.columns.resize(names.size());
-    Surveyor surveyor(found, *open.layout, names);
-    survey_file(surveyor, file_set, open, budget);
+    Surveyor surveyor(found, *layouts.back(), names);
+    survey_file(surveyor, std::move(open), budget, options.sizes.read_block);
   }
   if (layouts.empty())
     throw layout_error(inputs[0]->name(), 1,
@@ -224,6 +227,7 @@ Schema resolve_schema(FileSet& file_set, size_t files) {
   Layouts layouts;
   for (size_t file = 0; file < file_set.inputs().size() && layouts.size() < files; ++file) {
     auto layout = file_set.open(file, file_set.inputs()[file]->version(), Access::peek).layout;
+    file_set.note(*layout);
     if (layout->plan) layouts.push_back(std::move(layout));
   }
   SchemaData schema = *file_set.schema();

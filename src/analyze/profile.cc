@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "detect/layout.h"
-#include "scan/chunk_jobs.h"
+#include "scan/scan.h"
 
 namespace rowcast {
 namespace {
@@ -147,7 +147,7 @@ Profile profile_files(const Inputs& inputs, const Schema& schema, FileSetOptions
   FileSet file_set(inputs, SchemaData::of(schema), options);
   Profile profile{.fields = std::vector<FieldProfile>(schema.fields().size())};
   std::vector<Sampler> samplers(profile.fields.size());
-  const auto make = [&](const Chunk&) {
+  const auto make = [&](const Piece&) {
     auto job = std::make_unique<ProfileJob>();
     job->prepare(file_set);
     job->counts_missing = true;
@@ -168,7 +168,7 @@ Profile profile_files(const Inputs& inputs, const Schema& schema, FileSetOptions
                     [&](auto elements) { samplers[i].add(elements, field.sample); });
     }
   };
-  run_chunk_jobs(file_set, make, take, remarks.errors);
+  scan(file_set, make, take, remarks.errors);
   remarks.notices = file_set.take_notices();
   profile.outputs = file_set.outputs();
   return profile;

@@ -1,10 +1,11 @@
 #include "analyze/vocabulary.h"
 
 #include <list>
+#include <mutex>
 #include <stdexcept>
 
 #include "base/text.h"
-#include "scan/chunk_jobs.h"
+#include "scan/scan.h"
 
 namespace rowcast {
 namespace {
@@ -75,13 +76,13 @@ std::vector<std::string> count_vocabulary(const Inputs& inputs, const Schema& sc
   options.decoded = as_text(inputs, schema, name, options);
   FileSet file_set(inputs, SchemaData::of(schema), options);
   Tables tables;
-  const auto make = [&](const Chunk&) {
+  const auto make = [&](const Piece&) {
     auto job = std::make_unique<CountJob>();
     job->prepare(file_set);
     job->tables = &tables;
     return job;
   };
-  run_chunk_jobs(file_set, make, [](ChunkJob&) {}, remarks.errors);
+  scan(file_set, make, [](ChunkJob&) {}, remarks.errors);
   remarks.notices = file_set.take_notices();
   if (tables.idle.empty()) return {};
 

@@ -4,7 +4,7 @@
 #include <shared_mutex>
 
 #include "analyze/widening.h"
-#include "scan/chunk_jobs.h"
+#include "scan/scan.h"
 #include "schema/dtype.h"
 
 namespace rowcast {
@@ -31,8 +31,8 @@ class WholeRead {
 
   Batch run(Remarks& remarks) {
     remarks.errors = {};
-    run_chunk_jobs(
-        file_set_, [&](const Chunk& chunk) { return make(chunk); },
+    scan(
+        file_set_, [&](const Piece& piece) { return make(piece); },
         [&](ChunkJob& job) { take(static_cast<Part&>(job)); }, remarks.errors);
     remarks.notices = file_set_.take_notices();
     if (!builder_) builder_.emplace(file_set_.outputs(), on_error_, 0);
@@ -57,13 +57,13 @@ class WholeRead {
     Destination to;
   };
 
-  std::unique_ptr<ChunkJob> make(const Chunk& chunk) {
+  std::unique_ptr<ChunkJob> make(const Piece& piece) {
     auto part = std::make_unique<Part>();
     part->read = this;
-    part->first_row = std::exchange(rows_, rows_ + chunk.records.size());
-    bytes_ += chunk.bytes;
+    part->first_row = std::exchange(rows_, rows_ + piece.count);
+    bytes_ += piece.bytes();
     if (!builder_ || rows_ > builder_->capacity()) {
-      const size_t rows = estimate_rows(chunk.files[0]->compressed);
+      const size_t rows = estimate_rows(piece.chunk->file(piece.first).compressed);
       const std::scoped_lock lock(moving_);
       if (builder_) {
         builder_->reserve(std::max(rows, rows_ + rows_ / 2), part->first_row);

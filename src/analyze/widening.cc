@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "scan/chunk_jobs.h"
+#include "scan/scan.h"
 
 namespace rowcast {
 namespace {
@@ -31,13 +31,11 @@ Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect,
                            const FileSetOptions& options,
                            const std::function<Misfits(FileSet&)>& decode) {
   Survey found = survey(inputs, dialect, Effort::glance, options);
-  // Text is never narrowed again, so "NA" alone must not decide for it.
-  if (std::ranges::any_of(found.columns, &Evidence::has_only_missing_words)) {
-    found = survey(inputs, dialect, Effort::everything, options);
-  }
   while (true) {
     SchemaData data{fields_of(found, Grammar::lossless), reading_dialect(dialect, found),
                     Grammar::lossless};
+    for (const Evidence& column : found.columns)
+      data.undecided.push_back(column.has_only_missing_words());
     FileSet file_set(inputs, SchemaData::of(SchemaData::make(std::move(data))), options);
     const Misfits misfits = decode(file_set);
     if (misfits.empty()) return found;
@@ -61,12 +59,12 @@ Schema infer_from_everything(const Inputs& inputs, const Dialect& dialect, FileS
   const Survey found = widen_until_all_fit(inputs, dialect, options, [](FileSet& file_set) {
     Misfits misfits;
     ErrorReport ignored;
-    const auto make = [&](const Chunk&) {
+    const auto make = [&](const Piece&) {
       auto job = std::make_unique<MisfitJob>();
       job->prepare(file_set);
       return job;
     };
-    run_chunk_jobs(
+    scan(
         file_set, make,
         [&](ChunkJob& job) { merge_misfits(misfits, static_cast<MisfitJob&>(job).misfits); },
         ignored);

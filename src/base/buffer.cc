@@ -20,8 +20,8 @@ constexpr size_t kSmallest = 256;
 constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kLargestPooled = size_t{40} << 20;
 
-// Sanitizers see only malloc's memory, and cannot see a use after a return to the pool.
-#ifdef ROWCAST_SANITIZED
+// AddressSanitizer sees only malloc's memory, and cannot see a use after a return to the pool.
+#ifdef ROWCAST_NO_POOL
 constexpr size_t kSmallestMapped = SIZE_MAX;
 constexpr size_t kPoolBytes = 0;
 #else
@@ -126,18 +126,25 @@ bool is_pooled(size_t bytes) { return bytes <= std::min(kLargestPooled, kPoolByt
 
 }  // namespace
 
-Buffer::Buffer(size_t bytes) : capacity_(rounded(bytes)) {
-  if (is_pooled(capacity_)) data_ = Pool::get().take(capacity_);
-  if (data_ == nullptr) data_ = allocate(capacity_);
+char* take_from_pool(size_t bytes) {
+  bytes = rounded(bytes);
+  char* data = is_pooled(bytes) ? Pool::get().take(bytes) : nullptr;
+  return data != nullptr ? data : allocate(bytes);
 }
 
-Buffer::~Buffer() {
-  if (data_ == nullptr) return;
-  if (is_pooled(capacity_)) {
-    Pool::get().give(data_, capacity_);
+void return_to_pool(char* data, size_t bytes) {
+  bytes = rounded(bytes);
+  if (is_pooled(bytes)) {
+    Pool::get().give(data, bytes);
   } else {
-    deallocate(data_, capacity_);
+    deallocate(data, bytes);
   }
+}
+
+Buffer::Buffer(size_t bytes) : data_(take_from_pool(bytes)), capacity_(rounded(bytes)) {}
+
+Buffer::~Buffer() {
+  if (data_ != nullptr) return_to_pool(data_, capacity_);
 }
 
 void Buffer::reserve(size_t bytes, size_t used) {

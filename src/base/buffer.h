@@ -11,6 +11,26 @@ namespace rowcast {
 
 inline constexpr size_t kAlignment = 64;
 
+/// The pool itself. `bytes` must be the same in both calls.
+char* take_from_pool(size_t bytes);
+void return_to_pool(char* data, size_t bytes);
+
+/// Elements that `resize` adds are left uninitialised.
+template <class T>
+struct PoolAllocator {
+  using value_type = T;
+
+  T* allocate(size_t count) { return reinterpret_cast<T*>(take_from_pool(count * sizeof(T))); }
+  void deallocate(T* data, size_t count) {
+    return_to_pool(reinterpret_cast<char*>(data), count * sizeof(T));
+  }
+  void construct(T* /*place*/) {}
+  bool operator==(const PoolAllocator&) const = default;
+};
+
+template <class T>
+using PooledVector = std::vector<T, PoolAllocator<T>>;
+
 /// Uninitialised, aligned bytes that return to the pool when dropped.
 class Buffer {
  public:
@@ -54,6 +74,7 @@ class GrowingBuffer {
     return buffer_.data() + std::exchange(size_, size_ + bytes);
   }
   [[nodiscard]] std::string_view bytes() const { return {buffer_.data(), size_}; }
+  void clear() { size_ = 0; }
   Buffer release() && { return std::move(buffer_); }
 
  private:

@@ -174,9 +174,28 @@ void Engine::convert_cells(const Group& group, const Cells& cells, const Convert
           Evidence::of(cells[cell], plan_->shape.syntax.decimal));
     }
   }
+  if (plan_->grammar() == Grammar::lossless && field.kind == Field::Kind::text)
+    find_values_of_undecided(group, cells);
   if (field.kind == Field::Kind::hash)
     to_buckets({reinterpret_cast<uint64_t*>(out), cells.count}, field.buckets);
   place(group);
+}
+
+void Engine::find_values_of_undecided(const Group& group, const Cells& cells) {
+  const std::vector<bool>& undecided = plan_->schema->undecided;
+  for (size_t i = 0; i < group.fields.size() && !undecided.empty(); ++i) {
+    std::string_view missing;
+    for (size_t row = 0; undecided[group.fields[i]] && row < tile_.rows(); ++row) {
+      const std::string_view cell = cells[row * group.width + i];
+      if (cell == missing || bad_[row] != 0) continue;
+      if (is_usually_missing(strip_spaces(cell))) {
+        missing = cell;
+        continue;
+      }
+      to_->misfits.resize(plan_->outputs.size());
+      to_->misfits[group.fields[i]].merge(Evidence::of(cell, plan_->shape.syntax.decimal));
+    }
+  }
 }
 
 void Engine::convert_lists(const Group& group, const Cells& cells, const Converter::Job& job) {

@@ -45,6 +45,7 @@ class Engine {
   void stage_beside_digits(std::span<const std::string_view> records, const Group& digits);
   void convert_tile(const Group* digits);
   void convert_cells(const Group& group, const Cells& cells, const Converter::Job& job);
+  void find_values_of_undecided(const Group& group, const Cells& cells);
   void convert_lists(const Group& group, const Cells& cells, const Converter::Job& job);
   /// Where a group's values go, for `rows` rows: its field's array, or a place to scatter from.
   char* values_of(const Group& group, size_t rows);

@@ -114,7 +114,7 @@ Blanks blanks_for(const SchemaData& schema, uint32_t width) {
 }
 
 // Moves to the start of a row of the sample, or past its line end.
-void move_to(ChunkReader& reader, std::string_view head, const Sample& sample, size_t row,
+void move_to(HeadReader& reader, std::string_view head, const Sample& sample, size_t row,
              bool past) {
   const std::string_view record = sample.records.text[row];
   reader.skip_to(
@@ -130,17 +130,23 @@ void move_to(ChunkReader& reader, std::string_view head, const Sample& sample, s
   reader.skip_lines(lines);
 }
 
-void detect_table(Detected& found, ChunkReader& reader, const std::string& name,
+void detect_table(Detected& found, HeadReader& reader, const std::string& name,
                   const SchemaData& schema, uint64_t& line) {
   const Dialect& dialect = schema.dialect;
   Syntax& syntax = found.framing.syntax;
-  std::string_view head = reader.head(found.framing);
+  std::string blank = " \t\r\n,;";
+  const auto read_head = [&] {
+    Framing framing = found.framing;
+    if (dialect.skip_blank == false) framing.blanks = Blanks::keep;
+    return reader.head(framing, blank);
+  };
+  std::string_view head = read_head();
   const std::optional<char> declared =
       is_tensorflow(schema.grammar) ? std::nullopt : declared_delimiter(head);
   if (declared) {
     reader.skip_lines(1);
     ++found.skip_rows;
-    head = reader.head(found.framing);
+    head = read_head();
   }
   line = reader.position().line;
   if (!dialect.encoding && !is_tensorflow(schema.grammar)) refuse_binary(head);
@@ -150,6 +156,13 @@ void detect_table(Detected& found, ChunkReader& reader, const std::string& name,
   if (is_tensorflow(schema.grammar)) found.framing.blanks = blanks_for(schema, 0);
   syntax.trim = dialect.trim.value_or(true);
   Sample sample(head, found.framing, line);
+  // Rows of empty cells show the delimiter and nothing else, so they must not fill the head.
+  if (sample.records.empty_rows.size() > sample.size()) {
+    blank += {syntax.delimiter, syntax.quote};
+    head = read_head();
+    line = reader.position().line;
+    sample = Sample(head, found.framing, line);
+  }
   if (sample.size() == 0 && dialect.skip_blank == false) {
     found.framing.blanks = Blanks::keep;
     sample = Sample(head, found.framing, line);
@@ -186,7 +199,13 @@ DecodeError layout_error(const std::string& name, uint64_t line, std::string_vie
                       .line = line});
 }
 
-Detected detect_layout(ChunkReader& reader, const std::string& name, const SchemaData& schema,
+void require_plan(const FileLayout& layout, uint64_t line) {
+  if (layout.plan) return;
+  throw layout_error(layout.name, line,
+                     "the first lines show no columns; set delimiter= and width=");
+}
+
+Detected detect_layout(HeadReader& reader, const std::string& name, const SchemaData& schema,
                        bool utf8) {
   const Dialect& dialect = schema.dialect;
   Detected found{.framing = {syntax_of(dialect), dialect.comment.value_or("")},

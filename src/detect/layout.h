@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "frame/chunk_reader.h"
+#include "detect/head_reader.h"
 #include "rowcast/error.h"
 #include "schema/plan.h"
 
@@ -22,7 +22,7 @@ struct Detected {
 };
 
 /// Leaves the reader at the first record. `utf8` overrides the schema's encoding.
-Detected detect_layout(ChunkReader& reader, const std::string& name, const SchemaData& schema,
+Detected detect_layout(HeadReader& reader, const std::string& name, const SchemaData& schema,
                        bool utf8);
 
 struct FileLayout {
@@ -35,8 +35,12 @@ struct FileLayout {
   TextPosition data_start;
   /// The options that reading used, except for names and width, which the plan has.
   Dialect dialect;
-  std::shared_ptr<const Plan> plan;  ///< Null if the file holds no record.
+  std::shared_ptr<const Plan> plan;  ///< Null if the file's first lines hold no record.
+  std::string notice;                ///< A warning for the user, or empty.
 };
+
+/// Throws if a file with no plan turns out to have a record, on `line`.
+void require_plan(const FileLayout& layout, uint64_t line);
 
 /// A fault in how a file fits its schema, as an error that names the file.
 DecodeError layout_error(const std::string& name, uint64_t line, std::string_view problem);

@@ -1,6 +1,7 @@
 // Framed records, with the memory that they point into.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -16,35 +17,64 @@ struct FileLayout;
 struct TextPosition {
   uint64_t offset = 0;
   uint64_t line = 1;
+
+  bool operator==(const TextPosition&) const = default;
 };
 
 struct Chunk {
-  Buffer text;
+  /// The records from `first` on are of this file.
+  struct Origin {
+    size_t first;
+    std::shared_ptr<const FileLayout> file;
+  };
+
+  Buffer buffer;
   size_t bytes = 0;
   Records records;
-  std::vector<std::shared_ptr<const FileLayout>> files;
-  std::vector<uint32_t> file_of;  ///< For each record, if there are several files.
-  /// If `records.text` is shuffled: where each is in `records.lines` and `file_of`.
-  std::vector<uint32_t> order;
+  size_t first = 0;         ///< The entries of `records` before this are spare.
+  uint64_t line_shift = 0;  ///< Records are framed before it is known on which line they start.
+  std::vector<Origin> files;
+  bool has_one_plan = true;
+  PooledVector<uint32_t> order;  ///< Of the records, if they are shuffled.
 
   // Only if it is one stretch of one file.
+  const char* text = nullptr;
   uint64_t offset = 0;
   TextPosition end;
 
+  [[nodiscard]] uint64_t line_of(size_t record) const { return records.lines[record] + line_shift; }
   [[nodiscard]] TextPosition position_of(size_t record) const {
     if (record == records.size()) return end;
-    return {offset + (records.text[record].data() - text.data()), records.lines[record]};
+    return {offset + (records.text[record].data() - text), line_of(record)};
   }
   [[nodiscard]] const FileLayout& file(size_t record) const {
-    return *files[file_of.empty() ? 0 : file_of[record]];
+    return *std::prev(std::ranges::upper_bound(files, record, {}, &Origin::first))->file;
   }
 };
 
 /// Some of a chunk's records, counted in its shuffled order.
 struct Piece {
+  static Piece whole(std::shared_ptr<const Chunk> chunk, uint64_t row) {
+    const Chunk& all = *chunk;
+    return {std::move(chunk), all.first, all.records.size() - all.first, row,
+            all.records.empty_rows.size()};
+  }
+
+  /// Its share of the chunk's text.
+  [[nodiscard]] size_t bytes() const {
+    return count == 0 ? 0 : chunk->bytes * count / (chunk->records.size() - chunk->first);
+  }
+  void drop(size_t records) {
+    first += records;
+    count -= records;
+    row += records;
+  }
+
   std::shared_ptr<const Chunk> chunk;
   size_t first = 0;
   size_t count = 0;
+  uint64_t row = 0;         ///< Of its first record, among those of the pass.
+  uint64_t empty_rows = 0;  ///< Dropped on the way here.
 };
 
 }  // namespace rowcast

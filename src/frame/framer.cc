@@ -19,20 +19,16 @@ class Framer {
         framing_(framing),
         syntax_(framing.syntax),
         records_(records),
-        line_(line),
-        solid_{0, line, records.size()} {}
+        line_(line) {}
 
-  size_t run(uint64_t& line) {
+  size_t run(uint64_t& line, FrameLimits limits) {
     const Kernels* kernels =
         syntax_.quoting && syntax_.quote == syntax_.delimiter ? nullptr : active_kernels();
-    while (at_ < text_.size()) {
-      if (kernels != nullptr && !frame_regular(*kernels)) break;
-      if (at_ < text_.size() && !frame_one()) break;
-    }
-    if (framing_.blanks == Blanks::drop_trailing) {
-      // Whether these are rows is not known until a row follows them.
-      records_.resize(solid_.records);
-      if (!last_) std::tie(at_, line_) = std::pair(solid_.at, solid_.line);
+    const size_t stop = std::min(limits.bytes, text_.size());
+    for (const size_t known = records_.size();
+         at_ < stop && records_.size() - known < limits.records;) {
+      if (kernels != nullptr && !frame_regular(*kernels, stop)) break;
+      if (at_ < stop && !frame_one()) break;
     }
     line = line_;
     return at_;
@@ -54,11 +50,11 @@ class Framer {
   }
 
   // Frames until something needs the plain path. Returns false if more text is needed instead.
-  bool frame_regular(const Kernels& kernels) {
+  bool frame_regular(const Kernels& kernels, size_t stop) {
     constexpr size_t kRoom = 2048;
     std::array<uint32_t, kRoom + 65> ends;
     const size_t base = at_;
-    const size_t size = std::min<size_t>(text_.size() - base, size_t{1} << 30);
+    const size_t size = std::min<size_t>(stop - base, size_t{1} << 30);
     const LineScan scan = kernels.find_line_ends(&text_[base], static_cast<uint32_t>(size), syntax_,
                                                  ends.data(), kRoom);
     uint64_t inner_lines = 0;
@@ -96,9 +92,8 @@ class Framer {
       records_.lines.push_back(line++);
       at = end + 1;
     }
-    const size_t count = line - std::exchange(line_, line);
-    if (count != 0) solid_ = {at_ = at, line, records_.size()};
-    return count;
+    at_ = at;
+    return line - std::exchange(line_, line);
   }
 
   // Where the cell that opens at `open` is followed by its delimiter, a line end or the end of the
@@ -146,9 +141,6 @@ class Framer {
     if (!at_comment() && !is_dropped(record)) {
       records_.text.push_back(record);
       records_.lines.push_back(line_);
-      if (!record.empty()) solid_ = {next, line_ + inner_lines + 1, records_.size()};
-    } else if (solid_.at == at_) {
-      solid_ = {next, line_ + inner_lines + 1, records_.size()};
     }
     line_ += inner_lines + 1;
     at_ = next;
@@ -174,15 +166,9 @@ class Framer {
       }
     }
     if (!delimited && record.find(syntax_.quote) != std::string_view::npos) return false;
-    records_.empty_rows += delimited ? 1 : 0;
+    if (delimited) records_.empty_rows.push_back(line_);
     return true;
   }
-
-  struct Mark {
-    size_t at;
-    uint64_t line;
-    size_t records;
-  };
 
   const std::string_view text_;
   const bool last_;
@@ -191,15 +177,14 @@ class Framer {
   Records& records_;
   size_t at_ = 0;  ///< The start of the current record.
   uint64_t line_;
-  Mark solid_;                   ///< Just before the blank lines, if any, that end what is framed.
   size_t bare_returns_end_ = 0;  ///< Saves scanning a long run of CRs once for each.
 };
 
 }  // namespace
 
 size_t frame(std::string_view text, bool last, const Framing& framing, uint64_t& line,
-             Records& records) {
-  return Framer(text, last, framing, line, records).run(line);
+             Records& records, FrameLimits limits) {
+  return Framer(text, last, framing, line, records).run(line, limits);
 }
 
 size_t line_end_size(std::string_view text, bool last) {

@@ -6,13 +6,16 @@
 #include <string_view>
 #include <vector>
 
+#include "base/buffer.h"
 #include "schema/binding.h"
 
 namespace rowcast {
 
 enum class Blanks : uint8_t {
   keep,
-  drop_trailing,  ///< In a one-column file, a blank line between rows is a missing value.
+  /// In a one-column file, a blank line between rows is a missing value. `frame` keeps them all,
+  /// since it cannot see whether a row follows.
+  drop_trailing,
   drop_lines,
   drop_rows,  ///< Lines of white space, and rows of empty cells.
 };
@@ -24,19 +27,37 @@ struct Framing {
 };
 
 struct Records {
-  std::vector<std::string_view> text;  ///< Without line ends.
-  std::vector<uint64_t> lines;         ///< The physical line on which each starts.
-  uint64_t empty_rows = 0;             ///< Rows of delimiters alone that were dropped.
+  PooledVector<std::string_view> text;  ///< Without line ends.
+  PooledVector<uint64_t> lines;         ///< The physical line on which each starts.
+  std::vector<uint64_t> empty_rows;     ///< The lines of dropped rows of delimiters alone.
 
+  /// How many are left without the blank ones at the end, but at least `least`.
+  [[nodiscard]] size_t size_without_trailing_blanks(size_t least = 0) const {
+    size_t count = size();
+    while (count > least && text[count - 1].empty()) --count;
+    return count;
+  }
   [[nodiscard]] size_t size() const { return text.size(); }
   void reserve(size_t count) {
     text.reserve(count);
     lines.reserve(count);
   }
+  void erase(size_t first, size_t count) {
+    const auto [from, to] = std::pair<ptrdiff_t, ptrdiff_t>(first, first + count);
+    text.erase(text.begin() + from, text.begin() + to);
+    lines.erase(lines.begin() + from, lines.begin() + to);
+  }
   void resize(size_t count) {
     text.resize(count);
     lines.resize(count);
   }
+};
+
+/// Framing stops at the first record that starts at or past `bytes`, and soon after it has
+/// appended `records`.
+struct FrameLimits {
+  size_t bytes = SIZE_MAX;
+  size_t records = SIZE_MAX;
 };
 
 /// Appends the whole records of `text`, which starts one and is followed by kPadding readable
@@ -45,7 +66,7 @@ struct Records {
 /// A quoted cell that is never properly closed ends its record at the first line end, so that the
 /// decoder reports that record and the rows after it survive.
 size_t frame(std::string_view text, bool last, const Framing& framing, uint64_t& line,
-             Records& records);
+             Records& records, FrameLimits limits = {});
 
 /// The size of the line end that starts `text`: any number of CRs and an LF, or else one CR.
 /// 0 if that cannot be told without more text.

@@ -7,8 +7,8 @@
 #include <new>
 
 #include "base/buffer.h"
+#include "base/interrupts.h"
 #include "base/text.h"
-#include "base/threads.h"
 #include "rowcast/error.h"
 
 namespace rowcast {

@@ -2,10 +2,11 @@
 #include "io/input.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "base/buffer.h"
-#include "base/threads.h"
+#include "base/interrupts.h"
 #include "rowcast/error.h"
 
 namespace rowcast {
@@ -16,11 +17,10 @@ class StreamInput : public Input {
   StreamInput(std::string name, bool foreign, std::function<std::unique_ptr<Source>()> open)
       : Input(std::move(name)), foreign_(foreign), open_(std::move(open)) {}
 
-  std::optional<FileVersion> version() override { return std::nullopt; }
+  [[nodiscard]] bool is_stream() const override { return true; }
   [[nodiscard]] bool is_foreign() const override { return foreign_; }
 
-  std::unique_ptr<Source> open(uint64_t /*offset*/, std::optional<FileVersion>,
-                               Access access) override {
+  std::unique_ptr<Source> open_stream(Access access) override {
     if (consumed_) {
       throw FileError(name(),
                       "a pipe or stream can be read only once; save it to a file to read it again");
@@ -75,36 +75,53 @@ class ForeignInput : public Input {
   [[nodiscard]] bool is_foreign() const override { return true; }
   [[nodiscard]] std::string lasting_name() const override { return file_.lasting ? name() : ""; }
 
-  std::unique_ptr<Source> open(uint64_t offset, std::optional<FileVersion> version,
-                               Access) override {
-    auto source = std::make_unique<Reading>();
-    source->input = this;
-    source->offset = offset;
-    source->version = file_.version();
-    if (version && *version != source->version) throw_changed(name());
-    return source;
+  std::shared_ptr<RangeReader> open_ranges(const FileVersion& version) override {
+    if (file_.version() != version) throw_changed(name());
+    return std::make_shared<Reading>(*this, version);
   }
 
  private:
-  struct Reading : Source {
-    size_t read(char* to, size_t size) override {
-      const size_t count = offset < version.size ? input->file_.read(offset, to, size) : 0;
-      offset += count;
-      if (count == 0 && (offset < version.size || input->file_.version() != version))
-        throw_changed(input->name());
-      return count;
-    }
-    bool seek(uint64_t to) override {
-      offset = to;
-      return true;
+  struct Reading : RangeReader {
+    Reading(ForeignInput& opened, const FileVersion& found) : input(opened), version(found) {}
+
+    void read(std::span<const ByteRange> ranges, char* to) override {
+      for (auto [offset, size] : ranges) {
+        while (size != 0) {
+          InterruptCheck::check();
+          const size_t count = input.file_.read(offset, to, size);
+          if (count == 0) throw_changed(input.name());
+          offset += count;
+          to += count;
+          size -= count;
+        }
+        // Asking may cost a request, so it is done only at the end.
+        if (offset == version.size && input.file_.version() != version) throw_changed(input.name());
+      }
     }
 
-    ForeignInput* input = nullptr;
-    uint64_t offset = 0;
+    ForeignInput& input;
     FileVersion version;
   };
 
   ForeignFile file_;
+};
+
+class RangeSource : public Source {
+ public:
+  RangeSource(std::shared_ptr<RangeReader> ranges, uint64_t begin, uint64_t end)
+      : ranges_(std::move(ranges)), at_(std::min(begin, end)), end_(end) {}
+
+  size_t read(char* to, size_t size) override {
+    size = std::min<uint64_t>(size, end_ - at_);
+    if (size != 0) ranges_->read_at(at_, size, to);
+    at_ += size;
+    return size;
+  }
+
+ private:
+  std::shared_ptr<RangeReader> ranges_;
+  uint64_t at_;
+  uint64_t end_;
 };
 
 }  // namespace
@@ -131,6 +148,19 @@ bool Source::discard(uint64_t size) {
   return true;
 }
 
+std::unique_ptr<Source> read_through(std::shared_ptr<RangeReader> ranges, uint64_t begin,
+                                     uint64_t end) {
+  return std::make_unique<RangeSource>(std::move(ranges), begin, end);
+}
+
+std::shared_ptr<RangeReader> Input::open_ranges(const FileVersion& /*version*/) {
+  throw std::logic_error("a stream cannot seek");
+}
+
+std::unique_ptr<Source> Input::open_stream(Access /*access*/) {
+  throw std::logic_error("a file is read by ranges");
+}
+
 std::shared_ptr<Input> stream_input(std::string name, bool foreign,
                                     std::function<std::unique_ptr<Source>()> open) {
   return std::make_shared<StreamInput>(std::move(name), foreign, std::move(open));
@@ -138,6 +168,10 @@ std::shared_ptr<Input> stream_input(std::string name, bool foreign,
 
 std::shared_ptr<Input> foreign_input(std::string name, ForeignFile file) {
   return std::make_shared<ForeignInput>(std::move(name), std::move(file));
+}
+
+size_t threads_for_looking(size_t files, size_t threads) {
+  return std::min(threads, files / 64 + 1);
 }
 
 void throw_changed(const std::string& name) {

@@ -5,11 +5,13 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 namespace rowcast {
 
+/// Bytes from the front, for one thread at a time.
 class Source {
  public:
   virtual ~Source() = default;
@@ -17,11 +19,6 @@ class Source {
   virtual size_t read(char* to, size_t size) = 0;
   /// Whether a read would return within this time. Only a pipe says no.
   virtual bool ready(int /*milliseconds*/) { return true; }
-  /// Returns false if the source cannot.
-  virtual bool seek(uint64_t /*offset*/) { return false; }
-  /// Whether each read makes sure that the input has not changed. A later one vouches for those
-  /// before it, so a caller that holds their bytes until then may save the cost.
-  virtual void check_reads(bool /*checks*/) {}
 
   /// Reads `size` bytes, or fewer at the end.
   size_t read_fully(char* to, size_t size);
@@ -29,10 +26,36 @@ class Source {
   bool discard(uint64_t size);
 };
 
+struct ByteRange {
+  uint64_t offset = 0;
+  size_t size = 0;
+};
+
+/// Bytes from anywhere in one version of a file. Several threads may use it at once.
+class RangeReader {
+ public:
+  virtual ~RangeReader() = default;
+  /// Reads the ranges whole, one after another at `to`. Throws if the file has changed.
+  virtual void read(std::span<const ByteRange> ranges, char* to) = 0;
+  /// Asks for ranges that will be read soon, without waiting for them.
+  virtual void prefetch(std::span<const ByteRange> /*ranges*/) {}
+  /// Whether the byte is known to be in memory already.
+  virtual bool is_cached(uint64_t /*offset*/) { return false; }
+
+  void read_at(uint64_t offset, size_t size, char* to) {
+    const ByteRange range{offset, size};
+    read({&range, 1}, to);
+  }
+};
+
+/// The bytes in [begin, end).
+std::unique_ptr<Source> read_through(std::shared_ptr<RangeReader> ranges, uint64_t begin,
+                                     uint64_t end);
+
 /// Tells one version of a file from another.
 struct FileVersion {
   uint64_t size = 0;
-  uint64_t modified = 0;
+  uint64_t modified = 0;  ///< In nanoseconds since 1970, as is `changed`.
   uint64_t inode = 0;
   uint64_t changed = 0;  ///< Also moves when only the permissions or links do.
 
@@ -42,17 +65,18 @@ struct FileVersion {
 /// A look at the start of a pipe keeps what it read, for the next to open it.
 enum class Access : uint8_t { peek, consume };
 
+/// Either a file that can seek, with `version` and `open_ranges`, or a stream, with `open_stream`.
 class Input {
  public:
   explicit Input(std::string name) : name_(std::move(name)) {}
   virtual ~Input() = default;
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  /// Nothing if the input cannot seek. Throws if it does not exist.
-  virtual std::optional<FileVersion> version() = 0;
-  /// Reads fail if the input no longer matches `version`.
-  virtual std::unique_ptr<Source> open(uint64_t offset, std::optional<FileVersion> version,
-                                       Access access) = 0;
+  [[nodiscard]] virtual bool is_stream() const { return false; }
+  /// Nothing for a stream. Throws if the file does not exist.
+  virtual std::optional<FileVersion> version() { return std::nullopt; }
+  virtual std::shared_ptr<RangeReader> open_ranges(const FileVersion& version);
+  virtual std::unique_ptr<Source> open_stream(Access access);
   /// Whether it calls into Python, so that only the caller's thread may read it.
   [[nodiscard]] virtual bool is_foreign() const { return false; }
   /// A name that stays the same from one process to the next. Empty if there is none.
@@ -82,6 +106,9 @@ struct ForeignFile {
 };
 
 std::shared_ptr<Input> foreign_input(std::string name, ForeignFile file);
+
+/// Threads for a quick look at each of so many files: few are not worth starting any.
+size_t threads_for_looking(size_t files, size_t threads);
 
 [[noreturn]] void throw_changed(const std::string& name);
 

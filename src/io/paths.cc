@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,7 +12,9 @@
 #include <filesystem>
 #include <system_error>
 
-#include "base/threads.h"
+#include "base/cores.h"
+#include "base/executor.h"
+#include "base/interrupts.h"
 #include "io/input.h"
 #include "rowcast/error.h"
 
@@ -41,63 +44,72 @@ struct stat status_of(const std::string& path) {
   return status;
 }
 
-class Descriptor : public Source {
+class Descriptor {
  public:
   // Without O_NONBLOCK, opening a named pipe would wait for a writer and could not be interrupted.
-  explicit Descriptor(std::string name)
-      : path(std::move(name)), file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-    if (file < 0) throw_system(path);
+  explicit Descriptor(std::string name) : path(std::move(name)) {
+    while ((file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0) {
+      // A file that a Samba or NFS client has leased opens once the lease is broken.
+      if (errno != EWOULDBLOCK && errno != EINTR) throw_system(path);
+      InterruptCheck::sleep(std::chrono::milliseconds(10));
+    }
   }
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() override { close(file); }
+  ~Descriptor() { close(file); }
 
  protected:
   const std::string path;
-  const int file;
+  int file;
 };
 
-class FileSource : public Descriptor {
+class FileRanges : public RangeReader, Descriptor {
  public:
-  FileSource(std::string name, uint64_t offset, FileVersion version)
-      : Descriptor(std::move(name)), offset_(offset), version_(version) {}
+  FileRanges(std::string name, const FileVersion& version)
+      : Descriptor(std::move(name)), version_(version) {}
 
-  size_t read(char* to, size_t size) override {
-    if (checked_ && offset_ >= version_.size) return 0;
-    ssize_t count = 0;
-    while ((count = pread(file, to, size, static_cast<off_t>(offset_))) < 0) {
-      if (errno != EINTR) throw_system(path);
+  void read(std::span<const ByteRange> ranges, char* to) override {
+    for (auto [offset, size] : ranges) {
+      while (size != 0) {
+        const ssize_t count = pread(file, to, size, static_cast<off_t>(offset));
+        if (count < 0 && errno == EINTR) continue;
+        if (count < 0) throw_system(path);
+        if (count == 0) throw_changed(path);
+        offset += count;
+        to += count;
+        size -= count;
+      }
     }
-    if (checks_) check_unchanged();
-    offset_ += count;
-    return count;
-  }
-
-  bool seek(uint64_t offset) override {
-    offset_ = offset;
-    return true;
-  }
-
-  void check_reads(bool checks) override { checks_ = checks; }
-
- private:
-  // After a read, so that no byte of a changed file is ever used.
-  void check_unchanged() {
+    // After the reads, so that no byte of a changed file is ever used.
     struct stat status{};
     if (fstat(file, &status) != 0) throw_system(path);
     FileVersion now = version_of(status);
     now.changed = version_.changed;
     if (now != version_) throw_changed(path);
-    checked_ = true;
   }
 
-  uint64_t offset_;
+  void prefetch(std::span<const ByteRange> ranges) override {
+    // Linux cuts each call to the device's read-ahead, which is this much by default.
+    constexpr size_t kStep = size_t{128} << 10;
+    for (const auto& [offset, size] : ranges) {
+      for (size_t done = 0; done < size; done += kStep) {
+        posix_fadvise(file, static_cast<off_t>(offset + done),
+                      static_cast<off_t>(std::min(kStep, size - done)), POSIX_FADV_WILLNEED);
+      }
+    }
+  }
+
+  bool is_cached(uint64_t offset) override {
+    char byte = 0;
+    const iovec to{&byte, 1};
+    return preadv2(file, &to, 1, static_cast<off_t>(offset), RWF_NOWAIT) == 1;
+  }
+
+ private:
   FileVersion version_;
-  bool checks_ = true;
-  bool checked_ = false;
 };
 
-class PipeSource : public Descriptor {
+class PipeSource : public Source, Descriptor {
  public:
   using Descriptor::Descriptor;
 
@@ -138,17 +150,22 @@ class FileInput : public Input {
 
   std::optional<FileVersion> version() override { return version_of(status_of(name())); }
 
-  std::unique_ptr<Source> open(uint64_t offset, std::optional<FileVersion> version,
-                               Access) override {
-    return std::make_unique<FileSource>(name(), offset,
-                                        version ? *version : version_of(status_of(name())));
+  std::shared_ptr<RangeReader> open_ranges(const FileVersion& version) override {
+    return std::make_shared<FileRanges>(name(), version);
   }
 
   [[nodiscard]] std::string lasting_name() const override {
     std::error_code ignored;
-    return std::filesystem::canonical(name(), ignored);
+    return name().starts_with('/') ? name() : std::filesystem::absolute(name(), ignored).string();
   }
 };
+
+// Files such as those under /proc have text, and a size of 0.
+bool hides_its_size(const std::string& path, const struct stat& status) {
+  char byte = 0;
+  return status.st_size == 0 && PipeSource(path).read(&byte, 1) == 1 &&
+         status_of(path).st_size == 0;
+}
 
 std::vector<std::string> expand(const std::string& pattern) {
   glob_t found{};
@@ -162,27 +179,44 @@ std::vector<std::string> expand(const std::string& pattern) {
 }  // namespace
 
 std::shared_ptr<Input> path_input(const std::string& path) {
-  if (S_ISREG(status_of(path).st_mode)) return std::make_shared<FileInput>(path);
+  const struct stat status = status_of(path);
+  if (S_ISREG(status.st_mode) && !hides_its_size(path, status))
+    return std::make_shared<FileInput>(path);
   return stream_input(path, false, [path] { return std::make_unique<PipeSource>(path); });
 }
 
 Inputs path_inputs(const std::vector<std::string>& patterns) {
-  Inputs inputs;
+  struct Named {
+    std::string path;
+    const std::string* glob = nullptr;
+  };
+  std::vector<Named> named;
+  const auto no_match = [](const std::string& glob) {
+    return FileError(glob, "no file matches this pattern", ENOENT);
+  };
   for (const std::string& pattern : patterns) {
     if (pattern.find_first_of("*?[") == std::string::npos || access(pattern.c_str(), F_OK) == 0) {
-      inputs.push_back(path_input(pattern));
+      named.push_back({pattern});
       continue;
     }
-    const size_t known = inputs.size();
-    for (const std::string& path : expand(pattern)) {
-      try {
-        inputs.push_back(path_input(path));
-      } catch (const FileError& error) {
-        if (error.code() != EISDIR) throw;
-      }
-    }
-    if (inputs.size() == known) throw FileError(pattern, "no file matches this pattern", ENOENT);
+    const size_t known = named.size();
+    for (std::string& path : expand(pattern)) named.push_back({std::move(path), &pattern});
+    if (named.size() == known) throw no_match(pattern);
   }
+  Inputs inputs(named.size());
+  parallel_for(named.size(), threads_for_looking(named.size(), usable_cores()), [&](size_t i) {
+    try {
+      inputs[i] = path_input(named[i].path);
+    } catch (const FileError& error) {
+      if (named[i].glob == nullptr || error.code() != EISDIR) throw;
+    }
+  });
+  for (size_t i = 0, matches = 0; i < named.size(); ++i) {
+    matches += inputs[i] ? 1 : 0;
+    if (i + 1 < named.size() && named[i + 1].glob == named[i].glob) continue;
+    if (std::exchange(matches, 0) == 0) throw no_match(*named[i].glob);
+  }
+  std::erase(inputs, nullptr);
   return inputs;
 }
 

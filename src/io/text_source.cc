@@ -24,8 +24,6 @@ class Counted : public Source {
     return count;
   }
   bool ready(int milliseconds) override { return source_->ready(milliseconds); }
-  bool seek(uint64_t offset) override { return source_->seek(offset); }
-  void check_reads(bool checks) override { source_->check_reads(checks); }
 
  private:
   std::unique_ptr<Source> source_;
@@ -35,9 +33,9 @@ class Counted : public Source {
 // Shows a source's first bytes without using them up.
 class Peeked : public Source {
  public:
-  /// Taking all of a small file, `whole` bytes, saves a second read.
+  /// Taking the head of a file of `whole` bytes saves a second read.
   explicit Peeked(std::unique_ptr<Source> source, uint64_t whole = 0) : source_(std::move(source)) {
-    const size_t wanted = whole <= kSmallFile ? std::max<size_t>(whole, kShown) : kShown;
+    const size_t wanted = std::clamp<uint64_t>(whole, kShown, kHead);
     bytes_ = Buffer(wanted);
     size_t size = 0;
     for (size_t count = 1; count != 0 && size < kShown && (size < 4 || source_->ready(0));
@@ -59,7 +57,7 @@ class Peeked : public Source {
 
  private:
   static constexpr size_t kShown = 12;
-  static constexpr size_t kSmallFile = size_t{32} << 10;
+  static constexpr size_t kHead = size_t{32} << 10;
 
   std::unique_ptr<Source> source_;
   Buffer bytes_;
@@ -150,15 +148,15 @@ std::optional<std::string> marked_encoding(std::string_view start) {
 
 }  // namespace
 
-std::unique_ptr<Source> open_text_at(Input& input, uint64_t offset, const TextOptions& options) {
-  std::unique_ptr<Source> source = input.open(offset, options.version, options.access);
-  if (options.bytes_read == nullptr) return source;
-  return std::make_unique<Counted>(std::move(source), *options.bytes_read);
-}
-
 Text open_text(Input& input, const TextOptions& options) {
-  auto source = std::make_unique<Peeked>(open_text_at(input, 0, options),
-                                         options.version.value_or(FileVersion()).size);
+  std::shared_ptr<RangeReader> ranges =
+      options.version ? input.open_ranges(*options.version) : nullptr;
+  const uint64_t size = options.version.value_or(FileVersion()).size;
+  std::unique_ptr<Source> bytes =
+      ranges ? read_through(ranges, 0, size) : input.open_stream(options.access);
+  if (options.bytes_read != nullptr)
+    bytes = std::make_unique<Counted>(std::move(bytes), *options.bytes_read);
+  auto source = std::make_unique<Peeked>(std::move(bytes), size);
   const Compression compression =
       options.zlib ? Compression::zlib : compression_of(source->start());
   Text text{.compressed = compression != Compression::none};
@@ -174,7 +172,7 @@ Text open_text(Input& input, const TextOptions& options) {
   } else {
     text.utf8 = source->start().starts_with("\xEF\xBB\xBF");
     text.source = std::move(source);
-    text.seekable = options.version && !text.compressed;
+    if (!text.compressed) text.ranges = std::move(ranges);
   }
   return text;
 }

@@ -20,17 +20,11 @@ struct TextOptions {
 
 struct Text {
   std::unique_ptr<Source> source;
-  bool seekable = false;  ///< An offset in the text is that offset in the input.
+  std::shared_ptr<RangeReader> ranges;  ///< If the text can be read from any offset.
   bool compressed = false;
   bool utf8 = false;  ///< Whatever `encoding` says: it was converted, or has UTF-8's mark.
 };
 
 Text open_text(Input& input, const TextOptions& options);
-
-/// The text of a seekable input, from an offset.
-std::unique_ptr<Source> open_text_at(Input& input, uint64_t offset, const TextOptions& options);
-
-/// Reads `source` on a thread of its own, up to `bytes` ahead.
-std::unique_ptr<Source> read_ahead(std::unique_ptr<Source> source, size_t bytes);
 
 }  // namespace rowcast

@@ -1,13 +1,16 @@
 // Counted blocks of whole records, which let a pass start anywhere.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "order/index_file.h"
+#include "order/index_folder.h"
 #include "scan/file_set.h"
 
 namespace rowcast {
@@ -15,46 +18,70 @@ namespace rowcast {
 struct Block {
   uint64_t offset = 0;
   uint64_t line = 0;
-  uint64_t rows = 0;
+  uint32_t bytes = 0;
+  uint32_t rows = 0;
+  uint32_t checksum = 0;
 
   bool operator==(const Block&) const = default;
 };
 
-struct FileBlocks {
-  std::vector<Block> blocks;
-  uint64_t end = 0;  ///< The size of the text.
-
-  [[nodiscard]] uint64_t bytes_of(size_t block) const {
-    return (block + 1 < blocks.size() ? blocks[block + 1].offset : end) - blocks[block].offset;
-  }
-  bool operator==(const FileBlocks&) const = default;
-};
-
 struct Index {
+  struct File {
+    std::shared_ptr<const FileLayout> layout;
+    FileKeys keys;
+    uint64_t end = 0;  ///< The size of the text.
+    /// Its blocks were counted in a file that looks the same. Each must prove it by its checksum.
+    bool is_copy = false;
+  };
+
+  /// At least one block.
+  struct Segment {
+    uint32_t file = 0;
+    uint64_t line = 0;
+    uint64_t first_row = 0;  ///< Among those of all the files.
+    EntryRef entry;
+
+    [[nodiscard]] size_t blocks() const { return entry->payload_size / sizeof(StoredBlock); }
+  };
+
+  /// Throws for a file whose text is not what its blocks say, and sees to it that they are not
+  /// offered again. Any thread may call it.
+  [[noreturn]] void refuse(size_t file) const;
+
   FileVersions versions;
-  std::vector<std::shared_ptr<const FileLayout>> layouts;
-  std::vector<FileBlocks> files;
+  std::vector<File> files;
+  std::vector<Segment> segments;  ///< In file order.
   uint64_t rows = 0;
+  uint64_t empty_rows = 0;           ///< Those that are in no block.
+  bool is_seekable = true;           ///< Every file is.
+  std::vector<IndexFolder> folders;  ///< Where it was looked for, best first.
+  mutable std::atomic<bool> was_refused = false;
 };
 
-/// From the cache where it is fresh, and else from a pass over the files.
-std::shared_ptr<const Index> build_index(FileSet& file_set, FileVersions versions);
-
-/// One file's place in the user's cache folder. Nothing here fails: a cache is only a shortcut.
-class IndexCache {
+/// Reads the blocks of one segment at a time.
+class BlockReader {
  public:
-  IndexCache(const std::string& lasting_name, const FileLayout& layout, const Sizes& sizes);
-
-  [[nodiscard]] std::optional<FileBlocks> load() const;
-  void store(const FileBlocks& blocks) const;
-
-  /// The stored form, and back. `key` names the file's version and how it is framed.
-  static std::string encode(const FileBlocks& blocks, uint64_t key);
-  static std::optional<FileBlocks> decode(std::string_view bytes, uint64_t key);
+  /// Valid until the next call. Throws IndexDamaged.
+  std::span<const Block> read(const Index::Segment& segment);
 
  private:
-  std::string path_;  ///< Empty if there is no place.
-  uint64_t key_ = 0;
+  PayloadReader payloads_;
+  const Index::Segment* last_ = nullptr;
+  std::vector<Block> blocks_;
 };
+
+struct IndexOptions {
+  std::string folder;         ///< Empty for the user's cache.
+  bool serves_copies = true;  ///< Whether blocks that were counted in another file may be used.
+  bool must_store = false;    ///< Throw unless `folder` ends up holding all of it.
+};
+
+/// From the folder as far as it is there, and else from a pass over the files, which is shared with
+/// any other process that wants the same.
+std::shared_ptr<const Index> build_index(FileSet& files, FileVersions versions,
+                                         const IndexOptions& options = {});
+
+/// Whether the user's cache has something on each of these very files. It opens none of them.
+bool has_cached_index(const FileSet& files, const FileVersions& versions);
 
 }  // namespace rowcast

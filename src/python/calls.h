@@ -5,7 +5,7 @@
 
 #include <chrono>
 
-#include "base/threads.h"
+#include "base/interrupts.h"
 
 namespace rowcast::python {
 

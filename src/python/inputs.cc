@@ -42,8 +42,12 @@ class ObjectSource : public Source {
 
 std::string to_string(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
-void add_paths(Files& files, const nb::bytes& pattern) {
-  for (auto& input : path_inputs({to_string(pattern)})) files.inputs.push_back(std::move(input));
+void add_paths(Files& files, const nb::list& given) {
+  std::vector<std::string> patterns;
+  for (const nb::handle pattern : given)
+    patterns.push_back(to_string(nb::cast<nb::bytes>(pattern)));
+  Inputs found = run_released(nb::none(), [&] { return path_inputs(patterns); });
+  std::ranges::move(found, std::back_inserter(files.inputs));
 }
 
 void add_stream(Files& files, const nb::bytes& name, nb::object read) {
@@ -82,10 +86,7 @@ void bind_inputs(nb::module_& module) {
              return names;
            })
       .def("all_seekable",
-           [](const Files& files) {
-             return std::ranges::all_of(
-                 files.inputs, [](const auto& input) { return input->version().has_value(); });
-           })
+           [](const Files& files) { return std::ranges::none_of(files.inputs, &Input::is_stream); })
       .def("progress", [](const Files& files) {
         const Progress& progress = *files.progress;
         return nb::make_tuple(progress.done.load(), progress.total.load(),

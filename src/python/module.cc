@@ -1,6 +1,7 @@
 // The private module rowcast._core. python/rowcast/_core.pyi describes it.
 #include <nanobind/stl/string_view.h>
 
+#include "base/executor.h"
 #include "base/text.h"
 #include "python/calls.h"
 #include "python/errors.h"
@@ -40,6 +41,8 @@ NB_MODULE(_core, module) {
       .value("SKIP", OnError::skip)
       .value("MASK", OnError::mask);
   module.def("simd_target", simd_target);
+  module.def("serial_seconds",
+             [] { return std::chrono::duration<double>(Executor::serial_time()).count(); });
   module.def("printable", [](const nb::bytes& text) {
     return nb::str(printable({text.c_str(), text.size()}).c_str());
   });

@@ -93,8 +93,11 @@ nb::tuple resolve_files(const Files& files, const Schema& schema) {
 
 void make_epochs(Epochs* place, const Files& files, const Schema& schema, size_t batch_size,
                  bool shuffle, uint64_t seed, std::optional<std::pair<uint32_t, uint32_t>> shard,
-                 bool drop_remainder, OnError on_error, size_t threads, bool zlib) {
-  ReadOptions options{batch_size, shuffle, seed, std::nullopt, drop_remainder, on_error, threads};
+                 bool drop_remainder, OnError on_error, size_t threads, bool zlib,
+                 const nb::bytes& index, size_t shuffle_block, size_t shuffle_window) {
+  ReadOptions options{batch_size,     shuffle,       seed,    std::nullopt,
+                      drop_remainder, on_error,      threads, {index.c_str(), index.size()},
+                      shuffle_block,  shuffle_window};
   if (shard) options.shard = Shard{shard->first, shard->second};
   new (place) Epochs(files.inputs, schema, options, {.zlib = zlib, .progress = files.progress});
 }
@@ -104,10 +107,12 @@ struct PassHandle {
   // The next batch, or None.
   nb::object next(nb::handle tick) {
     const auto step = [&] { return epochs.next(*pass); };
-    const bool ready = pass->has_batch_ready();
-    std::optional<Batch> batch = ready ? step() : run_released(tick, step);
+    if (const auto now = std::chrono::steady_clock::now(); now >= next_tick) {
+      next_tick = now + InterruptCheck::kInterval;
+      tick();
+    }
+    std::optional<Batch> batch = pass->has_batch_ready() ? step() : run_released(tick, step);
     if (!batch) return nb::none();
-    if (!ready) tick();
     if (!maker) maker.emplace(*batch->outputs);
     return maker->make(std::move(*batch));
   }
@@ -115,6 +120,7 @@ struct PassHandle {
   Epochs& epochs;
   std::shared_ptr<Pass> pass;
   std::optional<BatchMaker> maker;
+  std::chrono::steady_clock::time_point next_tick;
 };
 
 }  // namespace
@@ -136,7 +142,8 @@ void bind_reading(nb::module_& module) {
       });
   nb::class_<Epochs>(module, "Epochs")
       .def("__init__", make_epochs, "files"_a, "schema"_a, "batch_size"_a, "shuffle"_a, "seed"_a,
-           "shard"_a.none(), "drop_remainder"_a, "on_error"_a, "threads"_a, "zlib"_a)
+           "shard"_a.none(), "drop_remainder"_a, "on_error"_a, "threads"_a, "zlib"_a, "index"_a,
+           "shuffle_block"_a, "shuffle_window"_a)
       .def("resolved",
            [](Epochs& epochs) {
              return run_released(nb::none(), [&] { return resolve_schema(epochs.file_set(), 1); });
@@ -155,6 +162,12 @@ void bind_reading(nb::module_& module) {
             return PassHandle{epochs, run_released(tick, [&] { return epochs.begin({mine, of}); })};
           },
           "mine"_a, "of"_a, "tick"_a.none(), nb::keep_alive<0, 1>())
+      .def(
+          "store_index",
+          [](Epochs& epochs, nb::handle tick) {
+            run_released(tick, [&] { epochs.store_index(); });
+          },
+          "tick"_a.none())
       .def("set_epoch", &Epochs::set_epoch)
       .def("errors",
            [](Epochs& epochs) {
@@ -162,7 +175,7 @@ void bind_reading(nb::module_& module) {
            })
       .def("identity",
            [](Epochs& epochs) {
-             const Identity& identity = epochs.identity();
+             const Identity identity = run_released(nb::none(), [&] { return epochs.identity(); });
              return std::vector{identity.files, identity.schema, identity.options_fingerprint()};
            })
       .def("state", &Epochs::state)

@@ -1,50 +1,49 @@
-// The records of each batch of a pass, before they are decoded.
+// Cuts the records of a pass into batches, and those into tasks.
 #pragma once
 
-#include <memory>
-#include <optional>
+#include <atomic>
 #include <vector>
 
-#include "order/index.h"
-#include "rowcast/read.h"
-#include "scan/chunk_stream.h"
+#include "reader/batch_job.h"
+#include "reader/wanted.h"
 
 namespace rowcast {
 
-/// A place between two batches of a pass.
-struct Position {
-  uint64_t batch = 0;     ///< The batches before it.
-  StreamPosition stream;  ///< Only for a pass with no index.
-};
-
-struct BatchEnd {
-  size_t rows = 0;  ///< Of this batch, and of those before it in the same Rows.
-  Position after;
-};
-
-/// One batch, or several in a row. None at the end, when only `empty_rows` is left to tell.
-struct Rows {
-  std::vector<Piece> pieces;
-  std::vector<BatchEnd> ends;
-  uint64_t empty_rows = 0;  ///< Dropped on the way here.
-
-  [[nodiscard]] size_t count() const { return ends.empty() ? 0 : ends.back().rows; }
-};
-
-class Batcher {
+class Batcher : public JobMaker {
  public:
-  virtual ~Batcher() = default;
-  /// Each call must ask for a later batch than the last.
-  virtual Rows rows_of(uint64_t batch) = 0;
-  /// Adds to the last call's rows up to `most` of the next batches, as far as they are already
-  /// read.
-  virtual void extend(Rows& rows, size_t most) = 0;
+  Batcher(FileSet& files, const BatchBounds& bounds, const WantedBatches& wanted,
+          bool drop_remainder)
+      : files_(files), bounds_(bounds), wanted_(wanted), drop_remainder_(drop_remainder) {}
+
+  void add(Piece& piece, Pipeline& pipeline) override;
+  void finish(Pipeline& pipeline) override;
+
+  /// Batches before this one that are not begun yet are passed over. Any thread may set it.
+  std::atomic<uint64_t> least = 0;
+  uint64_t empty_rows = 0;  ///< Dropped since the last job began.
+
+ private:
+  /// Moves on to the next wanted batch, if there is one.
+  bool find_batch();
+  /// `piece` starts the batch.
+  void open_job(const Piece& piece, Pipeline& pipeline);
+  void add_part(bool is_last, Pipeline& pipeline);
+
+  FileSet& files_;
+  const BatchBounds bounds_;
+  const WantedBatches wanted_;
+  const bool drop_remainder_;
+  Outputs outputs_;
+  size_t row_size_ = 0;
+
+  uint64_t batch_ = 0;  ///< The first that no job has.
+  BatchJob* job_ = nullptr;
+  bool is_sized_ = false;
+  std::vector<BatchJob::Part*> unstarted_;
+  // For the job's next part.
+  std::vector<Piece> pieces_;
+  size_t rows_ = 0;
+  size_t bytes_ = 0;
 };
-
-std::unique_ptr<Batcher> stream_batcher(FileSet& file_set, FileVersions versions,
-                                        const ReadOptions& options, Position start);
-
-std::unique_ptr<Batcher> indexed_batcher(FileSet& file_set, std::shared_ptr<const Index> index,
-                                         const ReadOptions& options, uint64_t epoch);
 
 }  // namespace rowcast

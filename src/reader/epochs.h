@@ -21,6 +21,8 @@ class Epochs {
   [[nodiscard]] FileSet& file_set() const { return *file_set_; }
   [[nodiscard]] bool needs_index() const { return options_.shuffle || options_.shard; }
   uint64_t num_batches();
+  /// Makes sure that the folder holds an index of these very files, or throws.
+  void store_index();
 
   /// A pass that leaves the epoch and the place alone.
   std::shared_ptr<Pass> pass_at(uint64_t epoch, Position start, Turn turn = {});
@@ -39,6 +41,7 @@ class Epochs {
 
  private:
   const std::shared_ptr<const Index>& index_for(const FileVersions& versions);
+  std::shared_ptr<const Order> order_of(uint64_t epoch, const FileVersions& versions);
 
   ReadOptions options_;
   std::shared_ptr<FileSet> file_set_;

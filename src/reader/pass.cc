@@ -3,66 +3,44 @@
 #include <unistd.h>
 
 #include "decode/errors/explain.h"
+#include "reader/batcher.h"
+#include "reader/block_source.h"
 
 namespace rowcast {
 namespace {
 
-// Batches of less text and values than this are decoded together, up to this much.
-constexpr size_t kJobBytes = size_t{128} << 10;
+constexpr size_t kInflatedAhead = size_t{48} << 20;
+
+std::unique_ptr<PieceSource> source_for(const PassSetup& setup, const Position& start,
+                                        const WantedBatches& wanted) {
+  if (setup.order) return std::make_unique<BlockSource>(*setup.files, *setup.order, wanted);
+  return std::make_unique<FileStream>(*setup.files, setup.versions, start.stream,
+                                      start.batch * setup.options.batch_size, kInflatedAhead);
+}
 
 }  // namespace
 
 struct Pass::Running {
-  Running(const PassSetup& given, Position start)
-      : setup(given),
-        batcher(setup.index
-                    ? indexed_batcher(*setup.file_set, setup.index, setup.options, setup.epoch)
-                    : stream_batcher(*setup.file_set, setup.versions, setup.options, start)),
-        next_batch(start.batch),
-        pipeline([this] { return make_job(); }, setup.file_set->options().threads,
-                 setup.file_set->is_foreign()) {}
+  Running(const PassSetup& setup, const Position& start, const WantedBatches& batches)
+      : wanted(batches),
+        source(source_for(setup, start, wanted)),
+        batcher(*setup.files,
+                setup.order ? setup.order->bounds() : BatchBounds{setup.options.batch_size}, wanted,
+                setup.options.drop_remainder),
+        pipeline(*source, batcher, setup.files->options().threads) {}
 
-  std::unique_ptr<Job> make_job() {
-    if (ended) return nullptr;
-    const auto [mine, of] = setup.turn;
-    uint64_t batch = std::max(next_batch, least.load());
-    batch += (mine + of - batch % of) % of;
-    Rows rows = batcher->rows_of(batch);
-    ended = rows.ends.empty();
-    size_t bytes = ended ? 0 : bytes_of(rows);
-    if (of == 1 && bytes != 0 && 2 * bytes < kJobBytes) {
-      batcher->extend(rows, kJobBytes / bytes - 1);
-      bytes *= rows.ends.size();
-    }
-    next_batch = batch + rows.ends.size();
-    auto job = std::make_unique<BatchJob>(std::move(rows), outputs, setup.options.on_error);
-    job->bytes = bytes;
-    return job;
-  }
-
-  size_t bytes_of(const Rows& rows) {
-    if (!outputs) {
-      outputs = setup.file_set->outputs();
-      for (const Output& output : *outputs) row_size += row_bytes(output);
-    }
-    size_t bytes = rows.count() * row_size;
-    for (const auto& [chunk, first, count] : rows.pieces)
-      bytes += chunk->bytes * count / chunk->records.size();
-    return bytes;
-  }
-
-  const PassSetup& setup;
-  std::unique_ptr<Batcher> batcher;
-  Outputs outputs;
-  size_t row_size = 0;
-  uint64_t next_batch;
-  std::atomic<uint64_t> least = 0;
-  bool ended = false;
+  WantedBatches wanted;
+  std::unique_ptr<PieceSource> source;
+  Batcher batcher;
   Pipeline pipeline;
 };
 
 Pass::Pass(PassSetup setup, Position start)
-    : setup_(std::move(setup)), position_(start), process_(getpid()) {}
+    : setup_(std::move(setup)), position_(start), process_(getpid()) {
+  const bool is_first =
+      setup_.options.shard.value_or(Shard()).rank + setup_.turn.mine + start.batch == 0;
+  if (setup_.order && is_first) errors_.empty_rows = setup_.order->index().empty_rows;
+}
 
 Pass::~Pass() { forget_threads_of_parent(); }
 
@@ -73,26 +51,54 @@ void Pass::forget_threads_of_parent() {
     const Running* leaked = running_.release();
 }
 
+// Others take the batches in between, so reading far ahead would mostly read theirs.
+void Pass::jump_to(uint64_t batch) {
+  if (!setup_.order && setup_.find_order)
+    setup_.order = std::exchange(setup_.find_order, nullptr)();
+  if (!setup_.order || setup_.order->shuffles() || !setup_.order->index().is_seekable) return;
+  running_.reset();
+  position_.batch = batch;
+  span_ = 1;
+}
+
+void Pass::accept(std::unique_ptr<Job> job) {
+  job_.reset(static_cast<BatchJob*>(job.release()));
+  if (job_) errors_.empty_rows += job_->empty_rows;
+}
+
 void Pass::wait_for_job(uint64_t least) {
   forget_threads_of_parent();
   job_.reset();
+  if (least > position_.batch) jump_to(least);
   try {
-    if (!running_) running_ = std::make_unique<Running>(setup_, position_);
-    running_->least = least;
-    job_.reset(static_cast<BatchJob*>(running_->pipeline.next().release()));
+    if (!running_) {
+      const uint64_t begin = setup_.order ? std::max(position_.batch, least) : position_.batch;
+      const WantedBatches wanted{begin, begin + std::min(span_, UINT64_MAX - begin), setup_.turn};
+      running_ = std::make_unique<Running>(setup_, position_, wanted);
+    }
+    running_->batcher.least = least;
+    accept(running_->pipeline.next());
   } catch (...) {
     running_.reset();
     throw;
   }
-  if (!job_->is_end()) return;
-  ended_ = true;
-  errors_.empty_rows += job_->empty_rows();
+  if (job_) return;
+  errors_.empty_rows += running_->batcher.empty_rows;
+  ended_ = !setup_.order || running_->wanted.end >= setup_.order->bounds().batches;
+  if (!ended_) span_ *= 2;
   running_.reset();
+}
+
+bool Pass::has_batch_ready() {
+  if (job_ && job_->has_more()) return true;
+  forget_threads_of_parent();
+  if (running_) accept(running_->pipeline.next_if_ready());
+  return job_ && job_->has_more();
 }
 
 std::optional<Batch> Pass::next(uint64_t least) {
   while (!ended_) {
-    if (!has_batch_ready()) {
+    if (!job_ || !job_->has_more()) {
       wait_for_job(least);
       continue;
     }
@@ -100,8 +106,7 @@ std::optional<Batch> Pass::next(uint64_t least) {
     position_ = after;
     if (position_.batch <= least) continue;
     if (errors != nullptr) {
-      if (setup_.options.on_error == OnError::raise && errors->count != 0)
-        throw DecodeError(errors->examples[0]);
+      if (setup_.options.on_error == OnError::raise) throw DecodeError(errors->examples[0]);
       merge_errors(errors_, *errors);
     }
     return std::move(batch);

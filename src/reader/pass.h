@@ -3,24 +3,22 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 
 #include "reader/batch_job.h"
+#include "reader/wanted.h"
 
 namespace rowcast {
 
-/// Takes every `of`th batch, so that several processes can share a pass.
-struct Turn {
-  uint64_t mine = 0;
-  uint64_t of = 1;
-};
-
 struct PassSetup {
-  std::shared_ptr<FileSet> file_set;
+  std::shared_ptr<FileSet> files;
   ReadOptions options;
   FileVersions versions;
-  std::shared_ptr<const Index> index;  ///< Null to stream.
+  std::shared_ptr<const Order> order;  ///< Null to stream.
+  /// For a stream that is asked to pass over batches: the same order from an index, or null.
+  std::function<std::shared_ptr<const Order>()> find_order;
   uint64_t epoch = 0;
   Turn turn;
 };
@@ -37,7 +35,7 @@ class Pass {
   std::optional<Batch> next(uint64_t least = 0);
 
   /// Whether `next` would neither read nor wait.
-  [[nodiscard]] bool has_batch_ready() const { return job_ && job_->has_more(); }
+  [[nodiscard]] bool has_batch_ready();
 
   /// After the last batch delivered.
   [[nodiscard]] const Position& position() const { return position_; }
@@ -46,13 +44,17 @@ class Pass {
 
  private:
   struct Running;
+  void jump_to(uint64_t batch);
   void wait_for_job(uint64_t least);
+  void accept(std::unique_ptr<Job> job);
   void forget_threads_of_parent();
 
   PassSetup setup_;
   Position position_;
   ErrorReport errors_;
   bool ended_ = false;
+  /// How many batches to read before the next is asked for. It is small while they come with gaps.
+  uint64_t span_ = UINT64_MAX;
   pid_t process_;
   std::unique_ptr<BatchJob> job_;
   std::unique_ptr<Running> running_;

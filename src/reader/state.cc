@@ -23,11 +23,10 @@ uint64_t fingerprint_files(const FileSet& file_set, const FileVersions& versions
     seen += concat(size, ' ');
     if (size == 0 || file % stride != 0) continue;
     const bool whole = size <= (versions.size() <= 16 ? kWhole : 4 * kSpot);
-    const auto source = file_set.inputs()[file]->open(0, versions[file], Access::peek);
+    const auto ranges = file_set.inputs()[file]->open_ranges(versions[file].value());
     std::string bytes(whole ? size : kSpot, '\0');
     for (uint64_t spot = 0; spot < (whole ? 1 : 4); ++spot) {
-      source->seek((size - bytes.size()) * spot / 3);
-      source->read_fully(bytes.data(), bytes.size());
+      ranges->read_at((size - bytes.size()) * spot / 3, bytes.size(), bytes.data());
       seen += concat(fingerprint(bytes), ' ');
     }
   }
@@ -37,13 +36,20 @@ uint64_t fingerprint_files(const FileSet& file_set, const FileVersions& versions
 // Strings, since many JSON readers lose the low digits of a 64-bit number.
 Json write_options(const ReadOptions& options) {
   constexpr std::array<std::string_view, 3> kPolicies = {"raise", "skip", "mask"};
-  return {
+  Json written = {
       {"batch_size", options.batch_size},
       {"shuffle", options.shuffle},
       {"seed", std::to_string(options.shuffle ? options.seed : 0)},
       {"shard", options.shard ? concat(options.shard->rank, " of ", options.shard->world) : "none"},
       {"drop_remainder", options.drop_remainder},
       {"on_error", kPolicies.at(static_cast<size_t>(options.on_error))}};
+  // Only if they are not the defaults, since checkpoints hold a fingerprint of this text.
+  const auto write_size = [&](const char* name, size_t size, size_t usual) {
+    if (options.shuffle && size != 0 && size != usual) written[name] = size;
+  };
+  write_size("shuffle_block", options.shuffle_block, Sizes().shuffle_block);
+  write_size("shuffle_window", options.shuffle_window, Sizes().window);
+  return written;
 }
 
 [[noreturn]] void refuse(std::string_view problem) {
@@ -103,9 +109,12 @@ ReaderState read_state(std::string_view text, const Identity& identity) {
   };
   if (member(json, "files") != std::to_string(identity.files)) differs("other files");
   if (member(json, "schema") != std::to_string(identity.schema)) differs("another schema");
-  const Json options = write_options(identity.options);
+  Json options = {{"shuffle_block", "default"}, {"shuffle_window", "default"}};
+  Json saved_options = options;
+  options.update(write_options(identity.options));
+  if (member(json, "options").is_object()) saved_options.update(json["options"]);
   for (const auto& option : options.items()) {
-    const Json& saved = member(member(json, "options"), option.key());
+    const Json& saved = member(saved_options, option.key());
     if (saved != option.value()) {
       differs(concat(option.key(), '=', printable(clip(saved.dump(), 40)), " (now ",
                      option.value().dump(), ')'));

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "reader/batcher.h"
+#include "reader/batch_job.h"
 
 namespace rowcast {
 

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "base/cores.h"
+#include "base/executor.h"
 #include "base/fork_safe.h"
 #include "base/text.h"
-#include "base/threads.h"
 
 namespace rowcast {
 namespace {
@@ -35,15 +36,12 @@ FileSet::FileSet(Inputs inputs, std::shared_ptr<const SchemaData> schema, FileSe
 }
 
 FileVersions FileSet::begin_pass() const {
-  FileVersions versions;
+  FileVersions versions(inputs_.size());
+  parallel_for(inputs_.size(), threads_for_looking(inputs_.size(), reading_threads()),
+               [&](size_t file) { versions[file] = inputs_[file]->version(); });
   uint64_t total = 0;
-  bool known = true;
-  for (const auto& input : inputs_) {
-    InterruptCheck::check();
-    const std::optional<FileVersion>& version = versions.emplace_back(input->version());
-    known &= version.has_value();
-    total += version ? version->size : 0;
-  }
+  for (const auto& version : versions) total += version.value_or(FileVersion()).size;
+  const bool known = std::ranges::none_of(inputs_, &Input::is_stream);
   options_.progress->done = 0;
   options_.progress->total = known ? total : 0;
   return versions;
@@ -59,18 +57,18 @@ OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access a
   Text text = open_text(input, text_options(version, access));
   // A batch may hold a buffer from each of thousands of small files.
   size_t block = options_.sizes.read_block;
-  if (version && text.seekable) block = std::min<uint64_t>(block, version->size + 2 * kPadding);
-  auto reader =
-      std::make_unique<ChunkReader>(std::move(text.source), input.name(), TextPosition(), block);
-  Detected found = detect_layout(*reader, input.name(), *schema_, text.utf8);
+  if (version && text.ranges) block = std::min<uint64_t>(block, version->size + 1);
+  HeadReader reader(*text.source, input.name(), block);
+  Detected found = detect_layout(reader, input.name(), *schema_, text.utf8);
   FileLayout layout{.index = file,
                     .name = input.name(),
                     .version = version,
-                    .seekable = text.seekable,
+                    .seekable = text.ranges != nullptr,
                     .compressed = text.compressed,
                     .framing = found.framing,
                     .data_start = found.data_start,
-                    .dialect = dialect_used(found, schema_->dialect)};
+                    .dialect = dialect_used(found, schema_->dialect),
+                    .notice = std::move(found.notice)};
   try {
     if (found.shape.width != 0) layout.plan = plan_for(std::move(found.shape));
   } catch (const std::invalid_argument& misfit) {
@@ -80,11 +78,19 @@ OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access a
         concat(misfit.what(),
                renames ? "; to rename some columns, set header=False and skip_rows" : ""));
   }
-  if (!found.notice.empty()) {
-    const std::scoped_lock lock(fork_safe_mutex<FileSet>());
-    if (!std::exchange(noticed_, true)) notices_.push_back(std::move(found.notice));
-  }
-  return {std::make_shared<const FileLayout>(std::move(layout)), std::move(reader)};
+  return {std::make_shared<const FileLayout>(std::move(layout)), std::move(reader).rest(),
+          std::move(text.source), std::move(text.ranges)};
+}
+
+void FileSet::note(const FileLayout& layout) {
+  if (layout.notice.empty()) return;
+  const std::scoped_lock lock(fork_safe_mutex<FileSet>());
+  if (!std::exchange(noticed_, true)) notices_.push_back(layout.notice);
+}
+
+bool FileSet::has_outputs() const {
+  const std::scoped_lock lock(fork_safe_mutex<FileSet>());
+  return outputs_ != nullptr;
 }
 
 std::shared_ptr<const Plan> FileSet::plan_for(RecordShape shape) {
@@ -112,23 +118,22 @@ std::shared_ptr<const Plan> FileSet::plan_for(RecordShape shape) {
   return plan;
 }
 
-std::unique_ptr<Source> FileSet::reopen(const FileLayout& layout, uint64_t offset) const {
-  Input& input = *inputs_[layout.index];
-  const TextOptions options = text_options(layout.version, Access::consume);
-  return layout.seekable ? open_text_at(input, offset, options) : open_text(input, options).source;
+std::shared_ptr<RangeReader> FileSet::open_ranges(const FileLayout& layout) const {
+  return inputs_[layout.index]->open_ranges(layout.version.value());
 }
 
-std::unique_ptr<ChunkReader> FileSet::reader_at(const FileLayout& layout,
-                                                TextPosition start) const {
-  std::unique_ptr<Source> source = reopen(layout, start.offset);
-  if (!layout.seekable && !source->discard(start.offset)) throw_changed(layout.name);
-  return std::make_unique<ChunkReader>(std::move(source), layout.name, start,
-                                       options_.sizes.read_block);
+std::unique_ptr<Source> FileSet::text_from(const FileLayout& layout, uint64_t offset) const {
+  if (layout.seekable)
+    return read_through(open_ranges(layout), offset, layout.version.value().size);
+  Text text = open_text(*inputs_[layout.index], text_options(layout.version, Access::consume));
+  if (!text.source->discard(offset)) throw_changed(layout.name);
+  return std::move(text.source);
 }
 
 std::shared_ptr<const FileLayout> FileSet::first_layout() {
   for (size_t file = 0; file < inputs_.size(); ++file) {
     auto layout = open(file, inputs_[file]->version(), Access::peek).layout;
+    note(*layout);
     if (layout->plan) return layout;
   }
   return nullptr;

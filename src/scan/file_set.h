@@ -20,13 +20,15 @@ struct Progress {
   std::atomic<bool> indexing = false;
 };
 
-/// Tests shrink these. All but `read_block` and `index_segment` are part of the shuffled order,
-/// and so of the stored state.
+/// Tests shrink these. All but `read_block`, `index_segment` and `index_lead` are part of the
+/// shuffled order, and so of the stored state.
 struct Sizes {
   size_t read_block = size_t{256} << 10;
   size_t index_block = size_t{32} << 10;
   size_t index_block_rows = 512;
-  size_t index_segment = size_t{16} << 20;  ///< A multiple of `index_block`.
+  size_t index_segment = size_t{16} << 20;
+  size_t index_lead = size_t{32} << 10;  ///< Framed in front of a segment, to fall into step.
+  size_t shuffle_block = size_t{32} << 10;
   size_t window = size_t{16} << 20;
 };
 
@@ -45,7 +47,9 @@ using FileVersions = std::vector<std::optional<FileVersion>>;
 
 struct OpenFile {
   std::shared_ptr<const FileLayout> layout;
-  std::unique_ptr<ChunkReader> reader;  ///< At the first record.
+  TextBlock head;                       ///< What detection read, from the first record on.
+  std::unique_ptr<Source> rest;         ///< The text after that.
+  std::shared_ptr<RangeReader> ranges;  ///< If the text can be read from any offset.
 };
 
 /// Safe to use from several threads.
@@ -64,10 +68,15 @@ class FileSet {
   [[nodiscard]] FileVersions begin_pass() const;
 
   OpenFile open(size_t file, std::optional<FileVersion> version, Access access);
-  /// A file's text from its start, or from `offset` if it is seekable.
-  [[nodiscard]] std::unique_ptr<Source> reopen(const FileLayout& layout, uint64_t offset) const;
-  [[nodiscard]] std::unique_ptr<ChunkReader> reader_at(const FileLayout& layout,
-                                                       TextPosition start) const;
+  /// Queues the file's warning. Files are opened in any order, and must be noted in their own.
+  void note(const FileLayout& layout);
+  /// Whether a file has settled what all must decode to, so that the rest may be opened at once.
+  [[nodiscard]] bool has_outputs() const;
+
+  /// For a file that is seekable.
+  [[nodiscard]] std::shared_ptr<RangeReader> open_ranges(const FileLayout& layout) const;
+  /// A file's text from `offset` on. One that is not seekable is read up to there.
+  [[nodiscard]] std::unique_ptr<Source> text_from(const FileLayout& layout, uint64_t offset) const;
 
   /// The first layout that has a plan, or null if every file is empty.
   std::shared_ptr<const FileLayout> first_layout();

@@ -1,134 +1,101 @@
 #include "scan/pipeline.h"
 
+#include "base/interrupts.h"
+
 namespace rowcast {
 namespace {
 
-constexpr size_t kMostBytes = size_t{64} << 20;
-// Small jobs queue deeply, so that threads seldom wake each other.
-constexpr size_t kFewBytes = size_t{8} << 20;
-constexpr size_t kMostJobs = 256;
-// Waking the caller takes a core from a worker, so it is left to sleep this long for a few jobs.
-constexpr std::chrono::milliseconds kPatience{1};
-constexpr std::chrono::microseconds kLongestSpin{200};
+// For each thread. Small jobs queue this deeply so that threads seldom wake each other.
+constexpr size_t kBytesInFlight = size_t{4} << 20;
+constexpr size_t kJobsInFlight = 128;
 
 }  // namespace
 
-Pipeline::Pipeline(Make make, size_t threads, bool caller_makes)
-    : make_(std::move(make)), threads_(threads), caller_makes_(caller_makes) {}
-
-Pipeline::~Pipeline() {
-  const std::scoped_lock lock(mutex_);
-  stopping_ = true;
-  for (Worker& worker : workers_) worker.stop();
-  work_ready_.notify_all();
+Pipeline::Pipeline(PieceSource& source, JobMaker& maker, size_t threads)
+    : source_(source), maker_(maker), executor_(threads, [this] { advance(); }) {
+  engines_.resize(executor_.lanes());
 }
 
-bool Pipeline::may_make() const {
-  if (making_ || ended_) return false;
-  if (slots_.size() < 2) return true;
-  return slots_.size() < 2 * threads_ ? bytes_ < kMostBytes
-                                      : bytes_ < kFewBytes && slots_.size() < kMostJobs;
+void Pipeline::open(std::unique_ptr<Job> job) {
+  jobs_.push_back(std::move(job));
+  has_open_job_ = true;
 }
 
-bool Pipeline::is_low() const { return bytes_ < kFewBytes / 2 && slots_.size() < kMostJobs / 2; }
-
-void Pipeline::call_worker() {
-  if (idle_ != 0) {
-    work_ready_.notify_one();
-  } else if (workers_.size() < threads_ && !stopping_) {
-    try {
-      workers_.emplace_back([this] { work(); });
-    } catch (const std::system_error&) {
-      if (workers_.empty()) throw;  // Fewer threads will do, but not none.
-    }
-  }
+void Pipeline::hold(size_t bytes) {
+  jobs_.back()->bytes += bytes;
+  bytes_ += bytes;
 }
 
-void Pipeline::make(std::unique_lock<std::mutex>& lock) {
-  making_ = true;
-  lock.unlock();
-  Slot slot;
+void Pipeline::start(std::function<void(Engine&)> task) {
+  executor_.start(jobs_.back()->tasks, Priority::decode,
+                  [this, task = std::move(task)](size_t lane) {
+                    if (!engines_[lane]) engines_[lane] = std::make_unique<Engine>();
+                    task(*engines_[lane]);
+                  });
+}
+
+bool Pipeline::has_room() const {
+  const size_t queued = executor_.queued(Priority::decode);
+  if (!executor_.has_workers()) return closed_jobs() == 0 && queued == 0;
+  const size_t threads = executor_.threads();
+  if (bytes_ < threads * kBytesInFlight && jobs_.size() < threads * kJobsInFlight) return true;
+  return closed_jobs() < 2 && queued < 2 * threads;
+}
+
+bool Pipeline::is_half_full() const {
+  const size_t threads = executor_.threads();
+  return 2 * bytes_ >= threads * kBytesInFlight || 2 * jobs_.size() >= threads * kJobsInFlight;
+}
+
+bool Pipeline::has_finished_job() const { return closed_jobs() != 0 && jobs_[0]->tasks.done(); }
+
+void Pipeline::advance() {
   try {
-    slot.job = make_();
-  } catch (...) {
-    slot.failure = std::current_exception();
-  }
-  lock.lock();
-  making_ = false;
-  ended_ = slot.done = !slot.job;
-  Slot& placed = slots_.emplace_back(std::move(slot));
-  if (ended_) return job_done_.notify_one();
-  bytes_ += placed.job->bytes;
-  waiting_.push_back(&placed);
-  if (caller_makes_ || (may_make() && !spinning_)) call_worker();
-}
-
-// Making a job usually takes less time than waking an idle core, so one worker waits awake.
-bool Pipeline::spin_until_made(std::unique_lock<std::mutex>& lock) {
-  if (!making_ || caller_makes_ || spinning_) return false;
-  spinning_ = true;
-  lock.unlock();
-  const auto end = std::chrono::steady_clock::now() + kLongestSpin;
-  while (making_ && std::chrono::steady_clock::now() < end) std::this_thread::yield();
-  lock.lock();
-  spinning_ = false;
-  return !making_ || stopping_ || !waiting_.empty();
-}
-
-void Pipeline::run(std::unique_lock<std::mutex>& lock, Engine& engine) {
-  Slot& slot = *waiting_.front();
-  waiting_.pop_front();
-  lock.unlock();
-  try {
-    slot.job->run(engine);
-  } catch (...) {
-    slot.failure = std::current_exception();
-  }
-  lock.lock();
-  slot.done = true;
-  if (slots_.front().done && (!patient_ || ended_ || !is_low())) job_done_.notify_one();
-}
-
-void Pipeline::work() {
-  Engine engine;
-  std::unique_lock lock(mutex_);
-  while (!stopping_) {
-    if (!waiting_.empty()) {
-      run(lock, engine);
-    } else if (!caller_makes_ && may_make()) {
-      make(lock);
-    } else if (!spin_until_made(lock)) {
-      ++idle_;
-      work_ready_.wait(lock);
-      --idle_;
+    while (!ended_ && has_room()) {
+      if (!piece_) piece_ = source_.take(executor_);
+      if (piece_) {
+        maker_.add(*piece_, *this);
+        if (piece_->count == 0) piece_.reset();
+        continue;
+      }
+      if (!source_.ended()) break;
+      maker_.finish(*this);
+      ended_ = true;
     }
+    if (!ended_ && executor_.has_workers()) source_.load_ahead(executor_);
+  } catch (...) {
+    failure_ = std::current_exception();
+    ended_ = true;
   }
+}
+
+std::unique_ptr<Job> Pipeline::next_if_ready() {
+  std::unique_ptr<Job> job;
+  executor_.serially([&] {
+    if (!has_finished_job() || jobs_[0]->tasks.failed()) return;
+    job = std::move(jobs_[0]);
+    jobs_.pop_front();
+    bytes_ -= job->bytes;
+    // A deep queue is filled again in one go, once half of it is used.
+    if (executor_.has_workers() && (closed_jobs() < 2 || !is_half_full())) advance();
+  });
+  return job;
 }
 
 std::unique_ptr<Job> Pipeline::next() {
   InterruptCheck::check();
-  if (threads_ <= 1) {
-    std::unique_ptr<Job> job = make_();
-    if (job) job->run(engine_);
-    return job;
-  }
-  std::unique_lock lock(mutex_);
-  const auto ready = [&] { return !slots_.empty() && slots_.front().done; };
-  while (caller_makes_ && may_make() && !ready()) make(lock);
-  patient_ = !workers_.empty() && !caller_makes_;
-  if (workers_.empty() && !ended_) call_worker();
-  if (patient_) job_done_.wait_for(lock, kPatience, ready);
-  patient_ = false;
-  InterruptCheck::wait(job_done_, lock, ready);
-  Slot& front = slots_.front();
-  if (front.failure) std::rethrow_exception(front.failure);
-  if (!front.job) return nullptr;
-  std::unique_ptr<Job> job = std::move(front.job);
-  bytes_ -= job->bytes;
-  slots_.pop_front();
-  // A deep queue is refilled in one go, once half of it is used.
-  if (!caller_makes_ && (slots_.size() < 2 * threads_ || is_low()) && may_make()) call_worker();
-  return job;
+  executor_.wait([this] { return has_finished_job() || (ended_ && closed_jobs() == 0); },
+                 [this] {
+                   return ended_ ||
+                          (is_half_full() && jobs_[(closed_jobs() - 1) / 2]->tasks.done());
+                 });
+  std::unique_ptr<Job> job = next_if_ready();
+  if (job) return job;
+  executor_.serially([this] {
+    if (closed_jobs() != 0) jobs_[0]->tasks.rethrow();
+    if (failure_) std::rethrow_exception(failure_);
+  });
+  return nullptr;
 }
 
 }  // namespace rowcast

@@ -1,75 +1,88 @@
-// Runs jobs in parallel and hands them back in order, in bounded memory.
+// From pieces of text to finished jobs: made in order, run in parallel, and handed over in order,
+// in bounded memory.
 #pragma once
 
 #include <deque>
 #include <exception>
 #include <functional>
-#include <list>
 #include <memory>
+#include <optional>
+#include <vector>
 
-#include "base/threads.h"
+#include "base/executor.h"
 #include "decode/engine.h"
+#include "frame/chunk.h"
 
 namespace rowcast {
 
+/// Gives records in order. Its methods are serial, and leave reading and framing to tasks.
+class PieceSource {
+ public:
+  virtual ~PieceSource() = default;
+  /// Nothing if the next piece is not loaded yet, which it then sees to, or if there is none.
+  virtual std::optional<Piece> take(Executor& executor) = 0;
+  /// Starts loading what will be taken later, as far as its memory allows.
+  virtual void load_ahead(Executor& executor) = 0;
+  [[nodiscard]] virtual bool ended() const = 0;
+};
+
+/// What is handed over at once, when all of its tasks have run.
 class Job {
  public:
   virtual ~Job() = default;
-  virtual void run(Engine& engine) = 0;
 
-  size_t bytes = 0;  ///< What it holds until it is handed back.
+  size_t bytes = 0;  ///< Of the text and values that it holds.
+  TaskGroup tasks;
 };
 
-/// A worker makes the next job, one worker at a time, and then runs it while its text is still in
-/// that core's cache. With one thread, the caller does both and no thread is started.
+class Pipeline;
+
+/// Its methods are serial too.
+class JobMaker {
+ public:
+  virtual ~JobMaker() = default;
+  /// Takes some records from the front of `piece`, at least one if it has any.
+  virtual void add(Piece& piece, Pipeline& pipeline) = 0;
+  /// After the last piece.
+  virtual void finish(Pipeline& pipeline) = 0;
+};
+
 class Pipeline {
  public:
-  /// Gives null after the last job.
-  using Make = std::function<std::unique_ptr<Job>()>;
-
-  Pipeline(Make make, size_t threads, bool caller_makes);
+  Pipeline(PieceSource& source, JobMaker& maker, size_t threads);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
-  ~Pipeline();
+  ~Pipeline() { executor_.stop(); }
 
-  /// Null after the last. What a job threw, made or run, is thrown in its place in the order.
+  /// Null after the last. What a task or the source threw is thrown in its place in the order.
   std::unique_ptr<Job> next();
+  /// The next job if it is finished and has not failed, and else null.
+  std::unique_ptr<Job> next_if_ready();
+
+  // For the maker, which has one job open at a time.
+  void open(std::unique_ptr<Job> job);
+  void hold(size_t bytes);
+  void start(std::function<void(Engine&)> task);
+  void close() { has_open_job_ = false; }
 
  private:
-  struct Slot {
-    std::unique_ptr<Job> job;
-    std::exception_ptr failure;
-    bool done = false;
-  };
+  void advance();
+  [[nodiscard]] size_t closed_jobs() const { return jobs_.size() - (has_open_job_ ? 1 : 0); }
+  [[nodiscard]] bool has_room() const;
+  [[nodiscard]] bool is_half_full() const;
+  [[nodiscard]] bool has_finished_job() const;
 
-  [[nodiscard]] bool may_make() const;
-  [[nodiscard]] bool is_low() const;
-  /// Both release the lock while they work.
-  void make(std::unique_lock<std::mutex>& lock);
-  void run(std::unique_lock<std::mutex>& lock, Engine& engine);
-  /// Whether there may now be something to do.
-  bool spin_until_made(std::unique_lock<std::mutex>& lock);
-  void work();
-  void call_worker();
+  PieceSource& source_;
+  JobMaker& maker_;
+  std::vector<std::unique_ptr<Engine>> engines_;  ///< For each lane.
 
-  Make make_;
-  size_t threads_;
-  bool caller_makes_;
-  Engine engine_;
-
-  std::mutex mutex_;
-  std::condition_variable work_ready_;
-  std::condition_variable job_done_;
-  std::deque<Slot> slots_;
-  std::deque<Slot*> waiting_;
+  std::optional<Piece> piece_;
+  std::deque<std::unique_ptr<Job>> jobs_;
+  bool has_open_job_ = false;
   size_t bytes_ = 0;
-  size_t idle_ = 0;
-  std::atomic<bool> making_ = false;  ///< Changed only under the lock.
-  bool spinning_ = false;
-  bool patient_ = false;  ///< The caller will wake by itself before long.
   bool ended_ = false;
-  bool stopping_ = false;
-  std::list<Worker> workers_;
+  std::exception_ptr failure_;  ///< It follows the closed jobs.
+  Executor executor_;
 };
 
 }  // namespace rowcast

@@ -31,6 +31,9 @@ struct SchemaData {
   bool open_ended = false;
   /// For each field, its vocabulary if it has one. Set by `make`.
   std::vector<std::shared_ptr<const StringTable>> tables;
+  /// Under Grammar::lossless, for each field: whether it is text only because it has shown nothing
+  /// but words such as "NA". Any other cell of it is a misfit.
+  std::vector<bool> undecided;
 
   /// Checks the data and puts it in its canonical form.
   static Schema make(SchemaData data);

@@ -8,6 +8,7 @@
 #include <list>
 #include <mutex>
 
+#include "base/cores.h"
 #include "base/text.h"
 #include "decode/errors/explain.h"
 #include "reader/epochs.h"
@@ -67,7 +68,8 @@ void check_cursor(std::span<const int64_t> cursor, std::span<const int64_t> iden
   }
   constexpr std::array<std::string_view, 3> kWhat = {
       "other files", "another schema",
-      "other options (batch_size, shuffle, seed, shard, drop_remainder or on_error)"};
+      "other options (batch_size, shuffle, seed, shard, drop_remainder, on_error, shuffle_block or "
+      "shuffle_window)"};
   for (size_t i = 0; i < kWhat.size(); ++i) {
     if (cursor[kFiles + i] != identity[i]) {
       throw std::invalid_argument(
@@ -85,7 +87,10 @@ class ReadKernel : public Kernel {
                  .seed = static_cast<uint64_t>(attributes.integer("seed")),
                  .drop_remainder = attributes.flag("drop_remainder"),
                  .on_error = attributes.on_error(),
-                 .threads = static_cast<size_t>(attributes.integer("threads"))},
+                 .threads = static_cast<size_t>(attributes.integer("threads")),
+                 .index = attributes.text("index"),
+                 .shuffle_block = static_cast<size_t>(attributes.integer("shuffle_block")),
+                 .shuffle_window = static_cast<size_t>(attributes.integer("shuffle_window"))},
         zlib_(attributes.flag("zlib")),
         warns_of_header_(attributes.flag("warn_of_header")),
         batches_(attributes.integer("num_batches")),
@@ -182,14 +187,15 @@ class ReadKernel : public Kernel {
   [[nodiscard]] std::shared_ptr<Collection> collection_of(const Tensor& files,
                                                           std::span<const int64_t> cursor) const {
     const auto make = [&] {
-      Inputs inputs;
-      for (const std::string_view path : files.strings())
-        inputs.push_back(input_for(std::string(path)));
+      const std::vector<std::string_view> paths = files.strings();
+      Inputs inputs(paths.size());
+      parallel_for(paths.size(), threads_for_looking(paths.size(), usable_cores()),
+                   [&](size_t i) { inputs[i] = input_for(std::string(paths[i])); });
       return std::make_shared<Collection>(std::move(inputs), schema_, options_, zlib_);
     };
     if (batches_ < 0) return make();
-    std::string key =
-        concat(cursor[kSchema], ' ', cursor[kOptions], ' ', options_.threads, ' ', int{zlib_});
+    std::string key = concat(cursor[kSchema], ' ', cursor[kOptions], ' ', options_.threads, ' ',
+                             int{zlib_}, options_.index);
     for (const std::string_view path : files.strings()) key += concat('\0', path);
     return remembered(key, make);
   }
@@ -220,7 +226,8 @@ OpDefinition read_op() {
            "shuffle: bool = false", "seed: int = 0", "rank: int >= 0 = 0", "world: int >= 0 = 0",
            "drop_remainder: bool = false", "on_error: {'raise', 'skip', 'mask'} = 'raise'",
            "threads: int >= 0 = 0", "zlib: bool = false", "warn_of_header: bool = true",
-           "num_batches: int = -1", "open_passes: int >= 1 = 2"},
+           "num_batches: int = -1", "open_passes: int >= 1 = 2", "index: string = ''",
+           "shuffle_block: int >= 0 = 0", "shuffle_window: int >= 0 = 0"},
           [](TF_ShapeInferenceContext* context, TF_Status* status) {
             api.ShapeInferenceContextSetUnknownShape(context, status);
           },

@@ -9,21 +9,9 @@
 #include <vector>
 
 #include "rowcast/schema.h"
-#include "scan/file_set.h"
+#include "support.h"
 
 namespace rowcast::testing {
-
-/// Runs `work` once with each SIMD target, and once with none.
-void on_every_target(const std::function<void()>& work);
-
-/// Bytes that are given out at most `step` at a time.
-std::shared_ptr<Input> memory_input(std::string bytes, size_t step = SIZE_MAX);
-
-/// Blocks, segments and windows of a few bytes.
-Sizes tiny_sizes(size_t block);
-
-std::string gzip(std::string_view text);
-std::string zstd(std::string_view text);
 
 /// Every target decodes the lines as the oracle does. `kinds` has a field for each run of `repeat`
 /// columns; only its kind, dtype and default are used.
@@ -38,6 +26,8 @@ void check_decoder(std::string_view input);
 void check_framing(std::string_view input);
 void check_archive(std::string_view input);
 void check_detection(std::string_view input);
+/// With detection on, every kind of pass gives the same rows and errors.
+void check_passes(std::string_view input);
 void check_schema(std::string_view input);
 void check_index(std::string_view input);
 void check_state(std::string_view input);

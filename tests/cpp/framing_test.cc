@@ -41,6 +41,22 @@ TEST(Framing, DetectionIsTheSameOnEveryTargetAndBlockSize) {
   }
 }
 
+TEST(Passes, EveryKindGivesTheSameRowsAndErrors) {
+  Cases cases(13);
+  for (int round = 0; round < 150; ++round) {
+    const std::string delimiter = cases.pick({",", ",", "|", "\t", ";"});
+    const std::string end = cases.pick({"\n", "\n", "\r\n", "\r"});
+    const std::string tail = round % 5 == 0 ? "" : delimiter + "w";
+    std::string text = cases.pick({"", "", "id" + tail + end});
+    text += cases.joined({"1" + tail + end, "2.5" + tail + end, "30" + tail + end, "4" + tail + end,
+                          "5" + delimiter + "\"a" + end + "6" + tail + end + "\"" + end, end,
+                          delimiter + end, "#c\"" + end, cases.pick({"x", "\"", "7" + end})},
+                         40);
+    ASSERT_NO_THROW(check_passes(
+        std::string{static_cast<char>(cases.bits()), static_cast<char>(cases.bits())} + text));
+  }
+}
+
 TEST(Archives, ReadBackInPiecesAndRefuseEveryCut) {
   Cases cases(11);
   for (int round = 0; round < 256; ++round) {
@@ -57,7 +73,7 @@ TEST(Archives, GzipHeaderFieldsMaySpanReads) {
       plain.substr(0, 10) + std::string("\3\0abcname.csv\0a comment\0", 24) + plain.substr(10);
   full[3] = 4 | 8 | 16;
   for (size_t step = 1; step < full.size(); ++step) {
-    const auto input = memory_input(full + full + std::string(5, '\0'), step);
+    const auto input = pipe_input(full + full + std::string(5, '\0'), step);
     std::string text(20, '\0');
     text.resize(open_text(*input, {}).source->read_fully(text.data(), text.size()));
     EXPECT_EQ(text, "1,2\n1,2\n");

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "base/text_key.h"
 #include "cases.h"
 #include "checks.h"
 #include "order/index.h"
@@ -31,15 +32,30 @@ TEST(Loaders, DamagedSchemasAreRefusedOrSound) {
 }
 
 TEST(Loaders, AnyDamageToAnIndexIsSeen) {
-  const FileBlocks blocks{{{0, 1, 5}, {40, 6, 2}}, 60};
-  const std::string bytes = IndexCache::encode(blocks, 7);
-  EXPECT_EQ(IndexCache::decode(bytes, 7), blocks);
+  const std::vector<StoredBlock> blocks = {{40, 5, 5}, {20, 2, 2}};
+  const std::string payload(reinterpret_cast<const char*>(blocks.data()), 2 * sizeof(StoredBlock));
+  const IndexEntry entry{.end = 60,
+                         .lines = 7,
+                         .rows = 7,
+                         .payload_size = payload.size(),
+                         .payload_checksum = fingerprint(payload)};
+  const std::string bytes = IndexFile::contents({&entry, 1}) + payload;
+  const auto blocks_in = [](const std::string& stored) -> size_t {
+    const std::shared_ptr<IndexFile> file = IndexFile::from_bytes(stored);
+    try {
+      return file ? PayloadReader().blocks({file, 0}).size() : 0;
+    } catch (const IndexDamaged&) {
+      return 0;
+    }
+  };
+  EXPECT_EQ(blocks_in(bytes), 2);
   for (size_t at = 0; at < bytes.size(); ++at) {
     std::string damaged = bytes;
     damaged[at] ^= 1;
-    EXPECT_FALSE(IndexCache::decode(damaged, 7));
-    EXPECT_FALSE(IndexCache::decode(bytes.substr(0, at), 7));
-    ASSERT_NO_THROW(check_index(damaged.substr(8, damaged.size() - 16)));
+    EXPECT_EQ(blocks_in(damaged), 0);
+    EXPECT_EQ(blocks_in(bytes.substr(0, at)), 0);
+    ASSERT_NO_THROW(
+        check_index(std::string("\0\x3C\7\7", 4) + damaged.substr(bytes.size() - payload.size())));
   }
 }
 

@@ -80,7 +80,7 @@ TEST_F(Reading, ShardsShareEveryRowOnceAtAnyThreadCount) {
         ReadOptions options{
             .batch_size = 20, .shuffle = shuffle, .shard = Shard{rank, world}, .threads = 1};
         Epochs alone = epochs_of(inputs, options);
-        options.threads = 4;
+        options.threads = 16;
         Epochs threaded = epochs_of(inputs, options);
         const std::vector<Ids> found = batches(alone);
         EXPECT_EQ(batches(threaded), found);
@@ -97,10 +97,50 @@ TEST_F(Reading, ShardsShareEveryRowOnceAtAnyThreadCount) {
   }
 }
 
+TEST_F(Reading, OneHugeBatchIsDecodedInParts) {
+  const Inputs inputs = mixed_files();
+  for (const size_t batch_size : {size_t{601}, size_t{100'000}, size_t{INT32_MAX}}) {
+    for (const bool shuffle : {false, true}) {
+      Epochs epochs =
+          epochs_of(inputs, {.batch_size = batch_size, .shuffle = shuffle, .threads = 16});
+      std::vector<Ids> found = batches(epochs);
+      ASSERT_EQ(found.size(), 1);
+      if (shuffle) std::ranges::sort(found[0]);
+      EXPECT_EQ(found[0], counting(601));
+    }
+  }
+}
+
+TEST_F(Reading, TurnsAndJumpsGiveTheirOwnBatches) {
+  for (const Inputs& inputs : {mixed_files(), Inputs{file(rows(0, 300)), file(rows(300, 601))}}) {
+    for (const ReadOptions& options :
+         std::vector<ReadOptions>{{.batch_size = 7, .threads = 16},
+                                  {.batch_size = 7, .threads = 1, .index = folder / "index"},
+                                  {.batch_size = 10, .shard = Shard{0, 2}, .threads = 16},
+                                  {.batch_size = 7, .shuffle = true, .threads = 16}}) {
+      Epochs epochs = epochs_of(inputs, options);
+      const std::vector<Ids> expected = batches(epochs);
+      const auto ids = [](const std::optional<Batch>& batch) {
+        if (!batch) return Ids();
+        const auto values = batch->values<int64_t>("id");
+        return Ids(values.begin(), values.end());
+      };
+      const auto every_third = epochs.pass_at(0, {}, {2, 3});
+      for (size_t batch = 2; batch < expected.size(); batch += 3)
+        EXPECT_EQ(ids(every_third->next()), expected[batch]);
+      EXPECT_FALSE(every_third->next());
+      const auto jumping = epochs.pass_at(0, {});
+      for (size_t batch = 0; batch < expected.size(); batch += batch % 9 < 5 ? 1 : 5)
+        EXPECT_EQ(ids(jumping->next(batch)), expected[batch]);
+      EXPECT_FALSE(jumping->next(expected.size()));
+    }
+  }
+}
+
 TEST_F(Reading, ResumesAfterEveryBatch) {
   const Inputs inputs = mixed_files();
   for (const bool shuffle : {false, true}) {
-    const ReadOptions options{.batch_size = 50, .shuffle = shuffle, .threads = 3};
+    const ReadOptions options{.batch_size = 50, .shuffle = shuffle, .threads = 16};
     Epochs unbroken = epochs_of(inputs, options);
     const std::vector<Ids> expected = batches(unbroken);
     for (size_t stop = 0; stop <= expected.size(); ++stop) {
@@ -118,16 +158,21 @@ TEST_F(Reading, TheIndexIsTheSameHoweverTheFileIsDivided) {
   const auto index_with = [&](size_t threads, size_t block) {
     FileSet file_set({file(rows(0, 400))}, SchemaData::of(schema),
                      {.threads = threads, .sizes = tiny_sizes(block)});
-    return build_index(file_set, file_set.begin_pass())->files;
+    const auto index = build_index(file_set, file_set.begin_pass());
+    std::vector<Block> blocks;
+    BlockReader reader;
+    for (const Index::Segment& segment : index->segments)
+      std::ranges::copy(reader.read(segment), std::back_inserter(blocks));
+    return blocks;
   };
-  const std::vector<FileBlocks> expected = index_with(1, 4096);
-  for (const size_t block : {1, 2, 3, 7, 50}) EXPECT_EQ(index_with(4, block), expected) << block;
+  const std::vector<Block> expected = index_with(1, 4096);
+  for (const size_t block : {1, 2, 3, 7, 50}) EXPECT_EQ(index_with(16, block), expected) << block;
 }
 
 TEST_F(Reading, TheEarliestErrorIsRaisedAtAnyThreadCount) {
   const Inputs inputs = {
       file(rows(1, 7) + rows(8, 14) + "oops,a\n" + rows(0, 300) + "1\n" + rows(0, 300))};
-  for (const size_t threads : {1, 2, 6}) {
+  for (const size_t threads : {1, 2, 16}) {
     Remarks remarks;
     try {
       read_whole(inputs, schema, {.threads = threads, .sizes = tiny_sizes(16)}, remarks);
@@ -145,9 +190,9 @@ TEST_F(Reading, TheEarliestErrorIsRaisedAtAnyThreadCount) {
 
 TEST_F(Reading, WholeFilesInParallel) {
   Inputs inputs = mixed_files();
-  const FileSetOptions options{.threads = 4, .sizes = tiny_sizes(32)};
+  const FileSetOptions options{.threads = 16, .sizes = tiny_sizes(32)};
   for (const bool with_foreign : {false, true}) {
-    if (with_foreign) inputs[3] = memory_input(rows(300, 500));
+    if (with_foreign) inputs[3] = object_input(rows(300, 500));
     Remarks remarks;
     const Batch batch = read_whole(inputs, schema, options, remarks);
     EXPECT_TRUE(std::ranges::equal(batch.values<int64_t>("id"), counting(601)));

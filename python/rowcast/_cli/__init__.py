@@ -13,7 +13,10 @@ import click
 import rowcast as rc
 from rowcast import _core
 from rowcast._cli._terminal import safe
+from rowcast._errors import report
 from rowcast._files import open_files
+from rowcast._options import BatchOptions
+from rowcast._progress import Progress
 
 _Command = Callable[..., None]
 
@@ -86,7 +89,7 @@ def _show_version(context: click.Context, _option: object, wanted: bool) -> None
     help="Show the version and the SIMD target in use.",
 )
 def rowcast() -> None:
-    """Look at, check and convert delimited text.
+    """Look at, check, index and convert delimited text.
 
     FILES are paths or globs, plain, gzip or zstd; - is standard input. Options that are not given
     are detected.
@@ -144,12 +147,12 @@ def check(
     from rowcast._cli._check import Report
 
     inputs = _open(files)
-    report = Report(inputs, _schema_for(inputs, schema_file, dialect))
+    found = Report(inputs, _schema_for(inputs, schema_file, dialect))
     if as_json:
-        click.echo(json.dumps(report.as_json()).replace("\x7f", "\\u007f"))
+        click.echo(json.dumps(found.as_json()).replace("\x7f", "\\u007f"))
     else:
-        report.show(every_field, inferred=schema_file is None)
-    sys.exit(1 if report.errors else 0)
+        found.show(every_field, inferred=schema_file is None)
+    sys.exit(1 if found.errors else 0)
 
 
 @rowcast.command()
@@ -176,6 +179,29 @@ def convert(
     schema = None if schema_file is None else _stored_schema(schema_file, dialect)
     rows, count = convert_files(files, schema, dialect, output, force, on_error)
     click.echo(f"wrote {rows:,} rows to {count:,} files in {safe(str(output))}")
+
+
+@rowcast.command()
+@click.option(
+    "--index",
+    "folder",
+    metavar="DIR",
+    help="Where to keep it. Default: ROWCAST_INDEX, or the user's cache.",
+)
+@_reads_files
+def index(
+    files: tuple[str, ...], schema_file: str | None, folder: str | None, **dialect: Any
+) -> None:
+    """Make the index that shuffling and sharding need, ahead of training.
+
+    With --index or ROWCAST_INDEX it also serves copies of FILES at other paths.
+    """
+    inputs = _open(files)
+    epochs = BatchOptions(1, index=folder).open(inputs, _schema_for(inputs, schema_file, dialect))
+    with Progress(inputs, None) as bar:
+        epochs.store_index(bar.tick)
+    report(epochs.take_notices())
+    click.echo(f"indexed {epochs.num_batches(None):,} rows in {len(inputs.names()):,} files")
 
 
 def _say(kind: str, message: object) -> None:

@@ -79,6 +79,9 @@ class Batches:
             "zlib": options.zlib,
             "warn_of_header": not notices,
             "num_batches": self._count,
+            "index": os.fsencode(options.index or ""),
+            "shuffle_block": options.shuffle_block or 0,
+            "shuffle_window": options.shuffle_window or 0,
         }
 
     def dataset(

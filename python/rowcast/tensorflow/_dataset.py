@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from rowcast._errors import OnError
 from rowcast._files import Files, is_path, listed, open_files
-from rowcast._options import BatchOptions, epoch_of
+from rowcast._options import BatchOptions, Folder, epoch_of
 from rowcast._outputs import Batch
 from rowcast._schema import Schema
 from rowcast.tensorflow._batches import Batches
@@ -27,6 +27,9 @@ def dataset(
     on_error: OnError = "raise",
     threads: int | None = None,
     progress: bool | None = None,
+    index: Folder | None = None,
+    shuffle_block: int | None = None,
+    shuffle_window: int | None = None,
 ) -> Any:
     """A dataset of whole batches. It takes `Reader`'s options, and its iterators checkpoint.
 
@@ -39,7 +42,18 @@ def dataset(
         shard: (rank, world). It turns off TensorFlow's own sharding.
         progress: Whether to show a bar while the index is made.
     """
-    options = BatchOptions(batch_size, shuffle, seed, shard, drop_remainder, on_error, threads)
+    options = BatchOptions(
+        batch_size,
+        shuffle,
+        seed,
+        shard,
+        drop_remainder,
+        on_error,
+        threads,
+        index,
+        shuffle_block,
+        shuffle_window,
+    )
     paths = listed(files.numpy() if tf.is_tensor(files) else files)  # type: ignore[union-attr]
     if not all(map(is_path, paths)):
         raise TypeError("rtf.dataset reads paths and globs; for a file object, use rc.Reader")

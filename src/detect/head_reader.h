@@ -1,0 +1,52 @@
+// Reads the first lines of a file for detection, and keeps them for whoever reads on.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "frame/chunk.h"
+#include "frame/text_block.h"
+#include "io/input.h"
+
+namespace rowcast {
+
+/// A pipe that pauses this many milliseconds is judged by the lines that it has given.
+inline constexpr int kPipePause = 500;
+
+class HeadReader {
+ public:
+  /// Reads are of at most about `block` bytes.
+  HeadReader(Source& source, std::string name, size_t block);
+
+  [[nodiscard]] TextPosition position() const { return position_; }
+
+  void skip_byte_order_mark();
+  void skip_lines(uint64_t count);
+  /// Moves on within what `head` gave.
+  void skip_to(TextPosition target);
+
+  /// The next few records that hold a byte which is not one of `blank`, without moving on.
+  /// Followed by padding. Only more blank lines than a record may have bytes are passed over.
+  std::string_view head(const Framing& framing, std::string_view blank);
+
+  /// What has been read past `position`.
+  TextBlock rest() &&;
+
+ private:
+  /// Reads more, keeping `pending_`.
+  void fill(size_t block);
+  void advance(size_t bytes);
+  /// The size of the line at `at` in `pending_` with its end, reading as needed. 0 at the end.
+  size_t line_size(size_t at, size_t block);
+
+  Source& source_;
+  std::string name_;
+  TextPosition position_;
+  size_t block_;
+  Buffer buffer_;
+  std::string_view pending_;  ///< Text in `buffer_` that is read and not yet used.
+  bool ended_ = false;
+};
+
+}  // namespace rowcast

@@ -1,0 +1,150 @@
+#include "frame/seam_joiner.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "decode/errors/explain.h"
+#include "decode/kernels.h"
+
+namespace rowcast {
+namespace {
+
+constexpr size_t kLargestBlock = size_t{8} << 20;
+constexpr size_t kLongestCut = kLongestRecord + 4;  // With its line end.
+// Up to this size a record is framed again with each block, so that a pipe's rows are not held up.
+constexpr size_t kAlwaysRetried = size_t{1} << 20;
+
+// Puts `seam` in place of the records before `kept`.
+void splice(Chunk& chunk, const Records& seam, size_t kept) {
+  Records& records = chunk.records;
+  if (const size_t lacking = seam.size() - std::min(seam.size(), kept); lacking != 0) {
+    records.text.insert(records.text.begin(), lacking, {});
+    records.lines.insert(records.lines.begin(), lacking, 0);
+    kept += lacking;
+  }
+  chunk.first = kept - seam.size();
+  for (size_t i = 0; i < seam.size(); ++i) {
+    records.text[chunk.first + i] = seam.text[i];
+    records.lines[chunk.first + i] = seam.lines[i] - chunk.line_shift;
+  }
+  std::erase_if(records.empty_rows, [&](uint64_t line) { return line < records.lines[kept]; });
+  records.empty_rows.insert(records.empty_rows.begin(), seam.empty_rows.begin(),
+                            seam.empty_rows.end());
+}
+
+}  // namespace
+
+SeamJoiner::SeamJoiner(std::string name, Framing framing, TextPosition start, size_t block)
+    : name_(std::move(name)), framing_(std::move(framing)), position_(start), block_(block) {}
+
+void SeamJoiner::add(TextBlock block) {
+  ended_ = block.last;
+  auto chunk = std::make_shared<Chunk>();
+  std::string_view text = cut_.bytes();
+  const bool fits = text.size() <= static_cast<size_t>(block.start - block.buffer.data());
+  if (fits) {
+    char* start = block.start - text.size();
+    std::ranges::copy(text, start);
+    text = {start, text.size() + block.size};
+    chunk->buffer = std::move(block.buffer);
+    cut_.clear();
+  } else {
+    std::ranges::copy(block.text(), cut_.extend(block.size));
+    // Waiting for twice the text keeps a long record, which is framed again each time, linear.
+    const size_t size = cut_.bytes().size();
+    if (!ended_ && size < retry_size_) return;
+    std::memset(cut_.extend(kPadding), 0, kPadding);
+    text = cut_.bytes().substr(0, size);
+    chunk->buffer = std::exchange(cut_, {}).release();
+  }
+  chunk->text = text.data();
+  chunk->offset = position_.offset;
+  chunk->bytes = fits ? meet_guess(*chunk, text, block) : frame_long_record(*chunk, text);
+  position_.offset += chunk->bytes;
+  chunk->end = position_;
+
+  const std::string_view cut = text.substr(chunk->bytes);
+  if (!cut.empty()) std::ranges::copy(cut, cut_.extend(cut.size()));
+  retry_size_ = cut.size() > kAlwaysRetried ? std::min(2 * cut.size(), kLongestCut) : 0;
+  if (cut.size() > block_ / 16 && cut.size() > 4096) block_ = std::min(2 * block_, kLargestBlock);
+  if (chunk->bytes == 0) return;
+  joined_ = std::move(chunk);
+  if (framing_.blanks == Blanks::drop_trailing) hold_trailing_blanks();
+}
+
+size_t SeamJoiner::meet_guess(Chunk& chunk, std::string_view text, TextBlock& block) {
+  const std::span<const std::string_view> guessed = block.records.text;
+  const auto offset_of = [&](std::string_view record) -> size_t {
+    return record.data() - text.data();
+  };
+  Records seam;
+  size_t at = 0;
+  size_t next = std::min(TextBlock::kSpareRecords, guessed.size());
+  for (size_t step = 1;; step *= 2) {
+    next = std::ranges::lower_bound(guessed.subspan(next), at, {}, offset_of) - guessed.begin();
+    if (next < guessed.size() && offset_of(guessed[next]) == at) break;
+    const size_t stop =
+        next + step <= guessed.size() ? offset_of(guessed[next + step - 1]) : text.size() + 1;
+    at += frame(text.substr(at), ended_, framing_, position_.line, seam, {.bytes = stop - at});
+    if (at < stop) {
+      chunk.records = std::move(seam);
+      return at;
+    }
+  }
+  chunk.line_shift = position_.line - block.records.lines[next];
+  chunk.records = std::move(block.records);
+  splice(chunk, seam, next);
+  position_.line = block.framed_lines + chunk.line_shift;
+  return block.start - text.data() + block.framed_end;
+}
+
+size_t SeamJoiner::frame_long_record(Chunk& chunk, std::string_view text) {
+  size_t used = 0;
+  // What is refused must not depend on how much more than the limit happens to be read.
+  while (text.size() - used >= kLongestCut) {
+    const std::string_view most = text.substr(used, kLongestCut);
+    const size_t more = frame(most, false, framing_, position_.line, chunk.records);
+    if (more == 0) throw DecodeError(too_long_error({name_, position_.line}, most));
+    used += more;
+  }
+  return used + frame(text.substr(used), ended_, framing_, position_.line, chunk.records);
+}
+
+void SeamJoiner::hold_trailing_blanks() {
+  Chunk& chunk = *joined_;
+  const size_t rows = chunk.records.size_without_trailing_blanks(chunk.first);
+  const bool has_row = rows != chunk.first;
+  if (has_row) blank_rows_ = blanks_.size();
+  // Behind lines that are held, a chunk with no row is held whole, so that all stay in order.
+  const bool behind = !has_row && !blanks_.empty();
+  if (!behind && rows == chunk.records.size()) return;
+  const TextPosition start = behind ? blanks_.back().end : chunk.position_of(rows);
+  const size_t kept = start.offset - chunk.offset;
+  blanks_.push_back(
+      {TextBlock::copy({chunk.text + kept, chunk.bytes - kept}, true), start, chunk.end});
+  chunk.records.resize(rows);
+  chunk.bytes = kept;
+  chunk.end = start;
+  if (kept == 0) joined_ = nullptr;
+}
+
+std::shared_ptr<Chunk> SeamJoiner::release(BlankLines& lines) const {
+  auto chunk = std::make_shared<Chunk>();
+  chunk->text = lines.text.start;
+  chunk->bytes = lines.text.size;
+  chunk->offset = lines.start.offset;
+  chunk->end = lines.end;
+  if (blank_rows_ != 0) frame(lines.text.text(), true, framing_, lines.start.line, chunk->records);
+  chunk->buffer = std::move(lines.text.buffer);
+  return chunk;
+}
+
+std::shared_ptr<Chunk> SeamJoiner::next() {
+  if (blank_rows_ == 0 && (joined_ || !ended_ || blanks_.empty())) return std::move(joined_);
+  std::shared_ptr<Chunk> chunk = release(blanks_.front());
+  blanks_.pop_front();
+  blank_rows_ -= blank_rows_ != 0 ? 1 : 0;
+  return chunk;
+}
+
+}  // namespace rowcast

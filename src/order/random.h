@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <utility>
+
+namespace rowcast {
+
+/// SplitMix64. The standard library's shuffles and distributions differ between implementations.
+class Random {
+ public:
+  Random(std::initializer_list<uint64_t> seeds) {
+    for (const uint64_t seed : seeds) state_ = next() ^ seed;
+  }
+
+  /// As it will be once `below` has been called so many times.
+  [[nodiscard]] Random after(uint64_t draws) const {
+    Random later = *this;
+    later.state_ += draws * kStep;
+    return later;
+  }
+
+  uint64_t below(uint64_t limit) {
+    return static_cast<uint64_t>(__uint128_t{next()} * limit >> 64);
+  }
+
+  /// Draws once for each item but the first.
+  template <class T>
+  void shuffle(std::span<T> items) {
+    for (size_t left = items.size(); left > 1; --left)
+      std::swap(items[left - 1], items[below(left)]);
+  }
+
+ private:
+  static constexpr uint64_t kStep = 0x9E3779B97F4A7C15;
+
+  uint64_t next() {
+    uint64_t z = state_ += kStep;
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;
+    z = (z ^ z >> 27) * 0x94D049BB133111EB;
+    return z ^ z >> 31;
+  }
+
+  uint64_t state_ = 0;
+};
+
+/// Where one of `shares` equal shares of `count` things starts.
+inline uint64_t share_start(uint64_t count, uint64_t share, uint64_t shares) {
+  return static_cast<uint64_t>(__uint128_t{count} * share / shares);
+}
+
+}  // namespace rowcast

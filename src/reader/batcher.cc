@@ -1,0 +1,96 @@
+#include "reader/batcher.h"
+
+#include <algorithm>
+
+namespace rowcast {
+namespace {
+
+// Batches of less text and values than this are decoded together, up to this much.
+constexpr size_t kJobBytes = size_t{128} << 10;
+// Where the files may end at any row, a larger batch gets its memory once its rows are counted.
+constexpr size_t kLargestGuessed = size_t{32} << 20;
+
+}  // namespace
+
+bool Batcher::find_batch() {
+  batch_ = wanted_.from(std::max(batch_, least.load()));
+  return batch_ < std::min(wanted_.end, bounds_.batches);
+}
+
+void Batcher::open_job(const Piece& piece, Pipeline& pipeline) {
+  if (!outputs_) {
+    outputs_ = files_.outputs();
+    for (const Output& output : *outputs_) row_size_ += row_bytes(output);
+  }
+  size_t batches = 1;
+  if (wanted_.turn.of == 1 && piece.count >= 2 * bounds_.batch_size) {
+    // Only rows that are already read, so that a pipe's are not held up.
+    const size_t bytes = bounds_.batch_size * (row_size_ + piece.bytes() / piece.count + 1);
+    batches = std::clamp<size_t>(kJobBytes / bytes, 1, piece.count / bounds_.batch_size);
+    batches = std::min(batches, std::min(wanted_.end, bounds_.batches) - batch_);
+  }
+  auto job =
+      std::make_unique<BatchJob>(outputs_, files_.options().on_error, bounds_, batch_, batches);
+  job_ = job.get();
+  job->empty_rows = std::exchange(empty_rows, 0);
+  const size_t rows = job->rows_of(batches);
+  is_sized_ = bounds_.is_counted() || rows <= kLargestGuessed / std::max<size_t>(row_size_, 1);
+  if (is_sized_) job->set_capacity(rows);
+  batch_ += batches;
+  pipeline.open(std::move(job));
+}
+
+void Batcher::add_part(bool is_last, Pipeline& pipeline) {
+  unstarted_.push_back(&job_->add_part(std::exchange(pieces_, {}), is_last));
+  pipeline.hold(std::exchange(bytes_, 0) + std::exchange(rows_, 0) * row_size_);
+  if (!is_sized_ && !is_last) return;
+  if (!is_sized_) job_->set_capacity(job_->rows());
+  for (BatchJob::Part* part : unstarted_)
+    pipeline.start([job = job_, part](Engine& engine) { job->decode(*part, engine); });
+  unstarted_.clear();
+  if (!is_last) return;
+  pipeline.close();
+  job_ = nullptr;
+}
+
+void Batcher::add(Piece& piece, Pipeline& pipeline) {
+  (job_ != nullptr ? job_->empty_rows : empty_rows) += std::exchange(piece.empty_rows, 0);
+  if (job_ == nullptr) {
+    const uint64_t start = find_batch() ? bounds_.first_row(batch_) : UINT64_MAX;
+    piece.drop(std::min<uint64_t>(piece.count, start - piece.row));
+  }
+  if (piece.count == 0) return;
+  if (job_ == nullptr) open_job(piece, pipeline);
+
+  const size_t lacking = job_->lacking_rows() - rows_;
+  const size_t task_bytes = files_.options().sizes.read_block;
+  Piece taken = piece;
+  taken.count = std::min(piece.count, lacking);
+  // A window is too much for one task.
+  if (const size_t tasks = taken.bytes() / task_bytes; tasks >= 2)
+    taken.count = std::max<size_t>(taken.count / tasks, 1);
+  piece.drop(taken.count);
+  rows_ += taken.count;
+  bytes_ += taken.bytes();
+  const bool is_last = taken.count == lacking;
+  pieces_.push_back(std::move(taken));
+  // Small files go many to a task, but the end of a chunk must not wait until it has left the
+  // cache.
+  if (is_last || bytes_ >= task_bytes / 16) add_part(is_last, pipeline);
+}
+
+void Batcher::finish(Pipeline& pipeline) {
+  if (job_ != nullptr && drop_remainder_) {
+    job_->drop();
+    pipeline.close();
+  } else if (job_ != nullptr) {
+    add_part(true, pipeline);
+  }
+  // With batches of one row, a rank may be left with an empty one.
+  while (bounds_.is_counted() && find_batch()) {
+    open_job({}, pipeline);
+    add_part(true, pipeline);
+  }
+}
+
+}  // namespace rowcast

@@ -1,0 +1,52 @@
+// Reads and frames the blocks of an index, and checks that they are what it says.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "order/share.h"
+
+namespace rowcast {
+
+/// Several threads may use it at once. But a file that cannot seek must be asked for by one at a
+/// time, in rising order.
+class BlockLoader {
+ public:
+  BlockLoader(const FileSet& files, const Index& index)
+      : files_(files), index_(index), streams_(index.files.size()) {}
+
+  /// Puts the blocks side by side at `to`, with padding after them, and appends their records.
+  /// Returns the line that follows the last.
+  uint64_t load(std::span<const BlockPart> parts, char* to, Records& records);
+
+  /// Asks the system for blocks that will be loaded soon, unless it seems to have them.
+  void prefetch(std::span<const BlockPart> parts);
+
+ private:
+  struct OpenStream {
+    std::unique_ptr<Source> source;
+    uint64_t offset = 0;
+  };
+  struct OpenRanges {
+    uint32_t file = 0;
+    std::shared_ptr<RangeReader> ranges;
+  };
+
+  [[nodiscard]] const FileLayout& layout_of(uint32_t file) const {
+    return *index_.files[file].layout;
+  }
+  std::shared_ptr<RangeReader> ranges_of(uint32_t file);
+  void read_stream(uint32_t file, std::span<const ByteRange> ranges, char* to);
+  uint64_t frame_block(const BlockPart& part, const char* text, Records& records) const;
+
+  const FileSet& files_;
+  const Index& index_;
+  std::vector<std::unique_ptr<OpenStream>> streams_;
+  std::mutex mutex_;
+  std::array<OpenRanges, 32> kept_open_;
+};
+
+}  // namespace rowcast

@@ -1,0 +1,178 @@
+#include "reader/block_source.h"
+
+#include <algorithm>
+
+namespace rowcast {
+namespace {
+
+// The disk is asked this far ahead of the loads, in steps of at least a quarter of it.
+constexpr size_t kPrefetched = size_t{16} << 20;
+
+}  // namespace
+
+BlockSource::BlockSource(const FileSet& files, const Order& order, const WantedBatches& wanted)
+    : files_(files), order_(order), wanted_(wanted), loader_(files, order.index()) {
+  const BatchBounds& bounds = order.bounds();
+  end_row_ = bounds.first_row(std::min(wanted.end, bounds.batches));
+  row_ = bounds.first_row(std::min(wanted.from(0), bounds.batches));
+  if (row_ >= end_row_) return;
+  const Window& window = order.windows()[order.window_of(row_)];
+  part_ = window.parts.data() - order.parts().data();
+  row_ = window.first_row;
+}
+
+bool BlockSource::is_wanted(uint64_t row, uint64_t count) const {
+  const BatchBounds& bounds = order_.bounds();
+  const uint64_t batch = wanted_.from(bounds.batch_of(row));
+  return batch < std::min(wanted_.end, bounds.batches) && bounds.first_row(batch) < row + count;
+}
+
+BlockSource::Stretch BlockSource::next_stretch() {
+  const std::span<const BlockPart> parts = order_.parts();
+  const bool shuffles = order_.shuffles();
+  while (!shuffles && row_ < end_row_ && !is_wanted(row_, parts[part_].rows))
+    row_ += parts[part_++].rows;
+  if (row_ >= end_row_) return {};
+  Stretch stretch{.first_row = row_};
+  const size_t first = part_;
+  const size_t window_end =
+      shuffles ? first + order_.windows()[order_.window_of(row_)].parts.size() : 0;
+  const auto goes_on = [&] {
+    if (shuffles) return part_ < window_end;
+    return row_ < end_row_ && parts[part_].file == parts[first].file &&
+           stretch.bytes + parts[part_].bytes / 2 <= files_.options().sizes.read_block &&
+           is_wanted(row_, parts[part_].rows);
+  };
+  do {
+    const BlockPart& part = parts[part_++];
+    row_ += part.rows;
+    stretch.bytes += part.bytes;
+    stretch.has_stream |= !order_.index().files[part.file].layout->seekable;
+  } while (goes_on());
+  stretch.parts = parts.subspan(first, part_ - first);
+  stretch.rows = row_ - stretch.first_row;
+  return stretch;
+}
+
+void BlockSource::plan_ahead(Executor& executor) {
+  const auto is_short = [&](size_t bytes) { return planned_.size() < 2 || planned_bytes_ < bytes; };
+  while (row_ < end_row_ && is_short(kPrefetched * 3 / 4)) {
+    std::vector<BlockPart> parts;
+    for (size_t bytes = 0; bytes < kPrefetched / 4;) {
+      const Stretch stretch = next_stretch();
+      if (stretch.parts.empty()) break;
+      planned_.push_back(stretch);
+      planned_bytes_ += stretch.bytes;
+      bytes += stretch.bytes;
+      parts.insert(parts.end(), stretch.parts.begin(), stretch.parts.end());
+    }
+    if (files_.is_foreign() || parts.size() < 2) continue;
+    // If this fails, so will the load, and in its turn.
+    executor.start(prefetches_, Priority::load,
+                   [this, parts = std::move(parts)](size_t) { loader_.prefetch(parts); });
+  }
+}
+
+void BlockSource::start_in_order(Load& load, Executor& executor) {
+  const auto read = [this, &load](size_t) {
+    const auto& [parts, first_row, rows, bytes, has_stream] = load.stretch;
+    Chunk& chunk = *load.chunk;
+    chunk.files = {{0, order_.index().files[parts[0].file].layout}};
+    chunk.buffer = Buffer(bytes + kPadding);
+    chunk.text = chunk.buffer.data();
+    chunk.offset = parts[0].offset;
+    chunk.records.reserve(rows);
+    chunk.end = {chunk.offset + bytes, loader_.load(parts, chunk.buffer.data(), chunk.records)};
+  };
+  executor.start(load.tasks, load.stretch.has_stream ? Priority::chain : Priority::load, read,
+                 files_.is_foreign());
+}
+
+void BlockSource::start_window(Load& load, Executor& executor) {
+  const std::span<const BlockPart> parts = load.stretch.parts;
+  Chunk& chunk = *load.chunk;
+  struct Task {
+    std::span<const BlockPart> parts;
+    size_t offset = 0;
+    size_t row = 0;
+    size_t bytes = 0;
+  };
+  // Each task frames what it has just read, while that is in its cache. A stream has only one.
+  std::vector<Task> tasks;
+  size_t offset = 0;
+  size_t row = 0;
+  bool was_stream = false;
+  for (const BlockPart& part : parts) {
+    const std::shared_ptr<const FileLayout>& layout = order_.index().files[part.file].layout;
+    const bool starts_file = chunk.files.empty() || chunk.files.back().file != layout;
+    if (starts_file) chunk.files.push_back({row, layout});
+    chunk.has_one_plan &= layout->plan == chunk.files[0].file->plan;
+    const bool is_full = tasks.empty() || tasks.back().bytes >= files_.options().sizes.read_block;
+    if (layout->seekable ? is_full || was_stream : starts_file) {
+      offset += tasks.empty() ? 0 : kPadding;
+      tasks.push_back({{&part, 0}, offset, row});
+    }
+    was_stream = !layout->seekable;
+    tasks.back().parts = {tasks.back().parts.data(), &part + 1};
+    tasks.back().bytes += part.bytes;
+    offset += part.bytes;
+    row += part.rows;
+  }
+  chunk.buffer = Buffer(offset + kPadding);
+  chunk.records.resize(row);
+  const size_t window = order_.window_of(load.stretch.first_row);
+  executor.start(load.tasks, Priority::load,
+                 [this, &chunk, window](size_t) { chunk.order = order_.row_order(window); });
+  for (const Task& task : tasks) {
+    const auto read = [this, &load, &chunk, task](size_t) {
+      size_t rows = 0;
+      for (const BlockPart& part : task.parts) rows += part.block_rows;
+      Records records;
+      records.reserve(rows);
+      loader_.load(task.parts, chunk.buffer.data() + task.offset, records);
+      std::ranges::copy(records.text, &chunk.records.text[task.row]);
+      std::ranges::copy(records.lines, &chunk.records.lines[task.row]);
+      load.empty_rows += records.empty_rows.size();
+    };
+    const bool seekable = order_.index().files[task.parts[0].file].layout->seekable;
+    executor.start(load.tasks, seekable ? Priority::load : Priority::chain, read,
+                   files_.is_foreign());
+  }
+}
+
+void BlockSource::load_ahead(Executor& executor) {
+  const size_t most_bytes =
+      executor.has_workers() ? 2 * executor.threads() * files_.options().sizes.read_block : 0;
+  while (loads_.empty() || loading_bytes_ < most_bytes) {
+    plan_ahead(executor);
+    if (planned_.empty()) return;
+    const auto holds_up = [](const Load& load) {
+      return load.stretch.has_stream && (!load.tasks.done() || load.tasks.failed());
+    };
+    if (planned_[0].has_stream && std::ranges::any_of(loads_, holds_up)) return;
+    Load& load = loads_.emplace_back();
+    load.stretch = planned_[0];
+    load.chunk->bytes = load.stretch.bytes;
+    planned_.pop_front();
+    planned_bytes_ -= load.stretch.bytes;
+    // Tiny files cost more than their bytes.
+    loading_bytes_ += std::max(load.stretch.bytes, files_.options().sizes.read_block / 8);
+    order_.shuffles() ? start_window(load, executor) : start_in_order(load, executor);
+  }
+}
+
+std::optional<Piece> BlockSource::take(Executor& executor) {
+  if (loads_.empty() || !loads_[0].tasks.done()) {
+    load_ahead(executor);
+    return std::nullopt;
+  }
+  Load& load = loads_[0];
+  load.tasks.rethrow();
+  Piece piece = Piece::whole(std::move(load.chunk), load.stretch.first_row);
+  piece.empty_rows += load.empty_rows;
+  loading_bytes_ -= std::max(load.stretch.bytes, files_.options().sizes.read_block / 8);
+  loads_.pop_front();
+  return piece;
+}
+
+}  // namespace rowcast

@@ -1,0 +1,77 @@
+// The files' records in file order, with no index.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "frame/seam_joiner.h"
+#include "scan/file_set.h"
+#include "scan/pipeline.h"
+
+namespace rowcast {
+
+/// A place in a list of files. Offset 0 is the file's first record, wherever that is.
+struct StreamPosition {
+  uint64_t file = 0;
+  TextPosition text;
+};
+
+/// Tasks open the files, and read and frame blocks of them, all side by side. Text that cannot seek
+/// is read by a chain of tasks, and only its framing is shared out.
+class FileStream : public PieceSource {
+ public:
+  /// `row` is the number of the record at `start`. Up to `inflated_ahead` bytes of compressed
+  /// files are inflated before their turn.
+  FileStream(FileSet& files, FileVersions versions, StreamPosition start, uint64_t row,
+             size_t inflated_ahead);
+
+  std::optional<Piece> take(Executor& executor) override;
+  void load_ahead(Executor& executor) override;
+  [[nodiscard]] bool ended() const override {
+    return open_.empty() && next_.file >= versions_.size();
+  }
+
+ private:
+  struct Block {
+    TaskGroup framing;
+    TextBlock text;
+  };
+
+  struct File {
+    /// Opening it, and then each read if it cannot seek. They own `opened` and `incoming`.
+    TaskGroup reading;
+    OpenFile opened;
+    std::optional<TextBlock> incoming;
+    TextPosition start;
+
+    std::optional<SeamJoiner> joiner;  ///< Once it is open.
+    std::deque<Block> blocks;          ///< In order. The first `framed` have had their task.
+    size_t framed = 0;
+    size_t unframed_bytes = 0;
+    uint64_t next_offset = 0;
+    bool head_is_joined = false;
+    bool paused = false;
+    bool listed = false;  ///< The last block is among `blocks`, or is joined.
+  };
+
+  void open_ahead(Executor& executor);
+  void open(File& file, StreamPosition at);
+  /// Takes what the file's last task left. Returns false if it is still at it, or has failed.
+  bool collect(File& file);
+  void read_stream(File& file, bool is_first, Executor& executor);
+  /// Returns whether every block of the file has had its task.
+  bool frame_blocks(File& file, Executor& executor);
+
+  FileSet& files_;
+  FileVersions versions_;
+  StreamPosition next_;
+  uint64_t row_;
+  size_t inflated_ahead_;
+  std::deque<File> open_;
+  size_t fully_framed_ = 0;  ///< The files at the front of `open_` that need no more tasks.
+  size_t framing_ = 0;       ///< Blocks that have had their task and are not joined.
+  bool opens_many_ = false;
+};
+
+}  // namespace rowcast

@@ -1,0 +1,37 @@
+// What the tests and the fuzzers' checks share.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "scan/file_set.h"
+
+namespace rowcast::testing {
+
+/// Throws std::logic_error unless it holds.
+void expect(bool holds, std::string_view what, std::string_view text = {});
+uint8_t take_byte(std::string_view& input);
+
+/// An element as bytes that can be compared.
+std::string element_of(const Batch& batch, size_t output, size_t index);
+std::string dump(const Batch& batch);
+/// What `work` gives, or the message with which it properly refuses.
+std::string outcome(const std::function<std::string()>& work);
+
+/// Runs `work` once with each SIMD target, and once with none.
+void on_every_target(const std::function<void()>& work);
+
+/// Bytes as a file, as a Python file object, and as a pipe that gives `step` at a time.
+std::shared_ptr<Input> memory_input(std::string bytes);
+std::shared_ptr<Input> object_input(std::string bytes);
+std::shared_ptr<Input> pipe_input(std::string bytes, size_t step);
+
+/// Blocks, segments and windows of a few bytes.
+Sizes tiny_sizes(size_t block);
+
+std::string gzip(std::string_view text);
+std::string zstd(std::string_view text);
+
+}  // namespace rowcast::testing
