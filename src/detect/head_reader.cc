@@ -85,7 +85,10 @@ void HeadReader::skip_to(TextPosition target) {
   position_ = target;
 }
 
-std::string_view HeadReader::head(const Framing& framing, std::string_view blank) {
+std::string_view HeadReader::head(const Framing& framing) {
+  const char quote = framing.syntax.quote;
+  // Whichever the delimiter turns out to be, a row of empty cells shows nothing else.
+  const std::string blank = concat(" \t\r\n,;|\x01", framing.syntax.delimiter, quote);
   const std::string& comment = framing.comment;
   bool in_quotes = false;
   size_t size = 0;
@@ -109,12 +112,11 @@ std::string_view HeadReader::head(const Framing& framing, std::string_view blank
     const std::string_view line = pending_.substr(size, length);
     size += length;
     ++passed;
-    if (line.find_first_not_of(blank) == std::string_view::npos) continue;
     if (!in_quotes && !comment.empty() && line.starts_with(comment)) continue;
-    const char quote = framing.syntax.quote;
-    if (framing.syntax.quoting && line.find(quote) != std::string_view::npos) {
-      in_quotes ^= std::ranges::count(line, quote) % 2 == 1;
-    }
+    const bool toggles = framing.syntax.quoting && line.find(quote) != std::string_view::npos &&
+                         std::ranges::count(line, quote) % 2 == 1;
+    if (!toggles && line.find_first_not_of(blank) == std::string_view::npos) continue;
+    in_quotes ^= toggles;
     lines += in_quotes ? 0 : 1;
     bytes += length;
   }

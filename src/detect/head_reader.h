@@ -26,9 +26,9 @@ class HeadReader {
   /// Moves on within what `head` gave.
   void skip_to(TextPosition target);
 
-  /// The next few records that hold a byte which is not one of `blank`, without moving on.
-  /// Followed by padding. Only more blank lines than a record may have bytes are passed over.
-  std::string_view head(const Framing& framing, std::string_view blank);
+  /// The next few records that hold anything, followed by padding. It moves on only over blank
+  /// lines that are too many to keep.
+  std::string_view head(const Framing& framing);
 
   /// What has been read past `position`.
   TextBlock rest() &&;

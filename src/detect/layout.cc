@@ -134,11 +134,10 @@ void detect_table(Detected& found, HeadReader& reader, const std::string& name,
                   const SchemaData& schema, uint64_t& line) {
   const Dialect& dialect = schema.dialect;
   Syntax& syntax = found.framing.syntax;
-  std::string blank = " \t\r\n,;";
   const auto read_head = [&] {
     Framing framing = found.framing;
     if (dialect.skip_blank == false) framing.blanks = Blanks::keep;
-    return reader.head(framing, blank);
+    return reader.head(framing);
   };
   std::string_view head = read_head();
   const std::optional<char> declared =
@@ -156,13 +155,6 @@ void detect_table(Detected& found, HeadReader& reader, const std::string& name,
   if (is_tensorflow(schema.grammar)) found.framing.blanks = blanks_for(schema, 0);
   syntax.trim = dialect.trim.value_or(true);
   Sample sample(head, found.framing, line);
-  // Rows of empty cells show the delimiter and nothing else, so they must not fill the head.
-  if (sample.records.empty_rows.size() > sample.size()) {
-    blank += {syntax.delimiter, syntax.quote};
-    head = read_head();
-    line = reader.position().line;
-    sample = Sample(head, found.framing, line);
-  }
   if (sample.size() == 0 && dialect.skip_blank == false) {
     found.framing.blanks = Blanks::keep;
     sample = Sample(head, found.framing, line);

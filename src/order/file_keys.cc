@@ -52,9 +52,11 @@ FileKeys keys_of(const FileSet& files, const FileLayout& layout) {
              static_cast<int>(blanks), int{layout.seekable}, int{files.options().zlib}, comment,
              '\n', layout.seekable ? "" : files.schema()->dialect.encoding.value_or(""), '\n',
              sizes.index_block, ' ', sizes.index_block_rows);
+  // What is detected in such a file is mostly the schema's own options.
+  const bool is_empty = layout.seekable && layout.data_start.offset == version.size;
   return {.origin = origin_of(name, version),
           .place = combined({fingerprint(name), version.inode}),
-          .framing = fingerprint(framing)};
+          .framing = is_empty ? 0 : fingerprint(framing)};
 }
 
 void add_content_keys(const FileSet& files, std::span<Index::File> indexed) {

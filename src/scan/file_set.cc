@@ -23,6 +23,26 @@ Dialect dialect_used(const Detected& found, const Dialect& given) {
           .decimal = found.decimal};
 }
 
+// Gives a block's text again, and then the text after it.
+class Unread : public Source {
+ public:
+  Unread(TextBlock block, std::unique_ptr<Source> source)
+      : block_(std::move(block)), left_(block_.text()), source_(std::move(source)) {}
+
+  size_t read(char* to, size_t size) override {
+    if (left_.empty()) return block_.last ? 0 : source_->read(to, size);
+    const size_t count = left_.copy(to, size);
+    left_.remove_prefix(count);
+    return count;
+  }
+  bool ready(int milliseconds) override { return !left_.empty() || source_->ready(milliseconds); }
+
+ private:
+  TextBlock block_;
+  std::string_view left_;
+  std::unique_ptr<Source> source_;
+};
+
 }  // namespace
 
 FileSet::FileSet(Inputs inputs, std::shared_ptr<const SchemaData> schema, FileSetOptions options)
@@ -78,7 +98,13 @@ OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access a
         concat(misfit.what(),
                renames ? "; to rename some columns, set header=False and skip_rows" : ""));
   }
-  return {std::make_shared<const FileLayout>(std::move(layout)), std::move(reader).rest(),
+  TextBlock head = std::move(reader).rest();
+  // Detection may have read megabytes of blank lines, too many to frame at once.
+  if (head.size > options_.sizes.read_block) {
+    text.source = std::make_unique<Unread>(std::move(head), std::move(text.source));
+    head = TextBlock::read(*text.source, options_.sizes.read_block);
+  }
+  return {std::make_shared<const FileLayout>(std::move(layout)), std::move(head),
           std::move(text.source), std::move(text.ranges)};
 }
 

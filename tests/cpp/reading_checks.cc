@@ -84,10 +84,8 @@ bool may_be_converted(std::string_view input) {
 }  // namespace
 
 void check_records(const std::string& text, size_t block, bool trim, bool comments) {
-  // Enough plain records keep the text from being taken for a mark, and out of the head.
-  std::string file;
-  while (file.size() < 64 * 4) file += "a,b\n";
-  file += text;
+  // A first record keeps the text from being taken for a mark or a compressed file.
+  const std::string file = "first,row\n" + text;
   std::vector<std::string> expected;
   for (const OracleRecord& record : oracle_records(file, trim, comments))
     expected.push_back(concat(record.line, ':', record.text));
@@ -107,7 +105,7 @@ void check_records(const std::string& text, size_t block, bool trim, bool commen
     const FileVersions versions = files.begin_pass();
     const RecordList streamed(FileStream(files, versions, {}, 0, 0), 1);
     expect(streamed.listed == expected, "streaming differs from the oracle", file);
-    for (size_t done = 64; done <= std::min<size_t>(expected.size(), 67); ++done) {
+    for (size_t done = 1; done <= std::min<size_t>(expected.size(), 4); ++done) {
       const RecordList rest(FileStream(files, versions, {0, streamed.after[done - 1]}, 0, 0), 1);
       expect(std::ranges::equal(rest.listed, std::span(expected).subspan(done)),
              "resuming differs from the oracle", file);

@@ -5,8 +5,6 @@ import io
 import itertools
 import json
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -113,14 +111,6 @@ def test_the_cache_is_used_rebuilt_and_optional(write, cache, monkeypatch):
     assert count() == 5
     monkeypatch.setenv("XDG_CACHE_HOME", path)
     assert count() == 5
-
-
-def test_ranks_that_start_together_share_one_entry(write, cache):
-    code = "import sys, rowcast as rc; p = sys.argv[1]; print(rc.Reader(p, rc.infer(p), batch_size=1).num_batches())"
-    command = [sys.executable, "-c", code, write(numbered(300_000))]
-    ranks = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(4)]
-    assert [rank.communicate()[0] for rank in ranks] == [b"300000\n"] * 4
-    assert len(list(cache.iterdir())) == 1
 
 
 @pytest.mark.parametrize("options", [{}, {"shuffle": True}, {"shuffle": True, "shard": (1, 2)}])

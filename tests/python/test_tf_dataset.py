@@ -2,6 +2,7 @@ import gc
 import gzip
 import os
 import threading
+from unittest import mock
 
 import keras
 import pytest
@@ -164,3 +165,16 @@ def test_bad_records_and_files(write, capfd):
     write("1,2\n", path)
     with pytest.raises(tf.errors.DataLossError, match="changed"):
         list(indexed)
+
+
+def test_with_an_index_a_service_worker_reads_only_its_own_batches(write, tmp_path):
+    text = "".join(f"{i},{'x' * 400}\n" for i in range(200_000))
+    path = write(text)
+    rc.Reader(path, ID, batch_size=1, index=tmp_path).num_batches()
+    # The service hands each worker some of the numbers of the dataset's range.
+    numbers = tf.data.Dataset.range(0, 1000, 4)
+    with mock.patch.object(tf.data.Dataset, "range", return_value=numbers):
+        dataset = rtf.dataset(path, ID, batch_size=2000, index=tmp_path)
+    before = bytes_read()
+    assert [int(batch["id"][0]) for batch in dataset] == list(range(0, 200_000, 8000))
+    assert bytes_read() - before < 0.45 * len(text)

@@ -8,7 +8,7 @@ from torchdata.stateful_dataloader import StatefulDataLoader
 
 import rowcast as rc
 import rowcast.torch
-from helpers import ID, PROGRAMS, flat, ids, loopback_only, numbered, plain, run
+from helpers import ID, PROGRAMS, bytes_read, flat, ids, loopback_only, numbered, plain, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:.*(worker|set_vital)")
 
@@ -77,3 +77,19 @@ def test_two_gloo_ranks_with_two_workers_each(write, tmp_path):
     ranks = [json.loads((tmp_path / f"rank{rank}").read_text()) for rank in range(2)]
     assert len(ranks[0]) == len(ranks[1]) == 11
     assert sorted(flat(flat(ranks))) == list(range(2001))
+
+
+class Counting(rowcast.torch.Dataset):
+    def __iter__(self):
+        before = bytes_read()
+        for batch in super().__iter__():
+            yield {**batch, "read": bytes_read() - before}
+
+
+def test_with_an_index_a_worker_reads_only_its_own_batches(write):
+    text = "".join(f"{i},{'x' * 400}\n" for i in range(60_000))
+    dataset = Counting(write(text), ID, batch_size=2000)
+    assert dataset.num_batches() == 30
+    batches = list(torch.utils.data.DataLoader(dataset, batch_size=None, num_workers=2))
+    assert [id for batch in batches for id in batch["id"].tolist()] == list(range(60_000))
+    assert max(batch["read"] for batch in batches) < 0.56 * len(text)
