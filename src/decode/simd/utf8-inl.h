@@ -127,16 +127,20 @@ HWY_INLINE size_t decode_units(const uint8_t* text, Store store) {
                           hn::Lt(hn::BitCast(signed_units, lead), hn::Set(signed_units, limit)));
   };
   const auto ascii = lead_below(0x80);
-  // Where the rest is quick, this branch would cost more in mispredictions than it saves.
-  if (HWY_TARGET != HWY_AVX3_DL && hn::AllTrue(d_units, ascii)) {
-    store(lead);
-    return hn::Lanes(d_units);
-  }
   const auto two = hn::Or(hn::ShiftLeft<6>(hn::And(lead, hn::Set(d_units, 0x1F))), payload(1));
   const auto three = hn::Or(hn::ShiftLeft<6>(two), payload(2));
   const auto units = hn::IfThenElse(ascii, lead, hn::IfThenElse(lead_below(0xE0), two, three));
   const auto starts = hn::Or(ascii, hn::Not(lead_below(0xC0)));
+#if HWY_TARGET == HWY_AVX3_DL
   store(hn::Compress(units, starts));
+#else
+  // Highway's own Compress has its table copied to the stack at each call, by GCC.
+  uint8_t bits[8];
+  hn::StoreMaskBits(d_units, starts, bits);
+  const auto places = hn::PromoteTo(d_units, hn::LoadU(narrow, kSetBitPlaces[bits[0]].data()));
+  const auto pairs = hn::Add(hn::Mul(places, hn::Set(d_units, 0x0202)), hn::Set(d_units, 0x0100));
+  store(hn::TableLookupBytes(units, pairs));
+#endif
   return hn::CountTrue(d_units, starts);
 }
 
