@@ -37,24 +37,35 @@ void Executor::stop() {
 
 void Executor::start(TaskGroup& group, Priority priority, Work work, bool on_caller) {
   // Alone, the caller would follow a chain far ahead of what it needs.
-  if (priority == Priority::chain && !has_workers()) priority = Priority::load;
-  Queue& queue = !on_caller                    ? queues_.at(static_cast<size_t>(priority))
-                 : priority == Priority::ahead ? for_idle_caller_
-                                               : for_caller_;
-  queue.push_back({&group, started_++, std::move(work)});
+  if (!has_workers() && (priority == Priority::chain || priority == Priority::waiting))
+    priority = Priority::load;
+  Queue* queue = priority == Priority::ahead ? &for_idle_caller_ : &for_caller_;
+  if (!on_caller && priority == Priority::waiting) {
+    queue = &waiting_;
+  } else if (!on_caller) {
+    queue = &queues_.at(static_cast<size_t>(priority));
+    ++queued_;
+  }
+  queue->push_back({&group, started_++, std::move(work)});
   ++group.unfinished_;
-  queued_ += on_caller ? 0 : 1;
 }
 
 size_t Executor::queued(Priority priority) const {
   return queues_.at(static_cast<size_t>(priority)).size();
 }
 
+Executor::Queue* Executor::queue_for_worker() {
+  if (!waiting_.empty() && !is_waiting_) return &waiting_;
+  if (queued_ == 0 || busy_ >= threads_) return nullptr;
+  return &*std::ranges::find_if_not(queues_, &Queue::empty);
+}
+
 bool Executor::needs_waking() {
-  if (queued_ == 0 || busy_ >= threads_ || threads_ == 1 || stopped_) return false;
+  if (threads_ == 1 || stopped_ || queue_for_worker() == nullptr) return false;
   if (idle_ != 0) return true;
   // A worker that is neither busy nor idle is on its way to the queue.
-  if (full_ || workers_.size() >= std::min(threads_, busy_ + queued_)) return false;
+  const size_t wanted = std::min(threads_, busy_ + queued_) + (is_waiting_ || !waiting_.empty());
+  if (full_ || workers_.size() >= wanted) return false;
   try {
     workers_.emplace_back([this, lane = workers_.size() + 1] { work(lane); });
   } catch (const std::system_error&) {
@@ -72,8 +83,10 @@ void Executor::unlock_and_call_worker(std::unique_lock<std::mutex>& lock) {
 void Executor::run(Queue& queue, size_t lane, std::unique_lock<std::mutex>& lock) {
   Task task = std::move(queue.front());
   queue.pop_front();
-  queued_ -= &queue == &for_caller_ || &queue == &for_idle_caller_ ? 0 : 1;
-  ++busy_;
+  const bool waits = &queue == &waiting_;
+  queued_ -= waits || &queue == &for_caller_ || &queue == &for_idle_caller_ ? 0 : 1;
+  busy_ += waits ? 0 : 1;
+  is_waiting_ |= waits;
   unlock_and_call_worker(lock);
 
   const uint64_t interrupts = InterruptCheck::thrown();
@@ -86,7 +99,8 @@ void Executor::run(Queue& queue, size_t lane, std::unique_lock<std::mutex>& lock
 
   lock.lock();
   const Clock::time_point locked = lane != 0 ? Clock::now() : Clock::time_point();
-  --busy_;
+  busy_ -= waits ? 0 : 1;
+  is_waiting_ &= !waits;
   TaskGroup& group = *task.group;
   --group.unfinished_;
   if (failure && task.number < group.failed_task_) {
@@ -107,13 +121,14 @@ void Executor::work(size_t lane) {
   });
   std::unique_lock lock(mutex_);
   while (!stopped_) {
-    if (queued_ == 0 || busy_ >= threads_) {
+    Queue* queue = queue_for_worker();
+    if (queue == nullptr) {
       ++idle_;
       work_ready_.wait(lock);
       --idle_;
       continue;
     }
-    run(*std::ranges::find_if_not(queues_, &Queue::empty), lane, lock);
+    run(*queue, lane, lock);
     if (wakes_caller_ != nullptr && (queue_for_caller() != nullptr || (*wakes_caller_)())) {
       wakes_caller_ = nullptr;
       lock.unlock();

@@ -38,6 +38,9 @@ enum class Priority : uint8_t {
   decode,  ///< Before loading more, so that text is decoded while it is still in the cache.
   load,
   ahead,  ///< Nothing waits for it yet.
+  /// It mostly waits for a disk. One such task at a time runs beside the others, and is not
+  /// counted.
+  waiting,
 };
 
 /// Runs tasks on up to `threads` workers, which start when there is work for them. With one thread,
@@ -61,7 +64,7 @@ class Executor {
   void stop();
 
   [[nodiscard]] size_t threads() const { return threads_; }
-  [[nodiscard]] size_t lanes() const { return threads_ + 1; }
+  [[nodiscard]] size_t lanes() const { return threads_ + 2; }
 
   // These three are serial.
   /// A task `on_caller` runs only in `wait`; if it is also `ahead`, only when no other is left.
@@ -92,6 +95,7 @@ class Executor {
   using Queue = std::deque<Task>;
 
   Queue* queue_for_caller();
+  Queue* queue_for_worker();
   /// Releases the lock while the first task of `queue` runs.
   void run(Queue& queue, size_t lane, std::unique_lock<std::mutex>& lock);
   /// Starts a worker if one is needed, and returns whether a sleeping one should be woken instead.
@@ -106,10 +110,12 @@ class Executor {
   std::condition_variable work_ready_;
   std::condition_variable result_ready_;
   std::array<Queue, 4> queues_;  ///< By priority.
+  Queue waiting_;
   Queue for_caller_;
   Queue for_idle_caller_;
   size_t queued_ = 0;  ///< In `queues_`.
   size_t busy_ = 0;
+  bool is_waiting_ = false;
   size_t idle_ = 0;
   uint64_t started_ = 0;
   bool full_ = false;  ///< The system gives no more threads.

@@ -62,11 +62,10 @@ void TextBlock::frame_ahead(const Framing& framing, bool starts_record) {
   records.reserve(128);
   records.resize(kSpareRecords);
   // The first few tell how many to expect.
-  size_t used = frame(rest, last, framing, framed_lines, records, {.bytes = size / 32 + 1});
-  if (used != 0) {
+  size_t used = frame(rest.substr(0, size / 32), false, framing, framed_lines, records);
+  if (used != 0)
     records.reserve((records.size() - kSpareRecords) * size / used * 9 / 8 + kSpareRecords);
-    used += frame(rest.substr(used), last, framing, framed_lines, records);
-  }
+  used += frame(rest.substr(used), last, framing, framed_lines, records);
   framed_end = begin + used;
 }
 

@@ -55,7 +55,7 @@ BlockSource::Stretch BlockSource::next_stretch() {
 }
 
 void BlockSource::plan_ahead(Executor& executor) {
-  const auto is_short = [&](size_t bytes) { return planned_.size() < 2 || planned_bytes_ < bytes; };
+  const auto is_short = [&](size_t bytes) { return planned_.size() < 3 || planned_bytes_ < bytes; };
   while (row_ < end_row_ && is_short(kPrefetched * 3 / 4)) {
     std::vector<BlockPart> parts;
     for (size_t bytes = 0; bytes < kPrefetched / 4;) {
@@ -68,7 +68,7 @@ void BlockSource::plan_ahead(Executor& executor) {
     }
     if (files_.is_foreign() || parts.size() < 2) continue;
     // If this fails, so will the load, and in its turn.
-    executor.start(prefetches_, Priority::load,
+    executor.start(prefetches_, Priority::waiting,
                    [this, parts = std::move(parts)](size_t) { loader_.prefetch(parts); });
   }
 }

@@ -17,7 +17,7 @@ namespace {
 TEST(Threads, NoMoreRunAtOnceThanAreAllowed) {
   for (const size_t threads : {1, 3, 16}) {
     std::atomic<size_t> running = 0;
-    std::vector<size_t> most(threads + 1);
+    std::vector<size_t> most(threads + 2);
     TaskGroup group;
     Executor executor(threads);
     const auto work = [&](size_t lane) {
