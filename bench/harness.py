@@ -90,6 +90,15 @@ class Bench:
     def file(self, workload: Workload) -> Path:
         return workload.write(self.folder, self.megabytes)
 
+    def copies(self, workload: Workload, count: int) -> Path:
+        """One file that is the workload's so many times over."""
+        once = self.file(workload)
+        path = once.with_stem(f"{once.stem}x{count}")
+        if not path.exists() or path.stat().st_size != count * once.stat().st_size:
+            with path.open("wb") as out:
+                out.writelines([once.read_bytes()] * count)
+        return path
+
     def add(self, table: str, row: dict[str, Any]) -> None:
         """Print one row of a Markdown table, at once."""
         if table not in self.tables:
@@ -109,3 +118,7 @@ def _shown(value: object) -> str:
 def against(ratio: float, target: float | None) -> dict[str, Any]:
     verdict = None if target is None else f"{target:g}" + ("" if ratio >= target else " MISSED")
     return {"ratio": ratio, "target": verdict}
+
+
+def under(name: str, value: float, limit: float) -> dict[str, Any]:
+    return {name: value, f"limit of {name}": f"{limit:g}" + ("" if value <= limit else " MISSED")}

@@ -1,7 +1,5 @@
 """Files in the page cache, to arrays and to tensors."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +9,7 @@ import dataframes
 import rowcast as rc
 import rowcast.tensorflow as rtf
 import tf_peers
-from harness import CORES, Bench, against, check_equal, drain, rates, timer
+from harness import Bench, against, check_equal, drain, rates, timer
 from workloads import BATCH, WORKLOADS, Workload
 
 # rc.read's target and goal, and rtf.dataset's target.
@@ -61,26 +59,6 @@ def _against_tensorflow(bench: Bench) -> None:
         bench.add("rtf.dataset, MB/s", row)
 
 
-def _twice_at_once(work: Callable[[], object]) -> object:
-    with ThreadPoolExecutor(2) as pool:
-        return [future.result() for future in [pool.submit(work), pool.submit(work)]]
-
-
-def _cores(bench: Bench) -> None:
-    """Two unconnected one-thread readers show what the machine lets a second core add."""
-    for name, workload in WORKLOADS.items():
-        path = bench.file(workload)
-        row: dict[str, object] = {"workload": name}
-        for what, work in (
-            ("rc.read", partial(rc.read, path, workload.schema)),
-            ("Reader", partial(stream, path, workload)),
-        ):
-            both = partial(_twice_at_once, partial(work, threads=1))
-            one, two, apart = rates(path, timer(work), timer(work, 2), timer(both, 2))
-            row |= {what: two, f"{what} gain": two / one, f"two {what}s": 2 * apart / one}
-        bench.add("Two cores, MB/s and the gain over one", row)
-
-
 def _without_schema(bench: Bench) -> None:
     speeds = {}
     for name, workload in WORKLOADS.items():
@@ -120,6 +98,4 @@ def run(bench: Bench) -> None:
     _against_dataframes(bench)
     _without_schema(bench)
     _against_tensorflow(bench)
-    if len(CORES) > 1:
-        _cores(bench)
     _gzip(bench)

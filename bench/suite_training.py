@@ -48,8 +48,7 @@ def _resume(reader: Any, state: dict[str, Any]) -> Any:
 
 def _resuming(bench: Bench) -> None:
     clicks = WORKLOADS["clicks"]
-    large = bench.folder / "large.txt"
-    large.write_bytes(bench.file(clicks).read_bytes() * 16)
+    large = bench.copies(clicks, 16)
     for shuffle in (False, True):
         reader = partial(rc.Reader, large, clicks.schema, batch_size=BATCH, shuffle=shuffle)
         timers = []
@@ -63,7 +62,6 @@ def _resuming(bench: Bench) -> None:
         early, late = (seconds * 1e3 for seconds in best_seconds(*timers))
         row = {"order": "shuffled" if shuffle else "in order", "at 10%": early, "at 90%": late}
         bench.add("Resuming in 16 copies of clicks, ms to the next batch", row)
-    large.unlink()
 
 
 def _epoch(bench: Bench) -> None:

@@ -23,3 +23,6 @@ if(ROWCAST_FUZZ)
     add_dependencies(fuzzers fuzz_${target})
   endforeach()
 endif()
+
+add_executable(plan_epoch EXCLUDE_FROM_ALL ../bench/plan_epoch.cc)
+target_link_libraries(plan_epoch PRIVATE rowcast_core)

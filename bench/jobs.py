@@ -1,0 +1,71 @@
+"""Serves processes.Process: a line of JSON names a job, and another answers with its costs."""
+
+import itertools
+import json
+import os
+import sys
+import time
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import rowcast as rc
+from rowcast import _core
+from workloads import BATCH, WORKLOADS
+
+
+def _reader(files: Any, schema: rc.Schema, **options: Any) -> rc.Reader:
+    return rc.Reader(files, schema, batch_size=BATCH, **options)
+
+
+def _dataset(files: Any, schema: rc.Schema, **options: Any) -> Any:
+    import rowcast.tensorflow as rtf
+
+    return rtf.dataset(files, schema, batch_size=BATCH, **options)
+
+
+_JOBS: dict[str, Callable[..., Iterable[Any]]] = {
+    "Reader": _reader,
+    "rc.read": lambda *given, **options: [rc.read(*given, **options)],
+    "first batch": lambda *given, **options: itertools.islice(_reader(*given, **options), 1),
+    "rtf.dataset": lambda *given, **options: _dataset(*given, **options).as_numpy_iterator(),
+}
+
+
+def _checksum(batches: Iterable[Any]) -> int:
+    total = 0
+    for array in (array for batch in batches for _, array in sorted(batch.items())):
+        data = repr(array.tolist()).encode() if array.dtype == object else array.tobytes()
+        total = zlib.crc32(data, total)
+    return total
+
+
+def _costs() -> dict[str, float]:
+    workers = _core.serial_seconds() if hasattr(_core, "serial_seconds") else 0
+    return {
+        "bytes": int(Path("/proc/self/io").read_text().split()[1]),
+        "cpu": time.process_time(),
+        "serial": time.thread_time() + workers,
+        "seconds": time.perf_counter(),
+    }
+
+
+def main() -> None:
+    # So that no run is handed the memory of the one before.
+    kept: deque[object] = deque(maxlen=2)
+    for line in sys.stdin:
+        job, files, workload, cores, options = json.loads(line)
+        os.sched_setaffinity(0, cores)
+        schema, checks = WORKLOADS[workload].schema, options.pop("check", False)
+        before = _costs()
+        batches = _JOBS[job](files, schema, **options)
+        checksum = _checksum(batches) if checks else deque(batches, maxlen=0).maxlen
+        costs = {name: after - before[name] for name, after in _costs().items()}
+        kept.append(batches)
+        print(json.dumps({**costs, "checksum": checksum}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

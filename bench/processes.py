@@ -1,0 +1,71 @@
+"""Readers in processes of their own: the release as a peer, and ranks."""
+
+import functools
+import io
+import json
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+from typing import Any
+
+from harness import CORES, Timer
+
+RELEASE = "43b5fe2"
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@functools.cache
+def _build_release(folder: Path) -> Path:
+    """From this repository's history, once."""
+    built = folder / f"release-{RELEASE}"
+    if not (built / "rowcast").exists():
+        source = folder / "release-source"
+        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, stdout=-1)
+        tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(source)
+        install = ["pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--target"]
+        subprocess.run(
+            [sys.executable, "-m", *install, built, source],
+            check=True,
+            preexec_fn=lambda: os.sched_setaffinity(0, CORES),
+        )
+    return built
+
+
+class Process:
+    """Runs the jobs of jobs.py, with today's rowcast or with the release."""
+
+    def __init__(self, release_folder: Path | None = None) -> None:
+        environment = dict(os.environ)
+        if release_folder is not None:
+            environment["PYTHONPATH"] = str(_build_release(release_folder))
+            environment["XDG_CACHE_HOME"] = str(release_folder / "release-cache")
+        self._process = subprocess.Popen(
+            [sys.executable, Path(__file__).with_name("jobs.py")],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            text=True,
+        )
+
+    def __enter__(self) -> "Process":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.communicate()
+
+    def start(self, job: str, files: object, workload: str, cores: int, **options: Any) -> None:
+        request = [job, files, workload, CORES[-cores:], options]
+        print(json.dumps(request, default=str), file=self._process.stdin, flush=True)
+
+    def result(self) -> dict[str, Any]:
+        assert self._process.stdout is not None
+        return dict(json.loads(self._process.stdout.readline()))
+
+    def run(self, *job: Any, **options: Any) -> dict[str, Any]:
+        self.start(*job, **options)
+        return self.result()
+
+    def timer(self, *job: Any, **options: Any) -> Timer:
+        return lambda: float(self.run(*job, **options)["seconds"])

@@ -1,0 +1,189 @@
+"""Data that is not in memory, many cores, many ranks and many files."""
+
+import os
+import random
+import re
+import shutil
+import subprocess
+import time
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from harness import Bench, Timer, against, best_seconds, on_cores, rates, under
+from processes import ROOT, Process
+from workloads import WORKLOADS
+
+_LARGE_COPIES = 32
+_MANY_FILES = 100_000
+
+
+def _check_same(processes: list[Process], *job: Any, **options: Any) -> None:
+    if len({process.run(*job, check=True, **options)["checksum"] for process in processes}) != 1:
+        raise AssertionError(f"the results differ: {job}")
+
+
+def _one_core(bench: Bench, ours: Process, release: Process) -> None:
+    jobs: dict[str, tuple[str, dict[str, Any]]] = {
+        "Reader": ("Reader", {}),
+        "shuffled": ("Reader", {"shuffle": True}),
+        "rc.read": ("rc.read", {}),
+    }
+    for name, workload in WORKLOADS.items():
+        path = bench.file(workload)
+        row: dict[str, object] = {"workload": name}
+        ratios = []
+        for what, (job, options) in jobs.items():
+            _check_same([ours, release], job, path, name, 1, **options)
+            now, before = rates(
+                path, *(p.timer(job, path, name, 1, **options) for p in (ours, release))
+            )
+            row |= {what: now, f"{what} ratio": now / before}
+            ratios.append(now / before)
+        bench.add("One core, MB/s and against the release", row | against(min(ratios), 0.95))
+
+
+def _side_by_side(processes: list[Process], *job: Any) -> float:
+    for process in processes:
+        process.start(*job, threads=1)
+    return max(float(process.result()["seconds"]) for process in processes)
+
+
+def _two_cores(bench: Bench, ours: Process, other: Process) -> None:
+    """Two unconnected one-thread readers show what the machine lets a second core add."""
+    for job in ("Reader", "rc.read"):
+        for name, workload in WORKLOADS.items():
+            path = bench.copies(workload, 4)
+            _check_same([ours, other], job, path, name, 2)
+            one, two, apart = rates(
+                path,
+                ours.timer(job, path, name, 1),
+                ours.timer(job, path, name, 2),
+                partial(_side_by_side, [ours, other], job, path, name, 2),
+            )
+            runs = [ours.run(job, path, name, 2) for _ in range(5)]
+            serial = min(100 * run["serial"] / run["cpu"] for run in runs)
+            row = {"workload": name, "MB/s": two, "gain": two / one, "unconnected": 2 * apart / one}
+            row |= against(two / (2 * apart), 0.9) | under("serial %", serial, 3)
+            bench.add(f"{job} on two cores", row)
+
+
+def _cold(path: Path, timed: Timer) -> float:
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return timed()
+
+
+def _read_plainly(path: Path) -> float:
+    """What the disk gives through the page cache, to a loop that only reads."""
+    buffer = bytearray(1 << 20)
+    start = time.perf_counter()
+    with on_cores(2), path.open("rb", buffering=0) as file:
+        while file.readinto(buffer):
+            pass
+    return time.perf_counter() - start
+
+
+def _read_scattered(path: Path) -> float:
+    """The same for the blocks of a shuffled pass, each asked for a window ahead."""
+    block, window = 32 << 10, 512
+    offsets = random.Random(0).sample(
+        range(0, path.stat().st_size, block), path.stat().st_size // block
+    )
+    buffer = bytearray(block)
+    start = time.perf_counter()
+    with on_cores(2), path.open("rb", buffering=0) as file:
+        for at in range(0, len(offsets) + window, window):
+            for offset in offsets[at : at + window]:
+                os.posix_fadvise(file.fileno(), offset, block, os.POSIX_FADV_WILLNEED)
+            for offset in offsets[max(at - window, 0) : at]:
+                os.preadv(file.fileno(), [buffer], offset)
+    return time.perf_counter() - start
+
+
+def _from_disk(bench: Bench, ours: Process, release: Process) -> None:
+    path = bench.copies(WORKLOADS["clicks"], _LARGE_COPIES)
+    job = ("Reader", path, "clicks", 2)
+    _check_same([ours, release], *job, shuffle=True)
+    (warm,) = rates(path, ours.timer(*job))
+    timers = [p.timer(*job, shuffle=s) for s in (False, True) for p in (ours, release)]
+    loops = [partial(loop, path) for loop in (_read_plainly, _read_scattered)]
+    disk, scattered, plain, plain_before, shuffled, shuffled_before = rates(
+        path, *(partial(_cold, path, timed) for timed in loops + timers)
+    )
+    table = f"{path.stat().st_size / 1e9:.1f} GB of clicks from a cold disk on two cores, MB/s"
+    for what, speed, peer, other, target in (
+        ("in order", plain, "the slower of the disk and a warm pass", min(disk, warm), 0.8),
+        ("in order", plain, "the disk", disk, None),
+        ("in order", plain, "the release", plain_before, None),
+        ("shuffled", shuffled, "in order", plain, 0.4),
+        ("shuffled", shuffled, "the disk, for scattered blocks", scattered, None),
+        ("shuffled", shuffled, "the release", shuffled_before, 3),
+    ):
+        row = {"pass": what, "Reader": speed, "against": peer, "which gives": other}
+        bench.add(table, row | against(speed / other, target))
+
+
+def _ranks(bench: Bench) -> None:
+    for name in ("clicks", "reviews"):
+        path = bench.copies(WORKLOADS[name], 16)
+        folder = bench.folder / "shared-index"
+        shutil.rmtree(folder, ignore_errors=True)
+        with ExitStack() as stack:
+            ranks = [stack.enter_context(Process()) for _ in range(4)]
+            for rank in ranks:  # Imported, and waiting.
+                rank.run("first batch", path, name, 2)
+            for number, rank in enumerate(ranks):
+                rank.start(
+                    "first batch", path, name, 2, shuffle=True, shard=(number, 4), index=folder
+                )
+            share = sum(rank.result()["bytes"] for rank in ranks) / path.stat().st_size
+        row = {"workload": name} | under("times the data", share, 1.5)
+        bench.add("Read by four ranks with no index, up to their first batches", row)
+
+
+def _made_up_index(bench: Bench) -> None:
+    build = ROOT / "build" / "release"
+    folder = bench.folder / "made-up"
+    shutil.rmtree(folder, ignore_errors=True)
+    with on_cores(2):
+        subprocess.run(["cmake", "--build", build, "-t", "plan_epoch"], check=True, stdout=-3)
+        program = build / "tests" / "plan_epoch"
+        subprocess.run([program, "write", folder, str(_MANY_FILES), "10000000"], check=True)
+        runs = [subprocess.check_output([program, "plan", folder], text=True) for _ in range(3)]
+    shutil.rmtree(folder)
+    opening, planning = (min(float(run.split()[at]) for run in runs) for at in (1, 2))
+    peak = int(re.findall(r"VmHWM:\s*(\d+)", runs[-1])[0]) / 1e3
+    row = {"s to look at the files and load it": opening} | under("s to plan", planning, 3)
+    bench.add(
+        "One rank of 1,000 on a made-up index of 1 TB in 100,000 files",
+        row | under("peak MB", peak, 300),
+    )
+
+
+def _small_files(bench: Bench, ours: Process, release: Process) -> None:
+    folder = bench.folder / "small"
+    if not (folder / str(_MANY_FILES - 1)).exists():
+        folder.mkdir(exist_ok=True)
+        lines = bench.file(WORKLOADS["clicks"]).read_bytes().splitlines(keepends=True)
+        for number in range(_MANY_FILES):
+            first = 10 * number % (len(lines) - 10)
+            (folder / str(number)).write_bytes(b"".join(lines[first : first + 10]))
+    job = ("first batch", folder / "*", "clicks", 2)
+    _check_same([ours, release], *job, shuffle=True)
+    now, before = best_seconds(*(p.timer(*job, shuffle=True) for p in (ours, release)))
+    row = under("s", now, 3) | {"the release": before}
+    bench.add("The first shuffled batch of 100,000 files of ten rows, with a warm index", row)
+
+
+def run(bench: Bench) -> None:
+    with Process() as ours, Process() as other, Process(bench.folder) as release:
+        _one_core(bench, ours, release)
+        if len(CORES) > 1:
+            _two_cores(bench, ours, other)
+        _from_disk(bench, ours, release)
+        _small_files(bench, ours, release)
+    _ranks(bench)
+    _made_up_index(bench)
