@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "order/file_keys.h"
 #include "order/random.h"
-#include "reader/epochs.h"
+#include "reader/planner.h"
 
 namespace rowcast {
 namespace {
@@ -58,11 +58,11 @@ void write_index(const std::string& folder, size_t count, uint64_t size) {
 void plan(const std::string& folder) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
-  Epochs epochs(path_inputs({folder + "/data/*"}), schema(),
-                {.shuffle = true, .shard = Shard{617, 1000}, .index = folder});
-  const uint64_t batches = epochs.num_batches();
+  Planner planner(path_inputs({folder + "/data/*"}), schema(),
+                  {.shuffle = true, .shard = Shard{617, 1000}, .index = folder});
+  const uint64_t batches = planner.num_batches();
   const Clock::time_point opened = Clock::now();
-  epochs.begin();
+  planner.pass_at({});
   const std::chrono::duration<double> opening = opened - start;
   const std::chrono::duration<double> planning = Clock::now() - opened;
   std::cout << batches << ' ' << opening.count() << ' ' << planning.count() << '\n'

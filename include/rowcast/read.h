@@ -19,6 +19,27 @@ struct Shard {
   uint32_t world = 1;
 };
 
+/// Fractions of the rows.
+struct Split {
+  double start = 0;
+  double stop = 1;
+};
+
+/// Sources that are mixed by share in every window. A short one repeats, and a long one is drawn
+/// afresh each epoch.
+struct Mix {
+  struct Source {
+    std::vector<std::string> files;
+    double share = 1;
+  };
+
+  explicit Mix(std::vector<Source> mixed, std::optional<uint64_t> epoch_rows = std::nullopt)
+      : sources(std::move(mixed)), rows(epoch_rows) {}
+
+  std::vector<Source> sources;
+  std::optional<uint64_t> rows;  ///< In an epoch. By default, those of all sources together.
+};
+
 struct ReadOptions {
   size_t batch_size = 1024;
   bool shuffle = false;
@@ -29,8 +50,10 @@ struct ReadOptions {
   size_t threads = 0;  ///< 0 is every core that the process may use.
   /// The folder that holds indexes. Empty for `ROWCAST_INDEX`, or else the user's cache.
   std::string index;
-  size_t shuffle_block = 0;   ///< Bytes that move together. 0 is the default.
-  size_t shuffle_window = 0;  ///< Bytes whose rows are shuffled together. 0 is the default.
+  size_t shuffle_block = 0;    ///< Bytes that move together. 0 is the default.
+  size_t shuffle_window = 0;   ///< Bytes whose rows are shuffled together. 0 is the default.
+  std::optional<Split> split;  ///< Of the rows in file order, unless there is a `split_seed`.
+  std::optional<uint64_t> split_seed;
 };
 
 /// Batches from files, named by paths or globs. For one thread at a time.
@@ -38,6 +61,8 @@ class ROWCAST_API Reader {
  public:
   Reader(const std::vector<std::string>& files, const Schema& schema,
          const ReadOptions& options = {});
+  /// Needs `options.shuffle`.
+  Reader(const Mix& mix, const Schema& schema, const ReadOptions& options);
 
   /// The next batch. After an epoch's last it gives nothing once, then starts the next epoch.
   std::optional<Batch> next();
@@ -47,8 +72,11 @@ class ROWCAST_API Reader {
   void set_epoch(uint64_t epoch);
   /// What the current or last epoch skipped or masked.
   [[nodiscard]] const ErrorReport& errors() const;
-  /// The place after the last batch, as versioned JSON.
+  /// The place after the last batch, as versioned JSON. It is the same on every rank.
   std::string state();
+  /// The place after so many batches of an epoch, counted from a loaded state if that is in it.
+  std::string state_at(uint64_t epoch, uint64_t batch);
+  /// With another world or batch size, the rest of the epoch is dealt out afresh.
   void load_state(std::string_view json);
 
  private:

@@ -3,6 +3,7 @@
 from rowcast._decode import decode
 from rowcast._errors import DecodeError
 from rowcast._fields import Digits, Hash, List, Number, Text, Vocab
+from rowcast._mix import Mix
 from rowcast._outputs import Ragged
 from rowcast._read import infer, read, vocabulary
 from rowcast._reader import Reader
@@ -13,6 +14,7 @@ __all__ = [
     "Digits",
     "Hash",
     "List",
+    "Mix",
     "Number",
     "Ragged",
     "Reader",

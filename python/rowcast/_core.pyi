@@ -3,6 +3,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from rowcast._errors import Errors
+from rowcast._options import BatchOptions
 from rowcast._outputs import Batch
 
 _Described: TypeAlias = list[tuple[str, str, list[int], bool]]
@@ -28,7 +29,7 @@ class Decoder:
 
 class Files:
     def add_paths(self, patterns: list[bytes], /) -> None: ...
-    def add_stream(self, name: bytes, read: Callable[[int], bytes], /) -> None: ...
+    def add_stream(self, name: bytes, read: Callable[[int], bytes], descriptor: int, /) -> None: ...
     def add_seekable(
         self,
         name: bytes,
@@ -37,31 +38,28 @@ class Files:
         lasting: bool,
         /,
     ) -> None: ...
+    def end_source(self, share: float, rows: int | None) -> None:
+        """The files since the last call are one source of a mix with so many rows."""
+
+    def mix(self) -> tuple[list[tuple[int, float]], int | None]: ...
     def names(self) -> list[bytes]: ...
     def all_seekable(self) -> bool: ...
     def progress(self) -> tuple[int, int, bool]:
         """Bytes done, bytes in all (0 if unknown), and whether an index is being made."""
 
 class Pass:
-    def next(self, tick: Callable[[], None], /) -> Batch | None: ...
+    def next(
+        self,
+        tick: Callable[[], None],
+        report: Callable[[list[str]], None],
+        convert: Callable[[Batch], Batch] | None,
+    ) -> Batch | None: ...
     def errors(self) -> Errors: ...
+    def close(self) -> None: ...
 
 class Epochs:
     def __init__(
-        self,
-        files: Files,
-        schema: Schema,
-        batch_size: int,
-        shuffle: bool,
-        seed: int,
-        shard: tuple[int, int] | None,
-        drop_remainder: bool,
-        on_error: OnError,
-        threads: int,
-        zlib: bool,
-        index: bytes,
-        shuffle_block: int,
-        shuffle_window: int,
+        self, files: Files, schema: Schema, options: BatchOptions, on_error: OnError, /
     ) -> None: ...
     def resolved(self) -> Schema: ...
     def outputs(self) -> _Described: ...
@@ -73,6 +71,7 @@ class Epochs:
     def errors(self) -> Errors: ...
     def identity(self) -> list[int]: ...
     def state(self) -> str: ...
+    def state_at(self, epoch: int, batch: int, /) -> str: ...
     def load_state(self, text: str, /) -> None: ...
 
 def simd_target() -> str: ...

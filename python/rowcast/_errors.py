@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -63,6 +64,17 @@ class Errors:
 
     def __str__(self) -> str:
         return self._summary or "no bad records"
+
+
+def merged(parts: Iterable[Errors]) -> Errors:
+    parts = list(parts)
+    return Errors(
+        sum(part.count for part in parts),
+        tuple(example for part in parts for example in part.examples)[:10],
+        dict(sum((Counter(part.causes) for part in parts), Counter())),
+        sum(part.empty_rows for part in parts),
+        "; ".join(part._summary for part in parts),
+    )
 
 
 def policy_of(on_error: str) -> _core.OnError:

@@ -1,17 +1,21 @@
 """Paths, globs and file objects as the core's inputs."""
 
+import contextlib
+import copy
 import io
 import itertools
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import IO, Any, TypeAlias
 
 from rowcast import _core
+from rowcast._errors import warn
+from rowcast._mix import Mix
 
 File: TypeAlias = str | bytes | os.PathLike[str] | IO[bytes]
-Files: TypeAlias = File | Iterable[File] | _core.Files
+Files: TypeAlias = File | Iterable[File] | Mix | _core.Files
 
 # Their objects can seek, but only by decompressing everything again.
 _ARCHIVE_MODULES = ("gzip", "bz2", "lzma", "zipfile", "compression", "zstandard", "isal")
@@ -33,7 +37,14 @@ def listed(files: Any) -> list[Any]:
     is_one = is_path(files) or hasattr(files, "read") or not isinstance(files, Iterable)
     if isinstance(files, set | frozenset):
         raise TypeError("files need an order, and a set has none; sort it")
+    if isinstance(files, Mapping):
+        warn("the values of a dict of files are ignored; to mix by share, pass rc.Mix(files)")
     return [files] if is_one else list(files)
+
+
+def each_file(files: Any) -> list[Any]:
+    sources = [source for source, _ in files._sources] if isinstance(files, Mix) else [files]
+    return [file for source in sources for file in listed(source)]
 
 
 def open_files(files: Files) -> _core.Files:
@@ -41,6 +52,16 @@ def open_files(files: Files) -> _core.Files:
     if isinstance(files, _core.Files):
         return files
     inputs = _core.Files()
+    if isinstance(files, Mix):
+        for source, share in files._sources:
+            _add_files(inputs, source)
+            inputs.end_source(share, files._rows)
+    else:
+        _add_files(inputs, files)
+    return inputs
+
+
+def _add_files(inputs: _core.Files, files: Any) -> None:
     for is_local, group in itertools.groupby(listed(files), _is_local):
         if is_local:
             inputs.add_paths([os.fsencode(os.path.expanduser(path)) for path in group])
@@ -50,7 +71,6 @@ def open_files(files: Files) -> _core.Files:
                 _add_remote(inputs, os.fsdecode(file))
             else:
                 _add_object(inputs, file)
-    return inputs
 
 
 def lasting_paths(inputs: _core.Files) -> list[str]:
@@ -58,6 +78,36 @@ def lasting_paths(inputs: _core.Files) -> list[str]:
     names = map(os.fsdecode, inputs.names())
     here = os.getcwd()
     return [name if has_scheme(name) else os.path.join(here, name) for name in names]
+
+
+class Reopenable:
+    """Files for copies of an object in other processes, with their globs expanded once."""
+
+    def __init__(self, files: Files) -> None:
+        self._given: Any = files if isinstance(files, Mix) else listed(files)
+        self._opened: tuple[int, _core.Files] | None = None
+        self.is_shareable = self.opened.all_seekable() and all(map(is_path, each_file(self._given)))
+        if not self.is_shareable:
+            return
+        paths = iter(lasting_paths(self.opened))
+        if isinstance(files, Mix):
+            self._given = copy.copy(files)
+            self._given._sources = [
+                (tuple(itertools.islice(paths, count)), share)
+                for count, share in self.opened.mix()[0]
+            ]
+        else:
+            self._given = list(paths)
+        self._opened = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_opened": None}
+
+    @property
+    def opened(self) -> _core.Files:
+        if self._opened is None or self._opened[0] != os.getpid():
+            self._opened = os.getpid(), open_files(self._given)
+        return self._opened[1]
 
 
 def _add_remote(inputs: _core.Files, pattern: str) -> None:
@@ -71,6 +121,14 @@ def _add_remote(inputs: _core.Files, pattern: str) -> None:
     for path in _file_system.expand(pattern):
         version, read = partial(_file_system.version, path), partial(_file_system.read, path)
         inputs.add_seekable(os.fsencode(path), version, read, True)
+
+
+def _descriptor(file: Any) -> int:
+    """One that shows whether a read would wait, or else -1."""
+    with contextlib.suppress(OSError, ValueError, AttributeError):
+        if isinstance(file, io.BufferedReader | io.FileIO) or os.path.isfile(file.fileno()):
+            return int(file.fileno())
+    return -1
 
 
 def _add_object(inputs: _core.Files, file: Any) -> None:
@@ -91,7 +149,7 @@ def _add_object(inputs: _core.Files, file: Any) -> None:
         # read1 returns what a pipe has, without waiting for all that was asked.
         has_read1 = getattr(type(file), "read1", io.BufferedIOBase.read1) != io.BufferedIOBase.read1
         read = file.read1 if has_read1 else file.read
-        inputs.add_stream(name, lambda size: checked(read(size)))
+        inputs.add_stream(name, lambda size: checked(read(size)), _descriptor(file))
         return
     start = file.tell()
 

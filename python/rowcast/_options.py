@@ -1,9 +1,11 @@
 """The options that every reader of batches takes."""
 
+import numbers
 import operator
 import os
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, TypeAlias
 
 from rowcast import _core
 from rowcast._errors import OnError, policy_of
@@ -31,6 +33,25 @@ def epoch_of(epoch: int) -> int:
     return count_of("epoch", epoch, 0, 2**63 - 1)
 
 
+def _seed_of(name: str, seed: object) -> int:
+    return count_of(name, seed, -(2**63), 2**64 - 1) % 2**64
+
+
+def split_of(split: Any, seed: int | None) -> tuple[tuple[float, float] | None, int | None]:
+    if split is None and seed is not None:
+        raise ValueError("split_seed needs split, as in split=(0, 0.9)")
+    if split is None:
+        return None, None
+    is_pair = isinstance(split, tuple | list) and len(split) == 2
+    if not is_pair or not all(isinstance(bound, numbers.Real) for bound in split):
+        raise TypeError(f"split must be two fractions of the rows, as in (0, 0.9), not {split!r}")
+    if not 0 <= split[0] < split[1] <= 1:
+        raise ValueError(f"split is (start, stop) with 0 <= start < stop <= 1, not {split!r}")
+    return (float(split[0]), float(split[1])), None if seed is None else _seed_of(
+        "split_seed", seed
+    )
+
+
 @dataclass
 class BatchOptions:
     batch_size: int
@@ -40,14 +61,27 @@ class BatchOptions:
     drop_remainder: bool = False
     on_error: OnError = "raise"
     threads: int | None = None
+    split: tuple[float, float] | None = None
+    split_seed: int | None = None
     index: Folder | None = None
     shuffle_block: int | None = None
     shuffle_window: int | None = None
     zlib: bool = False
 
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "BatchOptions":
+        """Those that a function was called with, from its `locals()`."""
+        return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
+
+    @property
+    def index_path(self) -> bytes:
+        return os.fsencode(self.index or "")
+
     def __post_init__(self) -> None:
+        self.threads = threads_of(self.threads) or None
+        self.split, self.split_seed = split_of(self.split, self.split_seed)
         self.batch_size = count_of("batch_size", self.batch_size, 1)
-        self.seed = count_of("seed", self.seed, -(2**63), 2**64 - 1) % 2**64
+        self.seed = _seed_of("seed", self.seed)
         self.shuffle, self.drop_remainder = bool(self.shuffle), bool(self.drop_remainder)
         if self.index is not None:
             # So that it is the same folder in a worker, and after a change of directory.
@@ -62,18 +96,4 @@ class BatchOptions:
             self.shard = count_of("shard's rank", self.shard[0], 0, world - 1), world
 
     def open(self, files: _core.Files, schema: Schema) -> _core.Epochs:
-        return _core.Epochs(
-            files,
-            check_schema(schema)._native,
-            self.batch_size,
-            self.shuffle,
-            self.seed,
-            self.shard,
-            self.drop_remainder,
-            policy_of(self.on_error),
-            threads_of(self.threads),
-            self.zlib,
-            os.fsencode(self.index or ""),
-            self.shuffle_block or 0,
-            self.shuffle_window or 0,
-        )
+        return _core.Epochs(files, check_schema(schema)._native, self, policy_of(self.on_error))

@@ -24,6 +24,9 @@ class Progress:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         if self._leave:
             self._draw()
         if self._bar is not None:

@@ -5,6 +5,7 @@ from typing import Any
 from rowcast import _core, _json
 from rowcast._errors import OnError, policy_of, report
 from rowcast._files import Files, open_files
+from rowcast._mix import Mix
 from rowcast._options import count_of, threads_of
 from rowcast._outputs import Batch
 from rowcast._progress import Progress
@@ -30,6 +31,8 @@ def read(
         progress: Whether to show a bar. By default, for a long read on a terminal.
         **schema_options: `Schema`'s options, when there is no schema.
     """
+    if isinstance(files, Mix):
+        raise TypeError("a Mix has epochs; read it with rc.Reader, or pass its files")
     dialect = dialect_of(schema_options)
     if schema is not None and dialect:
         raise TypeError(f"set {next(iter(dialect))}= on the schema, not on read")

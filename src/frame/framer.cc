@@ -187,6 +187,12 @@ size_t frame(std::string_view text, bool last, const Framing& framing, uint64_t&
   return Framer(text, last, framing, line, records).run(line, limits);
 }
 
+std::string describe(const Framing& framing) {
+  const auto& [syntax, comment, blanks] = framing;
+  return concat(syntax.delimiter, syntax.quote, int{syntax.quoting}, int{syntax.trim},
+                static_cast<int>(blanks), comment, '\n');
+}
+
 size_t line_end_size(std::string_view text, bool last) {
   const size_t returns = text.find_first_not_of('\r');
   if (returns == std::string_view::npos) return last ? 1 : 0;

@@ -26,6 +26,9 @@ struct Framing {
   Blanks blanks = Blanks::drop_rows;
 };
 
+/// The same for two framings only if they find the same records.
+std::string describe(const Framing& framing);
+
 struct Records {
   PooledVector<std::string_view> text;  ///< Without line ends.
   PooledVector<uint64_t> lines;         ///< The physical line on which each starts.

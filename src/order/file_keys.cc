@@ -45,12 +45,10 @@ FileKeys keys_of(const FileSet& files, const FileLayout& layout) {
   std::string name = files.inputs()[layout.index]->lasting_name();
   if (name.empty()) name = concat(layout.index);
   const FileVersion& version = layout.version.value();
-  const auto& [syntax, comment, blanks] = layout.framing;
   const Sizes& sizes = files.options().sizes;
   const std::string framing =
-      concat(syntax.delimiter, syntax.quote, int{syntax.quoting}, int{syntax.trim},
-             static_cast<int>(blanks), int{layout.seekable}, int{files.options().zlib}, comment,
-             '\n', layout.seekable ? "" : files.schema()->dialect.encoding.value_or(""), '\n',
+      concat(describe(layout.framing), int{layout.seekable}, int{files.options().zlib},
+             layout.seekable ? "" : files.schema()->dialect.encoding.value_or(""), '\n',
              sizes.index_block, ' ', sizes.index_block_rows);
   // What is detected in such a file is mostly the schema's own options.
   const bool is_empty = layout.seekable && layout.data_start.offset == version.size;
@@ -60,7 +58,7 @@ FileKeys keys_of(const FileSet& files, const FileLayout& layout) {
 }
 
 void add_content_keys(const FileSet& files, std::span<Index::File> indexed) {
-  parallel_for(indexed.size(), threads_for_looking(indexed.size(), files.reading_threads()),
+  parallel_for(indexed.size(), files.threads_for_looking(indexed.size()),
                [&](size_t i) { indexed[i].keys.content = sample(files, *indexed[i].layout); });
   // Files of one set that only look alike must not be taken for copies of each other.
   std::unordered_map<uint64_t, uint64_t> alike;

@@ -36,8 +36,9 @@ std::span<const Block> BlockReader::read(const Index::Segment& segment) {
   last_ = &segment;
   blocks_.resize(stored.size());
   TextPosition at{segment.entry->begin, segment.line};
-  for (size_t i = 0; i < stored.size(); ++i) {
-    blocks_[i] = {at.offset, at.line, stored[i].bytes, stored[i].rows, stored[i].checksum};
+  uint64_t row = segment.first_row;
+  for (size_t i = 0; i < stored.size(); row += stored[i++].rows) {
+    blocks_[i] = {at.offset, at.line, row, stored[i].bytes, stored[i].rows, stored[i].checksum};
     at = {at.offset + stored[i].bytes, at.line + stored[i].lines};
   }
   return blocks_;

@@ -18,6 +18,7 @@ namespace rowcast {
 struct Block {
   uint64_t offset = 0;
   uint64_t line = 0;
+  uint64_t first_row = 0;  ///< Among those of all the files.
   uint32_t bytes = 0;
   uint32_t rows = 0;
   uint32_t checksum = 0;

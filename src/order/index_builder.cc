@@ -77,7 +77,7 @@ class IndexBuilder {
     // The first file with a record settles the outputs, which the others are then held to.
     size_t first = 0;
     while (first < count && !files_.has_outputs()) look(first++);
-    parallel_for(count - first, threads_for_looking(count - first, files_.reading_threads()),
+    parallel_for(count - first, files_.threads_for_looking(count - first),
                  [&](size_t i) { look(first + i); });
     uint64_t name = 0;
     for (const Index::File& file : index_.files) {

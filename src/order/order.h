@@ -1,16 +1,27 @@
-// Which rows a rank reads in an epoch, and in what order: a pure function of the index, the options
-// and the epoch. Stored states count on it, so it must never change within a state version.
+// Which rows a rank reads in an epoch, and in what order: a pure function of the index and an
+// OrderRules. Stored states count on it, so it must never change within a version of the order.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
-#include "order/share.h"
-#include "rowcast/read.h"
+#include "order/selection.h"
+#include "order/stage.h"
 
 namespace rowcast {
+
+struct OrderRules {
+  bool shuffle = false;
+  uint64_t seed = 0;
+  uint64_t epoch = 0;
+  uint64_t owning_epoch = 0;  ///< The epoch whose shares the ranks have.
+  uint64_t unit_bytes = 0;    ///< For Units.
+  uint64_t window_bytes = 0;
+  std::vector<Stage> stages;  ///< The last is the one to plan.
+  uint64_t rank = 0;
+};
 
 /// Blocks that are read, and shuffled, together.
 struct Window {
@@ -19,58 +30,40 @@ struct Window {
   uint64_t rows = 0;
 };
 
-/// How a rank's rows fall into batches. The defaults are for rows that are not counted.
-struct BatchBounds {
-  uint64_t batch_size = 1;
-  uint64_t rows = UINT64_MAX;
-  uint64_t batches = UINT64_MAX;
-  /// A rank with a row fewer holds one back from its last full batch, so that no batch is empty.
-  bool holds_back = false;
-
-  [[nodiscard]] bool is_counted() const { return rows != UINT64_MAX; }
-  /// `batch` may be `batches`.
-  [[nodiscard]] uint64_t first_row(uint64_t batch) const {
-    return std::min(batch * batch_size, holds_back ? rows - (batches - batch) : rows);
-  }
-  [[nodiscard]] uint64_t batch_of(uint64_t row) const {
-    const uint64_t usual = row / batch_size;
-    return usual + 1 < batches && first_row(usual + 1) <= row ? usual + 1 : usual;
-  }
-};
-
-/// The same on every rank. Throws if there are fewer rows than ranks.
-uint64_t count_batches(uint64_t rows, const ReadOptions& options);
-
 class Order {
  public:
   /// Throws IndexDamaged.
-  Order(std::shared_ptr<const Index> index, const ReadOptions& options, uint64_t epoch,
-        const Sizes& sizes);
+  Order(std::shared_ptr<const Index> index, Selection selection, OrderRules rules);
   Order(const Order&) = delete;
   Order& operator=(const Order&) = delete;
 
   [[nodiscard]] const Index& index() const { return *index_; }
-  [[nodiscard]] bool shuffles() const { return shuffles_; }
+  [[nodiscard]] const Units& units() const { return units_; }
+  [[nodiscard]] bool shuffles() const { return rules_.shuffle; }
   [[nodiscard]] const BatchBounds& bounds() const { return bounds_; }
   [[nodiscard]] std::span<const BlockPart> parts() const { return parts_; }
   [[nodiscard]] const std::vector<Window>& windows() const { return windows_; }
   [[nodiscard]] size_t window_of(uint64_t row) const;
   /// For a pass that shuffles.
   [[nodiscard]] PooledVector<uint32_t> row_order(size_t window) const;
-  [[nodiscard]] uint64_t bytes() const { return bytes_; }
+  /// Which of its block's rows a part has, in rising order.
+  void list_rows(const BlockPart& part, std::vector<uint16_t>& rows) const;
 
  private:
-  void cut_windows(size_t target);
+  [[nodiscard]] PooledVector<uint32_t> row_order(size_t stage, uint64_t rank, size_t window,
+                                                 uint64_t rows) const;
+  /// Appends what a rank of an earlier stage had not delivered of its share.
+  void add_rest(size_t stage, uint64_t rank, Parts share, uint64_t delivered, Parts& rest);
+  Parts undelivered(const Window& window, std::span<const uint32_t> delivered);
 
   std::shared_ptr<const Index> index_;
-  bool shuffles_;
-  uint64_t seed_;
-  uint64_t epoch_;
-  uint32_t rank_;
+  Selection selection_;
+  OrderRules rules_;
+  Units units_;
   BatchBounds bounds_;
-  uint64_t bytes_ = 0;
-  std::vector<BlockPart> parts_;
+  Parts parts_;
   std::vector<Window> windows_;
+  std::vector<std::vector<uint16_t>> lists_;
 };
 
 }  // namespace rowcast

@@ -1,33 +1,48 @@
-// The blocks that hold some of an epoch's rows, found without laying out the whole epoch.
+// The blocks that hold some of a set's rows, found without laying out all of the set.
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
-#include "order/index.h"
-#include "order/random.h"
+#include "order/deal.h"
+#include "order/parts.h"
+#include "order/row_set.h"
 
 namespace rowcast {
 
-/// The rows of a block that belong to a share: all of them, except at its ends.
-struct BlockPart {
-  uint64_t offset : 48;
-  uint64_t block_rows : 16;
-  uint64_t line : 48;
-  uint64_t skip : 16;
-  uint32_t bytes;
-  uint32_t checksum;
-  uint32_t file;
-  uint32_t rows;
+/// Share i has the set's rows [cuts[i], cuts[i + 1]), in file order.
+std::vector<Parts> shares_in_order(const Index& index, const RowSet& rows,
+                                   std::span<const uint64_t> cuts);
+
+/// Shuffles the units that hold a set's rows, as often as it is asked.
+class Shuffler {
+ public:
+  Shuffler(const Units& units, const RowSet& rows);
+
+  /// The same, once the units are shuffled.
+  std::vector<Parts> shares(std::span<const uint64_t> cuts, const Random& random);
+
+ private:
+  /// The units that a segment has rows of. They are numbered in file order.
+  struct Span {
+    const Index::Segment* segment;
+    uint64_t begin;
+    uint64_t end;
+  };
+
+  template <class Use>
+  void visit(uint64_t begin, uint64_t end, Use use);
+  /// The rows in all rounds before each, and before the end.
+  std::vector<uint64_t> rows_before_rounds(const Deal& deal);
+  /// The blocks of the units, in their order.
+  Parts blocks_of(std::vector<uint64_t> chosen);
+
+  const Units& units_;
+  const RowSet& rows_;
+  BlockReader blocks_;
+  std::vector<Span> spans_;
+  uint64_t count_ = 0;
 };
-
-/// Rows [begin, end) in file order.
-std::vector<BlockPart> share_in_order(const Index& index, uint64_t begin, uint64_t end);
-
-/// Rows [begin, end) once the units are shuffled. A unit is the blocks that start in one stretch of
-/// `unit_bytes`, or each block if that is 0, or all of a file that cannot seek.
-/// `random` moves on as if all of the epoch had been shuffled.
-std::vector<BlockPart> share_shuffled(const Index& index, uint64_t unit_bytes, uint64_t begin,
-                                      uint64_t end, Random& random);
 
 }  // namespace rowcast

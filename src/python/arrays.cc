@@ -10,6 +10,7 @@
 
 #include <array>
 
+#include "python/calls.h"
 #include "schema/dtype.h"
 
 namespace rowcast::python {
@@ -24,10 +25,13 @@ constexpr std::array<int, 14> kTypes = {
 nb::object new_array(DType dtype, size_t rows, std::span<const size_t> dims, void* data) {
   std::array<npy_intp, 4> shape = {static_cast<npy_intp>(rows)};
   std::ranges::copy(dims, shape.begin() + 1);
-  PyObject* array =
-      PyArray_NewFromDescr(&PyArray_Type, PyArray_DescrFromType(kTypes[static_cast<size_t>(dtype)]),
-                           static_cast<int>(dims.size()) + 1, shape.data(), nullptr, data,
-                           data != nullptr ? NPY_ARRAY_CARRAY : 0, nullptr);
+  // NumPy lets go of the GIL to clear memory.
+  PyObject* array = call_python([&] {
+    return PyArray_NewFromDescr(&PyArray_Type,
+                                PyArray_DescrFromType(kTypes[static_cast<size_t>(dtype)]),
+                                static_cast<int>(dims.size()) + 1, shape.data(), nullptr, data,
+                                data != nullptr ? NPY_ARRAY_CARRAY : 0, nullptr);
+  });
   if (array == nullptr) nb::raise_python_error();
   return nb::steal(array);
 }
@@ -89,8 +93,9 @@ void TextColumns::add(const Batch& text, bool first) {
 }
 
 BatchMaker::BatchMaker(const std::vector<Output>& outputs)
-    : ragged_(nb::module_::import_("rowcast._outputs").attr("Ragged")) {
-  if (PyArray_API == nullptr && _import_array() != 0) nb::raise_python_error();
+    : ragged_(call_python(
+          [] { return nb::getattr(nb::module_::import_("rowcast._outputs"), "Ragged"); })) {
+  if (PyArray_API == nullptr && call_python(_import_array) != 0) nb::raise_python_error();
   for (const Output& output : outputs)
     blank_[names_.emplace_back(output.name.data(), output.name.size())] = nb::none();
 }
@@ -113,8 +118,9 @@ nb::dict BatchMaker::make(Batch batch, TextColumns* text) const {
       values = string_array(std::move(strings), rows, output.dims);
     }
     if (output.ragged) {
-      values = ragged_(values,
-                       number_array(std::move(array.row_splits), DType::int64, batch.rows + 1, {}));
+      const nb::object splits =
+          number_array(std::move(array.row_splits), DType::int64, batch.rows + 1, {});
+      values = call_python([&] { return ragged_(values, splits); });
     }
     if (PyDict_SetItem(arrays.ptr(), names_[i].ptr(), values.ptr()) != 0) nb::raise_python_error();
   }

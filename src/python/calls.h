@@ -1,9 +1,13 @@
 // Calling the core from Python, and Python from the core.
 #pragma once
 
+#include <cxxabi.h>
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 #include <chrono>
+#include <stdexcept>
+#include <utility>
 
 #include "base/interrupts.h"
 
@@ -11,17 +15,73 @@ namespace rowcast::python {
 
 namespace nb = nanobind;
 
+/// Once the interpreter is exiting, it ends any other thread that wants the GIL by unwinding its
+/// stack. C++ frames do not survive that, so the thread sleeps here until the process ends.
+template <class Call>
+auto call_python(Call call) {
+  try {
+    return call();
+  } catch (const abi::__forced_unwind&) {
+    while (true) pause();
+  }
+}
+
+/// Releases the GIL for its lifetime.
+class Released {
+ public:
+  Released() { state = PyEval_SaveThread(); }
+  Released(const Released&) = delete;
+  Released& operator=(const Released&) = delete;
+  ~Released() {
+    call_python([] { PyEval_RestoreThread(std::exchange(state, nullptr)); });
+  }
+
+  static inline thread_local PyThreadState* state = nullptr;
+};
+
+/// Holds the GIL for its lifetime, on any thread.
+class Acquired {
+ public:
+  Acquired() : was_released_(Released::state != nullptr) {
+    if (!was_released_ && Py_IsInitialized() == 0) throw std::runtime_error("Python is exiting");
+    call_python([this] {
+      if (was_released_) return PyEval_RestoreThread(std::exchange(Released::state, nullptr));
+      before_ = PyGILState_Ensure();
+    });
+  }
+  Acquired(const Acquired&) = delete;
+  Acquired& operator=(const Acquired&) = delete;
+  ~Acquired() {
+    if (was_released_) {
+      Released::state = PyEval_SaveThread();
+    } else {
+      call_python([this] { PyGILState_Release(before_); });
+    }
+  }
+
+ private:
+  bool was_released_;
+  PyGILState_STATE before_ = PyGILState_UNLOCKED;
+};
+
+template <class Call>
+auto with_gil(Call call) {
+  const Acquired acquired;
+  return call_python(call);
+}
+
 /// Runs `work` without the GIL. Every so often it lets signal handlers run and calls `tick`.
 template <class Work>
 auto run_released(nb::handle tick, Work work) {
   using Clock = std::chrono::steady_clock;
   Clock::time_point next = Clock::now() + InterruptCheck::kInterval;
-  const nb::gil_scoped_release released;
+  const Released released;
   const InterruptCheck interrupts([&] {
     if (Clock::now() < next) return;
-    const nb::gil_scoped_acquire acquired;
-    if (PyErr_CheckSignals() != 0) nb::raise_python_error();
-    if (!tick.is_none()) tick();
+    with_gil([&] {
+      if (PyErr_CheckSignals() != 0) nb::raise_python_error();
+      if (!tick.is_none()) tick();
+    });
     next = Clock::now() + InterruptCheck::kInterval;
   });
   return work();
@@ -30,5 +90,6 @@ auto run_released(nb::handle tick, Work work) {
 void bind_decoding(nb::module_& module);
 void bind_inputs(nb::module_& module);
 void bind_reading(nb::module_& module);
+void bind_epochs(nb::module_& module);
 
 }  // namespace rowcast::python

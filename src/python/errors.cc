@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "decode/errors/explain.h"
+#include "python/calls.h"
 
 namespace rowcast::python {
 namespace {
@@ -15,14 +16,18 @@ nb::object lossy_text(std::string_view bytes) {
                                         "backslashreplace"));
 }
 
+template <class... Arguments>
+nb::object construct(const char* module, const char* name, const Arguments&... arguments) {
+  return call_python([&] { return nb::module_::import_(module).attr(name)(arguments...); });
+}
+
 }  // namespace
 
 nb::object to_exception(const BadRecord& record) {
   const nb::object path =
       record.path.empty() ? nb::none() : nb::steal(PyUnicode_DecodeFSDefault(record.path.c_str()));
-  nb::object error = nb::module_::import_("rowcast._errors")
-                         .attr("DecodeError")(lossy_text(record.message), path, record.line,
-                                              record.column, lossy_text(record.text));
+  nb::object error = construct("rowcast._errors", "DecodeError", lossy_text(record.message), path,
+                               record.line, record.column, lossy_text(record.text));
   error.attr("_context") =
       nb::make_tuple(printable(record.before), printable(record.text), printable(record.after));
   return error;
@@ -31,9 +36,8 @@ nb::object to_exception(const BadRecord& record) {
 nb::object to_errors(const ErrorReport& report, OnError on_error) {
   nb::list examples;
   for (const BadRecord& example : report.examples) examples.append(to_exception(example));
-  return nb::module_::import_("rowcast._errors")
-      .attr("Errors")(report.count, nb::tuple(examples), report.causes, report.empty_rows,
-                      summarize(report, on_error));
+  return construct("rowcast._errors", "Errors", report.count, nb::tuple(examples), report.causes,
+                   report.empty_rows, summarize(report, on_error));
 }
 
 }  // namespace rowcast::python

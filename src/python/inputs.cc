@@ -1,8 +1,10 @@
 // Paths and Python file objects as inputs.
 #include "python/inputs.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <poll.h>
 
 #include <cstring>
 
@@ -12,32 +14,47 @@ namespace rowcast::python {
 namespace {
 
 // A callable that the core may copy and drop without the GIL.
-using Callback = std::shared_ptr<nb::object>;
+using Callback = std::shared_ptr<PyObject>;
 
 Callback hold(nb::object callable) {
-  return {new nb::object(std::move(callable)), [](const nb::object* held) {
-            const nb::gil_scoped_acquire acquired;
-            delete held;
+  return {callable.release().ptr(), [](PyObject* held) {
+            // Not in a destructor of its own, since closing a file lets go of the GIL.
+            if (Py_IsInitialized() != 0) with_gil([&] { Py_DECREF(held); });
           }};
 }
 
 template <class... Arguments>
 size_t read_into(char* to, size_t size, const Callback& read, Arguments... arguments) {
-  const nb::gil_scoped_acquire acquired;
-  const auto bytes = nb::cast<nb::bytes>((*read)(arguments..., size));
-  if (bytes.size() > size)
-    throw nb::value_error("a file object returned more bytes than it was asked for");
-  std::memcpy(to, bytes.c_str(), bytes.size());
-  return bytes.size();
+  return with_gil([&] {
+    const auto bytes = nb::cast<nb::bytes>(nb::handle(read.get())(arguments..., size));
+    if (bytes.size() > size)
+      throw nb::value_error("a file object returned more bytes than it was asked for");
+    std::memcpy(to, bytes.c_str(), bytes.size());
+    return bytes.size();
+  });
 }
 
 class ObjectSource : public Source {
  public:
-  explicit ObjectSource(Callback read) : read_(std::move(read)) {}
-  size_t read(char* to, size_t size) override { return read_into(to, size, read_); }
+  ObjectSource(Callback read, int descriptor) : read_(std::move(read)), descriptor_(descriptor) {}
+
+  size_t read(char* to, size_t size) override {
+    const size_t count = read_into(to, size, read_);
+    ran_short_ = count < size;
+    return count;
+  }
+
+  // With no descriptor, a short read is the only sign of a pause, and none of how long it is.
+  bool ready(int milliseconds) override {
+    if (descriptor_ < 0) return !ran_short_ || milliseconds != 0;
+    pollfd wanted{.fd = descriptor_, .events = POLLIN};
+    return poll(&wanted, 1, milliseconds) != 0;
+  }
 
  private:
   Callback read_;
+  int descriptor_;
+  bool ran_short_ = false;
 };
 
 std::string to_string(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
@@ -50,18 +67,19 @@ void add_paths(Files& files, const nb::list& given) {
   std::ranges::move(found, std::back_inserter(files.inputs));
 }
 
-void add_stream(Files& files, const nb::bytes& name, nb::object read) {
-  files.inputs.push_back(stream_input(to_string(name), true, [read = hold(std::move(read))] {
-    return std::make_unique<ObjectSource>(read);
-  }));
+void add_stream(Files& files, const nb::bytes& name, nb::object read, int descriptor) {
+  files.inputs.push_back(
+      stream_input(to_string(name), true, [read = hold(std::move(read)), descriptor] {
+        return std::make_unique<ObjectSource>(read, descriptor);
+      }));
 }
 
 void add_seekable(Files& files, const nb::bytes& name, nb::object version, nb::object read,
                   bool lasting) {
   ForeignFile file{.lasting = lasting};
   file.version = [version = hold(std::move(version))] {
-    const nb::gil_scoped_acquire acquired;
-    const auto [size, modified] = nb::cast<std::pair<uint64_t, uint64_t>>((*version)());
+    const auto [size, modified] = with_gil(
+        [&] { return nb::cast<std::pair<uint64_t, uint64_t>>(nb::handle(version.get())()); });
     return FileVersion{size, modified};
   };
   file.read = [read = hold(std::move(read))](uint64_t offset, char* to, size_t size) {
@@ -78,6 +96,22 @@ void bind_inputs(nb::module_& module) {
       .def("add_paths", add_paths)
       .def("add_stream", add_stream)
       .def("add_seekable", add_seekable)
+      .def(
+          "end_source",
+          [](Files& files, double share, std::optional<uint64_t> rows) {
+            size_t count = files.inputs.size();
+            for (const Mixture::Source& source : files.mixture.sources) count -= source.files;
+            files.mixture.sources.push_back({count, share});
+            files.mixture.rows = rows;
+          },
+          nb::arg("share"), nb::arg("rows").none())
+      .def("mix",
+           [](const Files& files) {
+             nb::list sources;
+             for (const auto& [count, share] : files.mixture.sources)
+               sources.append(nb::make_tuple(count, share));
+             return nb::make_tuple(sources, files.mixture.rows);
+           })
       .def("names",
            [](const Files& files) {
              nb::list names;

@@ -49,4 +49,5 @@ NB_MODULE(_core, module) {
   bind_decoding(module);
   bind_inputs(module);
   bind_reading(module);
+  bind_epochs(module);
 }

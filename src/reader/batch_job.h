@@ -9,16 +9,9 @@
 
 #include "decode/batch_builder.h"
 #include "decode/batch_cutter.h"
-#include "order/order.h"
-#include "scan/file_stream.h"
+#include "reader/place.h"
 
 namespace rowcast {
-
-/// A place between two batches of a pass.
-struct Position {
-  uint64_t batch = 0;     ///< The batches before it.
-  StreamPosition stream;  ///< Only for a pass in file order.
-};
 
 /// Its parts decode straight into their rows, on any threads. The last to end finishes the batch.
 class BatchJob : public Job {

@@ -12,6 +12,11 @@ namespace {
 // Asking for what is already in memory would cost a tenth of decoding it, so a few spots decide.
 constexpr size_t kProbes = 8;
 
+// A mix, or a resumed epoch, may have a block twice in a row. It is read once.
+bool repeats(std::span<const BlockPart> parts, size_t i) {
+  return i != 0 && parts[i].file == parts[i - 1].file && parts[i].offset == parts[i - 1].offset;
+}
+
 // Calls `use(file, ranges)` for each run of one file's blocks, with neighbours merged.
 template <class Use>
 void for_each_file(std::span<const BlockPart> parts, Use use) {
@@ -20,7 +25,7 @@ void for_each_file(std::span<const BlockPart> parts, Use use) {
     const BlockPart& part = parts[i];
     if (!ranges.empty() && ranges.back().offset + ranges.back().size == part.offset) {
       ranges.back().size += part.bytes;
-    } else {
+    } else if (!repeats(parts, i)) {
       ranges.push_back({part.offset, part.bytes});
     }
     if (i + 1 < parts.size() && parts[i + 1].file == part.file) continue;
@@ -47,7 +52,8 @@ std::shared_ptr<RangeReader> BlockLoader::ranges_of(uint32_t file) {
 void BlockLoader::read_stream(uint32_t file, std::span<const ByteRange> ranges, char* to) {
   const FileLayout& layout = layout_of(file);
   std::unique_ptr<OpenStream>& open = streams_[file];
-  if (!open) open = std::make_unique<OpenStream>(OpenStream{files_.text_from(layout, 0)});
+  if (!open || open->offset > ranges[0].offset)
+    open = std::make_unique<OpenStream>(OpenStream{files_.text_from(layout, 0)});
   for (const auto& [offset, size] : ranges) {
     if (!open->source->discard(offset - open->offset) || open->source->read_fully(to, size) != size)
       index_.refuse(file);
@@ -75,11 +81,16 @@ uint64_t BlockLoader::frame_block(const BlockPart& part, const char* text, Recor
     records.resize(records.size_without_trailing_blanks(known));
   if (records.size() - known != rows || !(ends_file || is_line_end(block.back())))
     index_.refuse(part.file);
-  if (part.skip != 0) {
-    records.erase(known, part.skip);
-    records.empty_rows.resize(empty_rows);  // The rank that has the block's start reports them.
+  if (part.rows == rows) return line;
+  std::vector<uint16_t> kept;
+  order_.list_rows(part, kept);
+  for (size_t i = 0; i < kept.size(); ++i) {
+    records.text[known + i] = records.text[known + kept[i]];
+    records.lines[known + i] = records.lines[known + kept[i]];
   }
-  records.resize(known + part.rows);
+  records.resize(known + kept.size());
+  // Whoever has the block's first row reports them.
+  if (kept[0] != 0) records.empty_rows.resize(empty_rows);
   return line;
 }
 
@@ -98,9 +109,9 @@ uint64_t BlockLoader::load(std::span<const BlockPart> parts, char* to, Records& 
   });
   std::memset(end, 0, kPadding);
   uint64_t line = 0;
-  for (const BlockPart& part : parts) {
-    line = frame_block(part, to, records);
-    to += part.bytes;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (i != 0 && !repeats(parts, i)) to += parts[i - 1].bytes;
+    line = frame_block(parts[i], to, records);
   }
   return line;
 }

@@ -7,16 +7,16 @@
 #include <span>
 #include <vector>
 
-#include "order/share.h"
+#include "order/order.h"
 
 namespace rowcast {
 
 /// Several threads may use it at once. But a file that cannot seek must be asked for by one at a
-/// time, in rising order.
+/// time, and is read again from its start unless that is in rising order.
 class BlockLoader {
  public:
-  BlockLoader(const FileSet& files, const Index& index)
-      : files_(files), index_(index), streams_(index.files.size()) {}
+  BlockLoader(const FileSet& files, const Order& order)
+      : files_(files), order_(order), index_(order.index()), streams_(index_.files.size()) {}
 
   /// Puts the blocks side by side at `to`, with padding after them, and appends their records.
   /// Returns the line that follows the last.
@@ -43,6 +43,7 @@ class BlockLoader {
   uint64_t frame_block(const BlockPart& part, const char* text, Records& records) const;
 
   const FileSet& files_;
+  const Order& order_;
   const Index& index_;
   std::vector<std::unique_ptr<OpenStream>> streams_;
   std::mutex mutex_;

@@ -11,7 +11,7 @@ constexpr size_t kPrefetched = size_t{16} << 20;
 }  // namespace
 
 BlockSource::BlockSource(const FileSet& files, const Order& order, const WantedBatches& wanted)
-    : files_(files), order_(order), wanted_(wanted), loader_(files, order.index()) {
+    : files_(files), order_(order), wanted_(wanted), loader_(files, order) {
   const BatchBounds& bounds = order.bounds();
   end_row_ = bounds.first_row(std::min(wanted.end, bounds.batches));
   row_ = bounds.first_row(std::min(wanted.from(0), bounds.batches));
@@ -81,7 +81,7 @@ void BlockSource::start_in_order(Load& load, Executor& executor) {
     chunk.buffer = Buffer(bytes + kPadding);
     chunk.text = chunk.buffer.data();
     chunk.offset = parts[0].offset;
-    chunk.records.reserve(rows);
+    chunk.records.reserve(rows + parts[0].block_rows);
     chunk.end = {chunk.offset + bytes, loader_.load(parts, chunk.buffer.data(), chunk.records)};
   };
   executor.start(load.tasks, load.stretch.has_stream ? Priority::chain : Priority::load, read,

@@ -1,57 +1,47 @@
-// Passes over the same files, one after another: the index, the epoch and the place to resume.
+// The one owner of a reader's epoch and position.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "reader/pass.h"
-#include "reader/state.h"
+#include "reader/planner.h"
 
 namespace rowcast {
 
 /// For one thread at a time.
 class Epochs {
  public:
-  /// The threads and the policy for errors are taken from `options`.
-  Epochs(Inputs inputs, const Schema& schema, const ReadOptions& options,
-         FileSetOptions extras = {});
+  explicit Epochs(Planner planner) : planner_(std::move(planner)) {}
 
-  [[nodiscard]] FileSet& file_set() const { return *file_set_; }
-  [[nodiscard]] bool needs_index() const { return options_.shuffle || options_.shard; }
-  uint64_t num_batches();
-  /// Makes sure that the folder holds an index of these very files, or throws.
-  void store_index();
-
-  /// A pass that leaves the epoch and the place alone.
-  std::shared_ptr<Pass> pass_at(uint64_t epoch, Position start, Turn turn = {});
+  [[nodiscard]] Planner& planner() { return planner_; }
 
   /// The current epoch, from its start unless a state was just loaded.
   std::shared_ptr<Pass> begin(Turn turn = {});
-  /// The pass's next batch. If it is the last one begun, the place follows it.
+  /// Call it once the user has the pass's last result. If that pass is the last one begun, the
+  /// place moves on to it, or to the next epoch if it has ended.
+  void follow(const Pass& pass);
+  /// The pass's next batch, followed at once.
   std::optional<Batch> next(Pass& pass);
 
   void set_epoch(uint64_t epoch);
   [[nodiscard]] const ErrorReport& errors() const { return errors_; }
 
-  const Identity& identity();
-  std::string state();
+  std::string state() { return planner_.write_state(place_); }
+  /// After so many batches of an epoch, counted from the loaded state if that is in it.
+  std::string state_at(uint64_t epoch, uint64_t batch);
   void load_state(std::string_view json);
 
  private:
-  const std::shared_ptr<const Index>& index_for(const FileVersions& versions);
-  std::shared_ptr<const Order> order_of(uint64_t epoch, const FileVersions& versions);
-
-  ReadOptions options_;
-  std::shared_ptr<FileSet> file_set_;
-  std::shared_ptr<const Index> index_;
-  FileVersions versions_;  ///< As the last pass or `identity` found them.
-  std::optional<Identity> identity_;
-
-  ReaderState state_;
+  Planner planner_;
+  Place place_;
+  std::optional<Place> loaded_;  ///< Until its epoch is begun from the start.
   bool resuming_ = false;
   std::weak_ptr<Pass> current_;
+  std::deque<Position> recent_;  ///< Of the last pass, so that a stream needs no index to go back.
+  uint64_t recent_epoch_ = 0;
   ErrorReport errors_;
 };
 

@@ -12,18 +12,27 @@ namespace {
 constexpr size_t kInflatedAhead = size_t{48} << 20;
 
 std::unique_ptr<PieceSource> source_for(const PassSetup& setup, const Position& start,
-                                        const WantedBatches& wanted) {
+                                        const WantedBatches& wanted,
+                                        const std::set<size_t>& abandoned) {
   if (setup.order) return std::make_unique<BlockSource>(*setup.files, *setup.order, wanted);
-  return std::make_unique<FileStream>(*setup.files, setup.versions, start.stream,
-                                      start.batch * setup.options.batch_size, kInflatedAhead);
+  // From an unknown position it starts at the top, and the rows before batch 0 are below zero.
+  const bool is_known = start.stream.file != 0 || start.stream.text.offset != 0;
+  const uint64_t row = is_known
+                           ? start.batch * setup.options.batch_size
+                           : setup.failed_batches * setup.options.batch_size - setup.rows_before;
+  auto stream =
+      std::make_unique<FileStream>(*setup.files, setup.versions, start.stream, row, kInflatedAhead);
+  stream->abandon_on_failure(abandoned);
+  return stream;
 }
 
 }  // namespace
 
 struct Pass::Running {
-  Running(const PassSetup& setup, const Position& start, const WantedBatches& batches)
+  Running(const PassSetup& setup, const Position& start, const WantedBatches& batches,
+          const std::set<size_t>& abandoned)
       : wanted(batches),
-        source(source_for(setup, start, wanted)),
+        source(source_for(setup, start, wanted, abandoned)),
         batcher(*setup.files,
                 setup.order ? setup.order->bounds() : BatchBounds{setup.options.batch_size}, wanted,
                 setup.options.drop_remainder),
@@ -74,11 +83,12 @@ void Pass::wait_for_job(uint64_t least) {
     if (!running_) {
       const uint64_t begin = setup_.order ? std::max(position_.batch, least) : position_.batch;
       const WantedBatches wanted{begin, begin + std::min(span_, UINT64_MAX - begin), setup_.turn};
-      running_ = std::make_unique<Running>(setup_, position_, wanted);
+      running_ = std::make_unique<Running>(setup_, position_, wanted, abandoned_files_);
     }
     running_->batcher.least = least;
     accept(running_->pipeline.next());
   } catch (...) {
+    failed_file_ = running_ ? running_->pipeline.failed_file() : std::nullopt;
     running_.reset();
     throw;
   }
@@ -87,6 +97,24 @@ void Pass::wait_for_job(uint64_t least) {
   ended_ = !setup_.order || running_->wanted.end >= setup_.order->bounds().batches;
   if (!ended_) span_ *= 2;
   running_.reset();
+}
+
+void Pass::pass_over_failure(uint64_t batch) {
+  if (position_.batch > batch) return;
+  if (!setup_.order) {
+    // Nothing is known of a failure that is not a file's, or that comes again.
+    ended_ = !failed_file_ || !abandoned_files_.insert(*failed_file_).second;
+    setup_.failed_batches += batch + 1 - position_.batch;
+    setup_.find_order = nullptr;
+  }
+  position_.batch = batch + 1;
+}
+
+Position Pass::position_after(uint64_t batch) {
+  position_.batch = batch;
+  span_ = 1;
+  wait_for_job(batch);
+  return job_->take().after;
 }
 
 bool Pass::has_batch_ready() {
@@ -103,7 +131,7 @@ std::optional<Batch> Pass::next(uint64_t least) {
       continue;
     }
     auto [batch, after, errors] = job_->take();
-    position_ = after;
+    position_ = {after.batch, setup_.has_positions ? after.stream : StreamPosition()};
     if (position_.batch <= least) continue;
     if (errors != nullptr) {
       if (setup_.options.on_error == OnError::raise) throw DecodeError(errors->examples[0]);

@@ -6,7 +6,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 
+#include "order/order.h"
 #include "reader/batch_job.h"
 #include "reader/wanted.h"
 
@@ -19,8 +21,10 @@ struct PassSetup {
   std::shared_ptr<const Order> order;  ///< Null to stream.
   /// For a stream that is asked to pass over batches: the same order from an index, or null.
   std::function<std::shared_ptr<const Order>()> find_order;
-  uint64_t epoch = 0;
+  uint64_t rows_before = 0;     ///< For a stream: the rows that earlier stages of the epoch took.
+  uint64_t failed_batches = 0;  ///< Their numbers were used up, and their rows were not.
   Turn turn;
+  bool has_positions = false;
 };
 
 class Pass {
@@ -34,13 +38,19 @@ class Pass {
   /// uses up its batch, and the pass can go on. After any other exception it tries again.
   std::optional<Batch> next(uint64_t least = 0);
 
+  /// After `next` has thrown for this batch: lets the pass go on with the one after it. A stream
+  /// takes the file that failed to end there.
+  void pass_over_failure(uint64_t batch);
+  /// For a pass with an order. It reads that batch alone, whatever its records hold.
+  Position position_after(uint64_t batch);
+
   /// Whether `next` would neither read nor wait.
   [[nodiscard]] bool has_batch_ready();
 
   /// After the last batch delivered.
   [[nodiscard]] const Position& position() const { return position_; }
   [[nodiscard]] const ErrorReport& errors() const { return errors_; }
-  [[nodiscard]] uint64_t epoch() const { return setup_.epoch; }
+  [[nodiscard]] bool ended() const { return ended_; }
 
  private:
   struct Running;
@@ -55,6 +65,8 @@ class Pass {
   bool ended_ = false;
   /// How many batches to read before the next is asked for. It is small while they come with gaps.
   uint64_t span_ = UINT64_MAX;
+  std::optional<size_t> failed_file_;
+  std::set<size_t> abandoned_files_;
   pid_t process_;
   std::unique_ptr<BatchJob> job_;
   std::unique_ptr<Running> running_;

@@ -12,7 +12,18 @@ struct Reader::State {
 
 Reader::Reader(const std::vector<std::string>& files, const Schema& schema,
                const ReadOptions& options)
-    : state_(std::make_shared<State>(State{Epochs(path_inputs(files), schema, options)})) {}
+    : state_(std::make_shared<State>(Epochs(Planner(path_inputs(files), schema, options)))) {}
+
+Reader::Reader(const Mix& mix, const Schema& schema, const ReadOptions& options) {
+  Inputs inputs;
+  Mixture mixture{.rows = mix.rows};
+  for (const auto& [files, share] : mix.sources) {
+    const Inputs own = path_inputs(files);
+    inputs.insert(inputs.end(), own.begin(), own.end());
+    mixture.sources.push_back({own.size(), share});
+  }
+  state_ = std::make_shared<State>(Epochs(Planner(inputs, schema, options, {}, mixture)));
+}
 
 std::optional<Batch> Reader::next() {
   if (!state_->pass) state_->pass = state_->epochs.begin();
@@ -21,7 +32,7 @@ std::optional<Batch> Reader::next() {
   return batch;
 }
 
-uint64_t Reader::num_batches() { return state_->epochs.num_batches(); }
+uint64_t Reader::num_batches() { return state_->epochs.planner().num_batches(); }
 
 void Reader::set_epoch(uint64_t epoch) {
   state_->pass = nullptr;
@@ -31,6 +42,10 @@ void Reader::set_epoch(uint64_t epoch) {
 const ErrorReport& Reader::errors() const { return state_->epochs.errors(); }
 
 std::string Reader::state() { return state_->epochs.state(); }
+
+std::string Reader::state_at(uint64_t epoch, uint64_t batch) {
+  return state_->epochs.state_at(epoch, batch);
+}
 
 void Reader::load_state(std::string_view json) {
   state_->epochs.load_state(json);

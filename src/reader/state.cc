@@ -1,5 +1,7 @@
 #include "reader/state.h"
 
+#include <array>
+#include <charconv>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
@@ -10,46 +12,78 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kVersion = 1;
+constexpr uint64_t kVersion = 2;
+constexpr size_t kLargestState = size_t{1} << 20;
+
+size_t sampling_stride(const FileVersions& versions) { return versions.size() / 256 + 1; }
 
 // A few small files are read whole. Otherwise four spots of some of the files tell them apart.
-uint64_t fingerprint_files(const FileSet& file_set, const FileVersions& versions) {
+uint64_t fingerprint_files(const FileSet& files, const FileVersions& versions) {
   constexpr uint64_t kSpot = 4096;
   constexpr uint64_t kWhole = uint64_t{1} << 20;
-  const size_t stride = versions.size() / 256 + 1;
+  const size_t stride = sampling_stride(versions);
+  std::vector<std::string> sampled((versions.size() + stride - 1) / stride);
+  parallel_for(sampled.size(), files.threads_for_looking(sampled.size()), [&](size_t i) {
+    const FileVersion version = versions[i * stride].value_or(FileVersion());
+    if (version.size == 0) return;
+    const bool whole = version.size <= (versions.size() <= 16 ? kWhole : 4 * kSpot);
+    const size_t size = whole ? version.size : kSpot;
+    std::vector<ByteRange> spots;
+    for (uint64_t spot = 0; spot < (whole ? 1 : 4); ++spot)
+      spots.push_back({(version.size - size) * spot / 3, size});
+    std::string bytes(spots.size() * size, '\0');
+    files.inputs()[i * stride]->open_ranges(version)->read(spots, bytes.data());
+    for (size_t at = 0; at < bytes.size(); at += size)
+      sampled[i] += concat(fingerprint(std::string_view(bytes).substr(at, size)), ' ');
+  });
   std::string seen;
   for (size_t file = 0; file < versions.size(); ++file) {
-    const uint64_t size = versions[file].value_or(FileVersion()).size;
-    seen += concat(size, ' ');
-    if (size == 0 || file % stride != 0) continue;
-    const bool whole = size <= (versions.size() <= 16 ? kWhole : 4 * kSpot);
-    const auto ranges = file_set.inputs()[file]->open_ranges(versions[file].value());
-    std::string bytes(whole ? size : kSpot, '\0');
-    for (uint64_t spot = 0; spot < (whole ? 1 : 4); ++spot) {
-      ranges->read_at((size - bytes.size()) * spot / 3, bytes.size(), bytes.data());
-      seen += concat(fingerprint(bytes), ' ');
-    }
+    seen += concat(versions[file].value_or(FileVersion()).size, ' ');
+    if (file % stride == 0) seen += sampled[file / stride];
   }
   return fingerprint(seen);
 }
 
-// Strings, since many JSON readers lose the low digits of a 64-bit number.
-Json write_options(const ReadOptions& options) {
-  constexpr std::array<std::string_view, 3> kPolicies = {"raise", "skip", "mask"};
-  Json written = {
-      {"batch_size", options.batch_size},
-      {"shuffle", options.shuffle},
-      {"seed", std::to_string(options.shuffle ? options.seed : 0)},
-      {"shard", options.shard ? concat(options.shard->rank, " of ", options.shard->world) : "none"},
-      {"drop_remainder", options.drop_remainder},
-      {"on_error", kPolicies.at(static_cast<size_t>(options.on_error))}};
-  // Only if they are not the defaults, since checkpoints hold a fingerprint of this text.
-  const auto write_size = [&](const char* name, size_t size, size_t usual) {
-    if (options.shuffle && size != 0 && size != usual) written[name] = size;
-  };
-  write_size("shuffle_block", options.shuffle_block, Sizes().shuffle_block);
-  write_size("shuffle_window", options.shuffle_window, Sizes().window);
-  return written;
+std::string shortest(double number) {
+  std::array<char, 32> text;
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
+}
+
+// What chooses the rows, where it is set. As strings, since many JSON readers lose the low digits
+// of a 64-bit number.
+void add_selection(Json& options, const Identity& identity) {
+  if (const std::optional<Split>& split = identity.options.split) {
+    options["split"] = concat(shortest(split->start), " to ", shortest(split->stop));
+    if (identity.options.split_seed)
+      options["split_seed"] = std::to_string(*identity.options.split_seed);
+  }
+  const auto& [sources, rows] = identity.mixture;
+  if (sources.empty()) return;
+  std::string mix = rows ? concat(*rows, " rows:") : "";
+  for (const auto& [files, share] : sources) mix += concat(' ', shortest(share), '/', files);
+  options["mix"] = std::to_string(fingerprint(mix));
+}
+
+// The options that must be the same to resume.
+Json order_options(const Identity& identity, ShuffleSizes sizes) {
+  Json options = {{"shuffle", identity.options.shuffle}};
+  if (identity.options.shuffle) {
+    options["seed"] = std::to_string(identity.options.seed);
+    options["shuffle_block"] = sizes.block;
+    options["shuffle_window"] = sizes.window;
+  }
+  add_selection(options, identity);
+  return options;
+}
+
+Stage stage_of(const ReadOptions& options, uint64_t done) {
+  return {options.shard.value_or(Shard()).world, options.batch_size, options.drop_remainder, done};
+}
+
+// Whatever order its keys were put in.
+uint32_t checksum(nlohmann::json state) {
+  state.erase("checksum");
+  return static_cast<uint32_t>(fingerprint(state.dump()));
 }
 
 [[noreturn]] void refuse(std::string_view problem) {
@@ -62,68 +96,173 @@ const Json& member(const Json& json, const std::string& key) {
   return json[key];
 }
 
-uint64_t count(const Json& json, const std::string& key) {
+uint64_t count(const Json& json, const std::string& key, uint64_t least = 0,
+               uint64_t most = UINT64_MAX >> 2) {
   const Json& value = member(json, key);
-  if (!value.is_number_unsigned() || (key != "epoch" && value.get<uint64_t>() >> 62 != 0)) {
+  if (!value.is_number_unsigned() || value < least || value > most)
     refuse(concat("the state is damaged: \"", key, "\" is not a count"));
-  }
   return value.get<uint64_t>();
+}
+
+Json write_stage(const Stage& stage) {
+  return {{"batch", stage.done},
+          {"world", stage.world},
+          {"batch_size", stage.batch_size},
+          {"drop_remainder", stage.drop_remainder}};
+}
+
+Stage read_stage(const Json& json) {
+  Stage stage{count(json, "world", 1, UINT32_MAX), count(json, "batch_size", 1, INT32_MAX),
+              member(json, "drop_remainder") == true};
+  stage.done = count(json, "batch", 0, (UINT64_MAX >> 2) / stage.batch_size);
+  return stage;
+}
+
+// Version 1 had a state for each rank, which named its shard and its policy for errors.
+Json upgraded(Json state) {
+  const Json old = member(state, "options");
+  const Json& shard = member(old, "shard");
+  const std::string text = shard.is_string() ? shard.get<std::string>() : "";
+  const size_t of = text.find(" of ");
+  state["world"] =
+      of == std::string::npos ? Json(1U) : Json::parse(text.substr(of + 4), nullptr, false);
+  for (const char* key : {"batch_size", "drop_remainder"}) state[key] = member(old, key);
+  state["order"] = 1U;
+  state["options"] = {{"shuffle", member(old, "shuffle")}};
+  if (old["shuffle"] == true) {
+    state["options"].update({{"seed", member(old, "seed")},
+                             {"shuffle_block", Sizes().shuffle_block},
+                             {"shuffle_window", Sizes().window}});
+  }
+  return state;
+}
+
+Json parse_state(std::string_view text) {
+  const auto is_shallow = [](int depth, Json::parse_event_t, Json&) { return depth < 4; };
+  Json state = text.size() <= kLargestState ? Json::parse(text, is_shallow, false) : Json();
+  const uint64_t version = count(state, "version", 1);
+  if (version > kVersion) {
+    refuse(concat("the state has version ", version, ", and this release reads up to version ",
+                  kVersion, "; upgrade rowcast"));
+  }
+  if (version == 1 && !state.contains("checksum")) return upgraded(std::move(state));
+  if (member(state, "checksum") != checksum(state))
+    refuse("the state is damaged or was edited: its checksum does not match");
+  return state;
+}
+
+void list_differences(const Json& saved, const Json& now, std::vector<std::string>& differences) {
+  Json either = now;
+  if (saved.is_object()) either.update(saved);
+  const auto shown_in = [](const Json& options, const std::string& key) {
+    return options.contains(key) ? printable(clip(options[key].dump(), 40)) : "None";
+  };
+  for (const auto& option : either.items()) {
+    const std::string& key = option.key();
+    if (shown_in(saved, key) == shown_in(now, key)) continue;
+    differences.push_back(key == "mix" ? "another mix"
+                                       : concat(printable(clip(key, 40)), '=', shown_in(saved, key),
+                                                " (now ", shown_in(now, key), ')'));
+  }
 }
 
 }  // namespace
 
-Identity Identity::of(const FileSet& file_set, const FileVersions& versions,
-                      const ReadOptions& options) {
-  return {fingerprint_files(file_set, versions),
-          fingerprint(SchemaData::make(*file_set.schema()).to_json()), options};
+Identity Identity::of(const FileSet& files, const FileVersions& versions,
+                      const ReadOptions& options, const Mixture& mixture) {
+  return {fingerprint_files(files, versions),
+          fingerprint(SchemaData::make(*files.schema()).to_json()), options, mixture};
 }
 
 uint64_t Identity::options_fingerprint() const {
-  return fingerprint(write_options(options).dump());
+  constexpr std::array<std::string_view, 3> kPolicies = {"raise", "skip", "mask"};
+  Json written = {
+      {"batch_size", options.batch_size},
+      {"shuffle", options.shuffle},
+      {"seed", std::to_string(options.shuffle ? options.seed : 0)},
+      {"shard", options.shard ? concat(options.shard->rank, " of ", options.shard->world) : "none"},
+      {"drop_remainder", options.drop_remainder},
+      {"on_error", kPolicies.at(static_cast<size_t>(options.on_error))}};
+  // Later options only where they are set, so that earlier checkpoints still match.
+  if (options.shuffle && options.shuffle_block != 0)
+    written["shuffle_block"] = options.shuffle_block;
+  if (options.shuffle && options.shuffle_window != 0)
+    written["shuffle_window"] = options.shuffle_window;
+  add_selection(written, *this);
+  return fingerprint(written.dump());
 }
 
-std::string write_state(const ReaderState& state, const Identity& identity) {
-  const StreamPosition& stream = state.position.stream;
-  return Json{{"version", kVersion},
-              {"epoch", state.epoch},
-              {"batch", state.position.batch},
-              {"file", stream.file},
-              {"offset", stream.text.offset},
-              {"line", stream.text.line},
-              {"files", std::to_string(identity.files)},
-              {"schema", std::to_string(identity.schema)},
-              {"options", write_options(identity.options)}}
-      .dump();
+uint32_t fingerprint_framing(FileSet& files, const FileVersions& versions) {
+  const size_t stride = sampling_stride(versions);
+  std::vector<std::string> found((versions.size() + stride - 1) / stride);
+  parallel_for(found.size(), files.threads_for_looking(found.size()), [&](size_t i) {
+    // A pipe cannot be looked at again, so only the same schema is known to fit it.
+    found[i] = versions[i * stride] ? files.describe_framing(i * stride, *versions[i * stride])
+                                    : SchemaData::make(*files.schema()).to_json();
+  });
+  std::string all;
+  for (const std::string& one : found) all += one;
+  return static_cast<uint32_t>(fingerprint(all));
 }
 
-ReaderState read_state(std::string_view text, const Identity& identity) {
-  // A state is small, and a bound on its size is one on its depth.
-  const Json json = text.size() <= 2048 ? Json::parse(text, nullptr, false) : Json();
-  if (const uint64_t version = count(json, "version"); version != kVersion) {
-    refuse(concat("the state has version ", version, ", and this release reads version ", kVersion,
-                  "; upgrade rowcast"));
+std::string write_state(const Place& place, const Identity& identity, uint32_t framing,
+                        ShuffleSizes sizes) {
+  const StreamPosition& stream = place.position.stream;
+  Json state = {{"version", kVersion}, {"epoch", place.epoch}};
+  state.update(write_stage(stage_of(identity.options, place.position.batch)));
+  state.update({{"file", stream.file},
+                {"offset", stream.text.offset},
+                {"line", stream.text.line},
+                {"files", std::to_string(identity.files)},
+                {"schema", std::to_string(identity.schema)},
+                {"framing", framing},
+                {"options", order_options(identity, sizes)}});
+  for (const Stage& stage : place.earlier) state["earlier"].push_back(write_stage(stage));
+  if (place.has_first_order) state["order"] = 1;
+  state["checksum"] = checksum(state);
+  return state.dump();
+}
+
+LoadedState read_state(std::string_view text, const Identity& identity,
+                       const std::function<uint32_t()>& framing,
+                       const std::function<ShuffleSizes(bool)>& sizes) {
+  const Json state = parse_state(text);
+  const Stage last = read_stage(state);
+  LoadedState loaded{
+      {.epoch = count(state, "epoch", 0, UINT64_MAX),
+       .position = {last.done,
+                    {count(state, "file"), {count(state, "offset"), count(state, "line")}}},
+       .has_first_order = state.contains("order")},
+      member(state, "schema") != std::to_string(identity.schema)};
+  Place& place = loaded.place;
+
+  std::vector<std::string> differences;
+  const bool same_files = member(state, "files") == std::to_string(identity.files);
+  if (!same_files) {
+    differences.emplace_back("other files");
+  } else if (loaded.has_other_schema &&
+             (!state.contains("framing") || state["framing"] != framing())) {
+    differences.emplace_back(state.contains("framing") ? "another schema, which finds other records"
+                                                       : "another schema");
   }
-  std::string differences;
-  const auto differs = [&](const std::string& what) {
-    differences += concat(differences.empty() ? "" : ", ", what);
-  };
-  if (member(json, "files") != std::to_string(identity.files)) differs("other files");
-  if (member(json, "schema") != std::to_string(identity.schema)) differs("another schema");
-  Json options = {{"shuffle_block", "default"}, {"shuffle_window", "default"}};
-  Json saved_options = options;
-  options.update(write_options(identity.options));
-  if (member(json, "options").is_object()) saved_options.update(json["options"]);
-  for (const auto& option : options.items()) {
-    const Json& saved = member(saved_options, option.key());
-    if (saved != option.value()) {
-      differs(concat(option.key(), '=', printable(clip(saved.dump(), 40)), " (now ",
-                     option.value().dump(), ')'));
-    }
+  if (same_files) {
+    const ShuffleSizes now =
+        identity.options.shuffle ? sizes(place.has_first_order) : ShuffleSizes();
+    list_differences(member(state, "options"), order_options(identity, now), differences);
   }
-  if (!differences.empty()) refuse("the state was saved with " + differences);
-  return {
-      count(json, "epoch"),
-      {count(json, "batch"), {count(json, "file"), {count(json, "offset"), count(json, "line")}}}};
+  std::string all;
+  for (const std::string& difference : differences)
+    all += concat(all.empty() ? "" : ", ", difference);
+  if (!all.empty()) refuse("the state was saved with " + all);
+
+  if (state.contains("earlier")) {
+    for (const Json& stage : state["earlier"]) place.earlier.push_back(read_stage(stage));
+  }
+  if (last != stage_of(identity.options, last.done)) {
+    if (last.done != 0) place.earlier.push_back(last);
+    place.position.batch = 0;
+  }
+  return loaded;
 }
 
 }  // namespace rowcast

@@ -1,33 +1,49 @@
 // The stored form of a reader's place. docs/formats.md describes it.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
-#include "reader/batch_job.h"
+#include "order/selection.h"
+#include "reader/place.h"
 
 namespace rowcast {
+
+struct ShuffleSizes {
+  uint64_t block = 0;
+  uint64_t window = 0;
+};
 
 /// What a state is a place in.
 struct Identity {
   uint64_t files = 0;
   uint64_t schema = 0;
   ReadOptions options;
+  Mixture mixture;
 
   /// Files count by size and sampled content, not by name or time, so that they may be moved.
-  static Identity of(const FileSet& file_set, const FileVersions& versions,
-                     const ReadOptions& options);
+  static Identity of(const FileSet& files, const FileVersions& versions, const ReadOptions& options,
+                     const Mixture& mixture);
+  /// As TensorFlow's checkpoints hold it.
   [[nodiscard]] uint64_t options_fingerprint() const;
 };
 
-struct ReaderState {
-  uint64_t epoch = 0;
-  Position position;
+/// Of where the schema puts the records of the files that Identity samples.
+uint32_t fingerprint_framing(FileSet& files, const FileVersions& versions);
+
+std::string write_state(const Place& place, const Identity& identity, uint32_t framing,
+                        ShuffleSizes sizes);
+
+struct LoadedState {
+  Place place;
+  bool has_other_schema = false;
 };
 
-std::string write_state(const ReaderState& state, const Identity& identity);
-
-/// Throws std::invalid_argument, saying which, if the state is of other files, schema or options.
-ReaderState read_state(std::string_view json, const Identity& identity);
+/// Throws std::invalid_argument, saying which, if the state is of other files or options. The last
+/// two give what `write_state` would be given, and are called only if they are needed.
+LoadedState read_state(std::string_view json, const Identity& identity,
+                       const std::function<uint32_t()>& framing,
+                       const std::function<ShuffleSizes(bool has_first_order)>& sizes);
 
 }  // namespace rowcast

@@ -57,7 +57,7 @@ FileSet::FileSet(Inputs inputs, std::shared_ptr<const SchemaData> schema, FileSe
 
 FileVersions FileSet::begin_pass() const {
   FileVersions versions(inputs_.size());
-  parallel_for(inputs_.size(), threads_for_looking(inputs_.size(), reading_threads()),
+  parallel_for(inputs_.size(), threads_for_looking(inputs_.size()),
                [&](size_t file) { versions[file] = inputs_[file]->version(); });
   uint64_t total = 0;
   for (const auto& version : versions) total += version.value_or(FileVersion()).size;
@@ -112,6 +112,26 @@ void FileSet::note(const FileLayout& layout) {
   if (layout.notice.empty()) return;
   const std::scoped_lock lock(fork_safe_mutex<FileSet>());
   if (!std::exchange(noticed_, true)) notices_.push_back(layout.notice);
+}
+
+void FileSet::warn(std::string notice) {
+  const std::scoped_lock lock(fork_safe_mutex<FileSet>());
+  notices_.push_back(std::move(notice));
+}
+
+size_t FileSet::threads_for_looking(size_t files) const {
+  return rowcast::threads_for_looking(files, reading_threads());
+}
+
+std::string FileSet::describe_framing(size_t file, const FileVersion& version) const {
+  try {
+    const Text text = open_text(*inputs_[file], text_options(version, Access::peek));
+    HeadReader reader(*text.source, "", options_.sizes.read_block);
+    const Detected found = detect_layout(reader, "", *schema_, text.utf8);
+    return found.shape.width == 0 ? "" : concat(describe(found.framing), found.data_start.offset);
+  } catch (const DecodeError&) {
+    return "";  // The pass reports it, when it gets there.
+  }
 }
 
 bool FileSet::has_outputs() const {
@@ -170,16 +190,21 @@ Outputs FileSet::outputs() {
     const std::scoped_lock lock(fork_safe_mutex<FileSet>());
     if (outputs_) return outputs_;
   }
-  const Dialect& dialect = schema_->dialect;
+  return outputs_by_schema(schema_, options_.on_error, options_.decoded);
+}
+
+Outputs outputs_by_schema(const std::shared_ptr<const SchemaData>& schema, OnError on_error,
+                          const std::shared_ptr<const SchemaData>& decoded) {
+  const Dialect& dialect = schema->dialect;
   RecordShape shape;
-  shape.width = dialect.width.value_or(least_width(*schema_));
+  shape.width = dialect.width.value_or(least_width(*schema));
   if (dialect.names) {
     shape.names = *dialect.names;
   } else {
-    for (const std::string_view name : column_names_used(*schema_)) shape.names.emplace_back(name);
+    for (const std::string_view name : column_names_used(*schema)) shape.names.emplace_back(name);
   }
   shape.width = std::max(shape.width, static_cast<uint32_t>(shape.names.size()));
-  return outputs_of(Plan(options_.decoded, std::move(shape)), options_.on_error);
+  return outputs_of(Plan(decoded ? decoded : schema, std::move(shape)), on_error);
 }
 
 std::vector<std::string> FileSet::take_notices() {

@@ -52,6 +52,10 @@ struct OpenFile {
   std::shared_ptr<RangeReader> ranges;  ///< If the text can be read from any offset.
 };
 
+/// What files with no record decode to, by `decoded` if that is given.
+Outputs outputs_by_schema(const std::shared_ptr<const SchemaData>& schema, OnError on_error,
+                          const std::shared_ptr<const SchemaData>& decoded = nullptr);
+
 /// Safe to use from several threads.
 class FileSet {
  public:
@@ -64,12 +68,18 @@ class FileSet {
   [[nodiscard]] bool is_foreign() const { return foreign_; }
   [[nodiscard]] size_t reading_threads() const { return foreign_ ? 1 : options_.threads; }
 
+  /// For a quick look at each of so many files.
+  [[nodiscard]] size_t threads_for_looking(size_t files) const;
+
   /// The files as they are now. Starts the progress count again.
   [[nodiscard]] FileVersions begin_pass() const;
 
   OpenFile open(size_t file, std::optional<FileVersion> version, Access access);
   /// Queues the file's warning. Files are opened in any order, and must be noted in their own.
   void note(const FileLayout& layout);
+  void warn(std::string notice);
+  /// Text that is the same for two schemas only if they find the same records in the file.
+  [[nodiscard]] std::string describe_framing(size_t file, const FileVersion& version) const;
   /// Whether a file has settled what all must decode to, so that the rest may be opened at once.
   [[nodiscard]] bool has_outputs() const;
 

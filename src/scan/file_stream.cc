@@ -120,6 +120,7 @@ bool FileStream::frame_blocks(File& file, Executor& executor) {
 }
 
 void FileStream::load_ahead(Executor& executor) {
+  if (first_has_failed_) return;
   size_t streams = 0;
   for (size_t i = fully_framed_; i < open_.size() && streams < executor.threads(); ++i) {
     File& file = open_[i];
@@ -135,7 +136,7 @@ void FileStream::load_ahead(Executor& executor) {
   open_ahead(executor);
 }
 
-std::optional<Piece> FileStream::take(Executor& executor) {
+std::optional<Piece> FileStream::take_from_first() {
   while (!open_.empty() && (collect(open_[0]) || open_[0].joiner)) {
     File& file = open_[0];
     const std::shared_ptr<const FileLayout>& layout = file.opened.layout;
@@ -159,13 +160,38 @@ std::optional<Piece> FileStream::take(Executor& executor) {
     } else {
       files_.note(*layout);
     }
-    file.joiner->add(std::move(file.blocks[0].text));
+    TextBlock text = std::move(file.blocks[0].text);
     file.blocks.pop_front();
     --file.framed;
+    file.joiner->add(std::move(text));
   }
   if (!open_.empty() && open_[0].blocks.empty() && open_[0].reading.done())
     open_[0].reading.rethrow();
-  load_ahead(executor);
+  return std::nullopt;
+}
+
+bool FileStream::drop_first() {
+  File& file = open_[0];
+  const auto is_done = [](const Block& block) { return block.framing.done(); };
+  if (!file.reading.done() || !std::ranges::all_of(file.blocks, is_done)) return false;
+  framing_ -= file.framed - (file.head_is_joined || file.framed == 0 ? 0 : 1);
+  fully_framed_ -= fully_framed_ != 0 ? 1 : 0;
+  open_.pop_front();
+  first_has_failed_ = false;
+  return true;
+}
+
+std::optional<Piece> FileStream::take(Executor& executor) {
+  while (!first_has_failed_ || drop_first()) {
+    try {
+      std::optional<Piece> piece = take_from_first();
+      if (!piece) load_ahead(executor);
+      return piece;
+    } catch (const std::runtime_error&) {
+      if (!abandoned_.contains(next_.file - open_.size())) throw;
+      first_has_failed_ = true;
+    }
+  }
   return std::nullopt;
 }
 

@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "frame/seam_joiner.h"
 #include "scan/file_set.h"
@@ -31,6 +32,11 @@ class FileStream : public PieceSource {
   [[nodiscard]] bool ended() const override {
     return open_.empty() && next_.file >= versions_.size();
   }
+  [[nodiscard]] std::optional<size_t> current_file() const override {
+    return next_.file - open_.size();
+  }
+  /// These files end where they fail, and nothing is thrown.
+  void abandon_on_failure(std::set<size_t> files) { abandoned_ = std::move(files); }
 
  private:
   struct Block {
@@ -55,6 +61,9 @@ class FileStream : public PieceSource {
     bool listed = false;  ///< The last block is among `blocks`, or is joined.
   };
 
+  std::optional<Piece> take_from_first();
+  /// Returns false while tasks of it are left.
+  bool drop_first();
   void open_ahead(Executor& executor);
   void open(File& file, StreamPosition at);
   /// Takes what the file's last task left. Returns false if it is still at it, or has failed.
@@ -72,6 +81,8 @@ class FileStream : public PieceSource {
   size_t fully_framed_ = 0;  ///< The files at the front of `open_` that need no more tasks.
   size_t framing_ = 0;       ///< Blocks that have had their task and are not joined.
   bool opens_many_ = false;
+  std::set<size_t> abandoned_;
+  bool first_has_failed_ = false;
 };
 
 }  // namespace rowcast

@@ -82,6 +82,12 @@ std::unique_ptr<Job> Pipeline::next_if_ready() {
   return job;
 }
 
+std::optional<size_t> Pipeline::failed_file() {
+  std::optional<size_t> file;
+  executor_.serially([&] { file = failure_ ? source_.current_file() : std::nullopt; });
+  return file;
+}
+
 std::unique_ptr<Job> Pipeline::next() {
   InterruptCheck::check();
   executor_.wait([this] { return has_finished_job() || (ended_ && closed_jobs() == 0); },

@@ -24,6 +24,8 @@ class PieceSource {
   /// Starts loading what will be taken later, as far as its memory allows.
   virtual void load_ahead(Executor& executor) = 0;
   [[nodiscard]] virtual bool ended() const = 0;
+  /// Once `take` has thrown: the file that it was in, if it goes through them in order.
+  [[nodiscard]] virtual std::optional<size_t> current_file() const { return std::nullopt; }
 };
 
 /// What is handed over at once, when all of its tasks have run.
@@ -58,6 +60,8 @@ class Pipeline {
   std::unique_ptr<Job> next();
   /// The next job if it is finished and has not failed, and else null.
   std::unique_ptr<Job> next_if_ready();
+  /// Once `next` has thrown.
+  std::optional<size_t> failed_file();
 
   // For the maker, which has one job open at a time.
   void open(std::unique_ptr<Job> job);

@@ -1,17 +1,13 @@
 // RowcastRead: one numbered batch of an epoch.
 //
 // The C API has no dataset op. This one is stateless instead: its result depends only on its
-// inputs, so TensorFlow's own datasets can count, checkpoint and share out the batches. The passes
-// that it keeps open are a cache, and the position that it hands on only saves reading from the
-// start.
+// inputs, so TensorFlow's own datasets can count, checkpoint and share out the batches.
 #include <algorithm>
-#include <list>
-#include <mutex>
+#include <bit>
 
 #include "base/cores.h"
 #include "base/text.h"
-#include "decode/errors/explain.h"
-#include "reader/epochs.h"
+#include "reader/numbered_batches.h"
 #include "tensorflow/file_system.h"
 #include "tensorflow/op.h"
 #include "tensorflow/tstring.h"
@@ -21,7 +17,7 @@ namespace {
 
 // The layout of the `cursor` input and output, which checkpoints store.
 enum Cursor : uint8_t {
-  kVersion,
+  kKind,  // A Bookmark::Kind.
   kFiles,
   kSchema,
   kOptions,
@@ -33,43 +29,16 @@ enum Cursor : uint8_t {
   kMore,
   kCursorSize
 };
-constexpr int64_t kCursorVersion = 1;
-
-// Files with their index. TensorFlow makes a kernel for each iterator, and an index outlives them.
-struct Collection {
-  Collection(Inputs inputs, const Schema& schema, const ReadOptions& options, bool zlib)
-      : epochs(std::move(inputs), schema, options, {.zlib = zlib}) {}
-
-  std::mutex mutex;
-  Epochs epochs;
-};
-
-std::shared_ptr<Collection> remembered(const std::string& key,
-                                       const std::function<std::shared_ptr<Collection>()>& make) {
-  constexpr size_t kRemembered = 4;
-  static std::mutex mutex;
-  static std::list<std::pair<std::string, std::shared_ptr<Collection>>> recent;
-  const std::scoped_lock lock(mutex);
-  const auto found =
-      std::ranges::find_if(recent, [&](const auto& entry) { return entry.first == key; });
-  if (found == recent.end()) {
-    recent.emplace_front(key, make());
-  } else {
-    recent.splice(recent.begin(), recent, found);
-  }
-  if (recent.size() > kRemembered) recent.pop_back();
-  return recent.front().second;
-}
 
 void check_cursor(std::span<const int64_t> cursor, std::span<const int64_t> identity) {
-  if (cursor.size() != kCursorSize || identity.size() != 3 || cursor[kVersion] != kCursorVersion) {
+  if (cursor.size() != kCursorSize || identity.size() != 3 || cursor[kKind] < 1 ||
+      cursor[kKind] > static_cast<int64_t>(Bookmark::Kind::resumed)) {
     throw std::invalid_argument(
         "cannot resume: the checkpoint is of a later release; upgrade rowcast");
   }
   constexpr std::array<std::string_view, 3> kWhat = {
       "other files", "another schema",
-      "other options (batch_size, shuffle, seed, shard, drop_remainder, on_error, shuffle_block or "
-      "shuffle_window)"};
+      "other options; only a Reader's state resumes with another shard, batch_size or on_error"};
   for (size_t i = 0; i < kWhat.size(); ++i) {
     if (cursor[kFiles + i] != identity[i]) {
       throw std::invalid_argument(
@@ -78,28 +47,56 @@ void check_cursor(std::span<const int64_t> cursor, std::span<const int64_t> iden
   }
 }
 
+ReadOptions options_of(const Attributes& attributes) {
+  const auto count = [&](const char* name) {
+    return static_cast<size_t>(attributes.integer(name));
+  };
+  ReadOptions options{.batch_size = count("batch_size"),
+                      .shuffle = attributes.flag("shuffle"),
+                      .seed = count("seed"),
+                      .drop_remainder = attributes.flag("drop_remainder"),
+                      .on_error = attributes.on_error(),
+                      .threads = count("threads"),
+                      .index = attributes.text("index"),
+                      .shuffle_block = count("shuffle_block"),
+                      .shuffle_window = count("shuffle_window")};
+  if (const auto world = static_cast<uint32_t>(count("world")); world != 0)
+    options.shard = Shard{static_cast<uint32_t>(count("rank")), world};
+  // TensorFlow's float attributes have 32 bits, so these hold the bits of doubles.
+  if (const std::vector<int64_t> split = attributes.integers("split"); split.size() >= 2) {
+    options.split = Split{std::bit_cast<double>(split[0]), std::bit_cast<double>(split[1])};
+    if (split.size() > 2) options.split_seed = split[2];
+  }
+  return options;
+}
+
+Mixture mixture_of(const Attributes& attributes) {
+  Mixture mixture;
+  const std::vector<int64_t> mix = attributes.integers("mix");
+  for (size_t i = 0; i + 1 < mix.size(); i += 2)
+    mixture.sources.push_back({static_cast<size_t>(mix[i]), std::bit_cast<double>(mix[i + 1])});
+  if (const int64_t rows = attributes.integer("mix_rows"); rows != 0) mixture.rows = rows;
+  return mixture;
+}
+
+NumberedBatches::Options numbering_of(const Attributes& attributes) {
+  const int64_t batches = attributes.integer("num_batches");
+  return {.state = attributes.text("state"),
+          .batches = batches >= 0 ? std::optional<uint64_t>(batches) : std::nullopt,
+          .most_open = static_cast<size_t>(attributes.integer("open_passes")),
+          .gives_notices = attributes.flag("warn_of_header"),
+          .warn = warn};
+}
+
 class ReadKernel : public Kernel {
  public:
   explicit ReadKernel(const Attributes& attributes)
       : schema_(Schema::from_json(attributes.text("schema"))),
-        options_{.batch_size = static_cast<size_t>(attributes.integer("batch_size")),
-                 .shuffle = attributes.flag("shuffle"),
-                 .seed = static_cast<uint64_t>(attributes.integer("seed")),
-                 .drop_remainder = attributes.flag("drop_remainder"),
-                 .on_error = attributes.on_error(),
-                 .threads = static_cast<size_t>(attributes.integer("threads")),
-                 .index = attributes.text("index"),
-                 .shuffle_block = static_cast<size_t>(attributes.integer("shuffle_block")),
-                 .shuffle_window = static_cast<size_t>(attributes.integer("shuffle_window"))},
+        options_(options_of(attributes)),
+        mixture_(mixture_of(attributes)),
         zlib_(attributes.flag("zlib")),
-        warns_of_header_(attributes.flag("warn_of_header")),
-        batches_(attributes.integer("num_batches")),
-        most_open_(attributes.integer("open_passes")) {
-    if (const int64_t world = attributes.integer("world"); world != 0) {
-      options_.shard =
-          Shard{static_cast<uint32_t>(attributes.integer("rank")), static_cast<uint32_t>(world)};
-    }
-  }
+        is_counted_(attributes.integer("num_batches") >= 0),
+        batches_(numbering_of(attributes)) {}
 
   void compute(Call& call) override {
     const Tensor files = call.input(0);
@@ -109,111 +106,54 @@ class ReadKernel : public Kernel {
     check_cursor(given.values<const int64_t>(), identity.values<const int64_t>());
     if (files.size() == 0 || number.size() != 1)
       throw std::invalid_argument("RowcastRead needs files and one batch number");
-    std::array<int64_t, kCursorSize> cursor{};
-    std::ranges::copy(given.values<const int64_t>(), cursor.begin());
-    const auto batch_number = number.values<const int64_t>()[0];
+    const std::span<const uint64_t> from = given.values<const uint64_t>();
+    Bookmark at{static_cast<Bookmark::Kind>(from[kKind]),
+                from[kEpoch],
+                {from[kBatch], {from[kFile], {from[kOffset], from[kLine]}}}};
+    auto [batch, outputs] = batches_.read(
+        files.values<const TString>()[0].view(), [&] { return planner_of(files, from); }, at,
+        number.values<const uint64_t>()[0]);
+    if (!batch && !outputs) outputs = outputs_by_schema(SchemaData::of(schema_), options_.on_error);
 
-    std::list<OpenPass> mine = take_pass(files, cursor, batch_number);
-    OpenPass& open = mine.front();
-    std::optional<Batch> batch;
-    try {
-      batch = open.pass->next(batch_number);
-    } catch (const DecodeError&) {
-      keep(mine);  // Dataset.ignore_errors goes on to the next batch.
-      throw;
-    }
-    for (const std::string& notice : open.collection->epochs.file_set().take_notices()) {
-      if (warns_of_header_) warn(notice);
-    }
-    const Position& position = open.pass->position();
-    cursor[kBatch] = static_cast<int64_t>(position.batch);
-    cursor[kFile] = static_cast<int64_t>(position.stream.file);
-    cursor[kOffset] = static_cast<int64_t>(position.stream.text.offset);
-    cursor[kLine] = static_cast<int64_t>(position.stream.text.line);
-    cursor[kMore] = batch ? 1 : 0;
-    call.add(cursor);
-    call.add(batch
-                 ? *batch
-                 : BatchBuilder(open.collection->epochs.file_set().outputs(), options_.on_error, 0)
-                       .finish(0));
-    if (batch && batch_number + 1 != batches_) keep(mine);
+    const StreamPosition& stream = at.position.stream;
+    const std::array<uint64_t, kCursorSize> after = {static_cast<uint64_t>(at.kind),
+                                                     from[kFiles],
+                                                     from[kSchema],
+                                                     from[kOptions],
+                                                     at.epoch,
+                                                     at.position.batch,
+                                                     stream.file,
+                                                     stream.text.offset,
+                                                     stream.text.line,
+                                                     batch ? 1U : 0U};
+    call.add(std::bit_cast<std::array<int64_t, kCursorSize>>(after));
+    call.add(batch ? *batch : BatchBuilder(outputs, options_.on_error, 0).finish(0));
   }
 
  private:
-  struct OpenPass {
-    ~OpenPass() {
-      const std::string summary = pass ? summarize(pass->errors(), on_error) : "";
-      if (!summary.empty()) warn(summary);
-    }
-
-    std::string first_file;
-    OnError on_error = OnError::raise;
-    std::shared_ptr<Collection> collection;
-    std::shared_ptr<Pass> pass;
-  };
-
-  // An open pass that has reached the cursor and not passed the batch, or else a new one.
-  std::list<OpenPass> take_pass(const Tensor& files, std::span<const int64_t> cursor,
-                                int64_t batch) {
-    const auto count = [&](Cursor at) { return static_cast<uint64_t>(cursor[at]); };
-    const std::string_view first_file = files.values<const TString>()[0].view();
-    std::list<OpenPass> mine;
-    {
-      const std::scoped_lock lock(mutex_);
-      const auto found = std::ranges::find_if(open_, [&](const OpenPass& open) {
-        const uint64_t at = open.pass->position().batch;
-        return open.first_file == first_file && open.pass->epoch() == count(kEpoch) &&
-               at >= count(kBatch) && at <= static_cast<uint64_t>(batch);
-      });
-      if (found != open_.end()) mine.splice(mine.end(), open_, found);
-    }
-    if (!mine.empty()) return mine;
-
-    OpenPass& open = mine.emplace_back();
-    open.first_file = first_file;
-    open.on_error = options_.on_error;
-    open.collection = collection_of(files, cursor);
-    Epochs& epochs = open.collection->epochs;
-    const std::scoped_lock lock(open.collection->mutex);
-    if (batches_ >= 0 && epochs.num_batches() != static_cast<uint64_t>(batches_)) {
-      throw Failure(Code::data_loss,
-                    "the files have changed since the dataset was made; make it again");
-    }
-    const Position start{count(kBatch), {count(kFile), {count(kOffset), count(kLine)}}};
-    open.pass = epochs.pass_at(count(kEpoch), cursor[kBatch] <= batch ? start : Position());
-    return mine;
-  }
-
-  [[nodiscard]] std::shared_ptr<Collection> collection_of(const Tensor& files,
-                                                          std::span<const int64_t> cursor) const {
+  // TensorFlow makes a kernel for each iterator, and an index must outlive them.
+  [[nodiscard]] std::shared_ptr<SharedPlanner> planner_of(const Tensor& files,
+                                                          std::span<const uint64_t> cursor) const {
+    const std::vector<std::string_view> paths = files.strings();
     const auto make = [&] {
-      const std::vector<std::string_view> paths = files.strings();
       Inputs inputs(paths.size());
       parallel_for(paths.size(), threads_for_looking(paths.size(), usable_cores()),
                    [&](size_t i) { inputs[i] = input_for(std::string(paths[i])); });
-      return std::make_shared<Collection>(std::move(inputs), schema_, options_, zlib_);
+      return Planner(std::move(inputs), schema_, options_, {.zlib = zlib_}, mixture_);
     };
-    if (batches_ < 0) return make();
-    std::string key = concat(cursor[kSchema], ' ', cursor[kOptions], ' ', options_.threads, ' ',
-                             int{zlib_}, options_.index);
-    for (const std::string_view path : files.strings()) key += concat('\0', path);
-    return remembered(key, make);
-  }
-
-  void keep(std::list<OpenPass>& mine) {
-    const std::scoped_lock lock(mutex_);
-    open_.splice(open_.begin(), mine);
-    if (std::ssize(open_) > most_open_) mine.splice(mine.end(), open_, std::prev(open_.end()));
+    if (!is_counted_) return std::make_shared<SharedPlanner>(make());
+    std::string key = concat(cursor[kFiles], ' ', cursor[kSchema], ' ', cursor[kOptions], ' ',
+                             options_.threads, ' ', int{zlib_}, options_.index);
+    for (const std::string_view path : paths) key += concat('\0', path);
+    return SharedPlanner::find(key, make);
   }
 
   Schema schema_;
   ReadOptions options_;
+  Mixture mixture_;
   bool zlib_;
-  bool warns_of_header_;  ///< Unless Python already has.
-  int64_t batches_;       ///< -1 for a pass with no index.
-  int64_t most_open_;
-  std::mutex mutex_;
-  std::list<OpenPass> open_;
+  bool is_counted_;
+  NumberedBatches batches_;
 };
 
 }  // namespace
@@ -222,12 +162,27 @@ OpDefinition read_op() {
   return {"RowcastRead",
           {"files: string", "identity: int64", "cursor: int64", "batch: int64"},
           {"next_cursor: int64", "outputs: output_types"},
-          {"schema: string", "output_types: list(type) >= 1", "batch_size: int >= 1",
-           "shuffle: bool = false", "seed: int = 0", "rank: int >= 0 = 0", "world: int >= 0 = 0",
-           "drop_remainder: bool = false", "on_error: {'raise', 'skip', 'mask'} = 'raise'",
-           "threads: int >= 0 = 0", "zlib: bool = false", "warn_of_header: bool = true",
-           "num_batches: int = -1", "open_passes: int >= 1 = 2", "index: string = ''",
-           "shuffle_block: int >= 0 = 0", "shuffle_window: int >= 0 = 0"},
+          {"schema: string",
+           "output_types: list(type) >= 1",
+           "batch_size: int >= 1",
+           "shuffle: bool = false",
+           "seed: int = 0",
+           "rank: int >= 0 = 0",
+           "world: int >= 0 = 0",
+           "drop_remainder: bool = false",
+           "on_error: {'raise', 'skip', 'mask'} = 'raise'",
+           "threads: int >= 0 = 0",
+           "zlib: bool = false",
+           "warn_of_header: bool = true",
+           "num_batches: int = -1",
+           "open_passes: int >= 1 = 2",
+           "index: string = ''",
+           "shuffle_block: int >= 0 = 0",
+           "shuffle_window: int >= 0 = 0",
+           "split: list(int) = []",
+           "mix: list(int) = []",
+           "mix_rows: int >= 0 = 0",
+           "state: string = ''"},
           [](TF_ShapeInferenceContext* context, TF_Status* status) {
             api.ShapeInferenceContextSetUnknownShape(context, status);
           },

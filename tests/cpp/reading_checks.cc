@@ -110,7 +110,9 @@ void check_records(const std::string& text, size_t block, bool trim, bool commen
       expect(std::ranges::equal(rest.listed, std::span(expected).subspan(done)),
              "resuming differs from the oracle", file);
     }
-    const Order order(build_index(files, versions), {}, 0, options.sizes);
+    const auto index = build_index(files, versions);
+    const Order order(index, Selection(*index, {}, {}),
+                      {.window_bytes = block, .stages = {Stage()}});
     expect(RecordList(BlockSource(files, order, {}), 1).listed == expected,
            "the index differs from the oracle", file);
     FileSet piped({pipe_input(file, block)}, SchemaData::of(schema), options);
@@ -181,11 +183,12 @@ void check_passes(std::string_view input) {
       {.comment = (choice & 2) != 0 ? "#" : ""});
   const auto reader = [&](bool shuffle, std::optional<Shard> shard, size_t threads) {
     Sizes sizes = tiny_sizes(block);
+    sizes.index_segment = std::max(sizes.index_segment, text.size() / 6);
     sizes.shuffle_block = (choice & 4) != 0 ? 30 : 8;
     const size_t batch_size = 1 + choice / 32;
-    return Epochs(inputs, schema,
-                  {batch_size, shuffle, choice, shard, false, OnError::skip, threads},
-                  {.sizes = sizes});
+    return Epochs(Planner(inputs, schema,
+                          {batch_size, shuffle, choice, shard, false, OnError::skip, threads},
+                          {.sizes = sizes}));
   };
   const size_t threads = (choice & 8) != 0 ? 3 : 1;
   Delivered streamed;
@@ -236,8 +239,8 @@ void check_index(std::string_view input) {
 void check_state(std::string_view input) {
   const bool shuffle = take_byte(input) % 2 == 1;
   const Schema schema({{.name = "x", .columns = Slice{}}});
-  Epochs epochs({memory_input("1,2\n3,4\n5,6\n7,8\n9,10\n")}, schema,
-                {.batch_size = 2, .shuffle = shuffle, .threads = 1});
+  Epochs epochs(Planner({memory_input("1,2\n3,4\n5,6\n7,8\n9,10\n")}, schema,
+                        {.batch_size = 2, .shuffle = shuffle, .threads = 1}));
   // The input alone, and then written over the numbers of a real state.
   std::string spliced = epochs.state();
   const size_t at =

@@ -42,7 +42,7 @@ class Reading : public ::testing::Test {
   }
 
   Epochs epochs_of(const Inputs& inputs, const ReadOptions& options) const {
-    return {inputs, schema, options, {.sizes = tiny_sizes(64)}};
+    return Epochs(Planner(inputs, schema, options, {.sizes = tiny_sizes(64)}));
   }
 
   static std::vector<Ids> batches(Epochs& epochs, size_t most = SIZE_MAX) {
@@ -125,11 +125,11 @@ TEST_F(Reading, TurnsAndJumpsGiveTheirOwnBatches) {
         const auto values = batch->values<int64_t>("id");
         return Ids(values.begin(), values.end());
       };
-      const auto every_third = epochs.pass_at(0, {}, {2, 3});
+      const auto every_third = epochs.planner().pass_at({}, {2, 3});
       for (size_t batch = 2; batch < expected.size(); batch += 3)
         EXPECT_EQ(ids(every_third->next()), expected[batch]);
       EXPECT_FALSE(every_third->next());
-      const auto jumping = epochs.pass_at(0, {});
+      const auto jumping = epochs.planner().pass_at({});
       for (size_t batch = 0; batch < expected.size(); batch += batch % 9 < 5 ? 1 : 5)
         EXPECT_EQ(ids(jumping->next(batch)), expected[batch]);
       EXPECT_FALSE(jumping->next(expected.size()));

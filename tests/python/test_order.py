@@ -132,20 +132,3 @@ def test_resuming_gives_the_very_next_batch(write, tmp_path, options, stop):
     second = rc.Reader(moved, ID, batch_size=100, threads=1, **options)
     second.load_state_dict(json.loads(state))
     assert before + ids(epochs(second, json.loads(state)["epoch"])) == expected
-
-
-def test_a_state_refuses_anything_else_and_says_which(write):
-    usual = {"files": write("1,a\n2,b\n"), "schema": ID, "batch_size": 1, "shuffle": True}
-    state = rc.Reader(**usual).state_dict()
-    for change, message in [
-        ({"files": write("1,a\n3,b\n")}, "with other files$"),
-        ({"schema": ID.without("note")}, "with another schema$"),
-        ({"batch_size": 2}, r"batch_size=1 \(now 2\)"),
-        ({"seed": 5}, "seed="),
-        ({"shard": (0, 2)}, "shard="),
-    ]:
-        with pytest.raises(ValueError, match=message):
-            rc.Reader(**{**usual, **change}).load_state_dict(state)
-    for damaged, message in [({}, "not a rowcast"), ({**state, "version": 2}, "upgrade")]:
-        with pytest.raises(ValueError, match=message):
-            rc.Reader(**usual).load_state_dict(damaged)

@@ -178,3 +178,78 @@ def test_with_an_index_a_service_worker_reads_only_its_own_batches(write, tmp_pa
     before = bytes_read()
     assert [int(batch["id"][0]) for batch in dataset] == list(range(0, 200_000, 8000))
     assert bytes_read() - before < 0.45 * len(text)
+
+
+def shards(path, **options):
+    return [
+        rtf.dataset(path, ID, batch_size=500, shuffle=True, shard=(rank, 2), **options)
+        for rank in range(2)
+    ]
+
+
+def test_a_look_on_one_rank_loses_no_row(write):
+    ranks = shards(write(numbered(30_000)))
+    next(iter(ranks[0]))
+    passes = [flat(flat(map(ids, ranks))) for _ in range(2)]
+    assert passes[0] != passes[1]
+    assert sorted(passes[0]) == sorted(passes[1]) == list(range(30_000))
+
+
+def test_an_ignored_error_in_the_first_batch_costs_only_that_batch(write):
+    text = numbered(30_000)
+    first = ids(shards(write(text))[0].take(1))[0]
+    bad = next(i for i in first if i % 5 and i > 10_000)
+    ranks = shards(write(text.replace(f"\n{bad},c", "\nxxxxx,c")))
+    found = flat(flat(ids(rank.ignore_errors()) for rank in ranks))
+    assert sorted(found + first) == list(range(30_000))
+
+
+def test_ignoring_errors_goes_on_after_a_broken_file(write):
+    broken = write(gzip.compress(numbered(200_000, 1050).encode())[:-900])
+    paths = [write(numbered(1050)), broken, write(numbered(201_000, 200_000))]
+    dataset = rtf.dataset(paths, ID, batch_size=100).ignore_errors()
+    found = flat(ids(dataset))
+    assert found == [*range(len(found) - 1000), *range(200_000, 201_000)]
+    assert len(found) > 2050
+    os.remove(broken)
+    assert ids(dataset) == []
+
+
+def test_a_rewritten_file_gives_a_new_dataset_its_new_shape(write):
+    schema = rc.Schema({"x": rc.Number(slice(None))})
+    for width in (2, 3):
+        path = write(",".join("1" * width) + "\n", "same.csv")
+        (batch,) = rtf.dataset(path, schema, batch_size=1, shuffle=True)
+        assert batch["x"].numpy().shape == (1, width)
+
+
+def test_made_inside_a_function_or_a_graph(write, caplog):
+    options = {"files": write(numbered(300)), "schema": ID, "batch_size": 100, "shuffle": True}
+    reader = rc.Reader(**options)
+    expected = ids(reader) + ids(reader)
+    twice = tf.data.Dataset.range(2)
+    assert ids(twice.flat_map(lambda _: rtf.dataset(**options)))[:3] == expected[:3]
+    assert ids(twice.flat_map(lambda epoch: rtf.dataset(**options, epoch=epoch))) == expected
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        iterator = tf.compat.v1.data.make_initializable_iterator(rtf.dataset(**options))
+        session.run(iterator.initializer)
+        assert session.run(iterator.get_next())["id"].tolist() == expected[0]
+    assert "AutoGraph" not in caplog.text
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_the_first_pass_starts_at_a_state_and_keras_gets_whole_epochs_after_it(write, shuffle):
+    path = write("".join(f"{i},1\n" for i in range(1000)))
+    schema = rc.Schema({"id": rc.Number([0]), "y": rc.Number(1)})
+    reader = rc.Reader(path, schema, batch_size=100, shuffle=shuffle)
+    options = {"batch_size": 100, "shuffle": shuffle, "state": reader.state_at(3, 7)}
+    reader.set_epoch(3)
+    dataset = rtf.dataset(path, schema, **options)
+    assert ids(dataset) == ids(reader)[7:]
+    assert len(ids(dataset)) == 10
+
+    x = keras.Input((1,), name="id")
+    model = keras.Model({"id": x}, keras.layers.Dense(1)(x))
+    model.compile("adam", "mse")
+    model.fit(rtf.dataset(path, schema, label="y", **options), epochs=3, verbose=0, shuffle=False)
+    assert model.optimizer.iterations == 23

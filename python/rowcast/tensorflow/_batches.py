@@ -1,9 +1,11 @@
 """A tf.data.Dataset of batches, from the stateless read op and TensorFlow's own datasets."""
 
+import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from rowcast import _core
@@ -18,12 +20,16 @@ from rowcast.tensorflow._library import ops
 from rowcast.tensorflow._tensors import flat_types, named_tensors
 
 # The cursor's layout is Cursor in src/tensorflow/read_op.cc. Checkpoints store it.
-_CURSOR_VERSION = 1
-_EPOCH, _BATCH, _MORE = 4, 5, 9
+_KIND, _EPOCH, _BATCH, _MORE = 0, 4, 5, 9
+_USUAL, _FIXED_SHARES, _RESUMED = 2, 3, 4
 
 
 def _signed(value: int) -> int:
     return value - 2**64 if value >= 2**63 else value
+
+
+def _bits(number: float) -> int:
+    return int(np.float64(number).view(np.int64))
 
 
 def _draws() -> Any:
@@ -46,14 +52,22 @@ class Batches:
     """Looks at the files once, when it is made, for the shapes and the number of batches."""
 
     def __init__(
-        self, files: _core.Files, schema: Schema, options: BatchOptions, progress: bool | None
+        self,
+        files: _core.Files,
+        schema: Schema,
+        options: BatchOptions,
+        progress: bool | None,
+        state: Mapping[str, Any] | None = None,
     ) -> None:
         epochs = options.open(files, schema)
         self.paths = [os.fsencode(path) for path in lasting_paths(files)]
-        self._count = -1
-        if options.shuffle or options.shard:
+        self.count = -1
+        self._state = "" if state is None else json.dumps(dict(state))
+        if state is not None:
+            epochs.load_state(self._state)
+        if options.shuffle or options.shard or options.split or (state and files.all_seekable()):
             with Progress(files, progress) as bar:
-                self._count = epochs.num_batches(bar.tick)
+                self.count = epochs.num_batches(bar.tick)
         elif files.all_seekable():
             epochs.resolved()
         elif any("slice" in str(field["columns"]) for field in schema._stored["fields"]):
@@ -63,8 +77,12 @@ class Batches:
         report(notices)
         self.outputs = outputs_of(epochs.outputs())
         self._identity = [_signed(part) for part in epochs.identity()]
+        if state is not None:
+            self._identity[2] ^= _signed(_core.fingerprint(self._state.encode()))
         self._options = options
         rank, world = options.shard or (0, 0)
+        split_seed = () if options.split_seed is None else (options.split_seed,)
+        sources, mix_rows = files.mix()
         self._attributes = {
             "schema": schema.to_json(),
             "output_types": flat_types(self.outputs),
@@ -78,8 +96,12 @@ class Batches:
             "threads": threads_of(options.threads),
             "zlib": options.zlib,
             "warn_of_header": not notices,
-            "num_batches": self._count,
-            "index": os.fsencode(options.index or ""),
+            "num_batches": self.count,
+            "index": options.index_path,
+            "split": [*map(_bits, options.split or ()), *map(_signed, split_seed)],
+            "mix": [number for count, share in sources for number in (count, _bits(share))],
+            "mix_rows": mix_rows or 0,
+            "state": self._state,
             "shuffle_block": options.shuffle_block or 0,
             "shuffle_window": options.shuffle_window or 0,
         }
@@ -87,7 +109,7 @@ class Batches:
     def dataset(
         self,
         arrange: Callable[[Batch], Any],
-        epoch: int | None = None,
+        epoch: Any = None,
         paths: Any = None,
         open_passes: int = 2,
     ) -> Any:
@@ -100,11 +122,15 @@ class Batches:
         options = self._options
         full = options.drop_remainder and options.on_error != "skip"
         paths = tf.constant(self.paths) if paths is None else paths
-        numbers = tf.data.Dataset.range(self._count if self._count >= 0 else 2**62)
+        numbers = tf.data.Dataset.range(self.count if self.count >= 0 else 2**62)
+        is_reshuffled = options.shuffle and epoch is None
+        # A rank that looks at a batch is a pass ahead of the others, and must keep its own rows.
+        kind = _FIXED_SHARES if is_reshuffled else _USUAL
+        is_exact = self.count >= 0 and not self._state
         first_draw = None
-        if options.shuffle and epoch is None:
-            with tf.init_scope():
-                first_draw = int(next(iter(_draws())))
+        if is_reshuffled or self._state:
+            first_draw = _draws().take(1).get_single_element()
+            first_draw = int(first_draw) if tf.executing_eagerly() else first_draw
             numbers = tf.data.Dataset.zip((numbers, _draws()))
 
         def element(flat: Any) -> Any:
@@ -115,20 +141,35 @@ class Batches:
             if first_draw is not None:
                 # A pass's first draw is its epoch, shifted so that the first pass has epoch 0.
                 number, draw = number
-                drawn = tf.where(cursor[_BATCH] == 0, draw - first_draw, cursor[_EPOCH])
-                cursor = tf.tensor_scatter_nd_update(cursor, [[_EPOCH]], [drawn])
+                drawn = draw - first_draw
+                is_resumed = tf.logical_and(bool(self._state), tf.equal(drawn, 0))
+                own_kind = tf.cast(tf.where(is_resumed, _RESUMED, kind), tf.int64)
+                own = [own_kind, drawn if is_reshuffled else cursor[_EPOCH]]
+                begun = tf.tensor_scatter_nd_update(cursor, [[_KIND], [_EPOCH]], own)
+                cursor = tf.where(tf.equal(cursor[_BATCH], 0), begun, cursor)
             identity = tf.constant(self._identity, tf.int64)
             after, flat = ops.rowcast_read(
                 paths, identity, cursor, number, open_passes=open_passes, **self._attributes
             )
             after.set_shape(cursor.shape)
-            return after, element(flat) if self._count >= 0 else (after[_MORE] != 0, tuple(flat))
+            return after, element(flat) if is_exact else (
+                tf.not_equal(after[_MORE], 0),
+                tuple(flat),
+            )
 
-        start = [_CURSOR_VERSION, *self._identity, epoch or 0, 0, 0, 0, 1, 1]
-        batches = numbers.scan(tf.constant(start, tf.int64), step)
-        if self._count >= 0:
+        start = [kind, *self._identity, 0 if epoch is None else epoch, 0, 0, 0, 1, 1]
+        batches = numbers.scan(
+            tf.stack(
+                [
+                    tf.cast(tf.convert_to_tensor(part, dtype_hint=tf.int64), tf.int64)
+                    for part in start
+                ]
+            ),
+            step,
+        )
+        if is_exact:
             return batches
-        # A stream's last element is empty, and only says that it is the last. TensorFlow skips
+        # The last element is empty, and only says that it is the last. TensorFlow skips
         # the call of a function that only picks among its arguments.
         batches = batches.take_while(unconverted(lambda more, _: more))
         return batches.map(unconverted(lambda _, flat: element(flat)))

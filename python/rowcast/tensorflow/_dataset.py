@@ -1,17 +1,21 @@
 """Files as a tf.data.Dataset."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import tensorflow as tf
 
 from rowcast._errors import OnError
-from rowcast._files import Files, is_path, listed, open_files
+from rowcast._files import Files, each_file, is_path, listed, open_files
+from rowcast._mix import Mix
 from rowcast._options import BatchOptions, Folder, epoch_of
 from rowcast._outputs import Batch
 from rowcast._schema import Schema
 from rowcast.tensorflow._batches import Batches
+from rowcast.tensorflow._decode import unconverted
 
 
+@unconverted
 def dataset(
     files: Files,
     schema: Schema,
@@ -27,6 +31,9 @@ def dataset(
     on_error: OnError = "raise",
     threads: int | None = None,
     progress: bool | None = None,
+    split: tuple[float, float] | None = None,
+    split_seed: int | None = None,
+    state: Mapping[str, Any] | None = None,
     index: Folder | None = None,
     shuffle_block: int | None = None,
     shuffle_window: int | None = None,
@@ -34,32 +41,25 @@ def dataset(
     """A dataset of whole batches. It takes `Reader`'s options, and its iterators checkpoint.
 
     Args:
-        files: A path or glob, or a list of them; plain, gzip or zstd.
+        files: A path, glob, folder or URL, a list of them, or a `Mix`.
         label: A field's name. Elements are then `(features, label)`, as Keras `fit` takes them.
         weight: A field's name. Elements are then `(features, label, weight)`.
         epoch: Give `Reader`'s order for this epoch on every pass. Without it the first pass is
-            epoch 0, and each later one has a new order, repeatably and alike on every rank.
+            epoch 0, and each later one has a new order of the rank's same rows, repeatably.
+        state: A `Reader`'s state, at which the first pass starts.
         shard: (rank, world). It turns off TensorFlow's own sharding.
         progress: Whether to show a bar while the index is made.
     """
-    options = BatchOptions(
-        batch_size,
-        shuffle,
-        seed,
-        shard,
-        drop_remainder,
-        on_error,
-        threads,
-        index,
-        shuffle_block,
-        shuffle_window,
-    )
-    paths = listed(files.numpy() if tf.is_tensor(files) else files)  # type: ignore[union-attr]
-    if not all(map(is_path, paths)):
+    options = BatchOptions.among(locals())
+    if tf.is_tensor(files) and not hasattr(files, "numpy"):
+        raise TypeError("rtf.dataset looks at its files when it is made; pass all of their paths")
+    if not isinstance(files, Mix):
+        files = listed(files.numpy() if tf.is_tensor(files) else files)  # type: ignore[union-attr]
+    if not all(map(is_path, each_file(files))):
         raise TypeError("rtf.dataset reads paths and globs; for a file object, use rc.Reader")
     if weight is not None and label in (None, weight):
         raise ValueError("weight needs label to name another field")
-    batches = Batches(open_files(paths), schema, options, progress)
+    batches = Batches(open_files(files), schema, options, progress, state)
     targets = [name for name in (label, weight) if name is not None]
     names = [output.name for output in batches.outputs]
     for name in targets:
@@ -74,5 +74,9 @@ def dataset(
     policy = tf.data.experimental.AutoShardPolicy
     settings = tf.data.Options()
     settings.experimental_distribute.auto_shard_policy = policy.OFF if shard else policy.DATA
-    epoch = None if epoch is None else epoch_of(epoch)
-    return batches.dataset(arrange, epoch).with_options(settings)
+    epoch = epoch if epoch is None or tf.is_tensor(epoch) else epoch_of(epoch)
+    made = batches.dataset(arrange, epoch).with_options(settings)
+    if state is not None and batches.count >= 0:
+        # Keras would otherwise cut every later epoch to the length of the first.
+        made.cardinality = lambda: tf.constant(batches.count, tf.int64)
+    return made

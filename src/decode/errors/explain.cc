@@ -24,7 +24,7 @@ struct Problem {
   std::string text;
 };
 
-std::string where(Place place) {
+std::string where(RecordPlace place) {
   if (!place.path.empty()) return concat(printable(place.path), ", line ", place.line);
   return concat("record ", place.line - 1, " (line ", place.line, " of the batch)");
 }
@@ -33,7 +33,7 @@ bool parses(std::string_view text, char decimal) {
   return parse_number(text, DType::float64, decimal, Grammar::standard).fault == NumberFault::none;
 }
 
-std::string number_mend(std::string_view text, char decimal, Place place) {
+std::string number_mend(std::string_view text, char decimal, RecordPlace place) {
   const char other = decimal == '.' ? ',' : '.';
   if (parses(text, other)) {
     return concat("if \"", other, "\" is the decimal mark, set decimal=\"", other,
@@ -58,7 +58,7 @@ std::string number_mend(std::string_view text, char decimal, Place place) {
 }
 
 std::optional<Problem> check_number(std::string_view cell, const Group& group, const Plan& plan,
-                                    Place place) {
+                                    RecordPlace place) {
   const DType dtype = group.field->dtype;
   const auto problem = [&](std::string_view cause, std::string_view mend) {
     return Problem{std::string(cause),
@@ -98,7 +98,7 @@ std::optional<Problem> check_digits(std::string_view cell, const Field& field) {
 }
 
 std::optional<Problem> check_item(std::string_view cell, const Group& group, const Plan& plan,
-                                  Place place) {
+                                  RecordPlace place) {
   const Field& field = *group.field;
   if (field.kind == Field::Kind::number) {
     return plan.grammar() == Grammar::lossless ? std::nullopt
@@ -125,7 +125,7 @@ std::optional<Problem> check_item(std::string_view cell, const Group& group, con
 }
 
 std::optional<Problem> check_cell(std::string_view cell, const Group& group, const Plan& plan,
-                                  Place place) {
+                                  RecordPlace place) {
   if (!group.field->list) return check_item(cell, group, plan, place);
   const std::string text = concat(' ', cell);
   ListSplitter splitter;
@@ -147,7 +147,8 @@ std::optional<Problem> check_cell(std::string_view cell, const Group& group, con
 }
 
 // TensorFlow's own words, which programs match on.
-std::string tensorflow_detail(const Problem& problem, size_t index, const Plan& plan, Place place) {
+std::string tensorflow_detail(const Problem& problem, size_t index, const Plan& plan,
+                              RecordPlace place) {
   const bool batched = plan.grammar() == Grammar::decode_csv;
   const std::string record = batched ? concat(" in record ", place.line - 1) : " in record";
   if (problem.cause == "missing value")
@@ -180,7 +181,7 @@ std::string_view quote_detail(QuoteFault fault, Grammar grammar) {
          "set quote=\"\" if quotes are plain text";
 }
 
-std::string width_detail(size_t found, const Plan& plan, Place place) {
+std::string width_detail(size_t found, const Plan& plan, RecordPlace place) {
   if (is_tensorflow(plan.grammar())) {
     const bool batched = plan.grammar() == Grammar::decode_csv;
     if (plan.schema->open_ended) {
@@ -204,8 +205,8 @@ std::string width_detail(size_t found, const Plan& plan, Place place) {
                          : "mend the record, check delimiter=, or set on_error=\"skip\"");
 }
 
-BadRecord cell_error(const Plan& plan, Place place, std::string_view record, const RawCell& cell,
-                     uint32_t column, const Problem& problem) {
+BadRecord cell_error(const Plan& plan, RecordPlace place, std::string_view record,
+                     const RawCell& cell, uint32_t column, const Problem& problem) {
   const std::string name =
       column < plan.shape.names.size() ? concat(' ', shown(plan.shape.names[column])) : "";
   std::string_view before = record.substr(0, cell.begin);
@@ -221,7 +222,7 @@ BadRecord cell_error(const Plan& plan, Place place, std::string_view record, con
 }
 
 BadRecord explain_cells(const Plan& plan, std::string_view record, std::span<const RawCell> cells,
-                        Place place) {
+                        RecordPlace place) {
   std::optional<Problem> first;
   uint32_t first_column = UINT32_MAX;
   for (const Group& group : plan.groups) {
@@ -247,7 +248,7 @@ BadRecord explain_cells(const Plan& plan, std::string_view record, std::span<con
 
 }  // namespace
 
-BadRecord explain(const Plan& plan, std::string_view record, Place place) {
+BadRecord explain(const Plan& plan, std::string_view record, RecordPlace place) {
   const Syntax& syntax = plan.shape.syntax;
   std::string transcoded;
   if (!syntax.encoding.empty()) {
@@ -276,7 +277,7 @@ BadRecord explain(const Plan& plan, std::string_view record, Place place) {
   return explain_cells(plan, record, cells, place);
 }
 
-BadRecord record_error(Place place, std::string_view cause, std::string_view problem,
+BadRecord record_error(RecordPlace place, std::string_view cause, std::string_view problem,
                        std::string_view record) {
   return {.message = concat(where(place), ": ", problem, ": ", shown(record)),
           .cause = std::string(cause),
@@ -285,7 +286,7 @@ BadRecord record_error(Place place, std::string_view cause, std::string_view pro
           .text = std::string(clip(record, kClipped))};
 }
 
-BadRecord too_long_error(Place place, std::string_view record) {
+BadRecord too_long_error(RecordPlace place, std::string_view record) {
   return record_error(place, "record too long",
                       "the record is over the limit of 64 MiB; look for a quote that is never "
                       "closed (quote=\"\" turns quoting off) or for missing line ends",

@@ -1,0 +1,34 @@
+"""Sources mixed by share."""
+
+import math
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+
+class Mix:
+    """Files to read in place of `files`, mixed by share in every window. It needs `shuffle=True`.
+
+    A short source repeats, and a long one is drawn afresh each epoch.
+
+    Args:
+        sources: Each source's share, by its path, glob or tuple of them. Shares need not add to 1.
+        rows: The rows in an epoch. By default, those of all sources together.
+    """
+
+    def __init__(self, sources: Mapping[Any, float], *, rows: int | None = None) -> None:
+        if not isinstance(sources, Mapping) or not sources:
+            raise TypeError('a Mix takes shares by source, as in Mix({"a.csv": 3, "b/*.csv": 1})')
+        for files, share in sources.items():
+            if not isinstance(share, numbers.Real) or not 0 <= float(share) < math.inf:
+                raise ValueError(f"the share of {files!r} must be 0 or more, not {share!r}")
+        if not any(sources.values()):
+            raise ValueError("the shares of a Mix must not all be 0")
+        if rows is not None and not (isinstance(rows, numbers.Integral) and 1 <= rows <= 2**48):
+            raise ValueError(f"rows must be an integer from 1 to 2**48, not {rows!r}")
+        self._sources = [(files, float(share)) for files, share in sources.items()]
+        self._rows = None if rows is None else int(rows)
+
+    def __repr__(self) -> str:
+        rows = "" if self._rows is None else f", rows={self._rows}"
+        return f"Mix({dict(self._sources)!r}{rows})"

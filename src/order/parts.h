@@ -1,0 +1,63 @@
+// Lists of blocks, and what is done to them on the way to an epoch's order.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "order/index.h"
+#include "order/random.h"
+
+namespace rowcast {
+
+/// Some rows of a block: `rows` of them after the first `skip`, of those that are on offer. These
+/// are all of the block's, unless a split is scattered or the part has a `list`.
+struct BlockPart {
+  uint64_t offset : 48;
+  uint64_t block_rows : 16;
+  uint64_t line : 48;
+  uint64_t skip : 16;
+  uint64_t first_row : 48;  ///< The block's, among those of all the files.
+  uint64_t rows : 16;
+  uint32_t bytes;
+  uint32_t checksum;
+  uint32_t file;
+  uint32_t list;  ///< 0, or the number from 1 of the Order's list of what a resumed epoch has left.
+};
+
+using Parts = std::vector<BlockPart>;
+
+/// Which blocks move together when an epoch is shuffled.
+class Units {
+ public:
+  /// Those that start in one stretch of `bytes`, or each alone if that is 0.
+  Units(const Index& index, uint64_t bytes) : index_(index), bytes_(bytes) {}
+
+  [[nodiscard]] const Index& index() const { return index_; }
+  /// Otherwise all of the file is one unit, and is read from its start.
+  [[nodiscard]] bool seeks(uint32_t file) const { return index_.files[file].layout->seekable; }
+  [[nodiscard]] bool are_blocks(uint32_t file) const { return bytes_ == 0 && seeks(file); }
+  /// The same for the blocks of one unit, and for no others of their file.
+  [[nodiscard]] uint64_t key(uint32_t file, uint64_t offset) const {
+    return !seeks(file) ? 0 : bytes_ == 0 ? offset : offset / bytes_;
+  }
+
+ private:
+  const Index& index_;
+  uint64_t bytes_;
+};
+
+/// Divides parts whose rows start at `row`: piece i has rows [cuts[i], cuts[i + 1]).
+std::vector<Parts> cut_rows(std::span<const BlockPart> parts, uint64_t row,
+                            std::span<const uint64_t> cuts);
+
+void sort_by_place(std::span<BlockPart> parts);
+
+/// Shuffles the units among these parts.
+Parts dealt_again(Parts parts, const Units& units, const Random& random);
+
+/// Interleaves files that cannot seek with each other and with the rest. The parts of each must be
+/// side by side, and stay in their order.
+Parts interleave_streams(Parts parts, const Units& units, Random& random);
+
+}  // namespace rowcast

@@ -1,0 +1,129 @@
+#include "order/selection.h"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "base/text.h"
+#include "order/share.h"
+
+namespace rowcast {
+namespace {
+
+uint64_t first_row_of(const Index& index, size_t file) {
+  const auto segment = std::ranges::lower_bound(index.segments, file, {}, &Index::Segment::file);
+  return segment != index.segments.end() ? segment->first_row : index.rows;
+}
+
+// Each source's parts stay in their order, and all advance at the same pace.
+Parts interleave_sources(std::span<const Parts> sources) {
+  struct Placed {
+    double place;
+    const BlockPart* part;
+  };
+  std::vector<Placed> placed;
+  for (const Parts& parts : sources) {
+    uint64_t total = 0;
+    for (const BlockPart& part : parts) total += 2 * uint64_t{part.rows};
+    uint64_t row = 0;
+    for (const BlockPart& part : parts) {
+      placed.push_back(
+          {static_cast<double>(2 * row + part.rows) / static_cast<double>(total), &part});
+      row += part.rows;
+    }
+  }
+  std::ranges::stable_sort(placed, {}, &Placed::place);
+  Parts mixed(placed.size());
+  std::ranges::transform(placed, mixed.begin(), [](const Placed& one) { return *one.part; });
+  return mixed;
+}
+
+}  // namespace
+
+Selection::Selection(const Index& index, const ReadOptions& options, const Mixture& mixture)
+    : index_(index), is_mix_(!mixture.sources.empty()) {
+  size_t listed = 0;
+  for (const Mixture::Source& source : mixture.sources)
+    listed += std::min(source.files, index.files.size() + 1);
+  if (is_mix_ && listed != index.files.size())
+    throw std::invalid_argument("the sources of the mix do not add up to its files");
+  const std::vector<Mixture::Source> whole = {{index.files.size(), 1}};
+  double shares = 0;
+  size_t file = 0;
+  for (const auto& [files, share] : is_mix_ ? mixture.sources : whole) {
+    const RowSet set(first_row_of(index, file), first_row_of(index, file + files), options.split,
+                     options.split_seed);
+    if (is_mix_ && share > 0 && set.size() == 0) {
+      throw std::invalid_argument(concat("a source of the mix has a share and no rows",
+                                         options.split ? " in this split: " : ": ",
+                                         printable(index.files[file].layout->name)));
+    }
+    sources_.push_back({file += files, set, set.size()});
+    rows_ += set.size();
+    shares += share;
+  }
+  if (!is_mix_) return;
+  rows_ = mixture.rows.value_or(rows_);
+  double before = 0;
+  uint64_t given = 0;
+  for (size_t i = 0; i < sources_.size(); ++i) {
+    before += mixture.sources[i].share;
+    sources_[i].drawn = std::llround(before / shares * static_cast<double>(rows_)) - given;
+    given += sources_[i].drawn;
+  }
+}
+
+const RowSet& Selection::set_of(const BlockPart& part) const {
+  return std::ranges::upper_bound(sources_, part.file, {}, &Source::end_file)->set;
+}
+
+std::vector<Parts> Selection::in_order(std::span<const uint64_t> cuts) const {
+  return shares_in_order(index_, sources_[0].set, cuts);
+}
+
+std::vector<Parts> Selection::shuffled(std::span<const uint64_t> cuts, const Units& units,
+                                       uint64_t seed, uint64_t epoch, uint64_t owning_epoch) const {
+  const auto in_own_order = [&](std::vector<Parts> shares, uint64_t source, uint64_t lap) {
+    for (size_t i = 0; i < shares.size() && epoch != owning_epoch; ++i) {
+      Random random{seed, epoch, source, lap, cuts[i]};
+      shares[i] =
+          interleave_streams(dealt_again(std::move(shares[i]), units, random), units, random);
+    }
+    return shares;
+  };
+  if (!is_mix_)
+    return in_own_order(Shuffler(units, sources_[0].set).shares(cuts, {seed, owning_epoch}), 0, 0);
+
+  // Each source takes its share of the rows that those before it have left.
+  std::vector<uint64_t> left(cuts.begin(), cuts.end());
+  uint64_t all_left = rows_;
+  std::vector<std::vector<Parts>> drawn(cuts.size() - 1, std::vector<Parts>(sources_.size()));
+  for (size_t number = 0; number < sources_.size(); ++number) {
+    const auto& [end_file, set, rows] = sources_[number];
+    if (rows == 0) continue;
+    std::vector<uint64_t> own(left.size());
+    for (size_t i = 0; i < left.size(); ++i)
+      left[i] -= own[i] = share_start(rows, left[i], all_left);
+    all_left -= rows;
+    // A source goes round in laps, each in an order of its own. Only the last is cut short.
+    Shuffler shuffler(units, set);
+    std::vector<uint64_t> in_lap(own.size());
+    for (uint64_t lap = own.front() / set.size(); lap * set.size() < own.back(); ++lap) {
+      const uint64_t start = lap * set.size();
+      for (size_t i = 0; i < own.size(); ++i)
+        in_lap[i] = std::clamp(own[i], start, start + set.size()) - start;
+      const std::vector<Parts> shares =
+          start + set.size() <= rows
+              ? in_own_order(shuffler.shares(in_lap, {seed, owning_epoch, number, lap}), number,
+                             lap)
+              : shuffler.shares(in_lap, {seed, epoch, number, lap});
+      for (size_t i = 0; i < shares.size(); ++i)
+        drawn[i][number].insert(drawn[i][number].end(), shares[i].begin(), shares[i].end());
+    }
+  }
+  std::vector<Parts> shares(drawn.size());
+  std::ranges::transform(drawn, shares.begin(), interleave_sources);
+  return shares;
+}
+
+}  // namespace rowcast

@@ -1,0 +1,53 @@
+// The rows of an epoch, as a split and a mix choose them, and their division among ranks.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "order/parts.h"
+#include "order/row_set.h"
+
+namespace rowcast {
+
+/// Sources that are mixed. Each is the next so many of the files.
+struct Mixture {
+  struct Source {
+    size_t files = 0;
+    double share = 0;
+  };
+
+  std::vector<Source> sources;  ///< Empty for no mix.
+  std::optional<uint64_t> rows;
+};
+
+class Selection {
+ public:
+  /// Throws if a source has a share and no row.
+  Selection(const Index& index, const ReadOptions& options, const Mixture& mixture);
+
+  [[nodiscard]] uint64_t rows() const { return rows_; }
+  /// The set that a part's rows are offered by.
+  [[nodiscard]] const RowSet& set_of(const BlockPart& part) const;
+
+  /// Share i has the epoch's rows [cuts[i], cuts[i + 1]).
+  [[nodiscard]] std::vector<Parts> in_order(std::span<const uint64_t> cuts) const;
+  /// The shares are those of `owning_epoch`, each in the order of `epoch`.
+  [[nodiscard]] std::vector<Parts> shuffled(std::span<const uint64_t> cuts, const Units& units,
+                                            uint64_t seed, uint64_t epoch,
+                                            uint64_t owning_epoch) const;
+
+ private:
+  struct Source {
+    size_t end_file;
+    RowSet set;
+    uint64_t drawn;  ///< The rows that it gives to an epoch.
+  };
+
+  const Index& index_;
+  bool is_mix_;
+  std::vector<Source> sources_;
+  uint64_t rows_ = 0;
+};
+
+}  // namespace rowcast

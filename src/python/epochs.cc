@@ -1,0 +1,199 @@
+// Files as batches.
+#include "reader/epochs.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <thread>
+
+#include "analyze/infer.h"
+#include "python/arrays.h"
+#include "python/calls.h"
+#include "python/errors.h"
+#include "python/inputs.h"
+
+namespace rowcast::python {
+namespace {
+
+using namespace nb::literals;
+
+// Lets in one thread at a time, and a signal handler on that thread too. The GIL guards its fields,
+// so that a forked child can take over from a thread that it does not have.
+class Turnstile {
+ public:
+  void lock() {
+    const std::thread::id self = std::this_thread::get_id();
+    while (depth_ != 0 && owner_ != self && forks_ == forks())
+      run_released(nb::none(), [] { std::this_thread::sleep_for(std::chrono::microseconds(200)); });
+    if (std::exchange(owner_, self) != self) depth_ = 0;
+    forks_ = forks();
+    ++depth_;
+  }
+  void unlock() { --depth_; }
+
+ private:
+  static uint64_t forks() {
+    static uint64_t count = 0;
+    [[maybe_unused]] static const int registered =
+        pthread_atfork(nullptr, nullptr, [] { ++count; });
+    return count;
+  }
+
+  std::thread::id owner_;
+  size_t depth_ = 0;
+  uint64_t forks_ = 0;
+};
+
+struct SharedEpochs {
+  /// Runs `work(epochs)` in turn, and without the GIL.
+  template <class Work>
+  auto run(nb::handle tick, Work work) {
+    const std::scoped_lock lock(turnstile);
+    return run_released(tick, [&] { return work(epochs); });
+  }
+  FileSet& files() { return epochs.planner().files(); }
+
+  Epochs epochs;
+  Turnstile turnstile;
+};
+
+// Python keeps the SharedEpochs alive.
+class PassHandle {
+ public:
+  PassHandle(SharedEpochs& shared, std::shared_ptr<Pass> pass)
+      : shared_(shared), pass_(std::move(pass)) {}
+  PassHandle(PassHandle&&) = default;
+  ~PassHandle() { close(); }
+
+  // No Python code runs between the place moving on and the caller getting the batch, so a state
+  // that a signal handler saves never counts a batch that was not delivered.
+  nb::object next(nb::handle tick, nb::handle report, nb::handle convert) {
+    const std::scoped_lock lock(shared_.turnstile);
+    if (const auto now = std::chrono::steady_clock::now(); now >= next_tick_) {
+      next_tick_ = now + InterruptCheck::kInterval;
+      call_python(tick);
+    }
+    const auto step = [&] { return pass_->next(); };
+    std::optional<Batch> batch = pass_->has_batch_ready() ? step() : run_released(tick, step);
+    nb::object result = nb::none();
+    call_python([&] {
+      if (const auto notices = shared_.files().take_notices(); !notices.empty()) report(notices);
+      if (!batch) return;
+      if (!maker_) maker_.emplace(*batch->outputs);
+      result = maker_->make(std::move(*batch));
+      if (!convert.is_none()) result = convert(result);
+    });
+    shared_.epochs.follow(*pass_);
+    return result;
+  }
+
+  nb::object errors() { return to_errors(pass_->errors(), shared_.files().options().on_error); }
+
+  // Its workers may be waiting for the GIL, which they never get once Python is exiting.
+  void close() {
+    if (!pass_) return;
+    auto* dropped = new std::shared_ptr<Pass>(std::move(pass_));
+    if (Py_IsInitialized() == 0) return;
+    const Released released;
+    delete dropped;
+  }
+
+ private:
+  SharedEpochs& shared_;
+  std::shared_ptr<Pass> pass_;
+  std::optional<BatchMaker> maker_;
+  std::chrono::steady_clock::time_point next_tick_;
+};
+
+// `given` is a BatchOptions.
+void make_epochs(SharedEpochs* place, const Files& files, const Schema& schema, nb::handle given,
+                 OnError on_error) {
+  const auto get = [&]<class T>(const char* name, T unset) {
+    return nb::cast<std::optional<T>>(given.attr(name)).value_or(unset);
+  };
+  const auto index = nb::cast<nb::bytes>(given.attr("index_path"));
+  ReadOptions options{.batch_size = get("batch_size", size_t{0}),
+                      .shuffle = get("shuffle", false),
+                      .seed = get("seed", uint64_t{0}),
+                      .drop_remainder = get("drop_remainder", false),
+                      .on_error = on_error,
+                      .threads = get("threads", size_t{0}),
+                      .index = {index.c_str(), index.size()},
+                      .shuffle_block = get("shuffle_block", size_t{0}),
+                      .shuffle_window = get("shuffle_window", size_t{0}),
+                      .split_seed = nb::cast<std::optional<uint64_t>>(given.attr("split_seed"))};
+  if (const auto shard =
+          nb::cast<std::optional<std::pair<uint32_t, uint32_t>>>(given.attr("shard")))
+    options.shard = Shard{shard->first, shard->second};
+  if (const auto split = nb::cast<std::optional<std::pair<double, double>>>(given.attr("split")))
+    options.split = Split{split->first, split->second};
+  new (place) SharedEpochs{
+      Epochs(Planner(files.inputs, schema, options,
+                     {.zlib = get("zlib", false), .progress = files.progress}, files.mixture))};
+}
+
+}  // namespace
+
+void bind_epochs(nb::module_& module) {
+  using Self = SharedEpochs;
+  nb::class_<PassHandle>(module, "Pass")
+      .def("next", &PassHandle::next, "tick"_a, "report"_a, "convert"_a.none())
+      .def("errors", &PassHandle::errors)
+      .def("close", &PassHandle::close);
+  nb::class_<Self>(module, "Epochs")
+      .def("__init__", make_epochs)
+      .def("resolved",
+           [](Self& self) {
+             return self.run(nb::none(), [&](Epochs&) { return resolve_schema(self.files(), 1); });
+           })
+      .def("outputs", [](Self& self) { return describe(*self.files().outputs()); })
+      .def("take_notices", [](Self& self) { return self.files().take_notices(); })
+      .def(
+          "num_batches",
+          [](Self& self, nb::handle tick) {
+            return self.run(tick, [](Epochs& epochs) { return epochs.planner().num_batches(); });
+          },
+          "tick"_a.none())
+      .def(
+          "store_index",
+          [](Self& self, nb::handle tick) {
+            self.run(tick, [](Epochs& epochs) { epochs.planner().store_index(); });
+          },
+          "tick"_a.none())
+      .def(
+          "begin",
+          [](Self& self, uint64_t mine, uint64_t of, nb::handle tick) {
+            return PassHandle(self, self.run(tick, [&](Epochs& e) { return e.begin({mine, of}); }));
+          },
+          "mine"_a, "of"_a, "tick"_a.none(), nb::keep_alive<0, 1>())
+      .def("set_epoch",
+           [](Self& self, uint64_t epoch) {
+             self.run(nb::none(), [&](Epochs& epochs) { epochs.set_epoch(epoch); });
+           })
+      .def("errors",
+           [](Self& self) {
+             const std::scoped_lock lock(self.turnstile);
+             return to_errors(self.epochs.errors(), self.files().options().on_error);
+           })
+      .def("identity",
+           [](Self& self) {
+             return self.run(nb::none(), [](Epochs& epochs) {
+               const Identity& identity = epochs.planner().identity();
+               return std::vector{identity.files, identity.schema, identity.options_fingerprint()};
+             });
+           })
+      .def("state",
+           [](Self& self) { return self.run(nb::none(), [](Epochs& e) { return e.state(); }); })
+      .def("state_at",
+           [](Self& self, uint64_t epoch, uint64_t batch) {
+             return self.run(nb::none(), [&](Epochs& e) { return e.state_at(epoch, batch); });
+           })
+      .def("load_state", [](Self& self, std::string_view json) {
+        self.run(nb::none(), [&](Epochs& epochs) { epochs.load_state(json); });
+      });
+}
+
+}  // namespace rowcast::python

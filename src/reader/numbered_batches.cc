@@ -1,0 +1,112 @@
+#include "reader/numbered_batches.h"
+
+#include <algorithm>
+
+#include "decode/errors/explain.h"
+
+namespace rowcast {
+
+std::shared_ptr<SharedPlanner> SharedPlanner::find(const std::string& key,
+                                                   const std::function<Planner()>& make) {
+  constexpr size_t kRemembered = 4;
+  static std::mutex mutex;
+  static auto& recent = *new std::list<std::pair<std::string, std::shared_ptr<SharedPlanner>>>;
+  const std::scoped_lock lock(mutex);
+  const auto found =
+      std::ranges::find_if(recent, [&](const auto& entry) { return entry.first == key; });
+  if (found == recent.end()) {
+    recent.emplace_front(key, std::make_shared<SharedPlanner>(make()));
+  } else {
+    recent.splice(recent.begin(), recent, found);
+  }
+  if (recent.size() > kRemembered) recent.pop_back();
+  return recent.front().second;
+}
+
+NumberedBatches::OpenPass::~OpenPass() {
+  if (!pass) return;
+  const std::string summary = summarize(pass->errors(), shared->planner.options().on_error);
+  if (!summary.empty()) options->warn(summary);
+}
+
+// One that has reached the bookmark and not passed the batch.
+std::list<NumberedBatches::OpenPass> NumberedBatches::take_pass(std::string_view name,
+                                                                const Bookmark& at,
+                                                                uint64_t number) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find_if(open_, [&](const OpenPass& open) {
+    const uint64_t reached = open.pass->position().batch - open.first_batch;
+    // Until a batch is delivered the bookmark has no epoch, and each call draws another.
+    const bool is_same = (open.begun.epoch == at.epoch && open.begun.kind == at.kind) ||
+                         (!open.has_delivered && at.position.batch == 0);
+    return open.name == name && is_same && reached >= at.position.batch && reached <= number;
+  });
+  std::list<OpenPass> mine;
+  if (found != open_.end()) mine.splice(mine.end(), open_, found);
+  return mine;
+}
+
+void NumberedBatches::begin(OpenPass& open, const Bookmark& at, uint64_t number) const {
+  using Kind = Bookmark::Kind;
+  const std::scoped_lock lock(open.shared->mutex);
+  Planner& planner = open.shared->planner;
+  if (options_.batches && planner.num_batches() != *options_.batches) {
+    throw FileError(planner.files().inputs()[0]->name(),
+                    "the files have changed since the dataset was made; make it again");
+  }
+  Place place{.epoch = at.epoch, .has_first_order = at.kind == Kind::first_order};
+  if (at.kind == Kind::resumed) place = planner.read_state(options_.state);
+  open.first_batch = place.position.batch;
+  if (at.position.batch != 0 && at.position.batch <= number)
+    place.position = {open.first_batch + at.position.batch, at.position.stream};
+  open.begun = at;
+  open.pass = planner.pass_at(place, {},
+                              at.kind == Kind::fixed_shares ? Shares::fixed : Shares::of_the_epoch);
+}
+
+void NumberedBatches::keep(std::list<OpenPass>& mine) {
+  const std::scoped_lock lock(mutex_);
+  open_.splice(open_.begin(), mine);
+  if (open_.size() > options_.most_open) mine.splice(mine.end(), open_, std::prev(open_.end()));
+}
+
+NumberedBatches::Result NumberedBatches::read(
+    std::string_view name, const std::function<std::shared_ptr<SharedPlanner>()>& open_files,
+    Bookmark& at, uint64_t number) {
+  std::list<OpenPass> mine = take_pass(name, at, number);
+  if (mine.empty()) {
+    OpenPass& open = mine.emplace_back();
+    open.options = &options_;
+    open.name = name;
+    try {
+      open.shared = open_files();
+      begin(open, at, number);
+    } catch (const FileError&) {
+      // Whoever ignores errors would ask for ever, since these batches are not counted.
+      const std::scoped_lock lock(mutex_);
+      if (std::exchange(unbegun_, number) != number - 1 || options_.batches) throw;
+      return {};
+    }
+  }
+  OpenPass& open = mine.front();
+  FileSet& files = open.shared->planner.files();
+  Result result;
+  try {
+    result.batch = open.pass->next(open.first_batch + number);
+  } catch (const std::runtime_error&) {
+    open.pass->pass_over_failure(open.first_batch + number);
+    keep(mine);
+    throw;
+  }
+  for (const std::string& notice : files.take_notices()) {
+    if (options_.gives_notices) options_.warn(notice);
+  }
+  open.has_delivered = true;
+  at = {open.begun.kind, open.begun.epoch, open.pass->position()};
+  at.position.batch -= open.first_batch;
+  if (!result.batch) result.outputs = files.outputs();
+  if (result.batch && number + 1 != options_.batches) keep(mine);
+  return result;
+}
+
+}  // namespace rowcast

@@ -1,0 +1,230 @@
+#include "reader/planner.h"
+
+#include <cmath>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "base/text.h"
+
+namespace rowcast {
+namespace {
+
+void require(bool holds, std::string_view problem) {
+  if (!holds) throw std::invalid_argument(std::string(problem));
+}
+
+void check_options(const ReadOptions& options, const Mixture& mixture) {
+  require(options.batch_size != 0 && options.batch_size <= INT32_MAX,
+          "batch_size must be from 1 to 2**31 - 1");
+  const auto [rank, world] = options.shard.value_or(Shard());
+  require(rank < world,
+          concat("shard is (rank, world) with rank below world, not (", rank, ", ", world, ')'));
+  // A window's rows are counted in 32 bits.
+  const auto is_size = [](size_t bytes) {
+    return bytes == 0 || (bytes >= 1024 && bytes <= size_t{64} << 30);
+  };
+  require(is_size(options.shuffle_block) && is_size(options.shuffle_window),
+          "shuffle_block and shuffle_window are in bytes, from 1 KiB to 64 GiB");
+  const auto [start, stop] = options.split.value_or(Split());
+  require(start >= 0 && start < stop && stop <= 1,
+          "split is (start, stop), fractions of the rows with 0 <= start < stop <= 1");
+  require(options.split || !options.split_seed, "split_seed needs split, as in split=(0, 0.9)");
+  if (mixture.sources.empty()) return;
+  require(options.shuffle, "a Mix needs shuffle=True");
+  double shares = 0;
+  for (const auto& [files, share] : mixture.sources) {
+    require(share >= 0 && files != 0, "each source of a Mix needs files, and a share of 0 or more");
+    shares += share;
+  }
+  require(shares > 0 && std::isfinite(shares), "the shares of a Mix must be finite, and not all 0");
+  require(mixture.rows.value_or(1) - 1 < uint64_t{1} << 48, "a Mix's rows must be from 1 to 2**48");
+}
+
+std::string index_folder(const ReadOptions& options) {
+  const char* set = std::getenv("ROWCAST_INDEX");
+  return options.index.empty() && set != nullptr ? set : options.index;
+}
+
+// Whether a pass that needs no index should use one: the user has named it, or it is there.
+bool has_index(const FileSet& files, const FileVersions& versions, const ReadOptions& options) {
+  if (std::ranges::any_of(files.inputs(), &Input::is_stream)) return false;
+  return !index_folder(options).empty() || has_cached_index(files, versions);
+}
+
+}  // namespace
+
+Planner::Planner(Inputs inputs, const Schema& schema, const ReadOptions& options,
+                 FileSetOptions extras, Mixture mixture)
+    : options_(options), mixture_(std::move(mixture)) {
+  check_options(options_, mixture_);
+  if (options.shuffle && options.shuffle_block != 0)
+    extras.sizes.index_block = std::min(extras.sizes.index_block, options.shuffle_block);
+  extras.on_error = options.on_error;
+  extras.threads = options.threads;
+  files_ = std::make_shared<FileSet>(std::move(inputs), SchemaData::of(schema), std::move(extras));
+}
+
+bool Planner::reads_everything_in_order(const Place& place) const {
+  const auto is_alone = [](const Stage& stage) { return stage.world == 1; };
+  return !options_.shuffle && !options_.split && is_alone(stage()) &&
+         std::ranges::all_of(place.earlier, is_alone);
+}
+
+bool Planner::needs_index(const Place& place) const {
+  return options_.shard || !reads_everything_in_order(place);
+}
+
+Stage Planner::stage() const {
+  return {options_.shard.value_or(Shard()).world, options_.batch_size, options_.drop_remainder};
+}
+
+void Planner::refresh() {
+  FileVersions versions = files_->begin_pass();
+  if (versions == versions_) return;
+  identity_.reset();
+  framing_.reset();
+  versions_ = std::move(versions);
+}
+
+const Index& Planner::index() {
+  const bool was_refused = index_ && index_->was_refused;
+  if (!index_ || index_->versions != versions_ || was_refused)
+    index_ = build_index(*files_, versions_, {index_folder(options_), !was_refused});
+  return *index_;
+}
+
+void Planner::store_index() {
+  refresh();
+  index_ =
+      build_index(*files_, versions_,
+                  {.folder = index_folder(options_), .serves_copies = false, .must_store = true});
+}
+
+uint64_t Planner::num_batches(const Place& place) {
+  refresh();
+  uint64_t rows = Selection(index(), options_, mixture_).rows();
+  for (const Stage& earlier : place.earlier) rows = earlier.rows_left(rows);
+  if (place.earlier.empty()) stage().require_rows(rows);
+  return stage().batches(rows);
+}
+
+ShuffleSizes Planner::shuffle_sizes(bool /*has_first_order*/) {
+  const Sizes& usual = files_->options().sizes;
+  return {options_.shuffle_block != 0 ? options_.shuffle_block : usual.shuffle_block,
+          options_.shuffle_window != 0 ? options_.shuffle_window : usual.window};
+}
+
+std::shared_ptr<const Order> Planner::order_of(const Place& place, Shares shares) {
+  const Sizes& sizes = files_->options().sizes;
+  const ShuffleSizes shuffled = shuffle_sizes(place.has_first_order);
+  OrderRules rules{.shuffle = options_.shuffle,
+                   .seed = options_.seed,
+                   .epoch = place.epoch,
+                   .owning_epoch = shares == Shares::fixed && stage().world > 1 ? 0 : place.epoch,
+                   .unit_bytes = shuffled.block > sizes.index_block ? shuffled.block : 0,
+                   .window_bytes = options_.shuffle ? shuffled.window : sizes.read_block,
+                   .stages = place.earlier,
+                   .rank = options_.shard.value_or(Shard()).rank};
+  rules.stages.push_back(stage());
+  const auto plan = [&] {
+    Selection selection(index(), options_, mixture_);
+    if (place.earlier.empty()) stage().require_rows(selection.rows());
+    return std::make_shared<const Order>(index_, std::move(selection), rules);
+  };
+  try {
+    return plan();
+  } catch (const IndexDamaged&) {
+    // A large index is read again for each epoch, and may have been evicted since the last.
+    index_.reset();
+    return plan();
+  }
+}
+
+std::unique_ptr<Pass> Planner::pass_at(const Place& place, Turn turn, Shares shares) {
+  refresh();
+  PassSetup setup{.files = files_,
+                  .options = options_,
+                  .versions = versions_,
+                  .turn = turn,
+                  .has_positions = reads_everything_in_order(place)};
+  if (needs_index(place) || (turn.of > 1 && has_index(*files_, versions_, options_))) {
+    setup.order = order_of(place, shares);
+    uint64_t bytes = 0;
+    for (const BlockPart& part : setup.order->parts()) bytes += part.bytes;
+    Progress& progress = *files_->options().progress;
+    progress.done = 0;
+    if (index_->is_seekable) progress.total = bytes;
+  } else {
+    for (const Stage& earlier : place.earlier)
+      setup.rows_before += earlier.done * earlier.batch_size;
+    setup.find_order = [planner = *this, place]() mutable {
+      const bool is_indexed = has_index(*planner.files_, planner.versions_, planner.options_);
+      return is_indexed ? planner.order_of(place, Shares::of_the_epoch) : nullptr;
+    };
+  }
+  return std::make_unique<Pass>(std::move(setup), place.position);
+}
+
+Place Planner::locate(Place place) {
+  const uint64_t batch = place.position.batch;
+  const bool is_countable = std::ranges::none_of(files_->inputs(), &Input::is_stream);
+  if (batch == 0 || !is_countable) return place;
+  if (const uint64_t count = num_batches(place); batch > count) {
+    throw std::invalid_argument(
+        concat("the epoch has no place after ", batch, " batches: it has ", count));
+  }
+  place.position.stream = {};
+  if (!reads_everything_in_order(place) || !index_->is_seekable) return place;
+  PassSetup setup{.files = files_,
+                  .options = options_,
+                  .order = order_of(place, Shares::of_the_epoch),
+                  .has_positions = true};
+  place.position = Pass(std::move(setup), {}).position_after(batch - 1);
+  return place;
+}
+
+const Identity& Planner::identity() {
+  if (versions_.empty()) refresh();
+  if (!identity_) identity_ = Identity::of(*files_, versions_, options_, mixture_);
+  return *identity_;
+}
+
+uint32_t Planner::framing() {
+  if (!framing_) framing_ = fingerprint_framing(*files_, versions_);
+  return *framing_;
+}
+
+std::string Planner::write_state(const Place& place) {
+  const Identity& own = identity();
+  return rowcast::write_state(
+      place, own, framing(),
+      options_.shuffle ? shuffle_sizes(place.has_first_order) : ShuffleSizes());
+}
+
+// A state of version 1 has no checksum.
+void Planner::check_position(const StreamPosition& position) {
+  constexpr std::string_view kDamaged = "cannot resume: the state is damaged: ";
+  require(position.file < versions_.size(), concat(kDamaged, "\"file\" is past the last"));
+  const std::optional<FileVersion>& version = versions_[position.file];
+  const uint64_t offset = position.text.offset;
+  if (offset == 0 || !version) return;
+  const auto layout = files_->open(position.file, version, Access::peek).layout;
+  if (offset == layout->data_start.offset || !layout->seekable || offset == version->size) return;
+  char before = 0;
+  if (offset < version->size) files_->open_ranges(*layout)->read_at(offset - 1, 1, &before);
+  require(is_line_end(before), concat(kDamaged, "no record starts at its \"offset\""));
+}
+
+Place Planner::read_state(std::string_view json) {
+  refresh();
+  auto [place, has_other_schema] = rowcast::read_state(
+      json, identity(), [this] { return framing(); },
+      [this](bool has_first_order) { return shuffle_sizes(has_first_order); });
+  check_position(place.position.stream);
+  if (!reads_everything_in_order(place)) place.position.stream = {};
+  if (has_other_schema)
+    files_->warn("the state was saved with another schema, which reads the same records");
+  return place;
+}
+
+}  // namespace rowcast

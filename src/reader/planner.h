@@ -1,0 +1,67 @@
+// Turns a place into a pass: it holds the files, the options and the index.
+#pragma once
+
+#include <memory>
+
+#include "reader/pass.h"
+#include "reader/state.h"
+
+namespace rowcast {
+
+/// Which rows a rank has in a shuffled epoch.
+enum class Shares : uint8_t {
+  of_the_epoch,
+  /// Those of epoch 0, in a new order. Ranks that are in different epochs then still read each row
+  /// once between them.
+  fixed,
+};
+
+/// For one thread at a time.
+class Planner {
+ public:
+  /// The threads and the policy for errors are taken from `options`.
+  Planner(Inputs inputs, const Schema& schema, const ReadOptions& options,
+          FileSetOptions extras = {}, Mixture mixture = {});
+
+  [[nodiscard]] FileSet& files() const { return *files_; }
+  [[nodiscard]] const ReadOptions& options() const { return options_; }
+  /// Whether a pass from this place needs its rows counted.
+  [[nodiscard]] bool needs_index(const Place& place = {}) const;
+  /// Whether positions in the files mean anything in that pass.
+  [[nodiscard]] bool reads_everything_in_order(const Place& place) const;
+  /// Of the epoch, or of what its earlier stages left.
+  uint64_t num_batches(const Place& place = {});
+  /// Makes sure that the folder holds an index of these very files, or throws.
+  void store_index();
+
+  std::unique_ptr<Pass> pass_at(const Place& place, Turn turn = {},
+                                Shares shares = Shares::of_the_epoch);
+  /// The place after so many batches, with its position in the files if it has one.
+  Place locate(Place place);
+
+  /// Of the files as the last pass found them, or else as they are.
+  const Identity& identity();
+  /// Looks at the files again.
+  void refresh();
+  std::string write_state(const Place& place);
+  /// Warns if the schema is another.
+  Place read_state(std::string_view json);
+
+ private:
+  const Index& index();
+  std::shared_ptr<const Order> order_of(const Place& place, Shares shares);
+  [[nodiscard]] Stage stage() const;
+  ShuffleSizes shuffle_sizes(bool has_first_order);
+  uint32_t framing();
+  void check_position(const StreamPosition& position);
+
+  ReadOptions options_;
+  Mixture mixture_;
+  std::shared_ptr<FileSet> files_;
+  FileVersions versions_;
+  std::shared_ptr<const Index> index_;
+  std::optional<Identity> identity_;
+  std::optional<uint32_t> framing_;
+};
+
+}  // namespace rowcast
