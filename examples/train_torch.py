@@ -7,7 +7,7 @@ import rowcast.torch
 
 if __name__ == "__main__":
     dataset = rowcast.torch.Dataset(data_file(), SCHEMA, batch_size=256, shuffle=True)
-    loader = torch.utils.data.DataLoader(dataset, batch_size=None, num_workers=2)
+    loader = torch.utils.data.DataLoader(dataset, batch_size=None)
     model = torch.nn.EmbeddingBag(BUCKETS, 1, mode="sum")
     torch.nn.init.zeros_(model.weight)
     optimizer = torch.optim.Adam(model.parameters(), 0.03)
