@@ -7,30 +7,43 @@ import itertools
 import os
 import re
 from collections.abc import Iterable, Mapping
-from functools import partial
 from typing import IO, Any, TypeAlias
 
 from rowcast import _core
 from rowcast._errors import warn
 from rowcast._mix import Mix
+from rowcast._remote._stores import Store
 
 File: TypeAlias = str | bytes | os.PathLike[str] | IO[bytes]
 Files: TypeAlias = File | Iterable[File] | Mix | _core.Files
+StorageOptions: TypeAlias = Mapping[str, Any] | None
 
 # Their objects can seek, but only by decompressing everything again.
 _ARCHIVE_MODULES = ("gzip", "bz2", "lzma", "zipfile", "compression", "zstandard", "isal")
 
 
 def has_scheme(path: str) -> bool:
-    return "://" in path and re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", path) is not None
+    return (
+        "://" in path
+        and re.match(r"([A-Za-z][A-Za-z0-9+.-]*::)*[A-Za-z][A-Za-z0-9+.-]*://", path) is not None
+    )
 
 
 def is_path(file: object) -> bool:
     return isinstance(file, str | bytes | os.PathLike)
 
 
+def _is_open_file(file: object) -> bool:
+    """fsspec's OpenFile, which is only a name until it is entered."""
+    return hasattr(file, "fs") and hasattr(file, "fobjects")
+
+
+def is_named(file: object) -> bool:
+    return is_path(file) or _is_open_file(file)
+
+
 def _is_local(file: Any) -> bool:
-    return is_path(file) and not has_scheme(os.fsdecode(file))
+    return is_path(file) and not _is_open_file(file) and not has_scheme(os.fsdecode(file))
 
 
 def listed(files: Any) -> list[Any]:
@@ -47,35 +60,42 @@ def each_file(files: Any) -> list[Any]:
     return [file for source in sources for file in listed(source)]
 
 
-def open_files(files: Files) -> _core.Files:
+def open_files(files: Files, storage_options: StorageOptions = None) -> _core.Files:
     """Expand globs, and check that every path exists. Nothing is read."""
     if isinstance(files, _core.Files):
         return files
     inputs = _core.Files()
     if isinstance(files, Mix):
         for source, share in files._sources:
-            _add_files(inputs, source)
+            _add_files(inputs, source, storage_options)
             inputs.end_source(share, files._rows)
     else:
-        _add_files(inputs, files)
+        _add_files(inputs, files, storage_options)
     return inputs
 
 
-def _add_files(inputs: _core.Files, files: Any) -> None:
+def _add_files(inputs: _core.Files, files: Any, storage_options: StorageOptions) -> None:
     for is_local, group in itertools.groupby(listed(files), _is_local):
         if is_local:
             inputs.add_paths([os.fsencode(os.path.expanduser(path)) for path in group])
             continue
         for file in group:
-            if is_path(file):
-                _add_remote(inputs, os.fsdecode(file))
+            if _is_open_file(file):
+                address = Store.of(given=file.fs).address(file.fs.unstrip_protocol(file.path))
+                inputs.add_remote(os.fsencode(address), True)
+            elif is_path(file) and "\0" in os.fsdecode(file):  # From `lasting_paths`.
+                inputs.add_remote(os.fsencode(file), True)
+            elif is_path(file):
+                inputs.add_remote(
+                    os.fsencode(Store.of(storage_options).address(os.fsdecode(file))), False
+                )
             else:
                 _add_object(inputs, file)
 
 
 def lasting_paths(inputs: _core.Files) -> list[str]:
     """Paths that name the same files in another process or folder."""
-    names = map(os.fsdecode, inputs.names())
+    names = map(os.fsdecode, inputs.addresses())
     here = os.getcwd()
     return [name if has_scheme(name) else os.path.join(here, name) for name in names]
 
@@ -83,10 +103,18 @@ def lasting_paths(inputs: _core.Files) -> list[str]:
 class Reopenable:
     """Files for copies of an object in other processes, with their globs expanded once."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, storage_options: StorageOptions) -> None:
         self._given: Any = files if isinstance(files, Mix) else listed(files)
-        self._opened: tuple[int, _core.Files] | None = None
-        self.is_shareable = self.opened.all_seekable() and all(map(is_path, each_file(self._given)))
+        self._opened: tuple[int, _core.Files] | None = (
+            os.getpid(),
+            open_files(self._given, storage_options),
+        )
+        # They go with each copy, which needs them to open the addresses.
+        keys = {address.partition(b"\0")[2].decode() for address in self.opened.addresses()}
+        self._stores = [Store.of(storage_options), *map(Store.find, keys)]
+        self.is_shareable = self.opened.all_seekable() and all(
+            map(is_named, each_file(self._given))
+        )
         if not self.is_shareable:
             return
         paths = iter(lasting_paths(self.opened))
@@ -108,19 +136,6 @@ class Reopenable:
         if self._opened is None or self._opened[0] != os.getpid():
             self._opened = os.getpid(), open_files(self._given)
         return self._opened[1]
-
-
-def _add_remote(inputs: _core.Files, pattern: str) -> None:
-    try:
-        from rowcast.tensorflow import _file_system
-    except ImportError as error:
-        raise ValueError(
-            f"{pattern}: a path with a scheme is read by TensorFlow, which did not load; "
-            "pass an open binary file instead"
-        ) from error
-    for path in _file_system.expand(pattern):
-        version, read = partial(_file_system.version, path), partial(_file_system.read, path)
-        inputs.add_seekable(os.fsencode(path), version, read, True)
 
 
 def _descriptor(file: Any) -> int:
@@ -149,15 +164,25 @@ def _add_object(inputs: _core.Files, file: Any) -> None:
         # read1 returns what a pipe has, without waiting for all that was asked.
         has_read1 = getattr(type(file), "read1", io.BufferedIOBase.read1) != io.BufferedIOBase.read1
         read = file.read1 if has_read1 else file.read
-        inputs.add_stream(name, lambda size: checked(read(size)), _descriptor(file))
+
+        def read_some(size: int) -> bytes:
+            data = checked(read(size))
+            # http.client ends in silence where the connection does.
+            if not data and (missing := type(file).__module__ == "http.client" and file.length):
+                raise OSError(
+                    f"the HTTP response ended {missing:,} bytes before its length; fetch it again"
+                )
+            return data
+
+        inputs.add_stream(name, read_some, _descriptor(file))
         return
     start = file.tell()
 
-    def version() -> tuple[int, int]:
+    def size_left() -> int:
         file.seek(0, os.SEEK_END)
         size = max(file.tell() - start, 0)
         file.seek(start)
-        return size, 0
+        return int(size)
 
     def read_at(offset: int, size: int) -> bytes:
         # Leaving the object where it was found lets `infer` and then `read` both take it.
@@ -167,4 +192,4 @@ def _add_object(inputs: _core.Files, file: Any) -> None:
         finally:
             file.seek(start)
 
-    inputs.add_seekable(name, version, read_at, False)
+    inputs.add_seekable(name, size_left, read_at)

@@ -4,11 +4,13 @@ import numbers
 import operator
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
 from rowcast import _core
 from rowcast._errors import OnError, policy_of
+from rowcast._files import StorageOptions, has_scheme
+from rowcast._remote._stores import Store
 from rowcast._schema import Schema, check_schema
 
 Folder: TypeAlias = str | os.PathLike[str]
@@ -66,6 +68,7 @@ class BatchOptions:
     index: Folder | None = None
     shuffle_block: int | None = None
     shuffle_window: int | None = None
+    storage_options: StorageOptions = field(default=None, repr=False)
     zlib: bool = False
 
     @classmethod
@@ -73,9 +76,15 @@ class BatchOptions:
         """Those that a function was called with, from its `locals()`."""
         return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
 
-    @property
-    def index_path(self) -> bytes:
-        return os.fsencode(self.index or "")
+    def index_address(self, files: _core.Files) -> bytes:
+        folder = os.fsdecode(self.index or os.environ.get("ROWCAST_INDEX", ""))
+        if not has_scheme(folder):
+            return os.fsencode(self.index or "")
+        # The files' options would make no sense to another kind of store.
+        scheme = folder.partition("://")[0]
+        urls = filter(has_scheme, map(os.fsdecode, files.addresses()))
+        is_alike = all(url.partition("://")[0] == scheme for url in urls)
+        return os.fsencode(Store.of(self.storage_options if is_alike else None).address(folder))
 
     def __post_init__(self) -> None:
         self.threads = threads_of(self.threads) or None
@@ -83,7 +92,7 @@ class BatchOptions:
         self.batch_size = count_of("batch_size", self.batch_size, 1)
         self.seed = _seed_of("seed", self.seed)
         self.shuffle, self.drop_remainder = bool(self.shuffle), bool(self.drop_remainder)
-        if self.index is not None:
+        if self.index is not None and not has_scheme(os.fsdecode(self.index)):
             # So that it is the same folder in a worker, and after a change of directory.
             self.index = os.path.abspath(os.path.expanduser(self.index))
         for name in ("shuffle_block", "shuffle_window"):
@@ -96,4 +105,10 @@ class BatchOptions:
             self.shard = count_of("shard's rank", self.shard[0], 0, world - 1), world
 
     def open(self, files: _core.Files, schema: Schema) -> _core.Epochs:
-        return _core.Epochs(files, check_schema(schema)._native, self, policy_of(self.on_error))
+        return _core.Epochs(
+            files,
+            check_schema(schema)._native,
+            self,
+            self.index_address(files),
+            policy_of(self.on_error),
+        )

@@ -4,7 +4,7 @@ from typing import Any
 
 from rowcast import _core, _json
 from rowcast._errors import OnError, policy_of, report
-from rowcast._files import Files, open_files
+from rowcast._files import Files, StorageOptions, open_files
 from rowcast._mix import Mix
 from rowcast._options import count_of, threads_of
 from rowcast._outputs import Batch
@@ -19,16 +19,18 @@ def read(
     on_error: OnError = "raise",
     threads: int | None = None,
     progress: bool | None = None,
+    storage_options: StorageOptions = None,
     **schema_options: Any,
 ) -> Batch:
     """Read whole files to a dict of arrays.
 
     Args:
-        files: A path, glob or binary file object, or a list of them; plain, gzip or zstd.
+        files: A path, glob, folder, URL or binary file object, or a list of them.
         schema: Without one, each column gets the first type that loses no digit of any cell.
         on_error: "raise", "skip" or "mask", as for `decode`.
         threads: By default, the cores that the process may use.
         progress: Whether to show a bar. By default, for a long read on a terminal.
+        storage_options: For fsspec, which opens URLs.
         **schema_options: `Schema`'s options, when there is no schema.
     """
     if isinstance(files, Mix):
@@ -37,7 +39,7 @@ def read(
     if schema is not None and dialect:
         raise TypeError(f"set {next(iter(dialect))}= on the schema, not on read")
     native = None if schema is None else check_schema(schema)._native
-    inputs = open_files(files)
+    inputs = open_files(files, storage_options)
     with Progress(inputs, progress) as bar:
         batch, notices, errors = _core.read(
             inputs, native, _json.dumps(dialect), policy_of(on_error), threads_of(threads), bar.tick
@@ -46,12 +48,14 @@ def read(
     return batch
 
 
-def infer(files: Files, **schema_options: Any) -> Schema:
+def infer(files: Files, *, storage_options: StorageOptions = None, **schema_options: Any) -> Schema:
     """A schema with a field for each column, from a sample taken across the files.
 
     It holds the dialect and the names, and prints as Python that can be pasted and edited.
     """
-    return Schema._wrap(_core.infer(open_files(files), _json.dumps(dialect_of(schema_options))))
+    return Schema._wrap(
+        _core.infer(open_files(files, storage_options), _json.dumps(dialect_of(schema_options)))
+    )
 
 
 def vocabulary(
@@ -64,12 +68,13 @@ def vocabulary(
     on_error: OnError = "raise",
     threads: int | None = None,
     progress: bool | None = None,
+    storage_options: StorageOptions = None,
 ) -> list[str]:
     """The values of a Text, Hash or Vocab field, or of a List of one, by falling count.
 
     Equal counts are in the order of their bytes. Only this field's columns are converted.
     """
-    inputs = open_files(files)
+    inputs = open_files(files, storage_options)
     with Progress(inputs, progress) as bar:
         words, notices, errors = _core.vocabulary(
             inputs,

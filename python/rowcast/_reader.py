@@ -8,7 +8,7 @@ from typing import Any
 
 from rowcast import _core
 from rowcast._errors import Errors, OnError, report
-from rowcast._files import Files, open_files
+from rowcast._files import Files, StorageOptions, open_files
 from rowcast._options import BatchOptions, Folder, count_of, epoch_of
 from rowcast._outputs import Batch
 from rowcast._progress import Progress
@@ -32,9 +32,10 @@ class Reader:
         progress: Whether to show a bar. By default, for a long read on a terminal.
         split: (start, stop): read only these fractions of the rows, in file order.
         split_seed: Makes `split` a random choice of single rows, whatever `seed` is.
-        index: The folder that holds indexes. By default `ROWCAST_INDEX`, or the user's cache.
+        index: The folder or URL that holds indexes. By default `ROWCAST_INDEX`, or the user's cache.
         shuffle_block: Bytes that move together.
         shuffle_window: Bytes whose rows are shuffled together.
+        storage_options: For fsspec, which opens URLs.
     """
 
     def __init__(
@@ -55,8 +56,11 @@ class Reader:
         index: Folder | None = None,
         shuffle_block: int | None = None,
         shuffle_window: int | None = None,
+        storage_options: StorageOptions = None,
     ) -> None:
-        self._start(open_files(files), schema, BatchOptions.among(locals()), progress)
+        self._start(
+            open_files(files, storage_options), schema, BatchOptions.among(locals()), progress
+        )
 
     def _start(
         self, files: _core.Files, schema: Schema, options: BatchOptions, progress: bool | None

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from rowcast import _core, _json
 from rowcast._errors import policy_of, report
 from rowcast._fields import Field, field_from_json, source_of
-from rowcast._files import Files, open_files
+from rowcast._files import Files, StorageOptions, open_files
 from rowcast._outputs import Output, outputs_of
 
 OPTIONS = (
@@ -114,12 +114,12 @@ class Schema:
         """The schema for lines that lack this field's columns, as requests lack the label."""
         return self._wrap(self._native.without(name))
 
-    def resolve(self, files: Files) -> "Schema":
+    def resolve(self, files: Files, *, storage_options: StorageOptions = None) -> "Schema":
         """The schema with its unset options filled in as reading these files would.
 
         An option on which the files differ stays unset.
         """
-        native, notices = _core.resolve(open_files(files), self._native)
+        native, notices = _core.resolve(open_files(files, storage_options), self._native)
         report(notices)
         return self._wrap(native)
 

@@ -125,8 +125,12 @@ void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t bloc
     surveyor.add(std::move(chunk->records), false);
     if (!layout.version && budget != UINT64_MAX && !reader.source().ready(kPipePause)) return;
   }
+  const auto offset_of = [&](uint64_t i) {
+    return (size - spot) / (kSpots - 1) * i + (size - spot) % (kSpots - 1);
+  };
+  for (uint64_t i = 1; spreads && i < kSpots; ++i) file.ranges->request({offset_of(i), spot});
   for (uint64_t i = 1; spreads && i < kSpots; ++i) {
-    const uint64_t offset = (size - spot) / (kSpots - 1) * i + (size - spot) % (kSpots - 1);
+    const uint64_t offset = offset_of(i);
     if (offset < reader.position().offset) continue;
     // Of a fixed size, so that a guess inside quotes cannot run on through the file.
     const TextBlock read = TextBlock::read(*file.ranges, {offset, spot}, false);
@@ -144,12 +148,13 @@ void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t bloc
 
 }  // namespace
 
-Survey survey(const Inputs& inputs, const Dialect& dialect, Effort effort,
+Survey survey(const Inputs& given_inputs, const Dialect& dialect, Effort effort,
               const FileSetOptions& given) {
   FileSetOptions options = given;
   options.sizes.read_block = std::min<size_t>(options.sizes.read_block, size_t{32} << 10);
-  FileSet file_set(inputs, std::make_shared<const SchemaData>(SchemaData{.dialect = dialect}),
+  FileSet file_set(given_inputs, std::make_shared<const SchemaData>(SchemaData{.dialect = dialect}),
                    options);
+  const Inputs& inputs = file_set.inputs();
   const FileVersions versions = file_set.begin_pass();
   const size_t count =
       effort == Effort::everything ? inputs.size() : std::min(inputs.size(), kSampledFiles);

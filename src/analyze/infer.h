@@ -21,7 +21,7 @@ enum class Effort : uint8_t {
   everything,
 };
 
-Survey survey(const Inputs& inputs, const Dialect& dialect, Effort effort,
+Survey survey(const Inputs& given_inputs, const Dialect& dialect, Effort effort,
               const FileSetOptions& options);
 
 /// A field for each column. Under Grammar::lossless every float field takes gaps.

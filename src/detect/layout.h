@@ -6,6 +6,7 @@
 #include <string>
 
 #include "detect/head_reader.h"
+#include "io/decompress.h"
 #include "rowcast/error.h"
 #include "schema/plan.h"
 
@@ -31,6 +32,7 @@ struct FileLayout {
   std::optional<FileVersion> version;
   bool seekable = false;
   bool compressed = false;
+  Compression resumable = Compression::none;  ///< The codec, if the text can have seek points.
   Framing framing;
   TextPosition data_start;
   /// The options that reading used, except for names and width, which the plan has.

@@ -1,140 +1,26 @@
-#include "io/decompress.h"
-
-#include <isa-l/igzip_lib.h>
+#include <bzlib.h>
+#include <lzma.h>
 #include <zstd.h>
 
 #include <algorithm>
 #include <new>
 
-#include "base/buffer.h"
 #include "base/interrupts.h"
 #include "base/text.h"
+#include "io/decompressor.h"
 #include "rowcast/error.h"
 
 namespace rowcast {
 namespace {
 
-// An archive is one or more members, and may end only between them.
-class Decompressor : public Source {
- public:
-  Decompressor(std::unique_ptr<Source> source, std::string name, std::string_view format)
-      : source_(std::move(source)), name_(std::move(name)), format_(format) {}
-
-  size_t read(char* to, size_t size) final {
-    size = std::min<size_t>(size, size_t{1} << 30);
-    while (true) {
-      InterruptCheck::check();
-      if (in_member || !input.empty()) {
-        const size_t before = input.size();
-        const size_t count = step(to, size);
-        starved_ = count < size;
-        if (count != 0) return count;
-        if (!input.empty() && input.size() == before && in_member) fail("is corrupt");
-        if (!input.empty()) continue;
-      }
-      input = {buffer_.data(), source_->read(buffer_.data(), buffer_.capacity())};
-      if (input.empty() && in_member) fail("is truncated: it ends in the middle of its data");
-      if (input.empty()) return 0;
-    }
-  }
-
-  bool ready(int milliseconds) final {
-    return !input.empty() || !starved_ || source_->ready(milliseconds);
-  }
-
- protected:
-  /// Takes from `input` and sets `in_member`. Returns the bytes written.
-  virtual size_t step(char* to, size_t size) = 0;
-
-  [[noreturn]] void fail(std::string_view problem) const {
-    throw FileError(name_,
-                    concat("the ", format_, " file ", problem, "; fetch or compress it again"));
-  }
-
-  std::string_view input;
-  bool in_member = false;
-
- private:
-  std::unique_ptr<Source> source_;
-  std::string name_;
-  std::string_view format_;
-  Buffer buffer_{size_t{128} << 10};
-  bool starved_ = true;
-};
-
-class Inflater : public Decompressor {
- public:
-  Inflater(std::unique_ptr<Source> source, std::string name, bool gzip)
-      : Decompressor(std::move(source), std::move(name), gzip ? "gzip" : "zlib"), gzip_(gzip) {}
-
- private:
-  size_t step(char* to, size_t size) override {
-    if (!in_member) {
-      // Tapes and tar pad a file with zeros.
-      input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
-      if (input.empty()) return 0;
-      isal_inflate_init(&state_);
-      state_.crc_flag = gzip_ ? ISAL_GZIP_NO_HDR_VER : ISAL_ZLIB_NO_HDR_VER;
-      header_.clear();
-      in_header_ = in_member = true;
-    }
-    if (in_header_ && !take_header()) return 0;
-    state_.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(input.data()));
-    state_.avail_in = static_cast<uint32_t>(input.size());
-    state_.next_out = reinterpret_cast<uint8_t*>(to);
-    state_.avail_out = static_cast<uint32_t>(size);
-    if (isal_inflate(&state_) != ISAL_DECOMP_OK) fail("is corrupt");
-    input.remove_prefix(input.size() - state_.avail_in);
-    in_member = state_.block_state != ISAL_BLOCK_FINISH;
-    return size - state_.avail_out;
-  }
-
-  // ISA-L 2.30 forgets a header's flags between calls, so it misreads one that spans two reads.
-  bool take_header() {
-    const size_t had = header_.size();
-    const std::string_view more = input.substr(0, std::max<size_t>(had, 64));
-    header_ += more;
-    const size_t size = header_size();
-    in_header_ = size > header_.size();
-    if (header_.size() > size_t{1} << 20) fail("is corrupt");
-    input.remove_prefix(in_header_ ? more.size() : size - had);
-    return !in_header_;
-  }
-
-  // RFC 1950 and RFC 1952. More than the size of `header_` if that is not yet all of it.
-  [[nodiscard]] size_t header_size() const {
-    const auto byte = [&](size_t at) -> size_t {
-      return at < header_.size() ? static_cast<uint8_t>(header_[at]) : 0;
-    };
-    if (!gzip_) {
-      const bool valid =
-          (byte(0) & 15) == 8 && (byte(0) * 256 + byte(1)) % 31 == 0 && (byte(1) & 32) == 0;
-      if (header_.size() >= 2 && !valid) fail("is corrupt");
-      return 2;
-    }
-    if (!std::string_view("\x1F\x8B\x08").starts_with(header_.substr(0, 3))) {
-      fail("is corrupt: it has bytes that are not gzip data");
-    }
-    const size_t flags = byte(3);
-    size_t size = 10;
-    if ((flags & 4) != 0) size += 2 + byte(10) + 256 * byte(11);
-    for (const size_t text_flag : {8, 16}) {
-      if ((flags & text_flag) != 0) size = std::min(header_.find('\0', size), header_.size()) + 1;
-    }
-    return size + (flags & 2);
-  }
-
-  bool gzip_;
-  bool in_header_ = false;
-  std::string header_;
-  inflate_state state_{};
-};
+using namespace std::string_view_literals;
 
 class Unzstd : public Decompressor {
  public:
-  Unzstd(std::unique_ptr<Source> source, std::string name)
-      : Decompressor(std::move(source), std::move(name), "zstd") {
+  explicit Unzstd(CompressedFile file) : Decompressor(std::move(file), "zstd") {
     if (!context_) throw std::bad_alloc();
+    // Public dumps are made with --long=31.
+    ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, 31);
   }
 
  private:
@@ -152,15 +38,130 @@ class Unzstd : public Decompressor {
   std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
+class Unbzip : public Decompressor {
+ public:
+  explicit Unbzip(CompressedFile file) : Decompressor(std::move(file), "bzip2") {}
+  ~Unbzip() override { BZ2_bzDecompressEnd(&stream_); }
+
+ private:
+  size_t step(char* to, size_t size) override {
+    if (!in_member) {
+      if (!skip_padding()) return 0;
+      BZ2_bzDecompressEnd(&stream_);
+      if (BZ2_bzDecompressInit(&stream_, 0, 0) != BZ_OK) throw std::bad_alloc();
+    }
+    stream_.next_in = const_cast<char*>(input.data());
+    stream_.avail_in = static_cast<unsigned>(input.size());
+    stream_.next_out = to;
+    stream_.avail_out = static_cast<unsigned>(size);
+    const int result = BZ2_bzDecompress(&stream_);
+    if (result != BZ_OK && result != BZ_STREAM_END) fail("is corrupt");
+    input.remove_prefix(input.size() - stream_.avail_in);
+    in_member = result == BZ_OK;
+    return size - stream_.avail_out;
+  }
+
+  bz_stream stream_{};
+};
+
+class Unxz : public Decompressor {
+ public:
+  explicit Unxz(CompressedFile file) : Decompressor(std::move(file), "xz") {}
+  ~Unxz() override { lzma_end(&stream_); }
+
+ private:
+  size_t step(char* to, size_t size) override {
+    // As much as zstd's longest window.
+    constexpr uint64_t kMostMemory = uint64_t{2} << 30;
+    if (!in_member) {
+      if (!skip_padding()) return 0;
+      if (lzma_stream_decoder(&stream_, kMostMemory, 0) != LZMA_OK) throw std::bad_alloc();
+    }
+    stream_.next_in = reinterpret_cast<const uint8_t*>(input.data());
+    stream_.avail_in = input.size();
+    stream_.next_out = reinterpret_cast<uint8_t*>(to);
+    stream_.avail_out = size;
+    const lzma_ret result = lzma_code(&stream_, LZMA_RUN);
+    if (result != LZMA_OK && result != LZMA_STREAM_END && result != LZMA_BUF_ERROR)
+      fail("is corrupt or unsupported");
+    input.remove_prefix(input.size() - stream_.avail_in);
+    in_member = result != LZMA_STREAM_END;
+    return size - stream_.avail_out;
+  }
+
+  lzma_stream stream_{};
+};
+
 }  // namespace
 
+Decompressor::Decompressor(CompressedFile file, std::string_view format)
+    : file_(std::move(file)),
+      format_(format),
+      input_end_(file_.seeking.from.bit / 8),
+      text_size_(file_.seeking.from.text),
+      last_point_(text_size_) {}
+
+size_t Decompressor::read(char* to, size_t size) {
+  // A codec may end a few empty blocks with the bits that it holds.
+  constexpr int kMostIdleSteps = 16;
+  size = std::min<size_t>(size, size_t{1} << 30);
+  for (int idle = 0;;) {
+    InterruptCheck::check();
+    if (in_member || !input.empty()) {
+      const size_t before = input.size();
+      const size_t count = step(to, size);
+      starved_ = count < size;
+      text_size_ += count;
+      if (seeking().found) offer_point();
+      if (count != 0) return count;
+      idle = input.size() == before && before != 0 ? idle + 1 : 0;
+      if (idle > kMostIdleSteps) fail("is corrupt");
+      if (!input.empty()) continue;
+    }
+    input = {buffer_.data(), file_.source->read(buffer_.data(), buffer_.capacity())};
+    input_end_ += input.size();
+    if (input.empty() && in_member) fail("is truncated: it ends in the middle of its data");
+    if (input.empty()) return 0;
+  }
+}
+
+void Decompressor::offer_point() {
+  if (text_size_ / seeking().spacing == last_point_ / seeking().spacing) return;
+  SeekPoint point{.text = text_size_, .bit = (input_end_ - input.size()) * 8};
+  if (in_member && !complete_point(point)) return;
+  last_point_ = text_size_;
+  seeking().found(point);
+}
+
+bool Decompressor::skip_padding() {
+  input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
+  return !input.empty();
+}
+
+void Decompressor::fail(std::string_view problem) const {
+  throw FileError(file_.name,
+                  concat("the ", format_, " file ", problem, "; fetch or compress it again"));
+}
+
+Compression compression_of(std::string_view start) {
+  const auto has = [&](size_t at, std::string_view magic) {
+    return start.substr(std::min(at, start.size())).starts_with(magic);
+  };
+  if (has(0, "\x1F\x8B")) return Compression::gzip;
+  const bool skippable_frame = has(1, "\x2A\x4D\x18") && (start[0] & 0xF0) == 0x50;
+  if (has(0, "\x28\xB5\x2F\xFD") || skippable_frame) return Compression::zstd;
+  if (has(0, "BZh") && (has(4, "1AY&SY") || has(4, "\x17rE8P\x90"))) return Compression::bzip2;
+  return has(0, "\xFD\x37zXZ\0"sv) ? Compression::xz : Compression::none;
+}
+
 std::unique_ptr<Source> decompress(std::unique_ptr<Source> source, Compression compression,
-                                   std::string name) {
+                                   std::string name, Seeking seeking) {
   if (compression == Compression::none) return source;
-  if (compression == Compression::zstd)
-    return std::make_unique<Unzstd>(std::move(source), std::move(name));
-  return std::make_unique<Inflater>(std::move(source), std::move(name),
-                                    compression == Compression::gzip);
+  CompressedFile file{std::move(source), std::move(name), std::move(seeking)};
+  if (compression == Compression::zstd) return std::make_unique<Unzstd>(std::move(file));
+  if (compression == Compression::bzip2) return std::make_unique<Unbzip>(std::move(file));
+  if (compression == Compression::xz) return std::make_unique<Unxz>(std::move(file));
+  return inflate(std::move(file), compression == Compression::gzip);
 }
 
 }  // namespace rowcast

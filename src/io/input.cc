@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <filesystem>
 
 #include "base/buffer.h"
 #include "base/interrupts.h"
@@ -73,7 +74,6 @@ class ForeignInput : public Input {
 
   std::optional<FileVersion> version() override { return file_.version(); }
   [[nodiscard]] bool is_foreign() const override { return true; }
-  [[nodiscard]] std::string lasting_name() const override { return file_.lasting ? name() : ""; }
 
   std::shared_ptr<RangeReader> open_ranges(const FileVersion& version) override {
     if (file_.version() != version) throw_changed(name());
@@ -108,20 +108,42 @@ class ForeignInput : public Input {
 
 class RangeSource : public Source {
  public:
-  RangeSource(std::shared_ptr<RangeReader> ranges, uint64_t begin, uint64_t end)
-      : ranges_(std::move(ranges)), at_(std::min(begin, end)), end_(end) {}
+  RangeSource(std::shared_ptr<RangeReader> ranges, uint64_t begin, uint64_t end,
+              uint64_t likely_end)
+      : ranges_(std::move(ranges)),
+        at_(std::min(begin, end)),
+        asked_(at_),
+        end_(end),
+        likely_end_(std::max(at_, likely_end)) {}
 
   size_t read(char* to, size_t size) override {
     size = std::min<uint64_t>(size, end_ - at_);
-    if (size != 0) ranges_->read_at(at_, size, to);
+    if (size == 0) return 0;
+    ask_ahead(at_ + size);
+    ranges_->read_at(at_, size, to);
     at_ += size;
     return size;
   }
 
  private:
+  // The further it has come, the further it is likely to go.
+  void ask_ahead(uint64_t needed) {
+    constexpr uint64_t kLeast = uint64_t{64} << 10;
+    constexpr uint64_t kStep = uint64_t{1} << 20;
+    constexpr uint64_t kMost = uint64_t{32} << 20;
+    const uint64_t ahead = at_ < likely_end_ ? likely_end_ - at_ : 8 * (at_ - likely_end_);
+    const uint64_t target =
+        std::min(std::max(needed, at_ + std::clamp(ahead, kLeast, kMost)), end_);
+    if (target <= asked_ || (asked_ >= needed && target < std::min(asked_ + kStep, end_))) return;
+    ranges_->request({asked_, target - asked_});
+    asked_ = target;
+  }
+
   std::shared_ptr<RangeReader> ranges_;
   uint64_t at_;
+  uint64_t asked_;
   uint64_t end_;
+  uint64_t likely_end_;
 };
 
 }  // namespace
@@ -149,8 +171,8 @@ bool Source::discard(uint64_t size) {
 }
 
 std::unique_ptr<Source> read_through(std::shared_ptr<RangeReader> ranges, uint64_t begin,
-                                     uint64_t end) {
-  return std::make_unique<RangeSource>(std::move(ranges), begin, end);
+                                     uint64_t end, uint64_t likely_end) {
+  return std::make_unique<RangeSource>(std::move(ranges), begin, end, likely_end);
 }
 
 std::shared_ptr<RangeReader> Input::open_ranges(const FileVersion& /*version*/) {
@@ -172,6 +194,18 @@ std::shared_ptr<Input> foreign_input(std::string name, ForeignFile file) {
 
 size_t threads_for_looking(size_t files, size_t threads) {
   return std::min(threads, files / 64 + 1);
+}
+
+size_t threads_for_looking(const Inputs& inputs, size_t threads) {
+  if (std::ranges::any_of(inputs, &Input::is_foreign)) return 1;
+  if (std::ranges::any_of(inputs, &Input::is_remote)) return kThreadsForRemoteFiles;
+  return threads_for_looking(inputs.size(), threads);
+}
+
+bool is_hidden(std::string_view path) {
+  return std::ranges::any_of(std::filesystem::path(path), [](const std::filesystem::path& name) {
+    return name != "." && name != ".." && name.native().find_first_of("._") == 0;
+  });
 }
 
 void throw_changed(const std::string& name) {

@@ -31,14 +31,21 @@ struct ByteRange {
   size_t size = 0;
 };
 
+/// Bounds what one pass fetches ahead from remote files.
+struct ReadAhead;
+std::shared_ptr<ReadAhead> make_read_ahead();
+
 /// Bytes from anywhere in one version of a file. Several threads may use it at once.
 class RangeReader {
  public:
   virtual ~RangeReader() = default;
   /// Reads the ranges whole, one after another at `to`. Throws if the file has changed.
   virtual void read(std::span<const ByteRange> ranges, char* to) = 0;
-  /// Asks for ranges that will be read soon, without waiting for them.
-  virtual void prefetch(std::span<const ByteRange> /*ranges*/) {}
+  /// Asks for ranges that will each be read once, soon and in about this order.
+  virtual void prefetch(std::span<const ByteRange> /*ranges*/,
+                        const std::shared_ptr<ReadAhead>& /*bound*/) {}
+  /// Starts to fetch a range of a remote file, whatever else is on its way.
+  virtual void request(ByteRange /*range*/) {}
   /// Whether the byte is known to be in memory already.
   virtual bool is_cached(uint64_t /*offset*/) { return false; }
 
@@ -48,9 +55,9 @@ class RangeReader {
   }
 };
 
-/// The bytes in [begin, end).
+/// The bytes in [begin, end). Those before `likely_end` will probably all be read.
 std::unique_ptr<Source> read_through(std::shared_ptr<RangeReader> ranges, uint64_t begin,
-                                     uint64_t end);
+                                     uint64_t end, uint64_t likely_end = 0);
 
 /// Tells one version of a file from another.
 struct FileVersion {
@@ -65,6 +72,8 @@ struct FileVersion {
 /// A look at the start of a pipe keeps what it read, for the next to open it.
 enum class Access : uint8_t { peek, consume };
 
+struct Archive;
+
 /// Either a file that can seek, with `version` and `open_ranges`, or a stream, with `open_stream`.
 class Input {
  public:
@@ -72,6 +81,8 @@ class Input {
   virtual ~Input() = default;
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// What opens it again. For a URL that is more than the name.
+  [[nodiscard]] virtual const std::string& address() const { return name_; }
   [[nodiscard]] virtual bool is_stream() const { return false; }
   /// Nothing for a stream. Throws if the file does not exist.
   virtual std::optional<FileVersion> version() { return std::nullopt; }
@@ -79,8 +90,16 @@ class Input {
   virtual std::unique_ptr<Source> open_stream(Access access);
   /// Whether it calls into Python, so that only the caller's thread may read it.
   [[nodiscard]] virtual bool is_foreign() const { return false; }
+  /// Whether reads wait for a network. Opening its ranges, and asking for some, then never waits.
+  [[nodiscard]] virtual bool is_remote() const { return false; }
+  /// Whether a read that goes back, or a new reader, starts over from far before.
+  [[nodiscard]] virtual bool is_forward_only() const { return false; }
   /// A name that stays the same from one process to the next. Empty if there is none.
   [[nodiscard]] virtual std::string lasting_name() const { return {}; }
+
+  // For `expand_archives`.
+  std::optional<std::shared_ptr<Archive>> archive;  ///< Null once it is known to be none.
+  std::string wanted_tables;                        ///< A glob, or empty for all.
 
  private:
   std::string name_;
@@ -88,10 +107,11 @@ class Input {
 
 using Inputs = std::vector<std::shared_ptr<Input>>;
 
-/// A file or a named pipe. Throws if there is none.
+/// A file, a named pipe, or tables in an archive, as in "a.zip/train*". Throws if there is none.
 std::shared_ptr<Input> path_input(const std::string& path);
 
-/// Each path that exists, and the sorted matches of each other as a glob.
+/// Each file that exists, the files below each folder, and the sorted matches of any other as a
+/// glob.
 Inputs path_inputs(const std::vector<std::string>& patterns);
 
 /// An input that can be read only once. `open` is called at the first read.
@@ -102,13 +122,18 @@ std::shared_ptr<Input> stream_input(std::string name, bool foreign,
 struct ForeignFile {
   std::function<FileVersion()> version;
   std::function<size_t(uint64_t offset, char* to, size_t size)> read;
-  bool lasting = false;
 };
 
 std::shared_ptr<Input> foreign_input(std::string name, ForeignFile file);
 
 /// Threads for a quick look at each of so many files: few are not worth starting any.
 size_t threads_for_looking(size_t files, size_t threads);
+/// The same for these. A look at a remote file is all waiting, so `threads` does not bound it.
+size_t threads_for_looking(const Inputs& inputs, size_t threads);
+inline constexpr size_t kThreadsForRemoteFiles = 32;
+
+/// Whether a folder or an archive is read without the file at this path in it.
+bool is_hidden(std::string_view path);
 
 [[noreturn]] void throw_changed(const std::string& name);
 

@@ -1,7 +1,6 @@
 // Files and pipes by path. Files are read, not mapped: a mapped file that shrinks kills the
 // process.
 #include <fcntl.h>
-#include <glob.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -15,6 +14,7 @@
 #include "base/cores.h"
 #include "base/executor.h"
 #include "base/interrupts.h"
+#include "io/globs.h"
 #include "io/input.h"
 #include "rowcast/error.h"
 
@@ -37,10 +37,7 @@ struct stat status_of(const std::string& path) {
   struct stat status{};
   if (path.find('\0') != std::string::npos) throw_system(path, EINVAL);
   if (stat(path.c_str(), &status) != 0) throw_system(path);
-  if (S_ISDIR(status.st_mode)) {
-    throw FileError(path, "this is a folder; name its files with a glob, as in " + path + "/*.csv",
-                    EISDIR);
-  }
+  if (S_ISDIR(status.st_mode)) throw_system(path, EISDIR);
   return status;
 }
 
@@ -88,7 +85,8 @@ class FileRanges : public RangeReader, Descriptor {
     if (now != version_) throw_changed(path);
   }
 
-  void prefetch(std::span<const ByteRange> ranges) override {
+  void prefetch(std::span<const ByteRange> ranges,
+                const std::shared_ptr<ReadAhead>& /*bound*/) override {
     // Linux cuts each call to the device's read-ahead, which is this much by default.
     constexpr size_t kStep = size_t{128} << 10;
     for (const auto& [offset, size] : ranges) {
@@ -148,15 +146,20 @@ class FileInput : public Input {
  public:
   using Input::Input;
 
-  std::optional<FileVersion> version() override { return version_of(status_of(name())); }
+  std::optional<FileVersion> version() override { return version_of(status_of(path())); }
 
   std::shared_ptr<RangeReader> open_ranges(const FileVersion& version) override {
-    return std::make_shared<FileRanges>(name(), version);
+    return std::make_shared<FileRanges>(path(), version);
   }
 
   [[nodiscard]] std::string lasting_name() const override {
     std::error_code ignored;
-    return name().starts_with('/') ? name() : std::filesystem::absolute(name(), ignored).string();
+    return name().starts_with('/') ? path() : std::filesystem::absolute(path(), ignored).string();
+  }
+
+ private:
+  [[nodiscard]] std::string path() const {
+    return name().substr(0, name().size() - wanted_tables.size() - (wanted_tables.empty() ? 0 : 1));
   }
 };
 
@@ -167,56 +170,76 @@ bool hides_its_size(const std::string& path, const struct stat& status) {
          status_of(path).st_size == 0;
 }
 
-std::vector<std::string> expand(const std::string& pattern) {
-  glob_t found{};
-  glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  std::ranges::sort(paths);  // By bytes: the locale must not change the order of rows.
-  return paths;
+// The size of the start of `path` that names a file, if the path goes on after it.
+std::optional<size_t> file_on_the_way(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) == 0 || errno != ENOTDIR) return std::nullopt;
+  for (size_t end = path.find('/', 1); end < path.size() - 1; end = path.find('/', end + 1)) {
+    if (stat(path.substr(0, end).c_str(), &status) == 0 && S_ISREG(status.st_mode)) return end;
+  }
+  return std::nullopt;
+}
+
+Inputs inputs_at(const std::vector<std::string>& paths) {
+  Inputs inputs(paths.size());
+  parallel_for(paths.size(), threads_for_looking(paths.size(), usable_cores()), [&](size_t i) {
+    try {
+      inputs[i] = path_input(paths[i]);
+    } catch (const FileError& error) {
+      if (error.code() != EISDIR) throw;
+    }
+  });
+  return inputs;
+}
+
+Inputs files_at(const std::vector<std::string>& paths) {
+  Inputs inputs = inputs_at(paths);
+  std::erase(inputs, nullptr);
+  return inputs;
 }
 
 }  // namespace
 
 std::shared_ptr<Input> path_input(const std::string& path) {
-  const struct stat status = status_of(path);
-  if (S_ISREG(status.st_mode) && !hides_its_size(path, status))
-    return std::make_shared<FileInput>(path);
-  return stream_input(path, false, [path] { return std::make_unique<PipeSource>(path); });
+  try {
+    const struct stat status = status_of(path);
+    if (S_ISREG(status.st_mode) && !hides_its_size(path, status))
+      return std::make_shared<FileInput>(path);
+    return stream_input(path, false, [path] { return std::make_unique<PipeSource>(path); });
+  } catch (const FileError& error) {
+    const std::optional<size_t> end =
+        error.code() == ENOTDIR ? file_on_the_way(path) : std::nullopt;
+    if (!end) throw;
+    auto input = std::make_shared<FileInput>(path);
+    input->wanted_tables = path.substr(*end + 1);
+    return input;
+  }
 }
 
 Inputs path_inputs(const std::vector<std::string>& patterns) {
-  struct Named {
-    std::string path;
-    const std::string* glob = nullptr;
+  const auto is_glob = [](const std::string& pattern) {
+    return has_wildcard(pattern) && access(pattern.c_str(), F_OK) != 0 && !file_on_the_way(pattern);
   };
-  std::vector<Named> named;
-  const auto no_match = [](const std::string& glob) {
-    return FileError(glob, "no file matches this pattern", ENOENT);
+  Inputs inputs;
+  const auto add = [&](const Inputs& found, const std::string& name, const char* if_none) {
+    if (found.empty()) throw FileError(name, if_none, ENOENT);
+    inputs.insert(inputs.end(), found.begin(), found.end());
   };
-  for (const std::string& pattern : patterns) {
-    if (pattern.find_first_of("*?[") == std::string::npos || access(pattern.c_str(), F_OK) == 0) {
-      named.push_back({pattern});
-      continue;
+  for (auto at = patterns.begin(); at != patterns.end();) {
+    const std::vector<std::string> paths(at, std::find_if(at, patterns.end(), is_glob));
+    for (std::shared_ptr<Input>& input : inputs_at(paths)) {
+      const std::string& path = *at++;
+      if (input) {
+        inputs.push_back(std::move(input));
+      } else {
+        add(files_at(files_below(path)), path,
+            "the folder has no file whose name starts with neither . nor _");
+      }
     }
-    const size_t known = named.size();
-    for (std::string& path : expand(pattern)) named.push_back({std::move(path), &pattern});
-    if (named.size() == known) throw no_match(pattern);
+    if (at == patterns.end()) break;
+    add(files_at(glob_matches(*at)), *at, "no file matches this pattern");
+    ++at;
   }
-  Inputs inputs(named.size());
-  parallel_for(named.size(), threads_for_looking(named.size(), usable_cores()), [&](size_t i) {
-    try {
-      inputs[i] = path_input(named[i].path);
-    } catch (const FileError& error) {
-      if (named[i].glob == nullptr || error.code() != EISDIR) throw;
-    }
-  });
-  for (size_t i = 0, matches = 0; i < named.size(); ++i) {
-    matches += inputs[i] ? 1 : 0;
-    if (i + 1 < named.size() && named[i + 1].glob == named[i].glob) continue;
-    if (std::exchange(matches, 0) == 0) throw no_match(*named[i].glob);
-  }
-  std::erase(inputs, nullptr);
   return inputs;
 }
 

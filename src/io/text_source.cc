@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "base/encoding.h"
 #include "base/text.h"
-#include "io/decompress.h"
+#include "io/tar.h"
 #include "rowcast/error.h"
 
 namespace rowcast {
@@ -38,7 +38,8 @@ class Peeked : public Source {
     const size_t wanted = std::clamp<uint64_t>(whole, kShown, kHead);
     bytes_ = Buffer(wanted);
     size_t size = 0;
-    for (size_t count = 1; count != 0 && size < kShown && (size < 4 || source_->ready(0));
+    for (size_t count = 1;
+         count != 0 && size < kShown && (is_open({bytes_.data(), size}) || source_->ready(0));
          size += count) {
       count = source_->read(bytes_.data() + size, wanted - size);
     }
@@ -56,7 +57,13 @@ class Peeked : public Source {
   bool ready(int milliseconds) override { return !start_.empty() || source_->ready(milliseconds); }
 
  private:
-  static constexpr size_t kShown = 12;
+  // Whether it could still be the start of a mark, or of a format that is not text.
+  static bool is_open(std::string_view start) {
+    return start.size() < 4 ||
+           (start.size() < kMagicSize && (start.starts_with("BZh") || start[0] == '\xFD'));
+  }
+
+  static constexpr size_t kShown = kTarBlock;
   static constexpr size_t kHead = size_t{32} << 10;
 
   std::unique_ptr<Source> source_;
@@ -114,30 +121,24 @@ class Transcoded : public Source {
   uint64_t offset_ = 0;
 };
 
-Compression compression_of(std::string_view start) {
-  if (start.starts_with("\x1F\x8B")) return Compression::gzip;
-  const bool skippable_frame =
-      start.size() >= 4 && (start[0] & 0xF0) == 0x50 && start.substr(1, 3) == "\x2A\x4D\x18";
-  return start.starts_with("\x28\xB5\x2F\xFD") || skippable_frame ? Compression::zstd
-                                                                  : Compression::none;
-}
-
 void refuse_other_formats(std::string_view start, const std::string& name) {
   const auto refuse_if = [&](bool matches, std::string_view what) {
-    if (matches)
-      throw FileError(name, concat("this is ", what,
-                                   ", not delimited text; convert it to plain, gzip or zstd text"));
+    if (matches) throw FileError(name, concat("this is ", what, ", not text; export it as CSV"));
   };
-  refuse_if(start.starts_with("PK\x03\x04"), "a zip archive or an Excel workbook");
   refuse_if(start.starts_with("\xD0\xCF\x11\xE0"), "an Excel workbook");
-  refuse_if(start.starts_with("BZh") && start.find("1AY&SY") == 4, "a bzip2 file");
-  refuse_if(start.starts_with("\xFD"
-                              "7zXZ"),
-            "an xz file");
-  refuse_if(start.starts_with("\x04\x22\x4D\x18"), "an lz4 file");
   refuse_if(start.starts_with("PAR1\x15"), "a Parquet file");
   refuse_if(start.starts_with("\x93NUMPY"), "a NumPy file");
-  refuse_if(compression_of(start) != Compression::none, "an archive inside an archive");
+  if (start.starts_with("PK\x03\x04") || is_tar_header(start)) {
+    throw FileError(name, concat("this is a ", is_tar_header(start) ? "tar" : "zip",
+                                 " archive, and is not read from a pipe, inside another, or "
+                                 "among many files unless its name ends in .zip or has .tar; "
+                                 "save it under such a name, or unpack it"));
+  }
+  if (start.starts_with("\x04\x22\x4D\x18") || start.starts_with("7z\xBC\xAF") ||
+      compression_of(start) != Compression::none) {
+    throw FileError(name,
+                    "it is compressed with lz4, with 7-Zip or three times over; use gzip or zstd");
+  }
 }
 
 std::optional<std::string> marked_encoding(std::string_view start) {
@@ -149,25 +150,30 @@ std::optional<std::string> marked_encoding(std::string_view start) {
 }  // namespace
 
 Text open_text(Input& input, const TextOptions& options) {
-  std::shared_ptr<RangeReader> ranges =
-      options.version ? input.open_ranges(*options.version) : nullptr;
+  std::shared_ptr<RangeReader> ranges = options.ranges;
+  if (!ranges && options.version) ranges = input.open_ranges(*options.version);
   const uint64_t size = options.version.value_or(FileVersion()).size;
-  std::unique_ptr<Source> bytes =
-      ranges ? read_through(ranges, 0, size) : input.open_stream(options.access);
-  if (options.bytes_read != nullptr)
-    bytes = std::make_unique<Counted>(std::move(bytes), *options.bytes_read);
+  std::unique_ptr<Source> bytes = ranges ? read_through(ranges, 0, size, uint64_t{64} << 10)
+                                         : input.open_stream(options.access);
+  if (options.bytes_read != nullptr) bytes = count_bytes(std::move(bytes), *options.bytes_read);
+  if (input.is_forward_only()) ranges = nullptr;
   auto source = std::make_unique<Peeked>(std::move(bytes), size);
-  const Compression compression =
-      options.zlib ? Compression::zlib : compression_of(source->start());
-  Text text{.compressed = compression != Compression::none};
-  if (text.compressed) {
+  Text text;
+  // Twice, for a compressed file in a zip.
+  for (const bool is_outer : {true, false}) {
+    const Compression compression =
+        options.zlib && is_outer ? Compression::zlib : compression_of(source->start());
+    if (compression == Compression::none) break;
     source = std::make_unique<Peeked>(decompress(std::move(source), compression, input.name()));
+    text.compressed = true;
+    text.resumable = is_outer && ranges ? compression : Compression::none;
   }
   refuse_other_formats(source->start(), input.name());
   const std::optional<std::string> wide =
       options.encoding ? options.encoding : marked_encoding(source->start());
   if (wide && kind_of_encoding(*wide) == EncodingKind::by_stream) {
     text.source = std::make_unique<Transcoded>(std::move(source), input.name(), *wide);
+    text.resumable = Compression::none;
     text.utf8 = true;
   } else {
     text.utf8 = source->start().starts_with("\xEF\xBB\xBF");
@@ -175,6 +181,17 @@ Text open_text(Input& input, const TextOptions& options) {
     if (!text.compressed) text.ranges = std::move(ranges);
   }
   return text;
+}
+
+std::unique_ptr<Source> count_bytes(std::unique_ptr<Source> source, std::atomic<uint64_t>& total) {
+  return std::make_unique<Counted>(std::move(source), total);
+}
+
+bool is_compressed(Input& input, const FileVersion& version) {
+  if (input.is_forward_only()) return true;
+  std::string start(std::min<uint64_t>(kMagicSize, version.size), '\0');
+  input.open_ranges(version)->read_at(0, start.size(), start.data());
+  return compression_of(start) != Compression::none;
 }
 
 }  // namespace rowcast

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "io/input.h"
+#include "io/decompress.h"
 
 namespace rowcast {
 
@@ -16,15 +16,23 @@ struct TextOptions {
   std::optional<std::string> encoding;
   bool zlib = false;  ///< It has no magic bytes to be known by.
   std::atomic<uint64_t>* bytes_read = nullptr;
+  std::shared_ptr<RangeReader> ranges;  ///< The file's, if they are open already.
 };
 
 struct Text {
   std::unique_ptr<Source> source;
   std::shared_ptr<RangeReader> ranges;  ///< If the text can be read from any offset.
   bool compressed = false;
+  Compression resumable = Compression::none;  ///< The codec, if the text can have seek points.
   bool utf8 = false;  ///< Whatever `encoding` says: it was converted, or has UTF-8's mark.
 };
 
 Text open_text(Input& input, const TextOptions& options);
+
+/// Adds what is read to `total`.
+std::unique_ptr<Source> count_bytes(std::unique_ptr<Source> source, std::atomic<uint64_t>& total);
+
+/// By its first bytes.
+bool is_compressed(Input& input, const FileVersion& version);
 
 }  // namespace rowcast

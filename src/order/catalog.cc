@@ -60,9 +60,11 @@ void Catalog::read(std::span<const IndexFolder> folders) {
   for (const auto& file : unstored_) add(file);
 }
 
-void Catalog::read_only(const std::string& path) {
+void Catalog::read_only(std::span<const std::shared_ptr<IndexFile>> files) {
   start_over();
-  if (const std::shared_ptr<IndexFile> file = IndexFile::open(path)) add(file);
+  for (const std::shared_ptr<IndexFile>& file : files) {
+    if (file) add(file);
+  }
 }
 
 void Catalog::distrust(const std::string& path) {

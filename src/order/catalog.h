@@ -18,8 +18,8 @@ class Catalog {
 
   /// Takes in the folders as they are now. It reads only files that it has not seen.
   void read(std::span<const IndexFolder> folders);
-  /// Takes in one file alone.
-  void read_only(const std::string& path);
+  /// Takes in these alone. They may be null.
+  void read_only(std::span<const std::shared_ptr<IndexFile>> files);
   /// For entries that could not be stored. They count from the next `read`.
   void keep(std::shared_ptr<IndexFile> unstored) { unstored_.push_back(std::move(unstored)); }
   /// Until it is replaced.

@@ -48,8 +48,9 @@ FileKeys keys_of(const FileSet& files, const FileLayout& layout) {
   const Sizes& sizes = files.options().sizes;
   const std::string framing =
       concat(describe(layout.framing), int{layout.seekable}, int{files.options().zlib},
-             layout.seekable ? "" : files.schema()->dialect.encoding.value_or(""), '\n',
-             sizes.index_block, ' ', sizes.index_block_rows);
+             layout.seekable ? "" : files.schema()->dialect.encoding.value_or(""),
+             layout.seekable ? "" : concat(sizes.span), '\n', sizes.index_block, ' ',
+             sizes.index_block_rows);
   // What is detected in such a file is mostly the schema's own options.
   const bool is_empty = layout.seekable && layout.data_start.offset == version.size;
   return {.origin = origin_of(name, version),

@@ -26,7 +26,8 @@ void Index::refuse(size_t file) const {
       unlink(segment.entry.file->path().c_str());
   }
   throw FileError(misfit.layout->name,
-                  "the file changed after its index was made; start the pass again, which makes a "
+                  "the file changed after its index was made, or one of them is corrupt; start the "
+                  "pass again, which makes a "
                   "new one");
 }
 

@@ -11,6 +11,7 @@
 
 #include "order/index_file.h"
 #include "order/index_folder.h"
+#include "order/seek_table.h"
 #include "scan/file_set.h"
 
 namespace rowcast {
@@ -33,6 +34,8 @@ struct Index {
     uint64_t end = 0;  ///< The size of the text.
     /// Its blocks were counted in a file that looks the same. Each must prove it by its checksum.
     bool is_copy = false;
+    bool has_checksums = false;         ///< Whether or not it is a copy.
+    std::unique_ptr<SeekTable> points;  ///< If it can have any.
   };
 
   /// At least one block.
@@ -54,7 +57,6 @@ struct Index {
   std::vector<Segment> segments;  ///< In file order.
   uint64_t rows = 0;
   uint64_t empty_rows = 0;           ///< Those that are in no block.
-  bool is_seekable = true;           ///< Every file is.
   std::vector<IndexFolder> folders;  ///< Where it was looked for, best first.
   mutable std::atomic<bool> was_refused = false;
 };
@@ -72,9 +74,10 @@ class BlockReader {
 };
 
 struct IndexOptions {
-  std::string folder;         ///< Empty for the user's cache.
+  std::string folder;         ///< A path or an address. Empty for the user's cache.
   bool serves_copies = true;  ///< Whether blocks that were counted in another file may be used.
   bool must_store = false;    ///< Throw unless `folder` ends up holding all of it.
+  bool scans = true;          ///< Otherwise the result is null unless all of it is stored.
 };
 
 /// From the folder as far as it is there, and else from a pass over the files, which is shared with

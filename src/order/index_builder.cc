@@ -3,6 +3,8 @@
 // Each file's entries form a chain: one begins where the last ends. Segments are scanned in any
 // order, by any process, and saved at once as parts. When every chain is whole, one process merges
 // the parts into one file.
+#include <unistd.h>
+
 #include <chrono>
 #include <mutex>
 #include <stdexcept>
@@ -11,8 +13,10 @@
 #include "base/executor.h"
 #include "base/interrupts.h"
 #include "base/text.h"
+#include "io/stores.h"
 #include "order/catalog.h"
 #include "order/file_keys.h"
+#include "order/remote_index.h"
 #include "order/segment_scan.h"
 
 namespace rowcast {
@@ -27,7 +31,13 @@ constexpr size_t kMergeTask = 0;
 // A process that is stopped keeps its claims. After this long with no news, others do its work.
 constexpr auto kLongestWait = 20s;
 constexpr uint64_t kLargestInMemory = uint64_t{16} << 20;
+constexpr size_t kMostKeptOpen = 32;
 constexpr int kMostDamaged = 3;
+
+struct Link {
+  size_t file;
+  EntryRef entry;
+};
 
 struct Gap {
   size_t file;
@@ -43,20 +53,59 @@ class IndexBuilder {
         segment_(segment_size(files.options().sizes)),
         catalog_(index.files, options.serves_copies) {}
 
-  void build() {
+  bool build() {
     look_at_files();
     choose_folders();
+    if (is_url(options_.folder) && is_lasting_) return build_with_bucket();
     // Most often the same files are read again, and the one index that was made for them will do.
-    if (!index_.folders.empty()) catalog_.read_only(index_.folders[0].path_of(merged_name_));
-    if (follow_chains().empty() && check_payloads()) return;
+    if (!index_.folders.empty() &&
+        is_all_in(std::array{IndexFile::open(index_.folders[0].path_of(merged_name_))}))
+      return true;
     if (!options_.folder.empty() && !index_.folders.empty()) add_content_keys(files_, index_.files);
+    return complete();
+  }
+
+ private:
+  bool is_all_in(std::span<const std::shared_ptr<IndexFile>> stored) {
+    catalog_.read_only(stored);
+    return follow_chains().empty() && check_payloads();
+  }
+
+  // A bucket has no locks, so only the processes of a node divide the work, through its cache.
+  bool build_with_bucket() {
+    add_content_keys(files_, index_.files);
+    const auto cache = IndexFolder::user_cache();
+    if (is_all_in(copy_remote_index(options_.folder, index_.files, cache))) return true;
+    if (!complete()) return false;
+    if (!options_.scans || (has_begun_ && merges_ == 0 && !options_.must_store)) return true;
+    const std::string name = concat(getpid(), '-', merged_name_, ".upload");
+    const std::vector<EntryRef> entries = distinct_entries([](const IndexFile&) { return true; });
+    if (!cache || !cache->prepare() ||
+        !cache->publish(name, [&](std::ostream& out) { write(entries, out); })) {
+      stop_storing();
+      return true;
+    }
+    const std::string path = cache->path_of(name);
+    const std::unique_ptr<const char, int (*)(const char*)> removed(path.c_str(), unlink);
+    try {
+      upload(path, address_in(options_.folder, merged_name_));
+    } catch (const FileError& error) {
+      if (options_.must_store) throw;
+      files_.warn(concat("the index is kept only on this machine: ", printable(error.what())));
+    }
+    return true;
+  }
+
+  bool complete() {
     for (auto news = Clock::now();;) {
       InterruptCheck::check();
       if (claims_ && claims_->look()) news = Clock::now();
       catalog_.read(index_.folders);
       const std::vector<Gap> gaps = follow_chains();
       if (gaps.empty() && !has_parts_to_merge()) {
-        if (check_payloads()) return;
+        if (check_payloads()) return true;
+      } else if (!options_.scans) {
+        return false;
       } else if (!std::exchange(has_begun_, true)) {
         begin_work();
       } else if (const bool force = Clock::now() > news + kLongestWait;
@@ -66,13 +115,16 @@ class IndexBuilder {
     }
   }
 
- private:
   void look_at_files() {
     const size_t count = index_.versions.size();
     index_.files.resize(count);
     const auto look = [&](size_t file) {
       auto layout = files_.open(file, index_.versions[file], Access::peek).layout;
-      index_.files[file] = {layout, keys_of(files_, *layout)};
+      // A store's times may be coarse, or missing.
+      const bool has_checksums =
+          layout->resumable != Compression::none || files_.inputs()[file]->is_remote();
+      index_.files[file] = {
+          .layout = layout, .keys = keys_of(files_, *layout), .has_checksums = has_checksums};
     };
     // The first file with a record settles the outputs, which the others are then held to.
     size_t first = 0;
@@ -82,7 +134,6 @@ class IndexBuilder {
     uint64_t name = 0;
     for (const Index::File& file : index_.files) {
       files_.note(*file.layout);
-      index_.is_seekable &= file.layout->seekable;
       name = combined({name, file.keys.place, file.keys.framing, file.layout->data_start.offset});
     }
     merged_name_ = concat(name, kIndexSuffix);
@@ -90,11 +141,12 @@ class IndexBuilder {
 
   void choose_folders() {
     const auto is_lasting = [](const auto& input) { return !input->lasting_name().empty(); };
-    if (!std::ranges::all_of(files_.inputs(), is_lasting)) {
+    is_lasting_ = std::ranges::all_of(files_.inputs(), is_lasting);
+    if (!is_lasting_) {
       if (options_.must_store) throw std::invalid_argument("only files with a path can be indexed");
       return;
     }
-    if (!options_.folder.empty()) {
+    if (!options_.folder.empty() && !is_url(options_.folder)) {
       index_.folders.emplace_back(options_.folder);
       if (index_.folders[0].prepare()) return;
       if (options_.must_store) throw_not_stored();
@@ -105,8 +157,9 @@ class IndexBuilder {
 
   [[noreturn]] void throw_not_stored() const {
     const int code = errno;
-    throw FileError(options_.folder.empty() ? "the user's cache" : options_.folder,
-                    "cannot store the index: " + std::generic_category().message(code), code);
+    throw FileError(
+        options_.folder.empty() || is_url(options_.folder) ? "the user's cache" : options_.folder,
+        "cannot store the index: " + std::generic_category().message(code), code);
   }
 
   void stop_storing() {
@@ -143,8 +196,10 @@ class IndexBuilder {
       file.is_copy = false;
       TextPosition at = file.layout->data_start;
       const EntryRef* entry = nullptr;
+      std::optional<EntryRef> points;
       while ((entry = catalog_.find(file.keys, at.offset)) != nullptr) {
-        used_.push_back(*entry);
+        used_.push_back({number, *entry});
+        if ((points = points_of(*entry))) used_.push_back({number, *points});
         if ((*entry)->payload_size != 0)
           index_.segments.push_back({number, at.line, index_.rows, *entry});
         index_.rows += (*entry)->rows;
@@ -154,7 +209,7 @@ class IndexBuilder {
         if ((*entry)->kind == IndexEntry::Kind::last_blocks) break;
       }
       if (entry != nullptr) continue;
-      gaps.push_back({number, {at.offset, at.line}});
+      gaps.push_back({number, {at.offset, at.line, points}});
       const uint64_t size = file.layout->seekable ? file.layout->version.value().size : 0;
       for (uint64_t aim = (at.offset / segment_ + 1) * segment_; aim < size; aim += segment_) {
         if (!catalog_.has_scanned(file.keys, aim)) gaps.push_back({number, {aim}});
@@ -187,15 +242,15 @@ class IndexBuilder {
   }
 
   void scan_and_save(std::span<const Gap> gaps) {
-    std::vector<IndexEntry> entries;
-    std::string payloads;
-    for (const auto& [number, start] : gaps) {
-      const Index::File& file = index_.files[number];
-      const ScannedSegment found = scan_segment(files_, *file.layout, file.keys, start);
-      entries.push_back(found.entry);
-      payloads += found.payload;
+    Scanned scanned;
+    try {
+      for (const auto& [number, start] : gaps)
+        scan_segment(files_, index_.files[number], start, scanned);
+    } catch (const IndexDamaged& damage) {
+      const std::scoped_lock lock(mutex_);
+      return catalog_.distrust(damage.path);
     }
-    std::string bytes = IndexFile::contents(entries) + payloads;
+    std::string bytes = IndexFile::contents(scanned.entries) + scanned.payloads;
     const std::string name = concat(part_prefix_, fingerprint(bytes), kPartSuffix);
     if (stores_ && !output().publish(name, [&](std::ostream& out) { out << bytes; }))
       stop_storing();
@@ -212,30 +267,39 @@ class IndexBuilder {
   [[nodiscard]] bool has_parts_to_merge() const {
     return stores_ && !index_.folders.empty() && merges_ < kMostDamaged &&
            std::ranges::any_of(
-               used_, [&](const EntryRef& entry) { return is_own_part(*entry.file); });
+               used_, [&](const Link& link) { return is_own_part(*link.entry.file); });
+  }
+
+  // Copies of one file share theirs.
+  std::vector<EntryRef> distinct_entries(
+      const std::function<bool(const IndexFile&)>& is_from) const {
+    std::vector<EntryRef> entries;
+    std::unordered_set<const IndexEntry*> listed;
+    for (const auto& [file, entry] : used_) {
+      if (is_from(*entry.file) && listed.insert(entry.operator->()).second)
+        entries.push_back(entry);
+    }
+    return entries;
+  }
+
+  static void write(std::span<const EntryRef> entries, std::ostream& out) {
+    std::vector<IndexEntry> list;
+    for (const EntryRef& entry : entries) list.push_back(*entry.operator->());
+    out << IndexFile::contents(list);
+    PayloadReader payloads;
+    for (const EntryRef& entry : entries) out << payloads.read(entry);
   }
 
   // Returns false if another process is at it.
   bool merge(bool force) {
     if (!claims_.value().claim(kMergeTask, force)) return false;
     ++merges_;
-    std::vector<const EntryRef*> merged;
-    std::vector<IndexEntry> entries;
-    std::unordered_set<const IndexEntry*> listed;
     const std::string path = output().path_of(merged_name_);
-    for (const EntryRef& entry : used_) {
-      if (!is_own_part(*entry.file) && entry.file->path() != path) continue;
-      if (!listed.insert(entry.operator->()).second) continue;
-      merged.push_back(&entry);
-      entries.push_back(*entry.operator->());
-    }
+    const std::vector<EntryRef> merged = distinct_entries(
+        [&](const IndexFile& file) { return is_own_part(file) || file.path() == path; });
     bool published = false;
     try {
-      published = output().publish(merged_name_, [&](std::ostream& out) {
-        out << IndexFile::contents(entries);
-        PayloadReader payloads;
-        for (const EntryRef* entry : merged) out << payloads.read(*entry);
-      });
+      published = output().publish(merged_name_, [&](std::ostream& out) { write(merged, out); });
       if (!published) stop_storing();
     } catch (const IndexDamaged& damage) {
       catalog_.distrust(damage.path);
@@ -250,16 +314,28 @@ class IndexBuilder {
     std::set<std::string> paths;
     uint64_t in_memory = 0;
     PayloadReader payloads;
+    for (Index::File& file : index_.files)
+      file.points =
+          file.layout->resumable != Compression::none ? std::make_unique<SeekTable>() : nullptr;
     try {
-      for (size_t i = 0; i < used_.size(); ++i) {
+      const IndexFile* last = nullptr;
+      for (const auto& [number, entry] : used_) {
         InterruptCheck::check();
-        IndexFile& file = *used_[i].file;
-        const bool is_next = i == 0 || used_[i - 1].file.get() != &file;
-        if (is_next && paths.insert(file.path()).second &&
+        IndexFile& file = *entry.file;
+        if (std::exchange(last, &file) != &file && paths.insert(file.path()).second &&
             (in_memory += file.size()) <= kLargestInMemory) {
           file.keep_in_memory();
         }
-        payloads.blocks(used_[i]);
+        if (entry->kind != IndexEntry::Kind::seek_points) {
+          payloads.blocks(entry);
+        } else if (SeekTable* points = index_.files[number].points.get()) {
+          // Its windows are read all through a pass.
+          if (paths.size() <= kMostKeptOpen) file.keep_open();
+          points->add(entry);
+        }
+      }
+      for (Index::File& file : index_.files) {
+        if (file.points) file.points->finish(file.end, file.layout->version.value().size);
       }
     } catch (const IndexDamaged& damage) {
       catalog_.distrust(damage.path);
@@ -277,7 +353,8 @@ class IndexBuilder {
   const uint64_t segment_;
   Catalog catalog_;
   std::string merged_name_;
-  std::vector<EntryRef> used_;  ///< The links of the chains.
+  bool is_lasting_ = false;
+  std::vector<Link> used_;
 
   bool has_begun_ = false;
   std::atomic<bool> stores_ = true;
@@ -307,7 +384,7 @@ std::shared_ptr<const Index> build_index(FileSet& files, FileVersions versions,
       &progress, [](Progress* ended) { ended->indexing = false; });
   auto index = std::make_shared<Index>();
   index->versions = std::move(versions);
-  IndexBuilder(files, *index, options).build();
+  if (!IndexBuilder(files, *index, options).build()) return nullptr;
   progress.done = progress.total.load();
   return index;
 }

@@ -1,5 +1,7 @@
 #include "order/index_file.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -33,9 +35,24 @@ std::string IndexFile::contents(std::span<const IndexEntry> entries) {
 }
 
 std::shared_ptr<IndexFile> IndexFile::parse(std::istream& stream, uint64_t size) {
+  return parse(
+      [&](char* to, size_t count) {
+        return !stream.read(to, static_cast<std::streamsize>(count)).fail();
+      },
+      size);
+}
+
+std::vector<IndexEntry> IndexFile::entries_in(Source& source, uint64_t size) {
+  const auto file =
+      parse([&](char* to, size_t count) { return source.read_fully(to, count) == count; }, size);
+  return file ? std::move(file->entries_) : std::vector<IndexEntry>();
+}
+
+std::shared_ptr<IndexFile> IndexFile::parse(const std::function<bool(char*, size_t)>& read,
+                                            uint64_t size) {
   const Header expected;
   Header header;
-  if (!stream.read(reinterpret_cast<char*>(&header), sizeof header) ||
+  if (!read(reinterpret_cast<char*>(&header), sizeof header) ||
       !std::ranges::equal(header.magic, expected.magic) || header.version != expected.version ||
       header.entries > size / sizeof(IndexEntry)) {
     return nullptr;
@@ -43,8 +60,9 @@ std::shared_ptr<IndexFile> IndexFile::parse(std::istream& stream, uint64_t size)
   auto file = std::make_shared<IndexFile>();
   file->entries_.resize(header.entries);
   const std::string_view listed = bytes_of(std::span(file->entries_));
-  stream.read(reinterpret_cast<char*>(file->entries_.data()), std::ssize(listed));
-  if (!stream || fingerprint(listed) != header.checksum) return nullptr;
+  if (!read(reinterpret_cast<char*>(file->entries_.data()), listed.size()) ||
+      fingerprint(listed) != header.checksum)
+    return nullptr;
   file->offsets_.push_back(sizeof header + listed.size());
   for (const IndexEntry& entry : file->entries_) {
     if (entry.payload_size > size - file->offsets_.back()) return nullptr;
@@ -72,6 +90,24 @@ void IndexFile::keep_in_memory() {
   if (!bytes_.empty()) return;
   bytes_.resize(size());
   std::ifstream(path_, std::ios::binary).read(bytes_.data(), std::ssize(bytes_));
+}
+
+void IndexFile::keep_open() {
+  if (bytes_.empty() && !kept_) kept_.reset(std::fopen(path_.c_str(), "rbe"));
+}
+
+std::string IndexFile::read_part(size_t entry, ByteRange part) const {
+  const uint64_t size = entries_[entry].payload_size;
+  if (part.offset > size || part.size > size - part.offset) throw IndexDamaged(path_);
+  const uint64_t offset = offsets_[entry] + part.offset;
+  if (!bytes_.empty()) return bytes_.substr(offset, part.size);
+  const decltype(kept_) opened(kept_ ? nullptr : std::fopen(path_.c_str(), "rbe"), std::fclose);
+  std::FILE* file = kept_ ? kept_.get() : opened.get();
+  std::string bytes(part.size, '\0');
+  if (file == nullptr ||
+      pread(fileno(file), bytes.data(), part.size, static_cast<off_t>(offset)) != std::ssize(bytes))
+    throw IndexDamaged(path_);
+  return bytes;
 }
 
 std::string_view PayloadReader::read(const EntryRef& entry) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <fstream>
 #include <memory>
 #include <span>
@@ -10,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/input.h"
+
 namespace rowcast {
 
 /// Whole records, with any dropped lines that follow them.
@@ -17,7 +20,8 @@ struct StoredBlock {
   uint32_t bytes = 0;
   uint32_t lines = 0;
   uint32_t rows = 0;
-  uint32_t checksum = 0;  ///< Of its text, if the entry has a `content`.
+  uint32_t checksum =
+      0;  ///< Of its text, if the entry has a `content` or the file is not plain and local.
 };
 
 /// The fingerprints by which a data file finds its entries.
@@ -35,6 +39,9 @@ struct IndexEntry {
     last_blocks,
     no_record,  ///< A scan from `aim` found nowhere to start.
     refusal,    ///< The file is not a true copy of the one with the same `content`.
+    /// Those in the text of the entry before it. `rows` counts them, and `lines` is the checksum of
+    /// their list.
+    seek_points,
   };
 
   Kind kind = Kind::blocks;
@@ -56,6 +63,9 @@ class IndexFile {
   static std::shared_ptr<IndexFile> open(const std::string& path);
   static std::shared_ptr<IndexFile> from_bytes(std::string bytes);
 
+  /// The entries alone, or none.
+  static std::vector<IndexEntry> entries_in(Source& source, uint64_t size);
+
   /// What goes in front of the payloads.
   static std::string contents(std::span<const IndexEntry> entries);
 
@@ -65,13 +75,20 @@ class IndexFile {
   [[nodiscard]] uint64_t size() const { return offsets_.back(); }
   /// So that it no longer matters what becomes of the file.
   void keep_in_memory();
+  /// The same for `read_part`, at the cost of a descriptor.
+  void keep_open();
+  /// Of an entry's payload, and unchecked. Any thread may call it. Throws IndexDamaged.
+  [[nodiscard]] std::string read_part(size_t entry, ByteRange part) const;
 
  private:
   friend class PayloadReader;
+  static std::shared_ptr<IndexFile> parse(const std::function<bool(char*, size_t)>& read,
+                                          uint64_t size);
   static std::shared_ptr<IndexFile> parse(std::istream& stream, uint64_t size);
 
   std::string path_;
   std::string bytes_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> kept_{nullptr, std::fclose};
   std::vector<IndexEntry> entries_;
   std::vector<uint64_t> offsets_;  ///< Of each payload, and of the end.
 };

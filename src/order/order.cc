@@ -74,7 +74,7 @@ Order::Order(std::shared_ptr<const Index> index, Selection selection, OrderRules
     : index_(std::move(index)),
       selection_(std::move(selection)),
       rules_(std::move(rules)),
-      units_(*index_, rules_.unit_bytes) {
+      units_(*index_, rules_.unit_bytes, rules_.longest_span) {
   const std::vector<Stage>& stages = rules_.stages;
   const std::vector<Ranks> needed = ranks_needed(stages, rules_.rank, selection_.rows());
   bounds_ = stages.back().bounds(rules_.rank, needed.back().rows);

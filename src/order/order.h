@@ -21,6 +21,7 @@ struct OrderRules {
   uint64_t window_bytes = 0;
   std::vector<Stage> stages;  ///< The last is the one to plan.
   uint64_t rank = 0;
+  uint64_t longest_span = 0;  ///< For Units.
 };
 
 /// Blocks that are read, and shuffled, together.

@@ -13,6 +13,19 @@ constexpr size_t kMixedFiles = 8;
 
 }  // namespace
 
+bool Units::all_seek() const {
+  for (uint32_t file = 0; file < index_.files.size(); ++file) {
+    if (!seeks(file)) return false;
+  }
+  return true;
+}
+
+bool Units::share_span(const BlockPart& first, const BlockPart& second) const {
+  const SeekTable* points = spans(first.file);
+  return points != nullptr && first.file == second.file && first.offset <= second.offset &&
+         points->span_at(first.offset) == points->span_at(second.offset);
+}
+
 std::vector<Parts> cut_rows(std::span<const BlockPart> parts, uint64_t row,
                             std::span<const uint64_t> cuts) {
   std::vector<Parts> pieces(cuts.size() - 1);

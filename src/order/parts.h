@@ -30,21 +30,38 @@ using Parts = std::vector<BlockPart>;
 /// Which blocks move together when an epoch is shuffled.
 class Units {
  public:
-  /// Those that start in one stretch of `bytes`, or each alone if that is 0.
-  Units(const Index& index, uint64_t bytes) : index_(index), bytes_(bytes) {}
+  /// Those that start in one stretch of `bytes`, or each alone if that is 0. In a compressed file
+  /// they are whole spans, unless one of its spans is longer than `longest_span`.
+  Units(const Index& index, uint64_t bytes, uint64_t longest_span)
+      : index_(index), bytes_(bytes), longest_span_(longest_span) {}
 
   [[nodiscard]] const Index& index() const { return index_; }
+  /// Null unless the file is read by its spans.
+  [[nodiscard]] const SeekTable* spans(uint32_t file) const {
+    const SeekTable* points = index_.files[file].points.get();
+    return points != nullptr && points->longest_span() <= longest_span_ ? points : nullptr;
+  }
   /// Otherwise all of the file is one unit, and is read from its start.
-  [[nodiscard]] bool seeks(uint32_t file) const { return index_.files[file].layout->seekable; }
-  [[nodiscard]] bool are_blocks(uint32_t file) const { return bytes_ == 0 && seeks(file); }
+  [[nodiscard]] bool seeks(uint32_t file) const { return is_plain(file) || spans(file) != nullptr; }
+  [[nodiscard]] bool all_seek() const;
+  [[nodiscard]] bool are_blocks(uint32_t file) const { return bytes_ == 0 && is_plain(file); }
   /// The same for the blocks of one unit, and for no others of their file.
   [[nodiscard]] uint64_t key(uint32_t file, uint64_t offset) const {
-    return !seeks(file) ? 0 : bytes_ == 0 ? offset : offset / bytes_;
+    if (!is_plain(file)) {
+      const SeekTable* points = spans(file);
+      offset = points != nullptr ? points->text_before(points->span_at(offset)) : 0;
+    }
+    return bytes_ == 0 ? offset : offset / bytes_;
   }
+  /// Whether two parts are read in one go, if the second follows the first.
+  [[nodiscard]] bool share_span(const BlockPart& first, const BlockPart& second) const;
 
  private:
+  [[nodiscard]] bool is_plain(uint32_t file) const { return index_.files[file].layout->seekable; }
+
   const Index& index_;
   uint64_t bytes_;
+  uint64_t longest_span_;
 };
 
 /// Divides parts whose rows start at `row`: piece i has rows [cuts[i], cuts[i + 1]).

@@ -10,10 +10,23 @@ namespace {
 
 constexpr uint64_t kLargestBlock = uint64_t{1} << 30;
 
+// Inflating is serial, so its segments need only be short enough to keep in memory.
+constexpr uint64_t kSegmentsInflated = 16;
+
+struct ScannedSegment {
+  IndexEntry entry;
+  std::string payload;
+  PointWriter points;
+};
+
 class BlockCutter {
  public:
-  BlockCutter(const FileLayout& layout, const Sizes& sizes, ScannedSegment& found)
-      : layout_(layout), sizes_(sizes), entry_(found.entry), payload_(found.payload) {}
+  BlockCutter(const Index::File& file, const Sizes& sizes, ScannedSegment& found)
+      : layout_(*file.layout),
+        sizes_(sizes),
+        sums_(file.has_checksums || file.keys.content != 0),
+        entry_(found.entry),
+        payload_(found.payload) {}
 
   [[nodiscard]] bool has_begun() const { return begun_; }
   [[nodiscard]] bool has_rows() const { return entry_.rows + open_.rows != 0; }
@@ -41,7 +54,7 @@ class BlockCutter {
 
   /// Adds the chunk's text before `end` to the open block's checksum.
   void sum(const Chunk& chunk, uint64_t end) {
-    if (entry_.keys.content == 0 || !begun_ || end <= summed_) return;
+    if (!sums_ || !begun_ || end <= summed_) return;
     open_.checksum =
         text_checksum({chunk.text + (summed_ - chunk.offset), end - summed_}, open_.checksum);
     summed_ = end;
@@ -67,6 +80,7 @@ class BlockCutter {
  private:
   const FileLayout& layout_;
   const Sizes& sizes_;
+  bool sums_;
   IndexEntry& entry_;
   std::string& payload_;
   bool begun_ = false;
@@ -76,18 +90,37 @@ class BlockCutter {
   uint64_t summed_ = 0;
 };
 
-IndexEntry::Kind cut_blocks(const FileSet& files, const FileLayout& layout,
-                            const SegmentStart& from, ScannedSegment& found) {
+std::unique_ptr<Source> text_with_points(const FileSet& files, const FileLayout& layout,
+                                         const SegmentStart& from, PointWriter& points) {
+  SeekTable before;
+  if (from.points) before.add(*from.points);
+  Seeking seeking{before.start_of(before.span_at(from.offset)),
+                  [&points](const SeekPoint& point) { points.add(point); },
+                  files.options().sizes.span};
+  const uint64_t skipped = from.offset - seeking.from.text;
+  auto bytes =
+      read_through(files.open_ranges(layout), seeking.from.bit / 8, layout.version.value().size);
+  auto text = decompress(count_bytes(std::move(bytes), files.options().progress->done),
+                         layout.resumable, layout.name, std::move(seeking));
+  if (!text->discard(skipped)) throw_changed(layout.name);
+  return text;
+}
+
+IndexEntry::Kind cut_blocks(const FileSet& files, const Index::File& file, const SegmentStart& from,
+                            ScannedSegment& found) {
+  const FileLayout& layout = *file.layout;
   const uint64_t begin = from.offset;
   const bool known = from.line.has_value();
   const Sizes& sizes = files.options().sizes;
   const uint64_t segment = segment_size(sizes);
-  const uint64_t limit = layout.seekable ? found.entry.aim + segment : UINT64_MAX;
+  const uint64_t limit = found.entry.aim + segment * (layout.seekable ? 1 : kSegmentsInflated);
   const uint64_t lead = known ? 0 : std::min(sizes.index_lead, begin - layout.data_start.offset);
   const TextPosition start{begin - lead, from.line.value_or(1)};
   ChunkReader reader(SeamJoiner(layout.name, layout.framing, start, sizes.read_block),
-                     files.text_from(layout, start.offset));
-  BlockCutter cutter(layout, sizes, found);
+                     layout.resumable != Compression::none
+                         ? text_with_points(files, layout, from, found.points)
+                         : files.text_from(layout, start.offset, limit + sizes.read_block));
+  BlockCutter cutter(file, sizes, found);
   if (known) cutter.begin(start);
   uint64_t empty_rows = 0;
   while (const std::shared_ptr<Chunk> chunk = reader.next()) {
@@ -101,8 +134,9 @@ IndexEntry::Kind cut_blocks(const FileSet& files, const FileLayout& layout,
         cutter.start_block(*chunk, at);
         // Blank rows are known only from beyond their end, which is not worth reading to twice.
         const bool is_far_ahead = reader.position().offset > at.offset + segment;
-        if (at.offset >= limit && cutter.has_rows() && !is_far_ahead)
-          return IndexEntry::Kind::blocks;
+        const bool may_end =
+            layout.seekable ? at.offset >= limit : found.points.has_point(limit, at.offset);
+        if (may_end && cutter.has_rows() && !is_far_ahead) return IndexEntry::Kind::blocks;
       }
       cutter.add_row();
     }
@@ -122,21 +156,23 @@ uint64_t segment_size(const Sizes& sizes) {
   return std::max(sizes.index_segment / sizes.index_block, size_t{1}) * sizes.index_block;
 }
 
-ScannedSegment scan_segment(const FileSet& files, const FileLayout& layout, const FileKeys& keys,
-                            const SegmentStart& from) {
+void scan_segment(const FileSet& files, const Index::File& file, const SegmentStart& from,
+                  Scanned& scanned) {
   const IndexEntry nothing{.kind = IndexEntry::Kind::no_record,
-                           .keys = keys,
+                           .keys = file.keys,
                            .aim = from.offset - from.offset % segment_size(files.options().sizes)};
   ScannedSegment found{nothing};
   try {
-    found.entry.kind = cut_blocks(files, layout, from, found);
+    found.entry.kind = cut_blocks(files, file, from, found);
   } catch (const DecodeError&) {
     if (from.line) throw;
     found = {nothing};
   }
   found.entry.payload_size = found.payload.size();
   found.entry.payload_checksum = fingerprint(found.payload);
-  return found;
+  scanned.entries.push_back(found.entry);
+  scanned.payloads += found.payload;
+  std::move(found.points).finish(scanned.entries, scanned.payloads);
 }
 
 uint32_t text_checksum(std::string_view text, uint32_t before) {

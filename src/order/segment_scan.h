@@ -3,19 +3,20 @@
 
 #include <string>
 
-#include "order/index_file.h"
-#include "scan/file_set.h"
+#include "order/index.h"
 
 namespace rowcast {
 
 struct SegmentStart {
   uint64_t offset = 0;
-  std::optional<uint64_t> line;  ///< If a block is known to start there.
+  std::optional<uint64_t> line;    ///< If a block is known to start there.
+  std::optional<EntryRef> points;  ///< The last that were found before it.
 };
 
-struct ScannedSegment {
-  IndexEntry entry;
-  std::string payload;
+/// Entries, and their payloads in a row.
+struct Scanned {
+  std::vector<IndexEntry> entries;
+  std::string payloads;
 };
 
 /// A whole number of blocks, so that a segment's first record always starts one.
@@ -26,8 +27,11 @@ uint64_t segment_size(const Sizes& sizes);
 ///
 /// Where no block is known to start, framing begins a little before, at a guess. That
 /// nearly always falls into step in time; if not, the entry begins where no other ends.
-ScannedSegment scan_segment(const FileSet& files, const FileLayout& layout, const FileKeys& keys,
-                            const SegmentStart& from);
+///
+/// A compressed file's segments are longer, and end soon after a seek point. One with none has a
+/// single segment.
+void scan_segment(const FileSet& files, const Index::File& file, const SegmentStart& from,
+                  Scanned& scanned);
 
 uint32_t text_checksum(std::string_view text, uint32_t before = 0);
 

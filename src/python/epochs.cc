@@ -110,11 +110,10 @@ class PassHandle {
 
 // `given` is a BatchOptions.
 void make_epochs(SharedEpochs* place, const Files& files, const Schema& schema, nb::handle given,
-                 OnError on_error) {
+                 const nb::bytes& index, OnError on_error) {
   const auto get = [&]<class T>(const char* name, T unset) {
     return nb::cast<std::optional<T>>(given.attr(name)).value_or(unset);
   };
-  const auto index = nb::cast<nb::bytes>(given.attr("index_path"));
   ReadOptions options{.batch_size = get("batch_size", size_t{0}),
                       .shuffle = get("shuffle", false),
                       .seed = get("seed", uint64_t{0}),
@@ -130,9 +129,9 @@ void make_epochs(SharedEpochs* place, const Files& files, const Schema& schema, 
     options.shard = Shard{shard->first, shard->second};
   if (const auto split = nb::cast<std::optional<std::pair<double, double>>>(given.attr("split")))
     options.split = Split{split->first, split->second};
-  new (place) SharedEpochs{
-      Epochs(Planner(files.inputs, schema, options,
-                     {.zlib = get("zlib", false), .progress = files.progress}, files.mixture))};
+  const FileSetOptions extras{.zlib = get("zlib", false), .progress = files.progress};
+  const auto plan = [&] { return Planner(files.inputs, schema, options, extras, files.mixture); };
+  new (place) SharedEpochs{Epochs(run_released(nb::none(), plan))};
 }
 
 }  // namespace
@@ -150,6 +149,7 @@ void bind_epochs(nb::module_& module) {
              return self.run(nb::none(), [&](Epochs&) { return resolve_schema(self.files(), 1); });
            })
       .def("outputs", [](Self& self) { return describe(*self.files().outputs()); })
+      .def("count_files", [](Self& self) { return self.files().inputs().size(); })
       .def("take_notices", [](Self& self) { return self.files().take_notices(); })
       .def(
           "num_batches",

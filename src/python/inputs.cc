@@ -6,8 +6,10 @@
 #include <nanobind/stl/string.h>
 #include <poll.h>
 
+#include <bit>
 #include <cstring>
 
+#include "io/stores.h"
 #include "python/calls.h"
 
 namespace rowcast::python {
@@ -67,6 +69,13 @@ void add_paths(Files& files, const nb::list& given) {
   std::ranges::move(found, std::back_inserter(files.inputs));
 }
 
+void add_remote(Files& files, const nb::bytes& given, bool is_one_file) {
+  const std::string address = to_string(given);
+  const auto list = [&] { return list_remote(address); };
+  for (std::string& one : is_one_file ? std::vector{address} : run_released(nb::none(), list))
+    files.inputs.push_back(remote_input(std::move(one)));
+}
+
 void add_stream(Files& files, const nb::bytes& name, nb::object read, int descriptor) {
   files.inputs.push_back(
       stream_input(to_string(name), true, [read = hold(std::move(read)), descriptor] {
@@ -74,16 +83,13 @@ void add_stream(Files& files, const nb::bytes& name, nb::object read, int descri
       }));
 }
 
-void add_seekable(Files& files, const nb::bytes& name, nb::object version, nb::object read,
-                  bool lasting) {
-  ForeignFile file{.lasting = lasting};
-  file.version = [version = hold(std::move(version))] {
-    const auto [size, modified] = with_gil(
-        [&] { return nb::cast<std::pair<uint64_t, uint64_t>>(nb::handle(version.get())()); });
-    return FileVersion{size, modified};
+void add_seekable(Files& files, const nb::bytes& name, nb::object size, nb::object read) {
+  ForeignFile file;
+  file.version = [size = hold(std::move(size))] {
+    return FileVersion{with_gil([&] { return nb::cast<uint64_t>(nb::handle(size.get())()); })};
   };
-  file.read = [read = hold(std::move(read))](uint64_t offset, char* to, size_t size) {
-    return read_into(to, size, read, offset);
+  file.read = [read = hold(std::move(read))](uint64_t offset, char* to, size_t count) {
+    return read_into(to, count, read, offset);
   };
   files.inputs.push_back(foreign_input(to_string(name), std::move(file)));
 }
@@ -91,9 +97,11 @@ void add_seekable(Files& files, const nb::bytes& name, nb::object version, nb::o
 }  // namespace
 
 void bind_inputs(nb::module_& module) {
+  module.def("lend_stores", [](uintptr_t call) { lend_stores(std::bit_cast<StoreCall>(call)); });
   nb::class_<Files>(module, "Files")
       .def(nb::init<>())
       .def("add_paths", add_paths)
+      .def("add_remote", add_remote)
       .def("add_stream", add_stream)
       .def("add_seekable", add_seekable)
       .def(
@@ -112,11 +120,11 @@ void bind_inputs(nb::module_& module) {
                sources.append(nb::make_tuple(count, share));
              return nb::make_tuple(sources, files.mixture.rows);
            })
-      .def("names",
+      .def("addresses",
            [](const Files& files) {
              nb::list names;
              for (const auto& input : files.inputs)
-               names.append(nb::bytes(input->name().data(), input->name().size()));
+               names.append(nb::bytes(input->address().data(), input->address().size()));
              return names;
            })
       .def("all_seekable",

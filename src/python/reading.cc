@@ -84,9 +84,14 @@ nb::tuple profile(const Files& files, const Schema& schema, nb::handle tick) {
 }
 
 nb::tuple resolve_files(const Files& files, const Schema& schema) {
-  FileSet file_set(files.inputs, SchemaData::of(schema), {});
-  Schema resolved = run_released(nb::none(), [&] { return resolve_schema(file_set); });
-  return nb::make_tuple(std::move(resolved), file_set.take_notices());
+  std::vector<std::string> notices;
+  Schema resolved = run_released(nb::none(), [&] {
+    FileSet file_set(files.inputs, SchemaData::of(schema), {});
+    Schema found = resolve_schema(file_set);
+    notices = file_set.take_notices();
+    return found;
+  });
+  return nb::make_tuple(std::move(resolved), notices);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "reader/block_loader.h"
 
+#include <unistd.h>
+
 #include <cstring>
 
 #include "base/interrupts.h"
@@ -17,21 +19,61 @@ bool repeats(std::span<const BlockPart> parts, size_t i) {
   return i != 0 && parts[i].file == parts[i - 1].file && parts[i].offset == parts[i - 1].offset;
 }
 
-// Calls `use(file, ranges)` for each run of one file's blocks, with neighbours merged.
+void append_merged(std::vector<ByteRange>& ranges, ByteRange range) {
+  if (ranges.empty() || ranges.back().offset + ranges.back().size != range.offset)
+    return ranges.push_back(range);
+  ranges.back().size += range.size;
+}
+
+// Calls `use(run, ranges)` for each run of blocks of one file, or of one span, with the ranges of
+// their text.
 template <class Use>
-void for_each_file(std::span<const BlockPart> parts, Use use) {
+void for_each_run(std::span<const BlockPart> parts, const Units& units, Use use) {
   std::vector<ByteRange> ranges;
-  for (size_t i = 0; i < parts.size(); ++i) {
+  for (size_t first = 0, i = 0; i < parts.size(); ++i) {
     const BlockPart& part = parts[i];
-    if (!ranges.empty() && ranges.back().offset + ranges.back().size == part.offset) {
-      ranges.back().size += part.bytes;
-    } else if (!repeats(parts, i)) {
-      ranges.push_back({part.offset, part.bytes});
+    if (!repeats(parts, i)) append_merged(ranges, {part.offset, part.bytes});
+    if (i + 1 < parts.size() && parts[i + 1].file == part.file &&
+        (units.spans(part.file) == nullptr || units.share_span(part, parts[i + 1]))) {
+      continue;
     }
-    if (i + 1 < parts.size() && parts[i + 1].file == part.file) continue;
-    use(part.file, std::span<const ByteRange>(ranges));
+    use(parts.subspan(first, i + 1 - first), std::span<const ByteRange>(ranges));
     ranges.clear();
+    first = i + 1;
   }
+}
+
+// One range in one read, and then whatever turns out to be needed after it.
+class PackedBytes : public Source {
+ public:
+  PackedBytes(const std::shared_ptr<RangeReader>& file, ByteRange range, uint64_t file_size)
+      : buffer_(range.size),
+        left_(buffer_.data(), range.size),
+        rest_(read_through(file, range.offset + range.size, file_size)) {
+    file->read({&range, 1}, buffer_.data());
+  }
+
+  size_t read(char* to, size_t size) override {
+    if (left_.empty()) return rest_->read(to, size);
+    const size_t count = left_.copy(to, size);
+    left_.remove_prefix(count);
+    return count;
+  }
+
+ private:
+  Buffer buffer_;
+  std::string_view left_;
+  std::unique_ptr<Source> rest_;
+};
+
+// `at` is the offset of what the source gives next. Returns false if it ends too soon.
+bool read_ranges(Source& source, uint64_t& at, std::span<const ByteRange> ranges, char* to) {
+  for (const auto& [offset, size] : ranges) {
+    if (!source.discard(offset - at) || source.read_fully(to, size) != size) return false;
+    at = offset + size;
+    to += size;
+  }
+  return true;
 }
 
 }  // namespace
@@ -39,6 +81,10 @@ void for_each_file(std::span<const BlockPart> parts, Use use) {
 std::shared_ptr<RangeReader> BlockLoader::ranges_of(uint32_t file) {
   OpenRanges& kept = kept_open_.at(file % kept_open_.size());
   std::unique_lock lock(mutex_);
+  if (files_.inputs()[file]->is_remote()) {
+    if (!remote_[file]) remote_[file] = files_.open_ranges(layout_of(file));
+    return remote_[file];
+  }
   if (kept.ranges && kept.file == file) return kept.ranges;
   lock.unlock();
   OpenRanges opened{file, files_.open_ranges(layout_of(file))};
@@ -54,23 +100,46 @@ void BlockLoader::read_stream(uint32_t file, std::span<const ByteRange> ranges, 
   std::unique_ptr<OpenStream>& open = streams_[file];
   if (!open || open->offset > ranges[0].offset)
     open = std::make_unique<OpenStream>(OpenStream{files_.text_from(layout, 0)});
-  for (const auto& [offset, size] : ranges) {
-    if (!open->source->discard(offset - open->offset) || open->source->read_fully(to, size) != size)
-      index_.refuse(file);
-    open->offset = offset + size;
-    to += size;
-  }
+  if (!read_ranges(*open->source, open->offset, ranges, to)) index_.refuse(file);
   if (open->offset != index_.files[file].end) return;
   // A compressed file's checksum is verified only on reading past its last byte.
   if (open->source->discard(1)) index_.refuse(file);
   open.reset();
 }
 
+ByteRange BlockLoader::packed_range(std::span<const BlockPart> parts) const {
+  const SeekTable& points = *units_.spans(parts[0].file);
+  return points.bytes_for(points.span_at(parts[0].offset), parts.back().offset + parts.back().bytes,
+                          layout_of(parts[0].file).resumable);
+}
+
+void BlockLoader::read_span(std::span<const BlockPart> parts, std::span<const ByteRange> ranges,
+                            char* to) {
+  const uint32_t file = parts[0].file;
+  const FileLayout& layout = layout_of(file);
+  const SeekTable& points = *units_.spans(file);
+  auto bytes = std::make_unique<PackedBytes>(ranges_of(file), packed_range(parts),
+                                             layout.version.value().size);
+  try {
+    SeekPoint start = points.start_of(points.span_at(parts[0].offset));
+    uint64_t at = start.text;
+    const auto text =
+        decompress(std::move(bytes), layout.resumable, layout.name, {std::move(start)});
+    if (read_ranges(*text, at, ranges, to)) return;
+  } catch (const IndexDamaged& damage) {
+    unlink(damage.path.c_str());
+  } catch (const FileError& error) {
+    if (error.code() != 0) throw;
+  }
+  index_.refuse(file);
+}
+
 uint64_t BlockLoader::frame_block(const BlockPart& part, const char* text, Records& records) const {
   const Index::File& file = index_.files[part.file];
   const Framing& framing = file.layout->framing;
   const std::string_view block(text, part.bytes);
-  if (file.is_copy && text_checksum(block) != part.checksum) index_.refuse(part.file);
+  if ((file.is_copy || file.has_checksums) && text_checksum(block) != part.checksum)
+    index_.refuse(part.file);
   const size_t known = records.size();
   const size_t empty_rows = records.empty_rows.size();
   const size_t rows = part.block_rows;
@@ -96,17 +165,20 @@ uint64_t BlockLoader::frame_block(const BlockPart& part, const char* text, Recor
 
 uint64_t BlockLoader::load(std::span<const BlockPart> parts, char* to, Records& records) {
   char* end = to;
-  for_each_file(parts, [&](uint32_t file, std::span<const ByteRange> ranges) {
-    size_t bytes = 0;
-    for (const ByteRange& range : ranges) bytes += range.size;
-    if (layout_of(file).seekable) {
-      ranges_of(file)->read(ranges, end);
-      files_.options().progress->done += bytes;
-    } else {
-      read_stream(file, ranges, end);
-    }
-    end += bytes;
-  });
+  for_each_run(parts, units_,
+               [&](std::span<const BlockPart> run, std::span<const ByteRange> ranges) {
+                 const uint32_t file = run[0].file;
+                 size_t bytes = 0;
+                 for (const ByteRange& range : ranges) bytes += range.size;
+                 if (!units_.seeks(file)) {
+                   read_stream(file, ranges, end);
+                 } else {
+                   layout_of(file).seekable ? ranges_of(file)->read(ranges, end)
+                                            : read_span(run, ranges, end);
+                   files_.options().progress->done += bytes;
+                 }
+                 end += bytes;
+               });
   std::memset(end, 0, kPadding);
   uint64_t line = 0;
   for (size_t i = 0; i < parts.size(); ++i) {
@@ -116,18 +188,37 @@ uint64_t BlockLoader::load(std::span<const BlockPart> parts, char* to, Records& 
   return line;
 }
 
-void BlockLoader::prefetch(std::span<const BlockPart> parts) {
+std::vector<std::pair<uint32_t, std::vector<ByteRange>>> BlockLoader::file_ranges(
+    const Loads& loads, bool remote) const {
+  std::vector<std::pair<uint32_t, std::vector<ByteRange>>> found;
+  const auto add = [&](std::span<const BlockPart> run, std::span<const ByteRange> ranges) {
+    const uint32_t file = run[0].file;
+    if (!units_.seeks(file) || files_.inputs()[file]->is_remote() != remote) return;
+    if (found.empty() || found.back().first != file) found.emplace_back().first = file;
+    if (!layout_of(file).seekable) return found.back().second.push_back(packed_range(run));
+    for (const ByteRange& range : ranges) append_merged(found.back().second, range);
+  };
+  for (const std::span<const BlockPart> parts : loads) for_each_run(parts, units_, add);
+  return found;
+}
+
+void BlockLoader::prefetch(const Loads& loads) {
+  const auto wanted = file_ranges(loads, false);
   bool is_cached = true;
-  for (size_t i = 0; is_cached && i < std::min(kProbes, parts.size()); ++i) {
-    const BlockPart& part = parts[share_start(parts.size(), i, std::min(kProbes, parts.size()))];
-    is_cached = !layout_of(part.file).seekable ||
-                ranges_of(part.file)->is_cached(part.offset + part.bytes - 1);
+  for (size_t i = 0; is_cached && i < kProbes && !wanted.empty(); ++i) {
+    const auto& [file, ranges] = wanted[wanted.size() * i / kProbes];
+    const ByteRange& range = ranges[ranges.size() * i / kProbes];
+    is_cached = ranges_of(file)->is_cached(range.offset + (range.size - 1) * (i + 1) / kProbes);
   }
-  if (is_cached) return;
-  for_each_file(parts, [&](uint32_t file, std::span<const ByteRange> ranges) {
+  for (size_t i = 0; !is_cached && i < wanted.size(); ++i) {
     InterruptCheck::check();
-    if (layout_of(file).seekable) ranges_of(file)->prefetch(ranges);
-  });
+    ranges_of(wanted[i].first)->prefetch(wanted[i].second, read_ahead_);
+  }
+}
+
+void BlockLoader::request(const Loads& loads) {
+  for (const auto& [file, ranges] : file_ranges(loads, true))
+    ranges_of(file)->prefetch(ranges, read_ahead_);
 }
 
 }  // namespace rowcast

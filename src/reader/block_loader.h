@@ -16,14 +16,23 @@ namespace rowcast {
 class BlockLoader {
  public:
   BlockLoader(const FileSet& files, const Order& order)
-      : files_(files), order_(order), index_(order.index()), streams_(index_.files.size()) {}
+      : files_(files),
+        order_(order),
+        units_(order.units()),
+        index_(order.index()),
+        streams_(index_.files.size()),
+        remote_(files.is_remote() ? index_.files.size() : 0) {}
 
   /// Puts the blocks side by side at `to`, with padding after them, and appends their records.
   /// Returns the line that follows the last.
   uint64_t load(std::span<const BlockPart> parts, char* to, Records& records);
 
-  /// Asks the system for blocks that will be loaded soon, unless it seems to have them.
-  void prefetch(std::span<const BlockPart> parts);
+  /// What loading these in turn will read.
+  using Loads = std::vector<std::span<const BlockPart>>;
+  /// Asks the system for local blocks, unless it seems to have them.
+  void prefetch(const Loads& loads);
+  /// Asks for remote blocks, and never waits.
+  void request(const Loads& loads);
 
  private:
   struct OpenStream {
@@ -40,14 +49,22 @@ class BlockLoader {
   }
   std::shared_ptr<RangeReader> ranges_of(uint32_t file);
   void read_stream(uint32_t file, std::span<const ByteRange> ranges, char* to);
+  void read_span(std::span<const BlockPart> parts, std::span<const ByteRange> ranges, char* to);
+  [[nodiscard]] ByteRange packed_range(std::span<const BlockPart> parts) const;
+  /// In the order of the loads, with neighbours merged.
+  [[nodiscard]] std::vector<std::pair<uint32_t, std::vector<ByteRange>>> file_ranges(
+      const Loads& loads, bool remote) const;
   uint64_t frame_block(const BlockPart& part, const char* text, Records& records) const;
 
   const FileSet& files_;
   const Order& order_;
+  const Units& units_;
   const Index& index_;
   std::vector<std::unique_ptr<OpenStream>> streams_;
   std::mutex mutex_;
   std::array<OpenRanges, 32> kept_open_;
+  std::vector<std::shared_ptr<RangeReader>> remote_;  ///< They hold what was asked for.
+  std::shared_ptr<ReadAhead> read_ahead_ = make_read_ahead();
 };
 
 }  // namespace rowcast

@@ -7,11 +7,20 @@ namespace {
 
 // The disk is asked this far ahead of the loads, in steps of at least a quarter of it.
 constexpr size_t kPrefetched = size_t{16} << 20;
+// More than the requests that are on their way can hold, even of compressed text.
+constexpr size_t kRequested = size_t{256} << 20;
+constexpr size_t kMostInflating = size_t{256} << 20;
+// A file object may pay a request for each read.
+constexpr size_t kForeignRead = size_t{1} << 20;
 
 }  // namespace
 
 BlockSource::BlockSource(const FileSet& files, const Order& order, const WantedBatches& wanted)
-    : files_(files), order_(order), wanted_(wanted), loader_(files, order) {
+    : files_(files),
+      order_(order),
+      wanted_(wanted),
+      loader_(files, order),
+      task_bytes_(files.is_foreign() ? kForeignRead : files.options().sizes.read_block) {
   const BatchBounds& bounds = order.bounds();
   end_row_ = bounds.first_row(std::min(wanted.end, bounds.batches));
   row_ = bounds.first_row(std::min(wanted.from(0), bounds.batches));
@@ -39,15 +48,17 @@ BlockSource::Stretch BlockSource::next_stretch() {
       shuffles ? first + order_.windows()[order_.window_of(row_)].parts.size() : 0;
   const auto goes_on = [&] {
     if (shuffles) return part_ < window_end;
+    if (order_.units().spans(parts[first].file) != nullptr)
+      return row_ < end_row_ && order_.units().share_span(parts[first], parts[part_]);
     return row_ < end_row_ && parts[part_].file == parts[first].file &&
-           stretch.bytes + parts[part_].bytes / 2 <= files_.options().sizes.read_block &&
+           stretch.bytes + parts[part_].bytes / 2 <= task_bytes_ &&
            is_wanted(row_, parts[part_].rows);
   };
   do {
     const BlockPart& part = parts[part_++];
     row_ += part.rows;
     stretch.bytes += part.bytes;
-    stretch.has_stream |= !order_.index().files[part.file].layout->seekable;
+    stretch.has_stream |= !order_.units().seeks(part.file);
   } while (goes_on());
   stretch.parts = parts.subspan(first, part_ - first);
   stretch.rows = row_ - stretch.first_row;
@@ -55,21 +66,28 @@ BlockSource::Stretch BlockSource::next_stretch() {
 }
 
 void BlockSource::plan_ahead(Executor& executor) {
-  const auto is_short = [&](size_t bytes) { return planned_.size() < 3 || planned_bytes_ < bytes; };
-  while (row_ < end_row_ && is_short(kPrefetched * 3 / 4)) {
-    std::vector<BlockPart> parts;
+  const size_t ahead = files_.is_remote() ? kRequested : kPrefetched;
+  const auto is_short = [&] {
+    // Three windows of the usual size, but not three large ones.
+    return planned_bytes_ < ahead * 3 / 4 ||
+           (planned_.size() < 3 && planned_bytes_ < 4 * kPrefetched);
+  };
+  while (row_ < end_row_ && is_short()) {
+    BlockLoader::Loads loads;
     for (size_t bytes = 0; bytes < kPrefetched / 4;) {
       const Stretch stretch = next_stretch();
       if (stretch.parts.empty()) break;
       planned_.push_back(stretch);
       planned_bytes_ += stretch.bytes;
       bytes += stretch.bytes;
-      parts.insert(parts.end(), stretch.parts.begin(), stretch.parts.end());
+      loads.push_back(stretch.parts);
     }
-    if (files_.is_foreign() || parts.size() < 2) continue;
+    if (files_.is_remote()) loader_.request(loads);
+    if (files_.is_foreign() || loads.empty() || (loads.size() == 1 && loads[0].size() == 1))
+      continue;
     // If this fails, so will the load, and in its turn.
     executor.start(prefetches_, Priority::waiting,
-                   [this, parts = std::move(parts)](size_t) { loader_.prefetch(parts); });
+                   [this, loads = std::move(loads)](size_t) { loader_.prefetch(loads); });
   }
 }
 
@@ -107,12 +125,15 @@ void BlockSource::start_window(Load& load, Executor& executor) {
     const bool starts_file = chunk.files.empty() || chunk.files.back().file != layout;
     if (starts_file) chunk.files.push_back({row, layout});
     chunk.has_one_plan &= layout->plan == chunk.files[0].file->plan;
-    const bool is_full = tasks.empty() || tasks.back().bytes >= files_.options().sizes.read_block;
-    if (layout->seekable ? is_full || was_stream : starts_file) {
+    const bool seeks = order_.units().seeks(part.file);
+    const bool is_full =
+        tasks.empty() || (tasks.back().bytes >= task_bytes_ &&
+                          !order_.units().share_span(tasks.back().parts.back(), part));
+    if (seeks ? is_full || was_stream : starts_file) {
       offset += tasks.empty() ? 0 : kPadding;
       tasks.push_back({{&part, 0}, offset, row});
     }
-    was_stream = !layout->seekable;
+    was_stream = !seeks;
     tasks.back().parts = {tasks.back().parts.data(), &part + 1};
     tasks.back().bytes += part.bytes;
     offset += part.bytes;
@@ -134,16 +155,20 @@ void BlockSource::start_window(Load& load, Executor& executor) {
       std::ranges::copy(records.lines, &chunk.records.lines[task.row]);
       load.empty_rows += records.empty_rows.size();
     };
-    const bool seekable = order_.index().files[task.parts[0].file].layout->seekable;
-    executor.start(load.tasks, seekable ? Priority::load : Priority::chain, read,
-                   files_.is_foreign());
+    executor.start(load.tasks,
+                   order_.units().seeks(task.parts[0].file) ? Priority::load : Priority::chain,
+                   read, files_.is_foreign());
   }
 }
 
 void BlockSource::load_ahead(Executor& executor) {
   const size_t most_bytes =
       executor.has_workers() ? 2 * executor.threads() * files_.options().sizes.read_block : 0;
-  while (loads_.empty() || loading_bytes_ < most_bytes) {
+  // A span may be longer than that, and each thread still needs one.
+  const size_t most_spans =
+      executor.has_workers() && !order_.shuffles() ? executor.threads() + 1 : 1;
+  while (loads_.empty() || loading_bytes_ < most_bytes ||
+         (loads_.size() < most_spans && loading_bytes_ < kMostInflating)) {
     plan_ahead(executor);
     if (planned_.empty()) return;
     const auto holds_up = [](const Load& load) {

@@ -53,6 +53,7 @@ class BlockSource : public PieceSource {
   const Order& order_;
   const WantedBatches wanted_;
   BlockLoader loader_;
+  const size_t task_bytes_;
 
   size_t part_ = 0;  ///< The first that is not planned.
   uint64_t row_ = 0;

@@ -64,7 +64,7 @@ void Pass::forget_threads_of_parent() {
 void Pass::jump_to(uint64_t batch) {
   if (!setup_.order && setup_.find_order)
     setup_.order = std::exchange(setup_.find_order, nullptr)();
-  if (!setup_.order || setup_.order->shuffles() || !setup_.order->index().is_seekable) return;
+  if (!setup_.order || setup_.order->shuffles() || !setup_.order->units().all_seek()) return;
   running_.reset();
   position_.batch = batch;
   span_ = 1;

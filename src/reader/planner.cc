@@ -2,9 +2,11 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 #include <stdexcept>
 
 #include "base/text.h"
+#include "io/archives.h"
 
 namespace rowcast {
 namespace {
@@ -51,17 +53,37 @@ bool has_index(const FileSet& files, const FileVersions& versions, const ReadOpt
   return !index_folder(options).empty() || has_cached_index(files, versions);
 }
 
+// The largest file speaks for all, so that a look at one is enough.
+bool is_mostly_compressed(const FileSet& files, const FileVersions& versions, uint64_t least_size) {
+  const auto size_of = [](const auto& version) { return version.value_or(FileVersion()).size; };
+  const auto largest = std::ranges::max_element(versions, {}, size_of);
+  return size_of(*largest) >= least_size &&
+         (files.options().zlib ||
+          is_compressed(*files.inputs()[largest - versions.begin()], largest->value()));
+}
+
 }  // namespace
 
-Planner::Planner(Inputs inputs, const Schema& schema, const ReadOptions& options,
+Planner::Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& options,
                  FileSetOptions extras, Mixture mixture)
     : options_(options), mixture_(std::move(mixture)) {
   check_options(options_, mixture_);
-  if (options.shuffle && options.shuffle_block != 0)
+  if (options.shuffle && options.shuffle_block != 0) {
     extras.sizes.index_block = std::min(extras.sizes.index_block, options.shuffle_block);
+    extras.sizes.span = std::min(extras.sizes.span, options.shuffle_block);
+  }
+  std::vector<size_t> tables;
+  const Inputs expanded = expand_archives(inputs, &tables);
+  auto next = tables.begin();
+  for (Mixture::Source& source : mixture_.sources) {
+    require(source.files <= static_cast<size_t>(tables.end() - next),
+            "a Mix has more files than were given");
+    const auto first = std::exchange(next, next + static_cast<ptrdiff_t>(source.files));
+    source.files = std::accumulate(first, next, size_t{0});
+  }
   extras.on_error = options.on_error;
   extras.threads = options.threads;
-  files_ = std::make_shared<FileSet>(std::move(inputs), SchemaData::of(schema), std::move(extras));
+  files_ = std::make_shared<FileSet>(expanded, SchemaData::of(schema), std::move(extras));
 }
 
 bool Planner::reads_everything_in_order(const Place& place) const {
@@ -83,6 +105,7 @@ void Planner::refresh() {
   if (versions == versions_) return;
   identity_.reset();
   framing_.reset();
+  jumps_are_costly_.reset();
   versions_ = std::move(versions);
 }
 
@@ -108,10 +131,30 @@ uint64_t Planner::num_batches(const Place& place) {
   return stage().batches(rows);
 }
 
-ShuffleSizes Planner::shuffle_sizes(bool /*has_first_order*/) {
-  const Sizes& usual = files_->options().sizes;
-  return {options_.shuffle_block != 0 ? options_.shuffle_block : usual.shuffle_block,
-          options_.shuffle_window != 0 ? options_.shuffle_window : usual.window};
+ShuffleSizes Planner::shuffle_sizes(bool has_first_order) {
+  const Sizes& sizes = files_->options().sizes;
+  if (!options_.shuffle) return {sizes.shuffle_block, sizes.window};
+  if (!jumps_are_costly_)
+    jumps_are_costly_ =
+        files_->is_remote() || files_->is_foreign() || is_mostly_compressed(*files_, versions_, 1);
+  const auto [block, window] = *jumps_are_costly_ && !has_first_order
+                                   ? ShuffleSizes{sizes.large_shuffle_block, sizes.large_window}
+                                   : ShuffleSizes{sizes.shuffle_block, sizes.window};
+  return {options_.shuffle_block != 0 ? options_.shuffle_block : block,
+          options_.shuffle_window != 0 ? options_.shuffle_window : window};
+}
+
+void Planner::warn_of_streams(const Order& order, uint64_t window) {
+  for (uint32_t file = 0; file < index_->files.size() && !has_warned_of_streams_; ++file) {
+    const Index::File& stream = index_->files[file];
+    if (order.units().seeks(file) || stream.end <= 2 * window) continue;
+    has_warned_of_streams_ = true;
+    files_->warn(
+        concat(printable(stream.layout->name), " can be read only from its start, so its ",
+               stream.end >> 20, " MiB are shuffled only within windows of ", window >> 20,
+               " MiB; store it as UTF-8, plain or with gzip or pzstd, split it into smaller "
+               "files, or raise shuffle_window"));
+  }
 }
 
 std::shared_ptr<const Order> Planner::order_of(const Place& place, Shares shares) {
@@ -125,11 +168,17 @@ std::shared_ptr<const Order> Planner::order_of(const Place& place, Shares shares
                    .window_bytes = options_.shuffle ? shuffled.window : sizes.read_block,
                    .stages = place.earlier,
                    .rank = options_.shard.value_or(Shard()).rank};
+  // A span is inflated once for each window that it is in, and a window needs several to mix.
+  if (!options_.shuffle || !place.has_first_order)
+    rules.longest_span =
+        std::max((options_.shuffle ? shuffled.window : sizes.large_window) / 8, 4 * sizes.span);
   rules.stages.push_back(stage());
   const auto plan = [&] {
     Selection selection(index(), options_, mixture_);
     if (place.earlier.empty()) stage().require_rows(selection.rows());
-    return std::make_shared<const Order>(index_, std::move(selection), rules);
+    auto order = std::make_shared<const Order>(index_, std::move(selection), rules);
+    if (options_.shuffle && !place.has_first_order) warn_of_streams(*order, shuffled.window);
+    return order;
   };
   try {
     return plan();
@@ -140,6 +189,27 @@ std::shared_ptr<const Order> Planner::order_of(const Place& place, Shares shares
   }
 }
 
+bool Planner::finds_stored_index() {
+  if (index_ && index_->versions == versions_) return true;
+  if (!has_index(*files_, versions_, options_)) return false;
+  index_ = build_index(*files_, versions_, {.folder = index_folder(options_), .scans = false});
+  return index_ != nullptr;
+}
+
+bool Planner::gains_by_index(const Place& place, Turn turn) {
+  if (turn.of > 1) return has_index(*files_, versions_, options_);
+  // Seek points let all cores inflate, and a resumed pass start where it is.
+  const bool resumes = place.position.batch != 0 || !place.earlier.empty();
+  if (files_->options().threads == 1 && !resumes) return false;
+  try {
+    return is_mostly_compressed(*files_, versions_, files_->options().sizes.span) &&
+           finds_stored_index() &&
+           Units(*index_, 0, files_->options().sizes.large_window / 8).all_seek();
+  } catch (const std::runtime_error&) {
+    return false;  // The pass reports it, when it gets there.
+  }
+}
+
 std::unique_ptr<Pass> Planner::pass_at(const Place& place, Turn turn, Shares shares) {
   refresh();
   PassSetup setup{.files = files_,
@@ -147,14 +217,15 @@ std::unique_ptr<Pass> Planner::pass_at(const Place& place, Turn turn, Shares sha
                   .versions = versions_,
                   .turn = turn,
                   .has_positions = reads_everything_in_order(place)};
-  if (needs_index(place) || (turn.of > 1 && has_index(*files_, versions_, options_))) {
+  if (needs_index(place) || gains_by_index(place, turn)) {
     setup.order = order_of(place, shares);
     uint64_t bytes = 0;
     for (const BlockPart& part : setup.order->parts()) bytes += part.bytes;
     Progress& progress = *files_->options().progress;
     progress.done = 0;
-    if (index_->is_seekable) progress.total = bytes;
+    if (setup.order->units().all_seek()) progress.total = bytes;
   } else {
+    files_->options().progress->done = 0;
     for (const Stage& earlier : place.earlier)
       setup.rows_before += earlier.done * earlier.batch_size;
     setup.find_order = [planner = *this, place]() mutable {
@@ -174,11 +245,12 @@ Place Planner::locate(Place place) {
         concat("the epoch has no place after ", batch, " batches: it has ", count));
   }
   place.position.stream = {};
-  if (!reads_everything_in_order(place) || !index_->is_seekable) return place;
+  if (!reads_everything_in_order(place)) return place;
   PassSetup setup{.files = files_,
                   .options = options_,
                   .order = order_of(place, Shares::of_the_epoch),
                   .has_positions = true};
+  if (!setup.order->units().all_seek()) return place;
   place.position = Pass(std::move(setup), {}).position_after(batch - 1);
   return place;
 }

@@ -20,7 +20,7 @@ enum class Shares : uint8_t {
 class Planner {
  public:
   /// The threads and the policy for errors are taken from `options`.
-  Planner(Inputs inputs, const Schema& schema, const ReadOptions& options,
+  Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& options,
           FileSetOptions extras = {}, Mixture mixture = {});
 
   [[nodiscard]] FileSet& files() const { return *files_; }
@@ -49,6 +49,10 @@ class Planner {
 
  private:
   const Index& index();
+  /// Whether a pass that needs no index is better off with one.
+  bool gains_by_index(const Place& place, Turn turn);
+  bool finds_stored_index();
+  void warn_of_streams(const Order& order, uint64_t window);
   std::shared_ptr<const Order> order_of(const Place& place, Shares shares);
   [[nodiscard]] Stage stage() const;
   ShuffleSizes shuffle_sizes(bool has_first_order);
@@ -62,6 +66,8 @@ class Planner {
   std::shared_ptr<const Index> index_;
   std::optional<Identity> identity_;
   std::optional<uint32_t> framing_;
+  std::optional<bool> jumps_are_costly_;
+  bool has_warned_of_streams_ = false;
 };
 
 }  // namespace rowcast

@@ -7,6 +7,7 @@
 #include "base/executor.h"
 #include "base/fork_safe.h"
 #include "base/text.h"
+#include "io/archives.h"
 
 namespace rowcast {
 namespace {
@@ -45,11 +46,13 @@ class Unread : public Source {
 
 }  // namespace
 
-FileSet::FileSet(Inputs inputs, std::shared_ptr<const SchemaData> schema, FileSetOptions options)
-    : inputs_(std::move(inputs)),
+FileSet::FileSet(const Inputs& inputs, std::shared_ptr<const SchemaData> schema,
+                 FileSetOptions options)
+    : inputs_(expand_archives(inputs)),
       schema_(std::move(schema)),
       options_(std::move(options)),
-      foreign_(std::ranges::any_of(inputs_, &Input::is_foreign)) {
+      foreign_(std::ranges::any_of(inputs_, &Input::is_foreign)),
+      remote_(std::ranges::any_of(inputs_, &Input::is_remote)) {
   if (inputs_.empty()) throw std::invalid_argument("no files were given");
   if (options_.threads == 0) options_.threads = usable_cores();
   if (!options_.decoded) options_.decoded = schema_;
@@ -72,9 +75,12 @@ TextOptions FileSet::text_options(std::optional<FileVersion> version, Access acc
           options_.zlib, access == Access::consume ? &options_.progress->done : nullptr};
 }
 
-OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access access) {
+OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access access,
+                       std::shared_ptr<RangeReader> ranges) {
   Input& input = *inputs_[file];
-  Text text = open_text(input, text_options(version, access));
+  TextOptions options = text_options(version, access);
+  options.ranges = std::move(ranges);
+  Text text = open_text(input, options);
   // A batch may hold a buffer from each of thousands of small files.
   size_t block = options_.sizes.read_block;
   if (version && text.ranges) block = std::min<uint64_t>(block, version->size + 1);
@@ -85,6 +91,7 @@ OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access a
                     .version = version,
                     .seekable = text.ranges != nullptr,
                     .compressed = text.compressed,
+                    .resumable = text.resumable,
                     .framing = found.framing,
                     .data_start = found.data_start,
                     .dialect = dialect_used(found, schema_->dialect),
@@ -120,6 +127,7 @@ void FileSet::warn(std::string notice) {
 }
 
 size_t FileSet::threads_for_looking(size_t files) const {
+  if (remote_ && !foreign_) return kThreadsForRemoteFiles;
   return rowcast::threads_for_looking(files, reading_threads());
 }
 
@@ -168,9 +176,10 @@ std::shared_ptr<RangeReader> FileSet::open_ranges(const FileLayout& layout) cons
   return inputs_[layout.index]->open_ranges(layout.version.value());
 }
 
-std::unique_ptr<Source> FileSet::text_from(const FileLayout& layout, uint64_t offset) const {
+std::unique_ptr<Source> FileSet::text_from(const FileLayout& layout, uint64_t offset,
+                                           uint64_t likely_end) const {
   if (layout.seekable)
-    return read_through(open_ranges(layout), offset, layout.version.value().size);
+    return read_through(open_ranges(layout), offset, layout.version.value().size, likely_end);
   Text text = open_text(*inputs_[layout.index], text_options(layout.version, Access::consume));
   if (!text.source->discard(offset)) throw_changed(layout.name);
   return std::move(text.source);

@@ -28,8 +28,12 @@ struct Sizes {
   size_t index_block_rows = 512;
   size_t index_segment = size_t{16} << 20;
   size_t index_lead = size_t{32} << 10;  ///< Framed in front of a segment, to fall into step.
+  size_t span = size_t{1} << 20;         ///< The text between two seek points.
   size_t shuffle_block = size_t{32} << 10;
   size_t window = size_t{16} << 20;
+  // For files in which a jump costs a request, or inflating.
+  size_t large_shuffle_block = size_t{1} << 20;
+  size_t large_window = size_t{256} << 20;
 };
 
 struct FileSetOptions {
@@ -59,13 +63,15 @@ Outputs outputs_by_schema(const std::shared_ptr<const SchemaData>& schema, OnErr
 /// Safe to use from several threads.
 class FileSet {
  public:
-  FileSet(Inputs inputs, std::shared_ptr<const SchemaData> schema, FileSetOptions options);
+  /// Archives among the inputs are listed, and replaced by their tables.
+  FileSet(const Inputs& inputs, std::shared_ptr<const SchemaData> schema, FileSetOptions options);
 
   [[nodiscard]] const Inputs& inputs() const { return inputs_; }
   [[nodiscard]] const std::shared_ptr<const SchemaData>& schema() const { return schema_; }
   [[nodiscard]] const FileSetOptions& options() const { return options_; }
   /// Whether only the caller's thread may read the inputs.
   [[nodiscard]] bool is_foreign() const { return foreign_; }
+  [[nodiscard]] bool is_remote() const { return remote_; }
   [[nodiscard]] size_t reading_threads() const { return foreign_ ? 1 : options_.threads; }
 
   /// For a quick look at each of so many files.
@@ -74,7 +80,8 @@ class FileSet {
   /// The files as they are now. Starts the progress count again.
   [[nodiscard]] FileVersions begin_pass() const;
 
-  OpenFile open(size_t file, std::optional<FileVersion> version, Access access);
+  OpenFile open(size_t file, std::optional<FileVersion> version, Access access,
+                std::shared_ptr<RangeReader> ranges = nullptr);
   /// Queues the file's warning. Files are opened in any order, and must be noted in their own.
   void note(const FileLayout& layout);
   void warn(std::string notice);
@@ -83,10 +90,10 @@ class FileSet {
   /// Whether a file has settled what all must decode to, so that the rest may be opened at once.
   [[nodiscard]] bool has_outputs() const;
 
-  /// For a file that is seekable.
   [[nodiscard]] std::shared_ptr<RangeReader> open_ranges(const FileLayout& layout) const;
   /// A file's text from `offset` on. One that is not seekable is read up to there.
-  [[nodiscard]] std::unique_ptr<Source> text_from(const FileLayout& layout, uint64_t offset) const;
+  [[nodiscard]] std::unique_ptr<Source> text_from(const FileLayout& layout, uint64_t offset,
+                                                  uint64_t likely_end = 0) const;
 
   /// The first layout that has a plan, or null if every file is empty.
   std::shared_ptr<const FileLayout> first_layout();
@@ -104,6 +111,7 @@ class FileSet {
   std::shared_ptr<const SchemaData> schema_;
   FileSetOptions options_;
   bool foreign_;
+  bool remote_;
 
   // Guarded by the fork-safe mutex.
   std::vector<std::shared_ptr<const Plan>> plans_;

@@ -9,6 +9,8 @@ namespace {
 constexpr size_t kMostOpen = 64;
 constexpr size_t kInflatedInTurn = size_t{2} << 20;
 constexpr size_t kPage = 4096;
+constexpr size_t kRequestedHeads = 32;
+constexpr size_t kRequestedHead = size_t{1} << 20;
 
 }  // namespace
 
@@ -21,7 +23,8 @@ FileStream::FileStream(FileSet& files, FileVersions versions, StreamPosition sta
       inflated_ahead_(inflated_ahead) {}
 
 void FileStream::open(File& file, StreamPosition at) {
-  OpenFile& opened = file.opened = files_.open(at.file, versions_[at.file], Access::consume);
+  OpenFile& opened = file.opened =
+      files_.open(at.file, versions_[at.file], Access::consume, std::move(file.opened.ranges));
   const FileLayout& layout = *opened.layout;
   TextBlock& head = opened.head;
   file.start = at.text.offset != 0 ? at.text : layout.data_start;
@@ -36,11 +39,28 @@ void FileStream::open(File& file, StreamPosition at) {
     files_.options().progress->done += distance - known;
     head.last = file.start.offset + head.size == size;
     opened.rest.reset();
+    if (const uint64_t from = std::max(file.start.offset + head.size, kRequestedHead);
+        from < size && files_.inputs()[at.file]->is_remote()) {
+      opened.ranges->prefetch(std::array{ByteRange{from, size - from}}, read_ahead_);
+    }
   } else if (!opened.rest->discard(distance - known)) {
     throw_changed(layout.name);
   }
   head.frame_ahead(layout.framing, true);
   if (head.last) std::tie(opened.rest, opened.ranges) = std::pair(nullptr, nullptr);
+}
+
+// So that opening a remote file seldom waits.
+void FileStream::request_heads() {
+  const size_t end = std::min<size_t>(next_.file + kRequestedHeads, versions_.size());
+  for (size_t file = next_.file + requested_.size(); file < end; ++file) {
+    Input& input = *files_.inputs()[file];
+    std::shared_ptr<RangeReader>& ranges = requested_.emplace_back();
+    if (!input.is_remote()) continue;
+    const FileVersion& version = versions_[file].value();
+    ranges = input.open_ranges(version);
+    ranges->request({0, std::min(version.size, kRequestedHead)});
+  }
 }
 
 void FileStream::open_ahead(Executor& executor) {
@@ -49,8 +69,16 @@ void FileStream::open_ahead(Executor& executor) {
     opens_many_ = executor.has_workers() && !files_.is_foreign() && files_.has_outputs();
   const size_t most = opens_many_ ? std::min(8 * executor.threads(), kMostOpen) : 1;
   // A pipe's writer may be waiting for those before it to be read.
-  while (next_.file < versions_.size() && open_.size() < (versions_[next_.file] ? most : 1)) {
+  const auto waits_its_turn = [&] {
+    return !versions_[next_.file] || files_.inputs()[next_.file]->is_forward_only();
+  };
+  while (next_.file < versions_.size() && open_.size() < (waits_its_turn() ? 1 : most)) {
     File& file = open_.emplace_back();
+    if (files_.is_remote()) {
+      request_heads();
+      file.opened.ranges = std::move(requested_.front());
+      requested_.pop_front();
+    }
     const StreamPosition at = std::exchange(next_, {next_.file + 1});
     executor.start(
         file.reading, Priority::load, [this, &file, at](size_t) { open(file, at); },

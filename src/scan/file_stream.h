@@ -65,6 +65,7 @@ class FileStream : public PieceSource {
   /// Returns false while tasks of it are left.
   bool drop_first();
   void open_ahead(Executor& executor);
+  void request_heads();
   void open(File& file, StreamPosition at);
   /// Takes what the file's last task left. Returns false if it is still at it, or has failed.
   bool collect(File& file);
@@ -77,6 +78,9 @@ class FileStream : public PieceSource {
   StreamPosition next_;
   uint64_t row_;
   size_t inflated_ahead_;
+  std::shared_ptr<ReadAhead> read_ahead_ = make_read_ahead();
+  /// Of the files from `next_` on. Null for one that is not remote.
+  std::deque<std::shared_ptr<RangeReader>> requested_;
   std::deque<File> open_;
   size_t fully_framed_ = 0;  ///< The files at the front of `open_` that need no more tasks.
   size_t framing_ = 0;       ///< Blocks that have had their task and are not joined.

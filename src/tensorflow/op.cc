@@ -30,6 +30,7 @@ Code code_of(const std::exception& error) {
   if (const auto* failure = dynamic_cast<const Failure*>(&error)) return failure->code;
   if (const auto* file = dynamic_cast<const FileError*>(&error)) {
     return file->code() == ENOENT   ? Code::not_found
+           : file->code() == ENOSYS ? Code::failed_precondition
            : file->code() == EACCES ? Code::permission_denied
                                     : Code::data_loss;
   }

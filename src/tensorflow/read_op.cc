@@ -7,8 +7,8 @@
 
 #include "base/cores.h"
 #include "base/text.h"
+#include "io/stores.h"
 #include "reader/numbered_batches.h"
-#include "tensorflow/file_system.h"
 #include "tensorflow/op.h"
 #include "tensorflow/tstring.h"
 
@@ -137,9 +137,11 @@ class ReadKernel : public Kernel {
     const std::vector<std::string_view> paths = files.strings();
     const auto make = [&] {
       Inputs inputs(paths.size());
-      parallel_for(paths.size(), threads_for_looking(paths.size(), usable_cores()),
-                   [&](size_t i) { inputs[i] = input_for(std::string(paths[i])); });
-      return Planner(std::move(inputs), schema_, options_, {.zlib = zlib_}, mixture_);
+      parallel_for(paths.size(), threads_for_looking(paths.size(), usable_cores()), [&](size_t i) {
+        inputs[i] = is_url(paths[i]) ? remote_input(std::string(paths[i]))
+                                     : path_input(std::string(paths[i]));
+      });
+      return Planner(inputs, schema_, options_, {.zlib = zlib_}, mixture_);
     };
     if (!is_counted_) return std::make_shared<SharedPlanner>(make());
     std::string key = concat(cursor[kFiles], ' ', cursor[kSchema], ' ', cursor[kOptions], ' ',
@@ -157,6 +159,8 @@ class ReadKernel : public Kernel {
 };
 
 }  // namespace
+
+extern "C" ROWCAST_API void rowcast_lend_stores(StoreCall call) { lend_stores(call); }
 
 OpDefinition read_op() {
   return {"RowcastRead",

@@ -78,7 +78,32 @@ struct Delivered {
 bool may_be_converted(std::string_view input) {
   return input.starts_with("\x1F\x8B") || input.find("\xB5\x2F\xFD") == 1 ||
          input.find("\x2A\x4D\x18") == 1 || input.starts_with("\xFF\xFE") ||
-         input.starts_with("\xFE\xFF") || input.starts_with('\0');
+         input.starts_with("\xFE\xFF") || input.starts_with("BZh") || input.starts_with("PK") ||
+         input.starts_with('\xFD') || input.find("ustar") != std::string_view::npos ||
+         input.starts_with('\0');
+}
+
+void check_seek_points(const std::string& text, size_t step) {
+  const std::string packed = gzip_in_blocks(text, step) + gzip_in_blocks(text, 2 * step);
+  const auto input = memory_input(packed);
+  const auto read_from = [&](Seeking seeking) {
+    auto bytes =
+        read_through(input->open_ranges({packed.size()}), seeking.from.bit / 8, packed.size());
+    std::string found(2 * text.size() + 1, '\0');
+    found.resize(decompress(std::move(bytes), Compression::gzip, "", std::move(seeking))
+                     ->read_fully(found.data(), found.size()));
+    return found;
+  };
+  std::vector<SeekPoint> points;
+  const auto keep = [&](const SeekPoint& point) { points.push_back(point); };
+  expect(read_from({{}, keep, text.size() / 4 + 1}) == text + text,
+         "looking for points changes the text", text);
+  expect(text.size() < 16 * step || points.size() >= 6, "there are too few seek points", text);
+  for (const SeekPoint& point : points) {
+    const std::string rest = (text + text).substr(point.text);
+    expect(read_from({point}) == rest && read_from({point, [](const SeekPoint&) {}}) == rest,
+           "a seek point gives other text", text);
+  }
 }
 
 }  // namespace
@@ -137,6 +162,7 @@ void check_archive(std::string_view input) {
   expect(whole == pieces, "an archive reads differently in pieces", bytes);
 
   const std::string text = "a,b\n" + bytes;
+  check_seek_points(text, step);
   for (const auto pack : {gzip, zstd}) {
     const std::string member = pack(text);
     expect(read_text(member + pack(bytes), step, block) == text + bytes,
@@ -176,7 +202,12 @@ void check_passes(std::string_view input) {
   // Repeated, so that there is text beyond what detection reads.
   std::string text;
   for (size_t copies = (choice & 1) != 0 ? 1 : 12; copies != 0; --copies) text += input;
-  const Inputs inputs = {memory_input(text), memory_input(gzip(input))};
+  const std::string_view half = input.substr(0, input.size() / 2);
+  const std::string packed =
+      (choice & 16) != 0
+          ? gzip_in_blocks(half, block) + gzip_in_blocks(input.substr(half.size()), block)
+          : zstd(half) + zstd(input.substr(half.size()));
+  const Inputs inputs = {memory_input(text), memory_input(packed)};
   const Schema schema(
       {{.name = "x", .columns = Column(0), .default_value = -1.0},
        {.name = "y", .kind = Field::Kind::text, .columns = Column(-1), .dtype = DType::bytes}},

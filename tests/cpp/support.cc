@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include <isa-l/igzip_lib.h>
+#include <zlib.h>
 #include <zstd.h>
 
 #include <stdexcept>
@@ -124,8 +125,11 @@ Sizes tiny_sizes(size_t block) {
           .index_block_rows = 3,
           .index_segment = 8 * block,
           .index_lead = block,
+          .span = 20,
           .shuffle_block = 8,
-          .window = 400};
+          .window = 400,
+          .large_shuffle_block = 20,
+          .large_window = 4000};
 }
 
 std::string gzip(std::string_view text) {
@@ -141,6 +145,22 @@ std::string gzip(std::string_view text) {
   stream->avail_out = packed.size();
   expect(isal_deflate_stateless(stream.get()) == COMP_OK, "deflate failed");
   return packed.substr(0, stream->total_out);
+}
+
+std::string gzip_in_blocks(std::string_view text, size_t step) {
+  std::string source(text);
+  std::string packed(12 * text.size() + 1024, '\0');
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(source.data()),
+                  .next_out = reinterpret_cast<Bytef*>(packed.data()),
+                  .avail_out = static_cast<uInt>(packed.size())};
+  deflateInit2(&stream, 6, Z_DEFLATED, 16 + MAX_WBITS, 1, Z_DEFAULT_STRATEGY);
+  for (size_t at = 0; at < text.size(); at += step) {
+    stream.avail_in = std::min(step, text.size() - at);
+    deflate(&stream, Z_BLOCK);
+  }
+  expect(deflate(&stream, Z_FINISH) == Z_STREAM_END, "deflate failed");
+  deflateEnd(&stream);
+  return packed.substr(0, stream.total_out);
 }
 
 std::string zstd(std::string_view text) {

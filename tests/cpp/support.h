@@ -32,6 +32,8 @@ std::shared_ptr<Input> pipe_input(std::string bytes, size_t step);
 Sizes tiny_sizes(size_t block);
 
 std::string gzip(std::string_view text);
+/// With a block for each `step` bytes. They end inside bytes, and refer back to each other.
+std::string gzip_in_blocks(std::string_view text, size_t step);
 std::string zstd(std::string_view text);
 
 }  // namespace rowcast::testing

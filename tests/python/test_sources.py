@@ -81,8 +81,7 @@ def test_missing_and_unreadable_files(write, tmp_path):
     for files, error, message in [
         (tmp_path / "absent.csv", FileNotFoundError, "absent.csv"),
         ([write("1,a\n"), tmp_path / "none-*"], FileNotFoundError, "no file matches"),
-        (tmp_path, IsADirectoryError, "glob"),
-        (write(b"PK\x03\x04 workbook"), OSError, "Excel"),
+        (write(b"\xd0\xcf\x11\xe0 workbook"), OSError, "Excel"),
         ([], ValueError, "no files"),
         (io.StringIO("1,a\n"), TypeError, "binary"),
     ]:

@@ -4,7 +4,7 @@ import json
 import signal
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import rowcast as rc
 from rowcast import _core
 from rowcast._cli._terminal import safe
 from rowcast._errors import report
-from rowcast._files import open_files
+from rowcast._files import StorageOptions, open_files
 from rowcast._options import BatchOptions
 from rowcast._progress import Progress
 
@@ -28,6 +28,13 @@ def _unescaped(_context: object, _option: object, value: str | None) -> str | No
 
 def _names(_context: object, _option: object, value: str | None) -> list[str] | None:
     return None if value is None else value.split(",")
+
+
+def _keep_storage_options(context: click.Context, _option: object, value: str | None) -> None:
+    try:
+        context.meta["storage_options"] = json.loads(value or "null")
+    except ValueError:
+        raise click.BadParameter("it must be JSON, as in '{\"anon\": true}'.") from None
 
 
 _SHARED = (
@@ -44,6 +51,13 @@ _SHARED = (
     click.option("--trim/--no-trim", default=None, help="Remove spaces around cells."),
     click.option("--decimal", help='The decimal mark: "." or ",".'),
     click.option("--encoding", help="The files' encoding, if it is not UTF-8."),
+    click.option(
+        "--storage-options",
+        metavar="JSON",
+        expose_value=False,
+        callback=_keep_storage_options,
+        help="For fsspec, which opens URLs.",
+    ),
 )
 
 
@@ -53,8 +67,14 @@ def _reads_files(command: _Command) -> _Command:
     return command
 
 
-def _open(files: tuple[str, ...]) -> _core.Files:
-    return open_files([sys.stdin.buffer if name == "-" else name for name in files])
+def _storage_options() -> StorageOptions:
+    return click.get_current_context().meta["storage_options"]  # type: ignore[no-any-return]
+
+
+def _open(files: Sequence[str]) -> _core.Files:
+    return open_files(
+        [sys.stdin.buffer if name == "-" else name for name in files], _storage_options()
+    )
 
 
 def _stored_schema(path: str, dialect: dict[str, Any]) -> rc.Schema:
@@ -91,8 +111,8 @@ def _show_version(context: click.Context, _option: object, wanted: bool) -> None
 def rowcast() -> None:
     """Look at, check, index and convert delimited text.
 
-    FILES are paths or globs, plain, gzip or zstd; - is standard input. Options that are not given
-    are detected.
+    FILES are paths, globs, folders or URLs, plain or compressed; - is standard input. Options that
+    are not given are detected.
     """
 
 
@@ -177,7 +197,7 @@ def convert(
     from rowcast._cli._convert import convert_files
 
     schema = None if schema_file is None else _stored_schema(schema_file, dialect)
-    rows, count = convert_files(files, schema, dialect, output, force, on_error)
+    rows, count = convert_files(files, _open, schema, dialect, output, force, on_error)
     click.echo(f"wrote {rows:,} rows to {count:,} files in {safe(str(output))}")
 
 
@@ -186,7 +206,7 @@ def convert(
     "--index",
     "folder",
     metavar="DIR",
-    help="Where to keep it. Default: ROWCAST_INDEX, or the user's cache.",
+    help="A folder or URL to keep it in. Default: ROWCAST_INDEX, or the user's cache.",
 )
 @_reads_files
 def index(
@@ -197,11 +217,13 @@ def index(
     With --index or ROWCAST_INDEX it also serves copies of FILES at other paths.
     """
     inputs = _open(files)
-    epochs = BatchOptions(1, index=folder).open(inputs, _schema_for(inputs, schema_file, dialect))
+    epochs = BatchOptions(1, index=folder, storage_options=_storage_options()).open(
+        inputs, _schema_for(inputs, schema_file, dialect)
+    )
     with Progress(inputs, None) as bar:
         epochs.store_index(bar.tick)
     report(epochs.take_notices())
-    click.echo(f"indexed {epochs.num_batches(None):,} rows in {len(inputs.names()):,} files")
+    click.echo(f"indexed {epochs.num_batches(None):,} rows in {epochs.count_files():,} files")
 
 
 def _say(kind: str, message: object) -> None:

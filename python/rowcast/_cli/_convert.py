@@ -9,7 +9,7 @@ import shutil
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -20,10 +20,11 @@ import rowcast as rc
 from rowcast import _core, _json
 from rowcast._cli._npy import NumberWriter, TextWriter
 from rowcast._errors import OnError
-from rowcast._files import open_files
 from rowcast._outputs import Output, outputs_of
 from rowcast._progress import Progress
 from rowcast._schema import dialect_of
+
+_Opener = Callable[[Sequence[str]], _core.Files]
 
 _BATCH_BYTES = 24 << 20
 
@@ -97,11 +98,11 @@ def _check_targets(folder: Path, names: Sequence[str], force: bool) -> None:
             raise OSError(errno.EEXIST, "it exists; --force replaces it", str(target))
 
 
-def _rereadable(names: Sequence[str], staging: Path) -> _core.Files:
+def _rereadable(names: Sequence[str], open_files: _Opener, staging: Path) -> _core.Files:
     """Inferring from every cell takes a pass of its own, so pipes are saved first."""
     paths = []
     for at, name in enumerate(names):
-        if name != "-" and open_files(name).all_seekable():
+        if name != "-" and open_files([name]).all_seekable():
             paths.append(name)
             continue
         paths.append(str(staging / f"input-{at}"))
@@ -125,6 +126,7 @@ def _batch_size(files: _core.Files, schema: rc.Schema, outputs: Sequence[Output]
 
 def convert_files(
     names: Sequence[str],
+    open_files: _Opener,
     schema: rc.Schema | None,
     dialect: dict[str, Any],
     folder: Path,
@@ -134,12 +136,12 @@ def convert_files(
     """Return the rows and the files written. Nothing appears in `folder` until all is ready."""
     with _staging(folder) as staging:
         if schema is None:
-            files = _rereadable(names, staging)
+            files = _rereadable(names, open_files, staging)
             with Progress(files, None) as bar:
                 native = _core.infer_fully(files, _json.dumps(dialect_of(dialect)), bar.tick)
             schema = rc.Schema._wrap(native)
         else:
-            files = open_files([sys.stdin.buffer if name == "-" else name for name in names])
+            files = open_files(names)
         probe = rc.Reader(files, schema, batch_size=1, on_error=on_error)._epochs
         probe.resolved()
         outputs = outputs_of(probe.outputs())

@@ -97,7 +97,7 @@ class Batches:
             "zlib": options.zlib,
             "warn_of_header": not notices,
             "num_batches": self.count,
-            "index": options.index_path,
+            "index": options.index_address(files),
             "split": [*map(_bits, options.split or ()), *map(_signed, split_seed)],
             "mix": [number for count, share in sources for number in (count, _bits(share))],
             "mix_rows": mix_rows or 0,

@@ -6,7 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from rowcast._errors import OnError
-from rowcast._files import Files, each_file, is_path, listed, open_files
+from rowcast._files import Files, StorageOptions, each_file, is_named, listed, open_files
 from rowcast._mix import Mix
 from rowcast._options import BatchOptions, Folder, epoch_of
 from rowcast._outputs import Batch
@@ -37,6 +37,7 @@ def dataset(
     index: Folder | None = None,
     shuffle_block: int | None = None,
     shuffle_window: int | None = None,
+    storage_options: StorageOptions = None,
 ) -> Any:
     """A dataset of whole batches. It takes `Reader`'s options, and its iterators checkpoint.
 
@@ -55,11 +56,11 @@ def dataset(
         raise TypeError("rtf.dataset looks at its files when it is made; pass all of their paths")
     if not isinstance(files, Mix):
         files = listed(files.numpy() if tf.is_tensor(files) else files)  # type: ignore[union-attr]
-    if not all(map(is_path, each_file(files))):
+    if not all(map(is_named, each_file(files))):
         raise TypeError("rtf.dataset reads paths and globs; for a file object, use rc.Reader")
     if weight is not None and label in (None, weight):
         raise ValueError("weight needs label to name another field")
-    batches = Batches(open_files(files), schema, options, progress, state)
+    batches = Batches(open_files(files, storage_options), schema, options, progress, state)
     targets = [name for name in (label, weight) if name is not None]
     names = [output.name for output in batches.outputs]
     for name in targets:

@@ -7,8 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from rowcast import _core
-from rowcast.tensorflow import _file_system
+from rowcast import _core, _remote
 
 
 def library_path() -> str:
@@ -26,8 +25,8 @@ def _load() -> Any:
     library.rowcast_load_error.restype = ctypes.c_char_p
     if problem := library.rowcast_load_error():
         raise ImportError(f"rowcast cannot use TensorFlow {tf.__version__}: {problem.decode()}")
-    library.rowcast_lend_file_system(_file_system.serve)
-    atexit.register(library.rowcast_lend_file_system, None)
+    library.rowcast_lend_stores(_remote.serve)
+    atexit.register(library.rowcast_lend_stores, None)
     return module
 
 

@@ -65,11 +65,12 @@ class Dataset(torch.utils.data.IterableDataset):
         index: Folder | None = None,
         shuffle_block: int | None = None,
         shuffle_window: int | None = None,
+        storage_options: _files.StorageOptions = None,
     ) -> None:
         self._options = BatchOptions.among(locals())
         self._schema = check_schema(schema)
         self._progress = progress
-        self._files = _files.Reopenable(files)
+        self._files = _files.Reopenable(files, storage_options)
         self._options.open(self._files.opened, schema)
         self._schedule = Schedule()
         self._name = uuid.uuid4().hex

@@ -1,0 +1,81 @@
+"""Which file system opens a URL, and with what options."""
+
+import importlib.util
+import os
+import pickle
+import re
+import threading
+import uuid
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from rowcast._remote._systems import Fsspec, Gfile, System
+
+
+class Store:
+    """Options, or a file system that the user made. Only its key leaves Python."""
+
+    _by_key: ClassVar[dict[str, "Store"]] = {}
+
+    def __init__(self, key: str, options: Mapping[str, Any], given: Any) -> None:
+        self.key, self._options, self._given = key, dict(options), given
+        self._made_in = os.getpid()
+        # By process: a client does not survive a fork, and must not be closed by the child.
+        self._systems: dict[tuple[int, str], System] = {}
+        self._locks: dict[int, threading.Lock] = {}
+        Store._by_key.setdefault(key, self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Store, (self.key, self._options, self._given)
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any] | None = None, given: Any = None) -> "Store":
+        if not isinstance(options, Mapping | None):
+            raise TypeError(f"storage_options must be a dict, not {type(options).__name__}")
+        for store in list(cls._by_key.values()):
+            if store._given is given and store._options == dict(options or {}):
+                return store
+        return cls(uuid.uuid4().hex, options or {}, given)
+
+    @classmethod
+    def find(cls, key: str) -> "Store":
+        """A graph that runs in another process has only that one's default options."""
+        return cls._by_key.get(key) or cls._by_key[""]
+
+    def address(self, url: str) -> str:
+        return f"{url}\0{self.key}"
+
+    def locate(self, url: str) -> tuple[System, str]:
+        first, *chain = (
+            url.split("::") if re.match(r"[\w+.-]+(://[^?]*)?::[\w+.-]+:[/:]", url) else [url]
+        )
+        server = url if chain else "/".join(first.split("/")[:3])
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
+            if (os.getpid(), server) not in self._systems:
+                self._systems[os.getpid(), server] = self._open(url)
+        system = self._systems[os.getpid(), server]
+        return system, system.chained_path if chain else system.path_of(url)
+
+    def _open(self, url: str) -> System:
+        if self._given is not None:
+            is_own = self._made_in == os.getpid()
+            return _wrap(self._given if is_own else pickle.loads(pickle.dumps(self._given)), url)
+        try:
+            fsspec = importlib.import_module("fsspec")
+            fsspec.get_filesystem_class(re.split("://|::", url)[0])
+        except (ImportError, ValueError) as error:
+            lack = str(error) if importlib.util.find_spec("fsspec") else "pip install fsspec"
+            if self._options or not importlib.util.find_spec("tensorflow"):
+                raise OSError(f"no file system opens this URL: {lack}") from error
+            return Gfile(url, lack)
+        return _wrap(*fsspec.core.url_to_fs(url, **self._options))
+
+
+def _wrap(system: Any, path: str) -> System:
+    from rowcast._remote._http import Http
+
+    is_http = any(kind.__name__ == "HTTPFileSystem" for kind in type(system).__mro__)
+    return (Http if is_http else Fsspec)(system, path)
+
+
+Store("", {}, None)

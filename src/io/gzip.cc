@@ -1,0 +1,201 @@
+// gzip and zlib. ISA-L inflates three times as fast, but only zlib can stop at the end of a block.
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <new>
+
+#include "io/decompressor.h"
+
+namespace rowcast {
+namespace {
+
+uint8_t* as_bytes(const char* text) { return reinterpret_cast<uint8_t*>(const_cast<char*>(text)); }
+
+// Reads each member's header. ISA-L 2.30 forgets a header's flags between calls, so it misreads
+// one that spans two reads.
+class Members : public Decompressor {
+ public:
+  Members(CompressedFile file, bool is_gzip)
+      : Decompressor(std::move(file), is_gzip ? "gzip" : "zlib"), gzip(is_gzip) {
+    in_member = resumes_ = !seeking().from.window.empty();
+  }
+
+ protected:
+  /// `bits` holds what is left of the byte in which `from` lies.
+  virtual void begin_member(const SeekPoint& from, int bits, int bit_count) = 0;
+  virtual size_t step_in_member(char* to, size_t size) = 0;
+
+  const bool gzip;
+
+ private:
+  size_t step(char* to, size_t size) final {
+    if (resumes_) {
+      if (input.empty()) return 0;
+      const int used = static_cast<int>(seeking().from.bit % 8);
+      begin_member(seeking().from, used == 0 ? 0 : static_cast<uint8_t>(input[0]) >> used,
+                   (8 - used) % 8);
+      input.remove_prefix(used == 0 ? 0 : 1);
+      resumes_ = false;
+    } else if (!in_member) {
+      if (!skip_padding()) return 0;
+      begin_member({}, 0, 0);
+      header_.clear();
+      in_header_ = in_member = true;
+    }
+    return in_header_ && !take_header() ? 0 : step_in_member(to, size);
+  }
+
+  bool take_header() {
+    const size_t had = header_.size();
+    const std::string_view more = input.substr(0, std::max<size_t>(had, 64));
+    header_ += more;
+    const size_t size = header_size();
+    in_header_ = size > header_.size();
+    if (header_.size() > size_t{1} << 20) fail("is corrupt");
+    input.remove_prefix(in_header_ ? more.size() : size - had);
+    return !in_header_;
+  }
+
+  // RFC 1950 and RFC 1952. More than the size of `header_` if that is not yet all of it.
+  [[nodiscard]] size_t header_size() const {
+    const auto byte = [&](size_t at) -> size_t {
+      return at < header_.size() ? static_cast<uint8_t>(header_[at]) : 0;
+    };
+    if (!gzip) {
+      const bool valid =
+          (byte(0) & 15) == 8 && (byte(0) * 256 + byte(1)) % 31 == 0 && (byte(1) & 32) == 0;
+      if (header_.size() >= 2 && !valid) fail("is corrupt");
+      return 2;
+    }
+    const size_t flags = byte(3);
+    if (!std::string_view("\x1F\x8B\x08").starts_with(header_.substr(0, 3)) || flags >= 32)
+      fail("is corrupt: it has bytes that are not gzip data");
+    size_t size = 10;
+    if ((flags & 4) != 0) size += 2 + byte(10) + 256 * byte(11);
+    for (const size_t text_flag : {8, 16}) {
+      if ((flags & text_flag) != 0) size = std::min(header_.find('\0', size), header_.size()) + 1;
+    }
+    return size + (flags & 2);
+  }
+
+  bool resumes_;
+  bool in_header_ = false;
+  std::string header_;
+};
+
+class Inflater : public Members {
+ public:
+  using Members::Members;
+
+ private:
+  void begin_member(const SeekPoint& from, int bits, int bit_count) override {
+    isal_inflate_init(&state_);
+    state_.crc_flag = gzip ? ISAL_GZIP_NO_HDR_VER : ISAL_ZLIB_NO_HDR_VER;
+    if (from.window.empty()) return;
+    isal_inflate_set_dict(&state_, as_bytes(from.window.data()),
+                          static_cast<uint32_t>(from.window.size()));
+    // Public fields, but no documented call sets them. The index's checksums prove the result.
+    state_.read_in = bits;
+    state_.read_in_length = bit_count;
+    state_.crc = from.crc;
+    state_.total_out = from.size;
+  }
+
+  size_t step_in_member(char* to, size_t size) override {
+    state_.next_in = as_bytes(input.data());
+    state_.avail_in = static_cast<uint32_t>(input.size());
+    state_.next_out = as_bytes(to);
+    state_.avail_out = static_cast<uint32_t>(size);
+    if (isal_inflate(&state_) != ISAL_DECOMP_OK) fail("is corrupt");
+    input.remove_prefix(input.size() - state_.avail_in);
+    in_member = state_.block_state != ISAL_BLOCK_FINISH;
+    return size - state_.avail_out;
+  }
+
+  inflate_state state_;
+};
+
+class PointFinder : public Members {
+ public:
+  explicit PointFinder(CompressedFile file) : Members(std::move(file), true) {
+    if (inflateInit2(&stream_, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  }
+  ~PointFinder() override { inflateEnd(&stream_); }
+
+ private:
+  void begin_member(const SeekPoint& from, int bits, int bit_count) override {
+    inflateReset(&stream_);
+    crc_ = from.crc;
+    size_ = from.size;
+    since_start_ = from.window.empty() ? 0 : seeking().spacing;
+    in_trailer_ = at_block_end_ = false;
+    trailer_.clear();
+    if (from.window.empty()) return;
+    inflatePrime(&stream_, bit_count, bits);
+    inflateSetDictionary(&stream_, as_bytes(from.window.data()),
+                         static_cast<uInt>(from.window.size()));
+  }
+
+  size_t step_in_member(char* to, size_t size) override {
+    if (in_trailer_) return take_trailer();
+    stream_.next_in = as_bytes(input.data());
+    stream_.avail_in = static_cast<uInt>(input.size());
+    stream_.next_out = as_bytes(to);
+    stream_.avail_out = static_cast<uInt>(size);
+    const int result = ::inflate(&stream_, Z_BLOCK);
+    if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR) fail("is corrupt");
+    input.remove_prefix(input.size() - stream_.avail_in);
+    const size_t count = size - stream_.avail_out;
+    crc_ = crc32_gzip_refl(crc_, as_bytes(to), count);
+    size_ += count;
+    since_start_ += count;
+    in_trailer_ = result == Z_STREAM_END;
+    // 128 is the end of a block, and 64 says that it is the member's last.
+    at_block_end_ = result == Z_OK && (stream_.data_type & 192) == 128;
+    return count;
+  }
+
+  size_t take_trailer() {
+    const std::array<uint32_t, 2> expected = {crc_, size_};
+    const std::string_view more = input.substr(0, sizeof expected - trailer_.size());
+    trailer_ += more;
+    input.remove_prefix(more.size());
+    in_member = trailer_.size() < sizeof expected;
+    const std::string_view bytes(reinterpret_cast<const char*>(expected.data()), sizeof expected);
+    if (!bytes.starts_with(trailer_)) fail("is corrupt");
+    return 0;
+  }
+
+  bool complete_point(SeekPoint& point) override {
+    // Short members, such as BGZF's, soon end, and a point between two needs no window.
+    if (!at_block_end_ || since_start_ <= seeking().spacing / 8) return false;
+    point.bit -= stream_.data_type & 63;
+    point.crc = crc_;
+    point.size = size_;
+    uInt size = 0;
+    point.window.resize(size_t{1} << MAX_WBITS);
+    inflateGetDictionary(&stream_, as_bytes(point.window.data()), &size);
+    point.window.resize(size);
+    return true;
+  }
+
+  z_stream stream_{};
+  uint32_t crc_ = 0;
+  uint32_t size_ = 0;
+  uint64_t since_start_ = 0;
+  bool at_block_end_ = false;
+  bool in_trailer_ = false;
+  std::string trailer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> inflate(CompressedFile file, bool gzip) {
+  if (gzip && file.seeking.found) return std::make_unique<PointFinder>(std::move(file));
+  return std::make_unique<Inflater>(std::move(file), gzip);
+}
+
+}  // namespace rowcast

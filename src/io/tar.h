@@ -1,0 +1,21 @@
+// The list of a tar archive: POSIX's ustar and pax, and GNU's.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/archive_member.h"
+
+namespace rowcast {
+
+inline constexpr size_t kTarBlock = 512;
+
+bool is_tar_header(std::string_view start);
+
+/// `read` is called with rising offsets, and returns false if the archive ends too soon.
+std::vector<ArchiveMember> list_tar(
+    const std::function<bool(uint64_t offset, std::string& to)>& read, const std::string& name);
+
+}  // namespace rowcast
