@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import sys
 import time
 import zlib
@@ -64,6 +65,9 @@ def main() -> None:
         checksum = _checksum(batches) if checks else deque(batches, maxlen=0).maxlen
         costs = {name: after - before[name] for name, after in _costs().items()}
         kept.append(batches)
+        costs["peak"] = 1024 * int(
+            re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+        )
         print(json.dumps({**costs, "checksum": checksum}), flush=True)
 
 

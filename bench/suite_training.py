@@ -17,7 +17,7 @@ import tensorflow as tf
 import rowcast as rc
 import rowcast.tensorflow as rtf
 import tf_peers
-from harness import Bench, against, best_seconds, check_equal, drain, rates, timer
+from harness import Bench, Timer, against, best_seconds, check_equal, drain, rates, timer, under
 from suite_files import stream
 from workloads import BATCH, WORKLOADS, Workload
 
@@ -40,10 +40,23 @@ def _shuffling(bench: Bench) -> None:
         bench.add("Shuffling, MB/s", row | against(shuffled / plain, 0.7) | {"indexing": indexing})
 
 
-def _resume(reader: Any, state: dict[str, Any]) -> Any:
+def resume(reader: Any, state: dict[str, Any]) -> Any:
     resumed = reader()
     resumed.load_state_dict(state)
     return next(iter(resumed))
+
+
+def resume_times(reader: Any) -> dict[str, float]:
+    timers = []
+    for share in (0.1, 0.9):
+        first = reader()
+        batches = iter(first)
+        drain(itertools.islice(batches, int(share * first.num_batches())))
+        resumed = partial(resume, reader, first.state_dict())
+        check_equal(resumed().values(), next(batches).values())
+        timers.append(timer(resumed))
+    early, late = best_seconds(*timers)
+    return {"at 10%": 1e3 * early, "at 90%": 1e3 * late}
 
 
 def _resuming(bench: Bench) -> None:
@@ -51,17 +64,40 @@ def _resuming(bench: Bench) -> None:
     large = bench.copies(clicks, 16)
     for shuffle in (False, True):
         reader = partial(rc.Reader, large, clicks.schema, batch_size=BATCH, shuffle=shuffle)
-        timers = []
-        for share in (0.1, 0.9):
-            first = reader()
-            batches = iter(first)
-            drain(itertools.islice(batches, int(share * first.num_batches())))
-            resume = partial(_resume, reader, first.state_dict())
-            check_equal(resume().values(), next(batches).values())
-            timers.append(timer(resume))
-        early, late = (seconds * 1e3 for seconds in best_seconds(*timers))
-        row = {"order": "shuffled" if shuffle else "in order", "at 10%": early, "at 90%": late}
-        bench.add("Resuming in 16 copies of clicks, ms to the next batch", row)
+        before = reader(shard=(0, 2))
+        state = before.state_at(0, int(0.9 * before.num_batches()))
+        (moved,) = best_seconds(
+            timer(partial(resume, partial(reader, shard=(3, 5), batch_size=700), state))
+        )
+        row = {"order": "shuffled" if shuffle else "in order", **resume_times(reader)}
+        bench.add(
+            "Resuming in 16 copies of clicks, ms to the next batch",
+            row | under("at 90%, from 2 ranks to 5", 1e3 * moved, 1000),
+        )
+
+
+def _selections(bench: Bench) -> None:
+    clicks = WORKLOADS["clicks"]
+    path, other = bench.copies(clicks, 4), bench.file(clicks)
+    size = path.stat().st_size
+
+    def read(files: Any, **options: Any) -> Timer:
+        return timer(lambda: drain(rc.Reader(files, clicks.schema, batch_size=BATCH, **options)))
+
+    # With the share of the file's text that each must read.
+    cases: dict[str, tuple[Any, dict[str, Any], float]] = {
+        "the first 90%": (path, {"split": (0, 0.9)}, 0.9),
+        "the last 10%": (path, {"split": (0.9, 1)}, 0.1),
+        "the first 90%, shuffled": (path, {"split": (0, 0.9), "shuffle": True}, 0.9),
+        "a random 90%, shuffled": (path, {"split": (0, 0.9), "split_seed": 1, "shuffle": True}, 1),
+        "two sources, half each": (rc.Mix({path: 1, other: 1}), {"shuffle": True}, 1.25),
+    }
+    for name, (files, options, share) in cases.items():
+        plain, chosen = rates(
+            size, read(path, shuffle="shuffle" in options), read(files, **options)
+        )
+        row = {"rows": name, "MB/s": chosen * share, "the plain pass": plain}
+        bench.add("Splits and mixes of clicks", row | against(chosen * share / plain, 0.85))
 
 
 def _epoch(bench: Bench) -> None:
@@ -140,5 +176,6 @@ def _binary_formats(bench: Bench) -> None:
 def run(bench: Bench) -> None:
     _shuffling(bench)
     _resuming(bench)
+    _selections(bench)
     _epoch(bench)
     _binary_formats(bench)
