@@ -12,8 +12,8 @@
 namespace rowcast {
 namespace {
 
-// At 30 ms and 80 MB/s a connection, these allow 1,500 MB/s.
-constexpr size_t kRequestSize = size_t{1} << 20;
+// At 30 ms and 80 MB/s a connection, these allow 1,200 MB/s.
+constexpr size_t kRequestSize = size_t{2} << 20;
 constexpr size_t kMostAhead = size_t{64} << 20;
 
 class RemoteRanges;

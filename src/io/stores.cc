@@ -25,15 +25,14 @@ std::atomic<StoreCall> store_call = nullptr;
 struct Answer {
   static void give(void* sink, const char* bytes, size_t size) {
     Answer& answer = *static_cast<Answer*>(sink);
-    if (answer.given + size <= answer.room.size()) {
+    if (bytes == nullptr) {
+      answer = {};
+    } else if (answer.given + size <= answer.room.size()) {
       std::memcpy(&answer.room[answer.given], bytes, size);
     } else {
       answer.text.append(bytes, size);
     }
     answer.given += size;
-  }
-  [[nodiscard]] std::string message() const {
-    return text.empty() ? std::string(room.data(), given) : text;
   }
 
   std::span<char> room;
@@ -64,9 +63,9 @@ std::string ask(std::string_view verb, const std::string& address, const std::st
     const int code = try_once(request, url, answer);
     if (code == 0 && (room.empty() || answer.given == room.size())) return std::move(answer.text);
     if (code == ESTALE) throw_changed(url);
-    if (code != 0 && code != EAGAIN) throw FileError(url, answer.message(), code);
+    if (code != 0 && code != EAGAIN) throw FileError(url, answer.text, code);
     const std::string problem =
-        code != 0 ? answer.message() : concat("it gave ", answer.given, " bytes of ", room.size());
+        code != 0 ? answer.text : concat("it gave ", answer.given, " bytes of ", room.size());
     if (tries == kMostTries)
       throw FileError(url, concat(problem, "; gave up after ", tries, " tries"), EIO);
     // At random, so that many ranks do not all come back at once.

@@ -15,8 +15,8 @@
 namespace rowcast {
 
 /// `request` is a verb and its arguments, between NULs. It answers by calling `give`, and returns
-/// 0; or gives a message and returns an errno: EAGAIN if another try may help, ESTALE if the file
-/// has changed. python/rowcast/_remote/__init__.py is the other side.
+/// 0; or gives null and a message, and returns an errno: EAGAIN if another try may help, ESTALE if
+/// the file has changed. python/rowcast/_remote/__init__.py is the other side.
 using StoreCall = int (*)(const char* request, size_t size,
                           void (*give)(void* sink, const char* bytes, size_t size), void* sink);
 

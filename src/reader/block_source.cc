@@ -92,6 +92,8 @@ void BlockSource::plan_ahead(Executor& executor) {
 }
 
 void BlockSource::start_in_order(Load& load, Executor& executor) {
+  load.chunk = std::make_shared<Chunk>();
+  load.chunk->bytes = load.stretch.bytes;
   const auto read = [this, &load](size_t) {
     const auto& [parts, first_row, rows, bytes, has_stream] = load.stretch;
     Chunk& chunk = *load.chunk;
@@ -106,9 +108,29 @@ void BlockSource::start_in_order(Load& load, Executor& executor) {
                  files_.is_foreign());
 }
 
+std::shared_ptr<Chunk> BlockSource::chunk_for_window(size_t bytes) {
+  const auto keep_memory = [spare = std::weak_ptr(spare_)](Chunk* used) {
+    const std::unique_ptr<Chunk> dropped(used);
+    if (const std::shared_ptr<Spare> kept = spare.lock()) {
+      const std::scoped_lock lock(kept->mutex);
+      std::swap(kept->buffer, used->buffer);
+    }
+  };
+  std::shared_ptr<Chunk> chunk(new Chunk, keep_memory);
+  {
+    const std::scoped_lock lock(spare_->mutex);
+    std::swap(spare_->buffer, chunk->buffer);
+  }
+  // With room for the next, which may be a little larger.
+  if (chunk->buffer.capacity() < bytes) chunk->buffer = Buffer(bytes + bytes / 64);
+  return chunk;
+}
+
 void BlockSource::start_window(Load& load, Executor& executor) {
   const std::span<const BlockPart> parts = load.stretch.parts;
+  load.chunk = chunk_for_window(load.stretch.bytes + parts.size() * kPadding);
   Chunk& chunk = *load.chunk;
+  chunk.bytes = load.stretch.bytes;
   struct Task {
     std::span<const BlockPart> parts;
     size_t offset = 0;
@@ -139,7 +161,6 @@ void BlockSource::start_window(Load& load, Executor& executor) {
     offset += part.bytes;
     row += part.rows;
   }
-  chunk.buffer = Buffer(offset + kPadding);
   chunk.records.resize(row);
   const size_t window = order_.window_of(load.stretch.first_row);
   executor.start(load.tasks, Priority::load,
@@ -177,7 +198,6 @@ void BlockSource::load_ahead(Executor& executor) {
     if (planned_[0].has_stream && std::ranges::any_of(loads_, holds_up)) return;
     Load& load = loads_.emplace_back();
     load.stretch = planned_[0];
-    load.chunk->bytes = load.stretch.bytes;
     planned_.pop_front();
     planned_bytes_ -= load.stretch.bytes;
     // Tiny files cost more than their bytes.

@@ -38,7 +38,7 @@ class BlockSource : public PieceSource {
 
   struct Load {
     Stretch stretch;
-    std::shared_ptr<Chunk> chunk = std::make_shared<Chunk>();
+    std::shared_ptr<Chunk> chunk;
     TaskGroup tasks;
     std::atomic<uint64_t> empty_rows = 0;
   };
@@ -46,6 +46,7 @@ class BlockSource : public PieceSource {
   [[nodiscard]] bool is_wanted(uint64_t row, uint64_t count) const;
   Stretch next_stretch();
   void plan_ahead(Executor& executor);
+  std::shared_ptr<Chunk> chunk_for_window(size_t bytes);
   void start_in_order(Load& load, Executor& executor);
   void start_window(Load& load, Executor& executor);
 
@@ -61,6 +62,12 @@ class BlockSource : public PieceSource {
   std::deque<Stretch> planned_;
   size_t planned_bytes_ = 0;
   TaskGroup prefetches_;
+  /// The last window's memory. Fresh pages for a large one would cost a third of decoding it.
+  struct Spare {
+    std::mutex mutex;
+    Buffer buffer;
+  };
+  std::shared_ptr<Spare> spare_ = std::make_shared<Spare>();
   std::deque<Load> loads_;
   size_t loading_bytes_ = 0;
 };

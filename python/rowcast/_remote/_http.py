@@ -6,13 +6,13 @@ import re
 import tempfile
 import threading
 import uuid
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from rowcast._errors import warn
 from rowcast._remote._failures import changed, of_status
-from rowcast._remote._systems import Fsspec, Version, tag_of
+from rowcast._remote._systems import Fsspec, Give, Version, tag_of
 
 T = TypeVar("T")
 
@@ -111,25 +111,25 @@ class Http(Fsspec):
             )
         return validator, (size, tag_of(validator or uuid.uuid4())), path
 
-    def read(self, path: str, version: Version, offset: int, size: int) -> Iterable[bytes]:
+    def read(self, path: str, version: Version, offset: int, size: int, give: Give) -> None:
         if path in self._downloads:
             _, downloaded, local = self._downloads[path]
             if downloaded != version:
                 raise changed()
             with local.open("rb") as file:
-                return [os.pread(file.fileno(), size, offset)]
+                return give(os.pread(file.fileno(), size, offset))
 
-        async def take(response: Any) -> list[bytes]:
+        async def take(response: Any) -> None:
             found = _range_of(response)
             if response.status == 416 or (found is not None and found[1] != version):
                 raise changed()
             is_whole = size == version[0] and tag_of(_validator(response)) == version[1]
             if (found[0] != offset) if found else not is_whole:
                 raise OSError(errno.EAGAIN, "the server ignored the Range that was asked for")
-            chunks, left = [], size
-            while left >= 0 and (chunk := await response.content.readany()):
-                chunks.append(chunk)
-                left -= len(chunk)
-            return chunks
+            left = size
+            async for chunk, _ in response.content.iter_chunks():
+                give(chunk)
+                if (left := left - len(chunk)) < 0:
+                    return
 
         return self._get(path, f"{offset}-{offset + size - 1}", take)

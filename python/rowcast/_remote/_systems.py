@@ -6,13 +6,14 @@ import os
 import re
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from rowcast import _core
 from rowcast._remote._failures import changed
 
 Version: TypeAlias = tuple[int, int]  # The size, and a tag.
+Give: TypeAlias = Callable[[bytes], None]
 
 # The first that a store has tells its versions apart.
 _TAGS = (
@@ -91,7 +92,7 @@ class System:
             raise FileNotFoundError(errno.ENOENT, "no file matches this")
         return sorted(found, key=os.fsencode)
 
-    def read(self, path: str, version: Version, offset: int, size: int) -> Iterable[bytes]:
+    def read(self, path: str, version: Version, offset: int, size: int, give: Give) -> None:
         try:
             data = self._read(path, offset, size)
         except OSError:
@@ -100,7 +101,7 @@ class System:
         self._confirm(path, version)
         if len(data) > size:
             raise OSError("the store ignores the range that is asked for; download the file")
-        return [data]
+        give(data)
 
     def _confirm(self, path: str, version: Version) -> None:
         """By a look that begins after the read. Reads that end together share one."""
