@@ -115,11 +115,11 @@ def test_files_that_differ_only_between_the_samples(write, tmp_path):
 
 
 def test_index_version_1(write, tmp_path):
-    copy = write(numbered(100_000))
+    copies = [write(numbered(100_000)), FIXTURES / "spans.csv.gz"]
     folder = shutil.copytree(FIXTURES / "index-v1", tmp_path / "index")
-    indexed = reader([copy, FIXTURES / "rows.csv.gz"], index=folder)
-    assert cost(indexed.num_batches) < 100_000
-    assert ids(indexed) == ids(reader([copy, FIXTURES / "rows.csv.gz"]))
+    indexed = reader(copies, index=folder)
+    assert cost(indexed.num_batches) < 150_000
+    assert ids(indexed) == ids(reader(copies))
     assert os.listdir(folder) == os.listdir(FIXTURES / "index-v1")
 
 

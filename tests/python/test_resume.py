@@ -96,7 +96,7 @@ def test_more_ranks_than_rows_are_left(write):
 
 
 def test_state_version_2(write):
-    paths = [write(numbered(900_000)), FIXTURES / "rows.csv.gz"]
+    paths = [write(numbered(900_000)), FIXTURES / "spans.csv.gz"]
     for case in json.loads((FIXTURES / "state-v2.json").read_text()):
         files = rc.Mix(dict(zip(paths, case["mix"], strict=True))) if case["mix"] else paths
         reader = rc.Reader(files, ID, batch_size=10_000, **case["options"])
