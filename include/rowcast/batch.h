@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "rowcast/api.h"
@@ -44,7 +45,10 @@ struct ROWCAST_API Batch {
   template <class T>
   [[nodiscard]] std::span<const T> values(std::string_view name) const {
     const size_t index = index_of(name);
-    if (sizeof(T) != size_of((*outputs)[index].dtype)) {
+    const DType dtype = (*outputs)[index].dtype;
+    const bool is_float = dtype == DType::float32 || dtype == DType::float64;
+    if (sizeof(T) != size_of(dtype) || (std::is_arithmetic_v<T> && dtype != DType::float16 &&
+                                        std::is_floating_point_v<T> != is_float)) {
       throw std::invalid_argument("the element type does not match " + std::string(name));
     }
     return {static_cast<const T*>(arrays[index].data.get()), arrays[index].size};

@@ -85,6 +85,10 @@ struct Dialect {
   std::optional<bool> trim;
   std::optional<char> decimal;
   std::optional<std::string> encoding;
+  /// In place of `delimiter`: several bytes, or `\s+` for runs of spaces and tabs.
+  std::optional<std::string> long_delimiter;
+  std::optional<char> escape;  ///< Makes the next character text.
+  std::optional<bool> uneven;  ///< Short records get missing cells, and extra cells are ignored.
 };
 
 struct SchemaData;

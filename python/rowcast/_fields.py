@@ -43,8 +43,8 @@ def _dtype_name(dtype: Any) -> str:
     return str(getattr(dtype, "name", dtype)).removeprefix("torch.")
 
 
-def _words(words: Any) -> tuple[Any, ...]:
-    if isinstance(words, str | bytes):
+def words_of(words: Any) -> tuple[Any, ...]:
+    if isinstance(words, str | bytes) or not isinstance(words, Iterable):
         return (words,)
     return tuple(words.tolist() if isinstance(words, np.ndarray) else words)
 
@@ -116,7 +116,7 @@ class Number(Field):
         columns: One position or name gives shape [N]; a list, range or slice gives [N, k].
         dtype: float16/32/64, int8/16/32/64, uint8/16/32/64 or bool.
         default: The value of a missing cell. Without it, a missing cell is an error.
-        na: The words that mean missing, in place of NA, N/A, null, None, ? and #N/A.
+        na: The words that mean missing, in place of NA, N/A, null, None, ?, #N/A and \\N.
             An empty cell is always missing.
     """
 
@@ -127,7 +127,7 @@ class Number(Field):
     na: str | Iterable[str] | None = None
 
     def __post_init__(self) -> None:
-        na = None if self.na is None else _words(self.na)
+        na = None if self.na is None else words_of(self.na)
         self._set(columns=_columns(self.columns), dtype=_dtype_name(self.dtype), na=na)
 
 
@@ -193,7 +193,7 @@ class Vocab(Field):
             words = [_text_if_utf8(line) for line in lines]
         elif isinstance(words, set | frozenset):
             raise TypeError("a vocabulary needs an order, and a set has none; sort it")
-        self._set(columns=_columns(self.columns), vocabulary=_words(words))
+        self._set(columns=_columns(self.columns), vocabulary=words_of(words))
 
 
 def _text_if_utf8(word: bytes) -> str | bytes:

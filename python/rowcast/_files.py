@@ -152,7 +152,9 @@ def _add_object(inputs: _core.Files, file: Any) -> None:
     if isinstance(file, io.TextIOBase):
         raise TypeError('a file object must be binary: open it with "rb", or use sys.stdin.buffer')
     label = getattr(file, "name", None)
-    name = os.fsencode(label if isinstance(label, str | bytes) else f"<{type(file).__name__}>")
+    name = os.fsencode(
+        label if label and isinstance(label, str | bytes) else f"<{type(file).__name__}>"
+    )
 
     def checked(data: object) -> bytes:
         if not isinstance(data, bytes | bytearray | memoryview):

@@ -5,11 +5,12 @@ from typing import Any
 from rowcast import _core, _json
 from rowcast._errors import OnError, policy_of, report
 from rowcast._files import Files, StorageOptions, open_files
+from rowcast._inference import infer_schema, inference_of
 from rowcast._mix import Mix
 from rowcast._options import count_of, threads_of
 from rowcast._outputs import Batch
 from rowcast._progress import Progress
-from rowcast._schema import Schema, check_schema, dialect_of
+from rowcast._schema import Schema, check_schema, field_name
 
 
 def read(
@@ -31,18 +32,23 @@ def read(
         threads: By default, the cores that the process may use.
         progress: Whether to show a bar. By default, for a long read on a terminal.
         storage_options: For fsspec, which opens URLs.
-        **schema_options: `Schema`'s options, when there is no schema.
+        **schema_options: When there is no schema: `Schema`'s options, and `na` as for `Number`.
     """
     if isinstance(files, Mix):
         raise TypeError("a Mix has epochs; read it with rc.Reader, or pass its files")
-    dialect = dialect_of(schema_options)
-    if schema is not None and dialect:
-        raise TypeError(f"set {next(iter(dialect))}= on the schema, not on read")
+    inference = inference_of(schema_options)
+    if schema is not None and inference:
+        raise TypeError(f"set {next(iter(inference))}= on the schema, not on read")
     native = None if schema is None else check_schema(schema)._native
     inputs = open_files(files, storage_options)
     with Progress(inputs, progress) as bar:
         batch, notices, errors = _core.read(
-            inputs, native, _json.dumps(dialect), policy_of(on_error), threads_of(threads), bar.tick
+            inputs,
+            native,
+            _json.dumps(inference),
+            policy_of(on_error),
+            threads_of(threads),
+            bar.tick,
         )
     report(notices, errors)
     return batch
@@ -53,9 +59,7 @@ def infer(files: Files, *, storage_options: StorageOptions = None, **schema_opti
 
     It holds the dialect and the names, and prints as Python that can be pasted and edited.
     """
-    return Schema._wrap(
-        _core.infer(open_files(files, storage_options), _json.dumps(dialect_of(schema_options)))
-    )
+    return infer_schema(open_files(files, storage_options), schema_options)
 
 
 def vocabulary(
@@ -79,7 +83,7 @@ def vocabulary(
         words, notices, errors = _core.vocabulary(
             inputs,
             check_schema(schema)._native,
-            name,
+            field_name(name),
             None if max_size is None else count_of("max_size", max_size, 0, 2**63),
             count_of("min_count", min_count, 0, 2**63),
             policy_of(on_error),

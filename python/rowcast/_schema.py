@@ -24,6 +24,8 @@ OPTIONS = (
     "trim",
     "decimal",
     "encoding",
+    "escape",
+    "uneven",
 )
 
 
@@ -47,7 +49,7 @@ class Schema:
 
     Args:
         fields: The outputs, by name.
-        delimiter: One byte.
+        delimiter: One byte or several, or r"\\s+" for runs of spaces and tabs.
         quote: One character, or "" for no quoting.
         header: Whether a file's first record names its columns.
         names: The columns' names, for lines and for files without a header.
@@ -58,6 +60,8 @@ class Schema:
         trim: Whether to remove spaces and tabs around cells.
         decimal: "." or ",".
         encoding: The encoding of files and of `bytes` lines, if it is not UTF-8.
+        escape: A character that makes the next one text. It is never detected.
+        uneven: Whether short records get missing cells, and extra cells are ignored.
     """
 
     _native: _core.Schema
@@ -77,6 +81,8 @@ class Schema:
         trim: bool | None = None,
         decimal: str | None = None,
         encoding: str | None = None,
+        escape: str | None = None,
+        uneven: bool | None = None,
     ) -> None:
         arguments = locals()
         dialect = dialect_of({name: arguments[name] for name in OPTIONS})
@@ -110,9 +116,12 @@ class Schema:
         stored = self._stored["fields"]
         return MappingProxyType({field["name"]: field_from_json(field) for field in stored})
 
-    def without(self, name: str) -> "Schema":
-        """The schema for lines that lack this field's columns, as requests lack the label."""
-        return self._wrap(self._native.without(name))
+    def without(self, name: str | Iterable[str]) -> "Schema":
+        """The schema for lines that lack these fields' columns, as requests lack the label."""
+        native = self._native
+        for each in name if isinstance(name, Iterable) and not isinstance(name, str) else [name]:
+            native = native.without(field_name(each))
+        return self._wrap(native)
 
     def resolve(self, files: Files, *, storage_options: StorageOptions = None) -> "Schema":
         """The schema with its unset options filled in as reading these files would.
@@ -185,6 +194,12 @@ class Schema:
             if name in self._stored
         )
         return f"rc.Schema(\n    {{\n{fields}    }},\n{options})"
+
+
+def field_name(name: object) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"expected the name of one field, not {name!r}")
+    return name
 
 
 def check_schema(schema: object) -> Schema:

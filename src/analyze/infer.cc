@@ -4,9 +4,9 @@
 #include <limits>
 #include <stdexcept>
 
-#include "base/encoding.h"
 #include "base/text.h"
 #include "detect/dialect.h"
+#include "detect/doubts.h"
 #include "frame/chunk_reader.h"
 #include "schema/dtype.h"
 
@@ -31,7 +31,11 @@ Dialect settle(Dialect dialect, const Layouts& layouts, bool with_names) {
     dialect.*option = std::move(agreed);
     return true;
   };
-  fill(&Dialect::delimiter);
+  const auto as_delimited = [&](const auto& layout) {
+    return delimiter_of(layout->dialect) == delimiter_of(layouts[0]->dialect);
+  };
+  if (std::ranges::all_of(layouts, as_delimited))
+    set_delimiter(dialect, delimiter_of(layouts[0]->dialect).value());
   fill(&Dialect::quote);
   fill(&Dialect::header);
   fill(&Dialect::skip_rows);
@@ -47,50 +51,64 @@ Dialect settle(Dialect dialect, const Layouts& layouts, bool with_names) {
 // Gathers evidence from the chunks of one file.
 class Surveyor {
  public:
-  Surveyor(Survey& survey, const FileLayout& layout, const std::vector<std::string>& names)
-      : survey_(survey), layout_(layout), shape_(layout.plan->shape), syntax_(shape_.syntax) {
+  Surveyor(Survey& survey, const FileLayout& layout, const std::vector<std::string>& names,
+           bool doubts_quotes)
+      : doubts_quotes_(doubts_quotes),
+        survey_(survey),
+        layout_(layout),
+        shape_(layout.plan->shape),
+        syntax_(shape_.syntax) {
     NameIndex own(shape_.names);
     for (const std::string& name : names) {
       const std::optional<uint32_t> column = own.find(name);
-      if (!column || shape_.width != names.size()) {
-        throw layout_error(
-            layout.name, layout.dialect.skip_rows.value_or(0) + 1,
-            concat(column ? "it has more columns than the first file"
-                          : "it has no column named " + shown(name),
-                   "; give a schema that names the columns to read, and check header="));
+      if (!column || (&name == &names.back() && shape_.width != names.size())) {
+        throw layout_error(layout.name, layout.dialect.skip_rows.value_or(0) + 1,
+                           concat(column ? "it has more columns than the first file"
+                                         : "it has no column named " + shown(name),
+                                  "; give a schema for the columns that all files have, as "
+                                  "rc.infer(first).without(name) is, and check header="));
       }
       columns_.push_back(*column);
     }
-    if (!syntax_.encoding.empty()) transcoder_.emplace(syntax_.encoding);
   }
 
   /// `guessed` says that the records start at a line end that might have been inside quotes.
-  void add(Records records, bool guessed) {
+  void add(Records records, uint64_t line_shift, bool guessed) {
     const Sample sample(std::move(records), syntax_);
     for (size_t row = 0; guessed && row < sample.size(); ++row) {
-      if (sample.width(row) != shape_.width) return;
+      if (sample.width(row) != shape_.width && !syntax_.uneven) return;
     }
     if (!layout_.dialect.decimal && !survey_.decimal_comma) find_late_decimal_comma(sample);
-    for (std::string_view record : sample.records.text) {
-      if (transcoder_) {
-        converted_.clear();
-        transcoder_->convert_whole(record, converted_);
-        record = converted_;
-      }
-      const size_t width =
-          split_record(record, syntax_, Grammar::standard, shape_.width, true, cells_);
-      if (width != shape_.width || cells_.back().fault != QuoteFault::none) continue;
-      for (size_t i = 0; i < columns_.size(); ++i) {
-        Evidence& column = survey_.columns[i];
-        if (column.is_text()) continue;
-        const RawCell& cell = cells_[columns_[i]];
-        column.merge(
-            Evidence::of(record.substr(cell.begin, cell.end - cell.begin), syntax_.decimal));
-      }
-    }
+    for (size_t row = 0; row < sample.size(); ++row)
+      add_record(sample.records.text[row], guessed ? 0 : sample.records.lines[row] + line_shift);
   }
 
  private:
+  void add_record(std::string_view record, uint64_t line) {
+    const size_t width =
+        split_record(record, syntax_, Grammar::standard, shape_.width, true, cells_);
+    if ((width != shape_.width && !syntax_.uneven) || cells_.back().fault != QuoteFault::none)
+      return;
+    cells_.resize(shape_.width);
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      ColumnNotes& notes = survey_.notes[i];
+      if (notes.is_plainly_text()) continue;
+      const RawCell& cell = cells_[columns_[i]];
+      const std::string_view text = cell.escaped ? unescaped_ = cell_text(record, cell, syntax_)
+                                                 : record.substr(cell.begin, cell.end - cell.begin);
+      const Evidence evidence = Evidence::of(text, syntax_.decimal, survey_.na);
+      survey_.columns[i].merge(evidence);
+      notes.add(strip_spaces(text), evidence, syntax_.decimal, layout_.name, line);
+    }
+    if (!doubts_quotes_ || line == 0 || record.find('\n') == std::string_view::npos) return;
+    Positions numbers;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (!survey_.columns[i].has_words()) numbers.push_back(columns_[i]);
+    }
+    if (joins_rows(record, shape_, numbers))
+      layout_.notices->post(layout_.index, layout_.name, joined_rows_notice(line, record));
+  }
+
   // The head had only whole numbers. Where the rest is in doubt, its columns are left as text.
   void find_late_decimal_comma(const Sample& sample) {
     try {
@@ -100,13 +118,13 @@ class Surveyor {
     }
   }
 
+  bool doubts_quotes_;
   Survey& survey_;
   const FileLayout& layout_;
   const RecordShape& shape_;
   const Syntax& syntax_;
   Positions columns_;
-  std::optional<Transcoder> transcoder_;
-  std::string converted_;
+  std::string unescaped_;
   std::vector<RawCell> cells_;
 };
 
@@ -122,7 +140,7 @@ void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t bloc
     const std::shared_ptr<Chunk> chunk = reader.next();
     if (!chunk) return;
     chunk->records.erase(0, chunk->first);
-    surveyor.add(std::move(chunk->records), false);
+    surveyor.add(std::move(chunk->records), chunk->line_shift, false);
     if (!layout.version && budget != UINT64_MAX && !reader.source().ready(kPipePause)) return;
   }
   const auto offset_of = [&](uint64_t i) {
@@ -142,18 +160,21 @@ void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t bloc
     frame(text.substr(start), i + 1 == kSpots, layout.framing, line, records);
     if (layout.framing.blanks == Blanks::drop_trailing)
       records.resize(records.size_without_trailing_blanks());
-    surveyor.add(std::move(records), true);
+    surveyor.add(std::move(records), 0, true);
   }
 }
 
 }  // namespace
 
-Survey survey(const Inputs& given_inputs, const Dialect& dialect, Effort effort,
+Survey survey(const Inputs& given_inputs, const Inference& inference, Effort effort,
               const FileSetOptions& given) {
+  const Dialect& dialect = inference.dialect;
   FileSetOptions options = given;
   options.sizes.read_block = std::min<size_t>(options.sizes.read_block, size_t{32} << 10);
-  FileSet file_set(given_inputs, std::make_shared<const SchemaData>(SchemaData{.dialect = dialect}),
-                   options);
+  FileSet file_set(
+      given_inputs,
+      std::make_shared<const SchemaData>(SchemaData{.dialect = dialect, .na = inference.na}),
+      options);
   const Inputs& inputs = file_set.inputs();
   const FileVersions versions = file_set.begin_pass();
   const size_t count =
@@ -161,26 +182,30 @@ Survey survey(const Inputs& given_inputs, const Dialect& dialect, Effort effort,
   const uint64_t budget = effort == Effort::everything
                               ? UINT64_MAX
                               : (uint64_t{effort == Effort::glance ? 128U : 4096U} << 10) / count;
-  Survey found;
+  Survey found{.na = inference.na};
+  if (dialect.names) found.named = dialect.names->size();
   Layouts layouts;
   for (size_t file = 0, sampled = 0; file < inputs.size(); ++file) {
     // Evenly from the first to the last, and on past any that are empty.
     if (!layouts.empty() && file * (count - 1) < sampled * (inputs.size() - 1)) continue;
     ++sampled;
     OpenFile open = file_set.open(file, versions[file], Access::peek);
+    file_set.note(open.layout);
     if (!open.layout->plan) continue;
     layouts.push_back(open.layout);
     const std::vector<std::string>& names = layouts[0]->plan->shape.names;
     found.columns.resize(names.size());
-    Surveyor surveyor(found, *layouts.back(), names);
+    found.notes.resize(names.size());
+    for (ColumnNotes& notes : found.notes) notes.begin_file();
+    Surveyor surveyor(found, *layouts.back(), names, !dialect.quote);
     survey_file(surveyor, std::move(open), budget, options.sizes.read_block);
   }
   if (layouts.empty())
     throw layout_error(inputs[0]->name(), 1,
                        "the file is empty, so there are no columns to infer; give a schema");
   if (found.decimal_comma) {
-    Dialect with_comma = dialect;
-    with_comma.decimal = ',';
+    Inference with_comma = inference;
+    with_comma.dialect.decimal = ',';
     const auto has_point = [](const auto& layout) { return layout->dialect.decimal == '.'; };
     if (std::ranges::none_of(layouts, has_point)) {
       found = survey(inputs, with_comma, effort, given);
@@ -204,7 +229,9 @@ Survey survey(const Inputs& given_inputs, const Dialect& dialect, Effort effort,
 
 std::vector<Field> fields_of(const Survey& survey, Grammar grammar) {
   const std::vector<std::string>& names = survey.dialect.names.value();
-  std::vector<Field> fields(names.size());
+  const bool has_trailing =
+      names.size() - 1 == survey.named && names.back() == default_name(survey.named);
+  std::vector<Field> fields(names.size() - (has_trailing ? 1 : 0));
   for (size_t i = 0; i < fields.size(); ++i) {
     Field& field = fields[i];
     field.name = names[i];
@@ -215,6 +242,7 @@ std::vector<Field> fields_of(const Survey& survey, Grammar grammar) {
     }
     field.dtype = survey.columns[i].best_type();
     if (field.dtype == DType::text) field.kind = Field::Kind::text;
+    if (field.dtype != DType::text) field.na = survey.na;
     if (is_float(field.dtype) && (survey.columns[i].has_gaps() || grammar == Grammar::lossless)) {
       field.default_value = std::numeric_limits<double>::quiet_NaN();
     }
@@ -222,8 +250,32 @@ std::vector<Field> fields_of(const Survey& survey, Grammar grammar) {
   return fields;
 }
 
-Schema infer_schema(const Inputs& inputs, const Dialect& dialect, const FileSetOptions& options) {
-  Survey found = survey(inputs, dialect, Effort::sample, options);
+void doubt_types(const Survey& survey, const Inference& inference, Notices& notices) {
+  const auto post = [&](Doubt kind, size_t column, const CellPlace& cell,
+                        std::string_view problem) {
+    notices.post(
+        0, cell.path,
+        {kind, cell.line,
+         concat("column ", shown(survey.dialect.names.value()[column]), " is read as ",
+                kind == Doubt::odd_cells ? "text, because of " : "decimals, though it has ",
+                shown(cell.text), problem)});
+  };
+  for (size_t i = 0; i < survey.notes.size(); ++i) {
+    if (const CellPlace* word = survey.notes[i].odd_word())
+      post(Doubt::odd_cells, i, *word,
+           "; if it holds numbers, list such cells in na=, or pass over extra headers with "
+           "skip_rows=");
+    const CellPlace* list = survey.notes[i].likely_list();
+    if (list != nullptr && !inference.dialect.decimal && !survey.columns[i].is_text())
+      post(Doubt::decimal_comma, i, *list,
+           R"(; set decimal="." if such cells are lists, or decimal="," if not)");
+  }
+}
+
+Schema infer_schema(const Inputs& inputs, const Inference& inference,
+                    const FileSetOptions& options) {
+  Survey found = survey(inputs, inference, Effort::sample, options);
+  doubt_types(found, inference, *options.notices);
   std::vector<Field> fields = fields_of(found, Grammar::standard);
   return Schema(std::move(fields), std::move(found.dialect));
 }
@@ -232,7 +284,7 @@ Schema resolve_schema(FileSet& file_set, size_t files) {
   Layouts layouts;
   for (size_t file = 0; file < file_set.inputs().size() && layouts.size() < files; ++file) {
     auto layout = file_set.open(file, file_set.inputs()[file]->version(), Access::peek).layout;
-    file_set.note(*layout);
+    file_set.note(layout);
     if (layout->plan) layouts.push_back(std::move(layout));
   }
   SchemaData schema = *file_set.schema();

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "decode/evidence.h"
+#include "analyze/column_notes.h"
 #include "scan/file_set.h"
 
 namespace rowcast {
@@ -11,7 +11,10 @@ namespace rowcast {
 /// What a sample of the files shows.
 struct Survey {
   Dialect dialect;  ///< Settled, with the columns' names.
+  MissingWords na;
   std::vector<Evidence> columns;
+  std::vector<ColumnNotes> notes;
+  size_t named = SIZE_MAX;  ///< How many columns the user named. Any other is a last, empty one.
   bool decimal_comma = false;
 };
 
@@ -21,13 +24,16 @@ enum class Effort : uint8_t {
   everything,
 };
 
-Survey survey(const Inputs& given_inputs, const Dialect& dialect, Effort effort,
+Survey survey(const Inputs& given_inputs, const Inference& inference, Effort effort,
               const FileSetOptions& options);
 
 /// A field for each column. Under Grammar::lossless every float field takes gaps.
 std::vector<Field> fields_of(const Survey& survey, Grammar grammar);
 
-Schema infer_schema(const Inputs& inputs, const Dialect& dialect,
+/// Warns of columns whose type is likely not the one meant.
+void doubt_types(const Survey& survey, const Inference& inference, Notices& notices);
+
+Schema infer_schema(const Inputs& inputs, const Inference& inference,
                     const FileSetOptions& options = {});
 
 /// The set's schema with what its first `files` files agree on filled in.

@@ -4,7 +4,11 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <map>
 
+#include "analyze/summaries.h"
+#include "base/float_mode.h"
+#include "base/text.h"
 #include "detect/layout.h"
 #include "scan/scan.h"
 
@@ -103,15 +107,42 @@ class Sampler {
   void add(std::span<const T> elements, std::vector<double>& sample) {
     for (; next_ < seen_ + elements.size(); next_ = std::max(next_ + 1, pick(sample.size()))) {
       sample.push_back(static_cast<double>(measure(elements[next_ - seen_])));
+      if constexpr (std::is_same_v<T, std::string_view>) {
+        const std::string_view text = elements[next_ - seen_];
+        texts_.emplace_back(fingerprint(text), clip(text, 100));
+      }
       if (sample.size() < kSampleSize) continue;
-      for (size_t i = 0; i < kSampleSize / 2; ++i) sample[i] = sample[2 * i + (scramble(i) & 1)];
-      sample.resize(kSampleSize / 2);
+      halve(sample);
+      halve(texts_);
       stride_ *= 2;
     }
     seen_ += elements.size();
   }
 
+  [[nodiscard]] std::vector<std::pair<std::string, double>> commonest() const {
+    constexpr size_t kListed = 5;
+    std::map<std::pair<uint64_t, std::string>, size_t> counts;
+    for (const auto& text : texts_) ++counts[text];
+    std::vector<std::pair<std::string, double>> found;
+    for (const auto& [text, count] : counts) {
+      // One in a sample says nothing.
+      if (count > 1 || stride_ == 1)
+        found.emplace_back(text.second,
+                           static_cast<double>(count) / static_cast<double>(texts_.size()));
+    }
+    std::ranges::sort(found, {}, [](const auto& each) {
+      return std::pair(-each.second, std::string_view(each.first));
+    });
+    found.resize(std::min(found.size(), kListed));
+    return found;
+  }
+
  private:
+  template <class T>
+  static void halve(std::vector<T>& items) {
+    for (size_t i = 0; i < items.size() / 2; ++i) items[i] = items[2 * i + (scramble(i) & 1)];
+    items.resize(items.size() / 2);
+  }
   static uint64_t scramble(uint64_t number) { return (number + 1) * 0x9E3779B97F4A7C15 >> 20; }
   // Anywhere in its stretch, so that the stride cannot fall into step with the columns.
   [[nodiscard]] uint64_t pick(size_t stretch) const {
@@ -121,22 +152,58 @@ class Sampler {
   uint64_t stride_ = 1;
   uint64_t seen_ = 0;
   uint64_t next_ = 0;
+  std::vector<std::pair<uint64_t, std::string>> texts_;  ///< Clipped, so with their fingerprints.
+};
+
+struct Summary {
+  template <class T>
+  void add(std::span<const T> elements, const Field& field) {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      distinct.add(elements);
+    } else if (field.kind == Field::Kind::vocab) {
+      // Padding is no word.
+      for (const T element : elements) {
+        const auto id = static_cast<int64_t>(measure(element));
+        words += id >= 0 ? 1 : 0;
+        unknown += id >= 0 && id < int64_t{field.oov_buckets} ? 1 : 0;
+      }
+    } else if (field.kind != Field::Kind::hash) {
+      moments = Moments::of(elements, [](T element) { return measure(element); });
+    }
+  }
+
+  void merge(const Summary& other) {
+    moments.merge(other.moments);
+    distinct.merge(other.distinct);
+    words += other.words;
+    unknown += other.unknown;
+  }
+
+  Moments moments;
+  DistinctCount distinct;
+  uint64_t words = 0;
+  uint64_t unknown = 0;
 };
 
 struct ProfileJob : BatchChunkJob {
   void use(const Batch& decoded, const Destination& to) override {
     batch = decoded;
     missing = to.missing;
+    const StandardFloats floats;
     ranges.resize(batch.arrays.size());
+    summaries.resize(ranges.size());
     for (size_t i = 0; i < ranges.size(); ++i) {
-      with_elements(batch.arrays[i], (*outputs)[i].dtype,
-                    [&](auto elements) { ranges[i] = range_of(elements); });
+      with_elements(batch.arrays[i], (*outputs)[i].dtype, [&](auto elements) {
+        ranges[i] = range_of(elements);
+        summaries[i].add(elements, plan->schema->fields[i]);
+      });
     }
   }
 
   Batch batch;
   std::vector<uint64_t> missing;
   std::vector<Range> ranges;
+  std::vector<Summary> summaries;
 };
 
 }  // namespace
@@ -147,6 +214,7 @@ Profile profile_files(const Inputs& inputs, const Schema& schema, FileSetOptions
   FileSet file_set(inputs, SchemaData::of(schema), options);
   Profile profile{.fields = std::vector<FieldProfile>(schema.fields().size())};
   std::vector<Sampler> samplers(profile.fields.size());
+  std::vector<Summary> summaries(profile.fields.size());
   const auto make = [&](const Piece&) {
     auto job = std::make_unique<ProfileJob>();
     job->prepare(file_set);
@@ -160,6 +228,7 @@ Profile profile_files(const Inputs& inputs, const Schema& schema, FileSetOptions
       FieldProfile& field = profile.fields[i];
       field.cells += job.batch.rows * job.plan->positions[i].size();
       field.missing += job.missing[i];
+      summaries[i].merge(job.summaries[i]);
       if (const Range& range = job.ranges[i]) {
         field.least = std::min(field.least.value_or(range->first), range->first);
         field.greatest = std::max(field.greatest.value_or(range->second), range->second);
@@ -169,6 +238,16 @@ Profile profile_files(const Inputs& inputs, const Schema& schema, FileSetOptions
     }
   };
   scan(file_set, make, take, remarks.errors);
+  for (size_t i = 0; i < summaries.size(); ++i) {
+    const auto& [moments, distinct, words, unknown] = summaries[i];
+    FieldProfile& field = profile.fields[i];
+    if (moments.count != 0)
+      std::tie(field.mean, field.deviation) =
+          std::pair(moments.mean, std::sqrt(moments.squares / moments.count));
+    if (words != 0) field.unknown = static_cast<double>(unknown) / static_cast<double>(words);
+    if (schema.fields()[i].kind == Field::Kind::text) field.distinct = distinct.estimate();
+    field.commonest = samplers[i].commonest();
+  }
   remarks.notices = file_set.take_notices();
   profile.outputs = file_set.outputs();
   return profile;

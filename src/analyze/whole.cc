@@ -34,14 +34,13 @@ class WholeRead {
     scan(
         file_set_, [&](const Piece& piece) { return make(piece); },
         [&](ChunkJob& job) { take(static_cast<Part&>(job)); }, remarks.errors);
-    remarks.notices = file_set_.take_notices();
     if (!builder_) builder_.emplace(file_set_.outputs(), on_error_, 0);
     if (sink_) hand_over_text(rows_);
     return std::move(*builder_).finish(rows_);
   }
 
   /// For each field, if any is too narrow.
-  std::vector<Evidence> misfits;
+  Misfits misfits;
 
  private:
   struct Part : ChunkJob {
@@ -115,19 +114,22 @@ class WholeRead {
 Batch read_whole(const Inputs& inputs, const Schema& schema, const FileSetOptions& options,
                  Remarks& remarks, const TextSink& sink) {
   FileSet file_set(inputs, SchemaData::of(schema), options);
-  return WholeRead(file_set, sink).run(remarks);
+  Batch batch = WholeRead(file_set, sink).run(remarks);
+  remarks.notices = options.notices->take();
+  return batch;
 }
 
-Batch read_inferring(const Inputs& inputs, const Dialect& dialect, FileSetOptions options,
+Batch read_inferring(const Inputs& inputs, const Inference& inference, FileSetOptions options,
                      Remarks& remarks, const TextSink& sink) {
   options.keep_streams = true;
   Batch batch;
-  widen_until_all_fit(inputs, dialect, options, [&](FileSet& file_set) {
+  widen_until_all_fit(inputs, inference, options, [&](FileSet& file_set) {
     batch = {};
     WholeRead read(file_set, sink);
     batch = read.run(remarks);
     return std::move(read.misfits);
   });
+  remarks.notices = options.notices->take();
   return batch;
 }
 

@@ -24,7 +24,7 @@ Batch read_whole(const Inputs& inputs, const Schema& schema, const FileSetOption
                  Remarks& remarks, const TextSink& sink = nullptr);
 
 /// Infers the types from a glance, and reads again with wider ones if any cell does not fit.
-Batch read_inferring(const Inputs& inputs, const Dialect& dialect, FileSetOptions options,
+Batch read_inferring(const Inputs& inputs, const Inference& inference, FileSetOptions options,
                      Remarks& remarks, const TextSink& sink = nullptr);
 
 }  // namespace rowcast

@@ -24,23 +24,38 @@ struct MisfitJob : BatchChunkJob {
 
 void merge_misfits(Misfits& misfits, const Misfits& more) {
   misfits.resize(std::max(misfits.size(), more.size()));
-  for (size_t i = 0; i < more.size(); ++i) misfits[i].merge(more[i]);
+  for (size_t i = 0; i < more.size(); ++i) {
+    Evidence all = misfits[i].evidence;
+    all.merge(more[i].evidence);
+    if (misfits[i].line == 0) misfits[i] = more[i];
+    misfits[i].evidence = all;
+  }
 }
 
-Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect,
+Survey widen_until_all_fit(const Inputs& inputs, const Inference& inference,
                            const FileSetOptions& options,
                            const std::function<Misfits(FileSet&)>& decode) {
-  Survey found = survey(inputs, dialect, Effort::glance, options);
+  const Dialect& dialect = inference.dialect;
+  Survey found = survey(inputs, inference, Effort::glance, options);
   while (true) {
     SchemaData data{fields_of(found, Grammar::lossless), reading_dialect(dialect, found),
                     Grammar::lossless};
     for (const Evidence& column : found.columns)
       data.undecided.push_back(column.has_only_missing_words());
+    data.na = inference.na;
+    data.inferred_width = static_cast<uint32_t>(found.columns.size());
     FileSet file_set(inputs, SchemaData::of(SchemaData::make(std::move(data))), options);
     const Misfits misfits = decode(file_set);
-    if (misfits.empty()) return found;
+    if (misfits.empty()) {
+      doubt_types(found, inference, *options.notices);
+      return found;
+    }
     const std::vector<Evidence> before = found.columns;
-    merge_misfits(found.columns, misfits);
+    for (size_t i = 0; i < misfits.size(); ++i) {
+      const auto& [evidence, word, row, path, line] = misfits[i];
+      found.columns[i].merge(evidence);
+      if (line != 0) found.notes[i].add_late_word({word, path, line});
+    }
     if (found.columns == before) throw std::logic_error("a cell fits no wider type than its own");
     // The cells that did not fit may be the first to show a decimal comma.
     const auto texts = [](const auto& columns) {
@@ -48,15 +63,16 @@ Survey widen_until_all_fit(const Inputs& inputs, const Dialect& dialect,
     };
     if (texts(found.columns) > texts(before) && !dialect.decimal && !found.decimal_comma &&
         found.dialect.delimiter != ',') {
-      Survey full = survey(inputs, dialect, Effort::everything, options);
+      Survey full = survey(inputs, inference, Effort::everything, options);
       if (full.decimal_comma) found = std::move(full);
     }
   }
 }
 
-Schema infer_from_everything(const Inputs& inputs, const Dialect& dialect, FileSetOptions options) {
+Schema infer_from_everything(const Inputs& inputs, const Inference& inference,
+                             FileSetOptions options) {
   options.on_error = OnError::skip;
-  const Survey found = widen_until_all_fit(inputs, dialect, options, [](FileSet& file_set) {
+  const Survey found = widen_until_all_fit(inputs, inference, options, [](FileSet& file_set) {
     Misfits misfits;
     ErrorReport ignored;
     const auto make = [&](const Piece&) {

@@ -33,9 +33,28 @@ iconv_t open_converter(std::string_view encoding) {
       concat("unknown encoding ", shown(encoding), "; `iconv --list` names the known ones"));
 }
 
+void replace_from(std::string& text, size_t start, std::string_view sign, char ascii) {
+  size_t kept = std::min(text.find(sign, start), text.size());
+  for (size_t at = kept; at < text.size();) {
+    const bool is_sign = std::string_view(text).substr(at).starts_with(sign);
+    text[kept++] = is_sign ? ascii : text[at];
+    at += is_sign ? sign.size() : 1;
+  }
+  text.resize(kept);
+}
+
 }  // namespace
 
-Transcoder::Transcoder(std::string_view encoding) : converter_(open_converter(encoding)) {}
+Transcoder::Transcoder(std::string_view encoding) : converter_(open_converter(encoding)) {
+  // iconv gives Shift-JIS a yen sign and an overline for these, but text that is all ASCII is not
+  // converted. Python reads them as ASCII.
+  for (const std::string_view ascii : {"\\", "~"}) {
+    std::string converted;
+    if (convert_whole(ascii, converted) && converted.size() > 1)
+      restored_.emplace_back(converted, ascii[0]);
+  }
+  iconv(converter_, nullptr, nullptr, nullptr, nullptr);
+}
 
 Transcoder::~Transcoder() { iconv_close(converter_); }
 
@@ -50,6 +69,7 @@ bool Transcoder::convert(std::string_view& text, std::string& out) {
     const int problem = iconv(converter_, &source, &left, &target, &room) == SIZE_MAX ? errno : 0;
     out.resize(out.size() - room);
     text.remove_prefix(text.size() - left);
+    for (const auto& [sign, ascii] : restored_) replace_from(out, start, sign, ascii);
     if (problem != E2BIG) return problem != EILSEQ;
   }
   return true;
@@ -72,6 +92,17 @@ bool Transcoder::convert_whole(std::string_view text, std::string& out) {
     }
   }
   return valid;
+}
+
+bool hides_in_characters(std::string_view encoding, char byte) {
+  Transcoder transcoder(encoding);
+  for (int lead = 0x80; lead <= 0xFF; ++lead) {
+    std::string converted;
+    if (transcoder.convert_whole(concat(static_cast<char>(lead), byte), converted) &&
+        !converted.ends_with(byte))
+      return true;
+  }
+  return false;
 }
 
 EncodingKind kind_of_encoding(std::string_view encoding) {

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace rowcast {
 
@@ -27,6 +29,7 @@ class Transcoder {
 
  private:
   iconv_t converter_;
+  std::vector<std::pair<std::string, char>> restored_;
 };
 
 enum class EncodingKind : uint8_t {
@@ -36,5 +39,8 @@ enum class EncodingKind : uint8_t {
 };
 
 EncodingKind kind_of_encoding(std::string_view encoding);
+
+/// Whether this ASCII byte can also end a character of several bytes.
+bool hides_in_characters(std::string_view encoding, char byte);
 
 }  // namespace rowcast

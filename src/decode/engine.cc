@@ -113,6 +113,7 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
 void Engine::convert_tile(const Group* digits) {
   if (digits != nullptr) place(*digits);
   tile_.index(bad_);
+  to_->had_quotes |= tile_.had_quotes();
   const auto cells_of = [&](const Group& group) {
     return tile_.select(digits != nullptr ? group.runs_beside_digits : group.runs, group.width);
   };
@@ -169,9 +170,7 @@ void Engine::convert_cells(const Group& group, const Cells& cells, const Convert
     if (!widens) {
       bad = 1;
     } else if (bad == 0) {
-      to_->misfits.resize(plan_->outputs.size());
-      to_->misfits[group.fields[cell % group.fields.size()]].merge(
-          Evidence::of(cells[cell], plan_->shape.syntax.decimal));
+      add_misfit(group.fields[cell % group.fields.size()], cell / group.width, cells[cell]);
     }
   }
   if (plan_->grammar() == Grammar::lossless && field.kind == Field::Kind::text)
@@ -181,6 +180,18 @@ void Engine::convert_cells(const Group& group, const Cells& cells, const Convert
   place(group);
 }
 
+void Engine::add_misfit(uint32_t field, size_t row, std::string_view cell) {
+  to_->misfits.resize(plan_->outputs.size());
+  Misfit& misfit = to_->misfits[field];
+  const Evidence evidence = Evidence::of(cell, plan_->shape.syntax.decimal, plan_->schema->na);
+  if (evidence.has_words() && !misfit.evidence.has_words() &&
+      !is_string(plan_->outputs[field].dtype)) {
+    misfit.word = clip(cell, 100);
+    misfit.row = row_ + row;
+  }
+  misfit.evidence.merge(evidence);
+}
+
 void Engine::find_values_of_undecided(const Group& group, const Cells& cells) {
   const std::vector<bool>& undecided = plan_->schema->undecided;
   for (size_t i = 0; i < group.fields.size() && !undecided.empty(); ++i) {
@@ -188,12 +199,11 @@ void Engine::find_values_of_undecided(const Group& group, const Cells& cells) {
     for (size_t row = 0; undecided[group.fields[i]] && row < tile_.rows(); ++row) {
       const std::string_view cell = cells[row * group.width + i];
       if (cell == missing || bad_[row] != 0) continue;
-      if (is_usually_missing(strip_spaces(cell))) {
+      if (is_missing(strip_spaces(cell), plan_->schema->na)) {
         missing = cell;
         continue;
       }
-      to_->misfits.resize(plan_->outputs.size());
-      to_->misfits[group.fields[i]].merge(Evidence::of(cell, plan_->shape.syntax.decimal));
+      add_misfit(group.fields[i], row, cell);
     }
   }
 }

@@ -15,6 +15,16 @@
 
 namespace rowcast {
 
+/// The cells of one field that its type does not hold.
+struct Misfit {
+  Evidence evidence;
+  // The first that is no number at all.
+  std::string word;
+  size_t row = 0;
+  std::string path;
+  uint64_t line = 0;
+};
+
 /// Where rows go, and what decoding leaves beside them.
 struct Destination {
   /// For each field, its first row. A ragged field's rows are int64 counts of items.
@@ -27,7 +37,8 @@ struct Destination {
   /// In rising order. What was written for these rows is meaningless.
   std::vector<size_t> bad_rows;
   /// Under Grammar::lossless, for each field if any is too narrow: the cells that did not fit.
-  std::vector<Evidence> misfits;
+  std::vector<Misfit> misfits;
+  bool had_quotes = false;  ///< Whether any cell may have been quoted.
   /// If the caller gives it an entry for each field: the empty or missing cells of good rows.
   std::vector<uint64_t> missing;
 };
@@ -45,6 +56,7 @@ class Engine {
   void stage_beside_digits(std::span<const std::string_view> records, const Group& digits);
   void convert_tile(const Group* digits);
   void convert_cells(const Group& group, const Cells& cells, const Converter::Job& job);
+  void add_misfit(uint32_t field, size_t row, std::string_view cell);
   void find_values_of_undecided(const Group& group, const Cells& cells);
   void convert_lists(const Group& group, const Cells& cells, const Converter::Job& job);
   /// Where a group's values go, for `rows` rows: its field's array, or a place to scatter from.

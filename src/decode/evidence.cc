@@ -4,6 +4,7 @@
 #include <charconv>
 #include <limits>
 
+#include "base/float_mode.h"
 #include "base/text.h"
 #include "decode/scalar/numbers.h"
 #include "schema/dtype.h"
@@ -19,6 +20,7 @@ bool prints_back(std::string_view text, const DecimalText& number, char decimal,
       number.whole.size() + number.fraction.size() <= std::numeric_limits<Float>::digits10) {
     return true;
   }
+  const StandardFloats floats;
   const ParsedNumber parsed = parse_number(text, dtype, decimal, Grammar::standard);
   if (parsed.fault != NumberFault::none) return false;
   const auto value = std::bit_cast<Float>(static_cast<Bits>(parsed.bits));
@@ -39,10 +41,10 @@ bool prints_back(std::string_view text, const DecimalText& number, char decimal,
 
 }  // namespace
 
-Evidence Evidence::of(std::string_view cell, char decimal) {
+Evidence Evidence::of(std::string_view cell, char decimal, const MissingWords& na) {
   const std::string_view text = strip_spaces(cell);
   Evidence evidence;
-  if (is_usually_missing(text)) {
+  if (is_missing(text, na)) {
     evidence.seen_ = text.empty() ? kEmpty : kMissingWord;
     return evidence;
   }
@@ -57,6 +59,7 @@ Evidence Evidence::of(std::string_view cell, char decimal) {
       evidence.allow(dtype, parses(dtype));
     }
     if (evidence.allows(DType::boolean)) evidence.seen_ |= kBoolWord;
+    if (evidence.is_text()) evidence.seen_ |= kWord;
     return evidence;
   }
   if (number->whole.size() > 1 && number->whole[0] == '0') return evidence;

@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <string_view>
 
-#include "rowcast/schema.h"
+#include "schema/schema_data.h"
 
 namespace rowcast {
 
 class Evidence {
  public:
-  static Evidence of(std::string_view cell, char decimal);
+  static Evidence of(std::string_view cell, char decimal, const MissingWords& na);
 
   void merge(Evidence other) {
     types_ &= other.types_;
@@ -19,6 +19,8 @@ class Evidence {
 
   [[nodiscard]] bool allows(DType dtype) const { return (types_ & bit(dtype)) != 0; }
   [[nodiscard]] bool is_text() const { return types_ == 0; }
+  /// Whether some cell is neither a number, a bool nor missing.
+  [[nodiscard]] bool has_words() const { return (seen_ & kWord) != 0; }
   [[nodiscard]] bool has_gaps() const { return (seen_ & (kEmpty | kMissingWord)) != 0; }
   /// Words such as "null" and nothing else, which are text unless numbers turn up.
   [[nodiscard]] bool has_only_missing_words() const { return (seen_ & ~kEmpty) == kMissingWord; }
@@ -33,6 +35,7 @@ class Evidence {
   static constexpr uint8_t kMissingWord = 2;
   static constexpr uint8_t kBoolWord = 4;
   static constexpr uint8_t kValue = 8;
+  static constexpr uint8_t kWord = 16;
 
   static constexpr uint16_t bit(DType dtype) { return uint16_t{1} << static_cast<int>(dtype); }
   void allow(DType dtype, bool allowed = true) { types_ |= allowed ? bit(dtype) : 0; }

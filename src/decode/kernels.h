@@ -39,6 +39,10 @@ struct DelimiterScan {
   bool irregular = false;  ///< A quote or line end that only the plain splitter can judge.
 };
 
+struct CellScan : DelimiterScan {
+  bool has_null = false;  ///< An escape is followed by N.
+};
+
 struct LineScan {
   size_t count = 0;
   bool complete = false;  ///< It reached the end, and did not stop at an odd quote or a full list.
@@ -54,7 +58,7 @@ struct TextShape {
   uint8_t highest_byte = 0;  ///< Rounded down to 0, 0x80, 0xC4 or 0xF0.
 };
 
-/// Marks a line end that is inside quotes.
+/// Marks a line end that is inside quotes, or escaped.
 inline constexpr uint32_t kQuotedLineEnd = uint32_t{1} << 31;
 
 struct NumberRules {
@@ -79,6 +83,10 @@ struct Kernels {
   DelimiterScan (*find_delimiters)(const char* text, uint32_t begin, uint32_t end,
                                    const Syntax& syntax, bool refuse_line_ends, uint32_t* found,
                                    uint64_t* doubled);
+  /// The same for any syntax. It lists where each cell starts and ends, with its quotes, and marks
+  /// the escapes too. The text must end with a delimiter.
+  CellScan (*find_cells)(const char* text, uint32_t begin, uint32_t end, const Syntax& syntax,
+                         uint32_t* before, uint32_t* ends, uint64_t* marks);
   /// Lists each `byte` in [begin, end) in both `found` and `again`, and returns how many.
   size_t (*find_byte)(const char* text, uint32_t begin, uint32_t end, char byte, uint32_t* found,
                       uint32_t* again);

@@ -12,6 +12,7 @@ void Tile::start(const Plan& plan, const Kernels* kernels, uint32_t width) {
   kernels_ = kernels;
   width_ = width;
   delimiter_ = plan.shape.syntax.delimiter;
+  delimiter_size_ = static_cast<uint32_t>(plan.shape.syntax.delimiter_size());
   size_ = 1;
   row_ends_.clear();
   has_empty_record_ = false;
@@ -19,27 +20,31 @@ void Tile::start(const Plan& plan, const Kernels* kernels, uint32_t width) {
 
 void Tile::add(std::string_view head, std::string_view tail) {
   const size_t size = head.size() + tail.size();
-  char* to = room_for(storage_, kPadding + size_ + size + 1) + kPadding + size_;
-  *std::ranges::copy(tail, std::ranges::copy(head, to).out).out = delimiter_;
-  size_ += static_cast<uint32_t>(size + 1);
-  row_ends_.push_back(size_ - 1);
+  char* to = room_for(storage_, kPadding + size_ + size + delimiter_size_) + kPadding + size_;
+  to = std::ranges::copy(tail, std::ranges::copy(head, to).out).out;
+  *to = delimiter_;
+  if (delimiter_size_ > 1) std::ranges::copy(plan_->shape.syntax.separator, to);
+  size_ += static_cast<uint32_t>(size + delimiter_size_);
+  row_ends_.push_back(size_ - delimiter_size_);
   has_empty_record_ |= size == 0;
 }
 
 void Tile::fill(std::span<const std::string_view> records, size_t most_bytes) {
   // Measuring first lets the cache misses of scattered records overlap.
   const Grammar grammar = plan_->grammar();
+  const std::optional<char> escape = plan_->shape.syntax.escape;
+  const uint32_t gap = delimiter_size_;
   row_ends_.resize(records.size());
   uint32_t* const ends = row_ends_.data();
   size_t count = 0;
   size_t size = 1;
   bool has_empty = false;
   for (; count < records.size() && size < most_bytes; ++count) {
-    const size_t length = without_line_end(records[count], grammar).size();
+    const size_t length = without_line_end(records[count], grammar, escape).size();
     if (length > kLongestRecord) break;
     has_empty |= length == 0;
-    size += length + 1;
-    ends[count] = static_cast<uint32_t>(size - 1);
+    size += length + gap;
+    ends[count] = static_cast<uint32_t>(size - gap);
   }
   row_ends_.resize(count);
   size_ = static_cast<uint32_t>(size);
@@ -47,40 +52,53 @@ void Tile::fill(std::span<const std::string_view> records, size_t most_bytes) {
 
   char* const all = room_for(storage_, kPadding + size) + kPadding;
   const char delimiter = delimiter_;
-  for (size_t i = 0, start = 1; i < count; start = ends[i++] + 1) {
+  for (size_t i = 0, start = 1; i < count; start = ends[i++] + gap) {
     if (ends[i] != start) std::memcpy(all + start, records[i].data(), ends[i] - start);
     all[ends[i]] = delimiter;
   }
+  for (size_t i = 0; gap > 1 && i < count; ++i)
+    std::ranges::copy(plan_->shape.syntax.separator, all + ends[i]);
 }
 
 bool Tile::suits_kernels() const {
   const Syntax& syntax = plan_->shape.syntax;
   // The kernel needs room for an offset a byte, too much for a huge record of few cells.
   const bool huge = size_ > (size_t{4} << 20) + size_t{32} * width_;
-  return kernels_ != nullptr && !huge && !is_line_end(delimiter_) &&
-         !(syntax.quoting && syntax.quote == delimiter_) &&
+  // An escaped space is no padding.
+  return kernels_ != nullptr && !huge && !(syntax.escape && syntax.trim) &&
+         !is_line_end(delimiter_) && !(syntax.quoting && syntax.quote == delimiter_) &&
          !(has_empty_record_ && plan_->grammar() == Grammar::decode_csv);
 }
 
 void Tile::index(std::span<uint8_t> bad_rows) {
+  const Syntax& syntax = plan_->shape.syntax;
+  had_quotes_ = syntax.quoting;
   std::memset(text() + size_, 0, kPadding);
   is_utf8_ = plan_->has_utf8_text && kernels_ != nullptr &&
-             static_cast<uint8_t>(delimiter_) < 0x80 && kernels_->is_utf8(text(), size_);
+             static_cast<uint8_t>(delimiter_) < 0x80 && is_ascii(syntax.separator) &&
+             kernels_->is_utf8(text(), size_);
   const bool vectored = suits_kernels();
   if (vectored) {
     room_for(delimiters_, size_);
     room_for(doubled_, size_ / 64);
   }
-  if (vectored && !plan_->schema->open_ended && index_all_rows()) return;
+  if (vectored && syntax.is_usual() && !plan_->schema->open_ended && index_all_rows()) return;
 
   unwrapped_.make_room(rows() * width_);
   all_ = unwrapped_.cells(text(), rows() * width_);
+  if (vectored && !syntax.is_usual() && index_dialect(0, rows())) return;
+  const bool is_usual = syntax.is_usual() && !syntax.uneven;
   for (size_t row = 0; row < rows(); ++row) {
-    if ((vectored && index_row(row)) || split_row(row)) continue;
+    if ((vectored && (is_usual ? index_row(row) : index_dialect(row, row + 1))) || split_row(row))
+      continue;
     bad_rows[row] = 1;
-    std::fill_n(&unwrapped_.before[row * width_], width_, 0);
-    std::fill_n(&unwrapped_.end[row * width_], width_, 1);
+    blank(row, 0);
   }
+}
+
+void Tile::blank(size_t row, size_t column) {
+  std::fill_n(&unwrapped_.before[row * width_ + column], width_ - column, 0);
+  std::fill_n(&unwrapped_.end[row * width_ + column], width_ - column, 1);
 }
 
 bool Tile::index_all_rows() {
@@ -94,6 +112,7 @@ bool Tile::index_all_rows() {
     if (ends[(row + 1) * width_ - 1] != row_ends_[row]) return false;
   }
   if (scan.escaped) kernels_->drop_bytes(text(), 1, size_, doubled_.data(), ends, scan.count);
+  had_quotes_ = scan.quoted;
   all_ = {text(), ends - 1, ends, scan.count};
   if (scan.quoted || syntax.trim) {
     unwrapped_.make_room(scan.count);
@@ -125,11 +144,12 @@ bool Tile::split_row(size_t row) {
                                     plan_->reads_whole_record(), raw_cells_);
   if (!plan_->allows_width(count, width_) || raw_cells_.back().fault != QuoteFault::none)
     return false;
-  for (size_t i = 0; i < width_; ++i) {
+  blank(row, raw_cells_.size());
+  for (size_t i = 0; i < raw_cells_.size(); ++i) {
     const RawCell& cell = raw_cells_[i];
     char* begin = text() + start + cell.begin;
     size_t size = cell.end - cell.begin;
-    if (cell.escaped) size = unescape(begin, size, syntax.quote);
+    if (cell.escaped) size = unescape(begin, size, syntax, cell.quoted);
     unwrapped_.set(row * width_ + i, text(), {begin, size});
   }
   return true;

@@ -35,22 +35,32 @@ class Tile {
   /// Whether all of the text is known to be UTF-8.
   [[nodiscard]] bool is_utf8() const { return is_utf8_; }
 
+  /// Whether any cell may have been quoted.
+  [[nodiscard]] bool had_quotes() const { return had_quotes_; }
+
  private:
   char* text() { return storage_.data() + kPadding; }
   [[nodiscard]] bool suits_kernels() const;
   bool index_all_rows();
   bool index_row(size_t row);
   bool split_row(size_t row);
+  // In tile_dialects.cc, for a syntax that is not usual, and for uneven rows.
+  bool index_dialect(size_t first_row, size_t end_row);
+  void unescape_cells(uint32_t begin, uint32_t end, size_t count, bool has_null);
+  /// Gives a row empty cells from `column` on.
+  void blank(size_t row, size_t column);
   /// Narrows the cells between `delimiters` to their content, as cells `first` and on.
   void unwrap(const uint32_t* delimiters, size_t count, bool any_quoted, size_t first);
   [[nodiscard]] uint32_t row_start(size_t row) const {
-    return row == 0 ? 1 : row_ends_[row - 1] + 1;
+    return row == 0 ? 1 : row_ends_[row - 1] + delimiter_size_;
   }
 
   const Plan* plan_ = nullptr;
   const Kernels* kernels_ = nullptr;
   uint32_t width_ = 0;
   char delimiter_ = ',';
+  uint32_t delimiter_size_ = 1;
+  bool had_quotes_ = false;
 
   std::vector<char> storage_;
   uint32_t size_ = 0;  ///< The text starts with one spare byte, for the first cell to follow.
@@ -61,6 +71,7 @@ class Tile {
   std::vector<uint32_t> delimiters_;
   std::vector<uint64_t> doubled_;
   CellList unwrapped_;
+  CellList found_;
   Cells all_{};
   CellList selected_;
   std::vector<RawCell> raw_cells_;

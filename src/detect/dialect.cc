@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "base/text.h"
+#include "decode/errors/advice.h"
 #include "decode/scalar/numbers.h"
 
 namespace rowcast {
@@ -26,7 +27,7 @@ struct Candidate {
     return count;
   }
 
-  [[nodiscard]] char delimiter() const { return sample.syntax.delimiter; }
+  [[nodiscard]] std::string delimiter() const { return sample.syntax.written_delimiter(); }
 
   // Most rows agree, or nearly all of those after a title.
   [[nodiscard]] bool is_steady() const {
@@ -46,6 +47,14 @@ struct Candidate {
 
   [[nodiscard]] bool has_values() const {
     return any_cell([](std::string_view cell) { return kind_of_cell(cell) == CellKind::value; });
+  }
+
+  [[nodiscard]] bool is_mostly_values() const {
+    ptrdiff_t lead = 0;
+    (void)any_cell([&](std::string_view cell) {
+      return lead += kind_of_cell(cell) == CellKind::value ? 1 : -1, false;
+    });
+    return lead >= 0;
   }
 
   // Whether every comma is a decimal mark, or is followed by a space as in prose.
@@ -74,27 +83,73 @@ void prefer(std::vector<Candidate>& candidates, Test test) {
   }
 }
 
-char choose(std::vector<Candidate> candidates, const SchemaData& schema) {
+std::string choose(std::vector<Candidate> candidates, const SchemaData& schema) {
   prefer(candidates, [&](const Candidate& c) { return c.suits(schema); });
   size_t most = 0;
   for (const Candidate& c : candidates) most = std::max(most, c.lines);
   prefer(candidates, [&](const Candidate& c) { return 10 * c.lines >= 8 * most; });
   prefer(candidates,
-         [](const Candidate& c) { return c.delimiter() == '\t' || c.delimiter() == '\x01'; });
+         [](const Candidate& c) { return c.delimiter() == "\t" || c.delimiter() == "\x01"; });
   // A header has the delimiter, and seldom what the cells below it hold.
   size_t first = SIZE_MAX;
   for (const Candidate& c : candidates) first = std::min(first, c.vote.first_row);
   prefer(candidates,
          [&](const Candidate& c) { return c.vote.first_row == first && c.lines == most; });
   prefer(candidates, [](const Candidate& c) { return c.has_values(); });
-  if (std::ranges::any_of(candidates, [](const Candidate& c) { return c.delimiter() == ','; })) {
+  if (std::ranges::any_of(candidates, [](const Candidate& c) { return c.delimiter() == ","; })) {
     prefer(candidates,
-           [](const Candidate& c) { return c.delimiter() == ';' && c.explains_commas(); });
+           [](const Candidate& c) { return c.delimiter() == ";" && c.explains_commas(); });
   }
   if (candidates.size() == 1) return candidates[0].delimiter();
-  throw std::invalid_argument(concat("both ", shown(concat(candidates[0].delimiter())), " and ",
-                                     shown(concat(candidates[1].delimiter())),
+  throw std::invalid_argument(concat("both ", shown(candidates[0].delimiter()), " and ",
+                                     shown(candidates[1].delimiter()),
                                      " split the rows evenly; set delimiter="));
+}
+
+std::optional<Candidate> try_delimiter(std::string_view head, Framing framing,
+                                       std::string_view delimiter) {
+  if (head.find(delimiter == kSpaces ? " " : delimiter) == std::string_view::npos)
+    return std::nullopt;
+  if (framing.syntax.quoting && delimiter[0] == framing.syntax.quote) return std::nullopt;
+  if (delimiter != kSpaces && delimiter[0] == framing.syntax.escape) return std::nullopt;
+  framing.syntax.set_delimiter(delimiter);
+  Sample sample(head, framing, 1);
+  const Sample::Vote vote = sample.usual_width(2);
+  return vote.rows != 0 ? std::optional(Candidate{std::move(sample), vote}) : std::nullopt;
+}
+
+// Whether a schema by position was written for the empty columns that single spaces leave.
+bool counts_on_empty_columns(const Candidate& single, const SchemaData& schema) {
+  if (is_inferring(schema) || !column_names_used(schema).empty() || !single.suits(schema))
+    return false;
+  std::vector<size_t> empty(single.vote.width);
+  for (size_t row = 0; row < single.sample.size(); ++row) {
+    if (single.sample.width(row) != single.vote.width) return false;
+    const std::vector<std::string_view> cells = single.sample.cells(row);
+    for (size_t i = 0; i < cells.size(); ++i) empty[i] += cells[i].empty() ? 1 : 0;
+  }
+  const auto is_mixed = [&](size_t count) { return count != 0 && count != single.vote.rows; };
+  const auto takes_empty = [&](const Positions& taken) {
+    return std::ranges::any_of(taken, [&](uint32_t at) { return empty[at] != 0; });
+  };
+  return std::ranges::none_of(empty, is_mixed) &&
+         std::ranges::none_of(bind_columns(schema, static_cast<uint32_t>(empty.size()), {}),
+                              takes_empty);
+}
+
+// Single spaces, unless runs of them split the rows otherwise and as evenly.
+std::optional<Candidate> try_spaces(std::string_view head, const Framing& framing,
+                                    const SchemaData& schema) {
+  std::optional<Candidate> single = try_delimiter(head, framing, " ");
+  std::optional<Candidate> runs = try_delimiter(head, framing, kSpaces);
+  if (!single || !runs) return single ? single : runs;
+  const bool differ =
+      runs->vote.rows != single->vote.rows || runs->vote.width != single->vote.width;
+  const bool fits = runs->suits(schema) || !single->suits(schema);
+  return differ && fits && runs->vote.rows >= single->vote.rows &&
+                 !counts_on_empty_columns(*single, schema)
+             ? runs
+             : single;
 }
 
 // Whether the mark could as well be grouping thousands, as in "1,234".
@@ -115,7 +170,9 @@ struct DecimalVotes {
     if (is_usually_missing(cell)) return;
     const char mark = cell.find(',') != std::string_view::npos ? ',' : '.';
     const std::optional<DecimalText> number = DecimalText::scan(cell, mark);
-    ++(number ? numbers : others);
+    const bool is_grouped = !number && mark == ',' && has_grouped_digits(cell, ',');
+    commas += is_grouped ? 1 : 0;
+    ++(number || is_grouped ? numbers : others);
     if (!number || number->fraction.empty()) return;
     if (!may_group_digits(*number)) {
       ++(mark == ',' ? commas : points);
@@ -129,17 +186,9 @@ struct DecimalVotes {
 
 }  // namespace
 
-char detect_delimiter(std::string_view head, Framing framing, const SchemaData& schema) {
+std::string detect_delimiter(std::string_view head, Framing framing, const SchemaData& schema) {
   framing.syntax.trim = schema.dialect.trim.value_or(true);
   std::vector<Candidate> candidates;
-  const auto consider = [&](char delimiter) {
-    if (head.find(delimiter) == std::string_view::npos) return;
-    if (framing.syntax.quoting && delimiter == framing.syntax.quote) return;
-    framing.syntax.delimiter = delimiter;
-    Sample sample(head, framing, 1);
-    const Sample::Vote vote = sample.usual_width(2);
-    if (vote.rows != 0) candidates.push_back({std::move(sample), vote});
-  };
   const auto separates_lists = [&](char c) {
     return std::ranges::any_of(schema.fields,
                                [&](const Field& f) { return f.list && f.list->separator == c; });
@@ -148,33 +197,52 @@ char detect_delimiter(std::string_view head, Framing framing, const SchemaData& 
     // A list's separator is the delimiter too only where quotes tell them apart.
     if (!separates_lists(delimiter) || head.find(framing.syntax.quote) != std::string_view::npos ||
         (delimiter == ',' && least_width(schema) > 1)) {
-      consider(delimiter);
+      if (auto found = try_delimiter(head, framing, {&delimiter, 1}))
+        candidates.push_back(std::move(*found));
     }
   }
   const Dialect& dialect = schema.dialect;
   const bool needs_several =
-      dialect.width.value_or(1) > 1 || (dialect.names && dialect.names->size() > 1) ||
+      dialect.uneven.value_or(false) || dialect.width.value_or(1) > 1 ||
+      (dialect.names && dialect.names->size() > 1) ||
       (!is_inferring(schema) && (least_width(schema) > 1 || column_names_used(schema).size() > 1));
   const auto steady = [](const Candidate& c) { return c.is_steady(); };
+  // MovieLens' "::" is also in code and addresses, so it must find what the others do not.
+  if (const auto colons = try_delimiter(head, framing, "::");
+      colons && colons->is_steady() && colons->suits(schema) && !separates_lists(':')) {
+    const bool is_better =
+        colons->has_values() || (needs_several && std::ranges::none_of(candidates, steady));
+    const auto is_rival = [&](const Candidate& c) {
+      return c.is_steady() && c.vote.rows >= colons->vote.rows && c.has_values();
+    };
+    if (is_better &&
+        colons->sample.cells(colons->vote.first_row)[0].find(':') == std::string_view::npos &&
+        std::ranges::none_of(candidates, is_rival))
+      return "::";
+  }
   if (std::ranges::none_of(candidates, steady) && !separates_lists(' ')) {
-    // Prose has spaces too, so they must split every row alike.
-    consider(' ');
-    if (!candidates.empty() && candidates.back().delimiter() == ' ') {
-      const Candidate& c = candidates.back();
-      const bool even = c.vote.first_row == 0 && 10 * c.vote.rows >= 8 * c.sample.size();
-      if (!needs_several && !(even && c.has_values())) candidates.pop_back();
+    // Prose has spaces too, so they must split every row alike, or set numbers apart.
+    if (std::optional<Candidate> c = try_spaces(head, framing, schema)) {
+      const bool even = c->vote.first_row == 0 && 10 * c->vote.rows >= 8 * c->sample.size();
+      const bool numeric = is_inferring(schema) && c->vote.rows >= 2 &&
+                           c->sample.size() - c->vote.first_row == c->vote.rows &&
+                           c->is_mostly_values();
+      if (needs_several || numeric || (even && c->has_values()))
+        candidates.push_back(std::move(*c));
     }
   }
   if (!needs_several && std::ranges::none_of(candidates, steady)) candidates.clear();
   prefer(candidates, steady);
-  if (candidates.empty()) return dialect.decimal == ',' || separates_lists(',') ? '\t' : ',';
+  if (candidates.empty()) return dialect.decimal == ',' || separates_lists(',') ? "\t" : ",";
   if (dialect.decimal == ',')
-    prefer(candidates, [](const Candidate& c) { return c.delimiter() != ','; });
+    prefer(candidates, [](const Candidate& c) { return c.delimiter() != ","; });
   return choose(std::move(candidates), schema);
 }
 
-bool detect_trim(const Sample& sample, size_t first) {
-  if (!sample.holds(' ') && (sample.syntax.delimiter == '\t' || !sample.holds('\t'))) return false;
+Padding detect_padding(const Sample& sample, size_t first) {
+  if (sample.syntax.spaced) return Padding::none;
+  if (!sample.holds(' ') && (sample.syntax.delimiter == '\t' || !sample.holds('\t')))
+    return Padding::none;
   Syntax syntax = sample.syntax;
   syntax.trim = true;
   size_t padded = 0;
@@ -186,16 +254,17 @@ bool detect_trim(const Sample& sample, size_t first) {
     for (size_t i = 1; i < cells.size(); ++i) {
       if (cells[i].begin == cells[i].end) continue;
       const char before = record[cells[i - 1].next];
-      const char after = record[std::min(cells[i].next - 1, record.size()) - 1];
+      const char after =
+          record[std::min(cells[i].next - syntax.delimiter_size(), record.size()) - 1];
       ++(syntax.is_padding(before) || syntax.is_padding(after) ? padded : bare);
     }
     if (padded == 0 && bare >= 64) break;
   }
-  return padded != 0 && padded >= 4 * bare;
+  return padded == 0 ? Padding::none : padded >= 4 * bare ? Padding::usual : Padding::some;
 }
 
 std::optional<char> detect_decimal(const Sample& sample, size_t first, const Positions* columns) {
-  if (sample.syntax.delimiter == ',' || !sample.holds(',')) return std::nullopt;
+  if (sample.syntax.written_delimiter() == "," || !sample.holds(',')) return std::nullopt;
   std::vector<DecimalVotes> votes;
   for (size_t row = first; row < sample.size(); ++row) {
     const std::vector<std::string_view> cells = sample.cells(row);

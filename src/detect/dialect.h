@@ -14,10 +14,13 @@ inline bool is_inferring(const SchemaData& schema) {
   return schema.fields.empty() || schema.grammar == Grammar::lossless;
 }
 
-char detect_delimiter(std::string_view head, Framing framing, const SchemaData& schema);
+/// As the option is written.
+std::string detect_delimiter(std::string_view head, Framing framing, const SchemaData& schema);
 
-/// Whether cells are set off by spaces, in the rows from `first` on.
-bool detect_trim(const Sample& sample, size_t first);
+enum class Padding : uint8_t { none, some, usual };
+
+/// How often cells are set off by spaces, in the rows from `first` on.
+Padding detect_padding(const Sample& sample, size_t first);
 
 /// From `columns`, or from all if it is null. Nothing if no cell has a decimal mark.
 std::optional<char> detect_decimal(const Sample& sample, size_t first, const Positions* columns);

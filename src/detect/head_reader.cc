@@ -18,6 +18,14 @@ constexpr size_t kHeadBytes = size_t{32} << 10;
 constexpr size_t kLongestFirstRecords = size_t{1} << 20;
 constexpr size_t kMostBlankBytes = kLongestRecord - (size_t{4} << 20);
 
+bool has_odd_quotes(std::string_view line, const Syntax& syntax) {
+  if (!syntax.escape) return std::ranges::count(line, syntax.quote) % 2 == 1;
+  bool is_odd = false;
+  for (size_t at = 0; at < line.size(); at += line[at] == syntax.escape ? 2 : 1)
+    is_odd ^= line[at] == syntax.quote;
+  return is_odd;
+}
+
 }  // namespace
 
 HeadReader::HeadReader(Source& source, std::string name, size_t block)
@@ -88,7 +96,8 @@ void HeadReader::skip_to(TextPosition target) {
 std::string_view HeadReader::head(const Framing& framing) {
   const char quote = framing.syntax.quote;
   // Whichever the delimiter turns out to be, a row of empty cells shows nothing else.
-  const std::string blank = concat(" \t\r\n,;|\x01", framing.syntax.delimiter, quote);
+  const std::string blank =
+      concat(" \t\r\n,;|\x01", framing.syntax.delimiter, framing.syntax.separator, quote);
   const std::string& comment = framing.comment;
   bool in_quotes = false;
   size_t size = 0;
@@ -114,7 +123,7 @@ std::string_view HeadReader::head(const Framing& framing) {
     ++passed;
     if (!in_quotes && !comment.empty() && line.starts_with(comment)) continue;
     const bool toggles = framing.syntax.quoting && line.find(quote) != std::string_view::npos &&
-                         std::ranges::count(line, quote) % 2 == 1;
+                         has_odd_quotes(line, framing.syntax);
     if (!toggles && line.find_first_not_of(blank) == std::string_view::npos) continue;
     in_quotes ^= toggles;
     lines += in_quotes ? 0 : 1;

@@ -26,7 +26,7 @@ class Tally {
 
 Tally tally_row(const Sample& sample, size_t row) {
   Tally tally;
-  for (const std::string_view cell : sample.cells(row)) tally.add(kind_of_cell(cell));
+  for (const std::string_view cell : sample.cells(row)) tally.add(sample.kind_of(cell));
   return tally;
 }
 
@@ -34,6 +34,7 @@ Tally tally_row(const Sample& sample, size_t row) {
 struct Tops {
   Tally of_numbers;
   Tally of_others;
+  Tally of_gaps;
 };
 
 Tops tally_tops(const Sample& sample, size_t row) {
@@ -42,15 +43,17 @@ Tops tally_tops(const Sample& sample, size_t row) {
   for (size_t below = row + 1; below < sample.size(); ++below) {
     const std::vector<std::string_view> cells = sample.cells(below);
     for (size_t i = 0; i < std::min(cells.size(), top.size()); ++i)
-      columns[i].add(kind_of_cell(cells[i]));
+      columns[i].add(sample.kind_of(cells[i]));
   }
   Tops tops;
   for (size_t i = 0; i < top.size(); ++i) {
     const Tally& column = columns[i];
     if (column[CellKind::value] > column[CellKind::word] + column[CellKind::other]) {
-      tops.of_numbers.add(kind_of_cell(top[i]));
+      tops.of_numbers.add(sample.kind_of(top[i]));
     } else if (column[CellKind::other] != 0 && column[CellKind::word] == 0) {
-      tops.of_others.add(kind_of_cell(top[i]));
+      tops.of_others.add(sample.kind_of(top[i]));
+    } else if (column.filled() == column[CellKind::missing]) {
+      tops.of_gaps.add(sample.kind_of(top[i]));
     }
   }
   return tops;
@@ -110,7 +113,9 @@ std::optional<bool> has_words_for_numbers(const Sample& sample, size_t row,
       const bool listed =
           field.na && !cells[column].empty() && is_missing(cells[column], field, schema.grammar);
       const CellKind kind = listed ? CellKind::missing : kind_of_cell(cells[column]);
-      if (kind == CellKind::value) return false;
+      if (kind == CellKind::value ||
+          (field.dtype == DType::boolean && is_bool_letter(cells[column])))
+        return false;
       // pandas leaves the name of its index, the first column, blank.
       if (kind != CellKind::empty || column != 0) tally.add(kind);
     }
@@ -132,7 +137,7 @@ std::optional<bool> has_words_above_numbers(const Sample& sample, size_t row) {
   }
   if (words != 0 || values != 0) return words != 0;
   if (tops.of_others[CellKind::word] != 0) return true;
-  if (row + 1 == sample.size() && tally_row(sample, row)[CellKind::value] != 0) return false;
+  if (tops.of_gaps[CellKind::value] != 0) return false;
   if (tops.of_numbers.filled() + tops.of_numbers[CellKind::empty] != 0 &&
       tops.of_numbers[CellKind::other] == 0) {
     // Only gaps above the numbers: a header if the one gap is the blank name of an index.
@@ -161,15 +166,19 @@ TableStart find_table_start(const Sample& sample, const SchemaData& schema) {
     if (row && !made_up) return {*row, true};
   }
 
-  const size_t row = dialect.skip_rows ? 0 : count_title_rows(sample, may_have_header);
+  const size_t row =
+      dialect.skip_rows || sample.syntax.uneven ? 0 : count_title_rows(sample, may_have_header);
   if (dialect.header) return {row, *dialect.header};
   if (sample.width(row) == 0) return {row, false};
   std::optional<bool> header =
       inferring ? std::nullopt : has_words_for_numbers(sample, row, schema);
   if (!header) header = has_words_above_numbers(sample, row);
-  if (header) return {row, *header, *header && (!inferring || dialect.names)};
+  if (header) {
+    if (!*header) return {row, false, Guess::has_numbers};
+    return {row, true, !inferring || dialect.names ? Guess::has_words : Guess::none};
+  }
   if (dialect.names) return {row, false};
-  if (inferring || by_name) return {row, true};
+  if (inferring || by_name) return {row, true, inferring ? Guess::all_text : Guess::none};
   if (sample.width(row) < least_width(schema)) return {row, false};
   throw std::invalid_argument(
       "all columns are text, so the first row may or may not be a header; set header=True or "

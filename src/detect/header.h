@@ -5,10 +5,18 @@
 
 namespace rowcast {
 
+/// Why the first row is taken for what it is, where the user may want to know.
+enum class Guess : uint8_t {
+  none,
+  has_words,    ///< Where a schema's numbers belong.
+  has_numbers,  ///< So it is data.
+  all_text,     ///< Nothing shows that it is not a header.
+};
+
 struct TableStart {
   size_t row = 0;  ///< The header, or else the first record. The rows before it are a title.
   bool header = false;
-  bool guessed = false;  ///< Taken for a header only because it has words where numbers belong.
+  Guess guess = Guess::none;
 };
 
 /// The sample has at least one row.

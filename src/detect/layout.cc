@@ -4,8 +4,9 @@
 #include <stdexcept>
 
 #include "base/text.h"
+#include "detect/columns.h"
 #include "detect/dialect.h"
-#include "detect/header.h"
+#include "detect/doubts.h"
 
 namespace rowcast {
 namespace {
@@ -29,66 +30,10 @@ void refuse_binary(std::string_view head) {
   }
 }
 
-// The header's own names bind, unless the schema's names replace them all.
-void apply_header(RecordShape& shape, const Sample& sample, size_t row, const SchemaData& schema) {
-  const Dialect& dialect = schema.dialect;
-  if (sample.width(row) == 0)
-    throw std::invalid_argument(
-        "the header has a quote that is not closed properly; mend it, or set quote=\"\"");
-  shape.names = sample.names(row);
-  // Some writers end only the header, or only the rows, with a delimiter.
-  const size_t usual = row + 1 < sample.size() ? sample.width(row + 1) : 0;
-  if (usual + 1 == shape.names.size() && usual != 0 && sample.cells(row).back().empty())
-    shape.names.pop_back();
-  bool trailing = usual == shape.names.size() + 1;
-  for (size_t below = row + 1; trailing && below < sample.size(); ++below) {
-    trailing = sample.width(below) == usual && sample.cells(below).back().empty();
-  }
-  if (trailing) {
-    shape.names.emplace_back();
-    shape.names = names_from_header(shape.names);
-  }
-  if (dialect.names && dialect.names->size() == shape.names.size()) {
-    NameIndex header(shape.names);
-    const auto written = [&](const std::string& name) { return header.find(name).has_value(); };
-    if (std::ranges::none_of(*dialect.names, written)) shape.names = *dialect.names;
-  }
-  shape.width = static_cast<uint32_t>(shape.names.size());
-  if (dialect.width && *dialect.width != shape.width) {
-    throw std::invalid_argument(concat("the header has ", counted(shape.width, "column"),
-                                       ", but width is ", *dialect.width));
-  }
-}
-
-void find_columns(RecordShape& shape, const Sample& sample, const TableStart& start,
-                  const SchemaData& schema) {
-  const Dialect& dialect = schema.dialect;
-  if (start.header && !is_tensorflow(schema.grammar)) {
-    apply_header(shape, sample, start.row, schema);
-  } else if (dialect.names) {
-    shape.names = *dialect.names;
-    shape.width = static_cast<uint32_t>(shape.names.size());
-  } else if (dialect.width) {
-    shape.width = *dialect.width;
-  } else {
-    // A first record that most others contradict is itself the bad one.
-    const Sample::Vote usual = sample.usual_width(is_inferring(schema) ? 1 : least_width(schema));
-    const size_t first = sample.width(start.row);
-    const bool outvoted = 2 * usual.rows > sample.size() - start.row || first < least_width(schema);
-    shape.width = static_cast<uint32_t>(
-        std::max<size_t>(outvoted && usual.rows != 0 ? usual.width : first, 1));
-    if (first == 0 && usual.rows == 0) shape.width = least_width(schema);
-  }
-  if (shape.width > kMostColumns)
-    throw std::invalid_argument("the file is over the limit of 1,000,000 columns");
-  if (shape.names.empty() && (is_inferring(schema) || !column_names_used(schema).empty())) {
-    for (size_t i = 0; i < shape.width; ++i) shape.names.push_back(default_name(i));
-  }
-}
-
 std::optional<char> find_decimal(const Sample& sample, size_t first, const RecordShape& shape,
                                  const SchemaData& schema) {
-  if (schema.dialect.decimal || shape.syntax.delimiter == ',') return schema.dialect.decimal;
+  if (schema.dialect.decimal || shape.syntax.written_delimiter() == ",")
+    return schema.dialect.decimal;
   if (!sample.holds(',')) return std::nullopt;
   if (is_inferring(schema)) return detect_decimal(sample, first, nullptr);
   const std::vector<Positions> bound = bind_columns(schema, shape.width, shape.names);
@@ -116,7 +61,7 @@ Blanks blanks_for(const SchemaData& schema, uint32_t width) {
 // Moves to the start of a row of the sample, or past its line end.
 void move_to(HeadReader& reader, std::string_view head, const Sample& sample, size_t row,
              bool past) {
-  const std::string_view record = sample.records.text[row];
+  const std::string_view record = sample.raw(row);
   reader.skip_to(
       {reader.position().offset + (record.data() - head.data()), sample.records.lines[row]});
   if (!past) return;
@@ -130,8 +75,7 @@ void move_to(HeadReader& reader, std::string_view head, const Sample& sample, si
   reader.skip_lines(lines);
 }
 
-void detect_table(Detected& found, HeadReader& reader, const std::string& name,
-                  const SchemaData& schema, uint64_t& line) {
+void detect_table(Detected& found, HeadReader& reader, const SchemaData& schema, uint64_t& line) {
   const Dialect& dialect = schema.dialect;
   Syntax& syntax = found.framing.syntax;
   const auto read_head = [&] {
@@ -149,8 +93,9 @@ void detect_table(Detected& found, HeadReader& reader, const std::string& name,
   }
   line = reader.position().line;
   if (!dialect.encoding && !is_tensorflow(schema.grammar)) refuse_binary(head);
-  if (!dialect.delimiter)
-    syntax.delimiter = declared ? *declared : detect_delimiter(head, found.framing, schema);
+  if (!delimiter_of(dialect))
+    syntax.set_delimiter(declared ? concat(*declared)
+                                  : detect_delimiter(head, found.framing, schema));
 
   if (is_tensorflow(schema.grammar)) found.framing.blanks = blanks_for(schema, 0);
   syntax.trim = dialect.trim.value_or(true);
@@ -160,22 +105,23 @@ void detect_table(Detected& found, HeadReader& reader, const std::string& name,
     sample = Sample(head, found.framing, line);
   }
   if (sample.size() == 0) return;
+  sample.na = schema.na;
   const TableStart start = find_table_start(sample, schema);
   line = sample.records.lines[start.row];
   const size_t first = start.row + (start.header ? 1 : 0);
-  if (!dialect.trim) syntax.trim = detect_trim(sample, first);
+  if (!dialect.trim) {
+    const Padding padding = detect_padding(sample, first);
+    syntax.trim = padding == Padding::usual;
+    found.has_padding = padding != Padding::none;
+  }
   found.shape.syntax = syntax;
-  find_columns(found.shape, sample, start, schema);
+  find_columns(found, sample, start, schema);
   found.decimal = find_decimal(sample, first, found.shape, schema);
   found.shape.syntax.decimal = syntax.decimal = found.decimal.value_or('.');
   found.framing.blanks = blanks_for(schema, found.shape.width);
   found.header = start.header;
   if (start.row != 0) found.skip_rows = line - 1;
-  if (start.guessed) {
-    found.notice =
-        concat(printable(name), ", line ", line, ": read ", shown(sample.records.text[start.row]),
-               " as a header, since it has words where numbers belong; set header= to settle it");
-  }
+  find_doubts(found, sample, start, schema);
   // Blank lines above a headerless table are its rows only if the user asks to keep them.
   if (start.header || start.row != 0 || found.framing.blanks == Blanks::drop_trailing) {
     move_to(reader, head, sample, start.row, start.header);
@@ -207,7 +153,7 @@ Detected detect_layout(HeadReader& reader, const std::string& name, const Schema
   reader.skip_lines(found.skip_rows);
   uint64_t line = 1;
   try {
-    detect_table(found, reader, name, schema, line);
+    detect_table(found, reader, schema, line);
   } catch (const std::invalid_argument& doubt) {
     throw layout_error(name, line, doubt.what());
   }

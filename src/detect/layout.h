@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "base/notices.h"
 #include "detect/head_reader.h"
 #include "io/decompress.h"
 #include "rowcast/error.h"
@@ -19,7 +20,8 @@ struct Detected {
   bool header = false;
   uint64_t skip_rows = 0;
   std::optional<char> decimal;  ///< If it was set, or some number showed it.
-  std::string notice;           ///< A warning for the user, or empty.
+  bool has_padding = false;     ///< Some cell is set off by spaces.
+  std::vector<Notice> doubts;
 };
 
 /// Leaves the reader at the first record. `utf8` overrides the schema's encoding.
@@ -38,7 +40,9 @@ struct FileLayout {
   /// The options that reading used, except for names and width, which the plan has.
   Dialect dialect;
   std::shared_ptr<const Plan> plan;  ///< Null if the file's first lines hold no record.
-  std::string notice;                ///< A warning for the user, or empty.
+  bool has_padding = false;
+  std::vector<Notice> doubts;
+  std::shared_ptr<Notices> notices;  ///< For the doubts that arise on the way through it.
 };
 
 /// Throws if a file with no plan turns out to have a record, on `line`.

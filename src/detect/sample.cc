@@ -5,6 +5,7 @@
 
 #include "base/encoding.h"
 #include "base/text.h"
+#include "decode/kernels.h"
 #include "decode/scalar/numbers.h"
 
 namespace rowcast {
@@ -18,6 +19,27 @@ Sample::Sample(std::string_view text, const Framing& framing, uint64_t first_lin
   const std::string_view rest = text.substr(used);
   if (size() < 2 || rest.find_first_of("\r\n") >= rest.size() - 1)
     frame(rest, true, framing, line, records);
+  convert();
+}
+
+Sample::Sample(Records framed, Syntax written)
+    : records(std::move(framed)), syntax(std::move(written)) {
+  convert();
+}
+
+void Sample::convert() {
+  if (syntax.encoding.empty()) return;
+  raw_.assign(records.text.begin(), records.text.end());
+  Transcoder transcoder(syntax.encoding);
+  std::string text;
+  std::vector<size_t> ends;
+  for (const std::string_view record : raw_) {
+    transcoder.convert_whole(record, text);
+    ends.push_back(text.size());
+  }
+  converted_ = std::make_shared<const std::string>(text + std::string(kPadding, '\0'));
+  for (size_t row = 0, start = 0; row < size(); start = ends[row++])
+    records.text[row] = std::string_view(*converted_).substr(start, ends[row] - start);
 }
 
 std::span<const RawCell> Sample::split(size_t row) const {
@@ -47,7 +69,8 @@ size_t Sample::width(size_t row) const {
 
 size_t Sample::count_cells(size_t row, bool may_be_quoted) const {
   const std::string_view record = records.text[row];
-  if (!may_be_quoted || record.find(syntax.quote) == std::string_view::npos) {
+  if (syntax.is_usual() &&
+      (!may_be_quoted || record.find(syntax.quote) == std::string_view::npos)) {
     // A narrow counter vectorises far better than std::count's. The text is padded.
     size_t count = 1;
     const char delimiter = syntax.delimiter;
@@ -76,17 +99,12 @@ std::vector<std::string_view> Sample::cells(size_t row) const {
 }
 
 std::vector<std::string> Sample::names(size_t row) const {
-  std::string converted;
-  std::string_view record = records.text[row];
-  if (!syntax.encoding.empty()) {
-    Transcoder(syntax.encoding).convert_whole(record, converted);
-    record = converted;
-  }
+  const std::string_view record = records.text[row];
   std::vector<RawCell> cells;
   split_record(record, syntax, Grammar::standard, kMostColumns + 1, false, cells);
   std::vector<std::string> texts;
   texts.reserve(cells.size());
-  for (const RawCell& cell : cells) texts.push_back(cell_text(record, cell, syntax.quote));
+  for (const RawCell& cell : cells) texts.push_back(cell_text(record, cell, syntax));
   return names_from_header(texts);
 }
 
@@ -102,6 +120,10 @@ Sample::Vote Sample::usual_width(size_t least) const {
       best = vote;
   }
   return best;
+}
+
+CellKind Sample::kind_of(std::string_view cell) const {
+  return na && !cell.empty() && is_missing(cell, na) ? CellKind::missing : kind_of_cell(cell);
 }
 
 CellKind kind_of_cell(std::string_view cell) {

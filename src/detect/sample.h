@@ -12,10 +12,20 @@
 
 namespace rowcast {
 
+enum class CellKind : uint8_t {
+  empty,
+  missing,
+  value,  ///< A number, with either decimal mark, or a bool.
+  word,
+  other,  ///< Such as "12%", "3rd" or "-".
+};
+
+CellKind kind_of_cell(std::string_view cell);
+
 struct Sample {
   /// Frames `text`, which is followed by padding, leaving out blank rows.
   Sample(std::string_view text, const Framing& framing, uint64_t first_line);
-  Sample(Records framed, Syntax written) : records(std::move(framed)), syntax(std::move(written)) {}
+  Sample(Records framed, Syntax written);
 
   [[nodiscard]] size_t size() const { return records.size(); }
   [[nodiscard]] bool holds(char byte) const;
@@ -23,6 +33,7 @@ struct Sample {
   [[nodiscard]] size_t width(size_t row) const;
   /// Without quotes or spaces around them. Doubled quotes stay doubled.
   [[nodiscard]] std::vector<std::string_view> cells(size_t row) const;
+  [[nodiscard]] CellKind kind_of(std::string_view cell) const;
   /// The record as a header.
   [[nodiscard]] std::vector<std::string> names(size_t row) const;
 
@@ -34,13 +45,23 @@ struct Sample {
   /// The most common width of at least `least`, and on a tie the earliest.
   [[nodiscard]] Vote usual_width(size_t least) const;
 
-  Records records;
+  /// Where the record is in the text that was given.
+  [[nodiscard]] std::string_view raw(size_t row) const {
+    return raw_.empty() ? records.text[row] : raw_[row];
+  }
+
+  Records records;  ///< As UTF-8, since a byte of a character may look like a delimiter.
   Syntax syntax;
+  MissingWords na;  ///< Beside the usual ones.
 
  private:
+  void convert();
   /// Valid until the next call.
   [[nodiscard]] std::span<const RawCell> split(size_t row) const;
   [[nodiscard]] size_t count_cells(size_t row, bool may_be_quoted) const;
+
+  std::vector<std::string_view> raw_;
+  std::shared_ptr<const std::string> converted_;
 
   // Detection asks the same questions again and again, for each of perhaps thousands of files.
   mutable std::vector<size_t> widths_;
@@ -48,15 +69,5 @@ struct Sample {
   mutable std::vector<std::string_view> cells_;
   mutable size_t split_row_ = SIZE_MAX;  ///< The row of `cells_`.
 };
-
-enum class CellKind : uint8_t {
-  empty,
-  missing,
-  value,  ///< A number, with either decimal mark, or a bool.
-  word,
-  other,  ///< Such as "12%", "3rd" or "-".
-};
-
-CellKind kind_of_cell(std::string_view cell);
 
 }  // namespace rowcast

@@ -96,16 +96,25 @@ class Framer {
     return line - std::exchange(line_, line);
   }
 
+  [[nodiscard]] size_t next_quote(size_t at) const {
+    if (!syntax_.escape) return text_.find(syntax_.quote, at);
+    for (; at < text_.size(); at += text_[at] == syntax_.escape ? 2 : 1) {
+      if (text_[at] == syntax_.quote) return at;
+    }
+    return std::string_view::npos;
+  }
+
   // Where the cell that opens at `open` is followed by its delimiter, a line end or the end of the
   // text. Nothing if its quotes are not well formed.
   [[nodiscard]] std::optional<size_t> after_quoted(size_t open) const {
     for (size_t at = open + 1;; at += 2) {
-      at = text_.find(syntax_.quote, at);
+      at = next_quote(at);
       if (at == std::string_view::npos) return last_ ? std::nullopt : std::optional(text_.size());
       size_t after = at + 1;
       while (after < text_.size() && syntax_.is_padding(text_[after])) ++after;
-      if (after == text_.size() || text_[after] == syntax_.delimiter || is_line_end(text_[after]))
+      if (after == text_.size() || syntax_.delimits(text_, after) || is_line_end(text_[after]))
         return after;
+      if (!last_ && syntax_.separator.starts_with(text_.substr(after))) return text_.size();
       if (text_[at + 1] != syntax_.quote) return std::nullopt;
     }
   }
@@ -113,14 +122,17 @@ class Framer {
   bool frame_one() {
     if (at_comment()) return finish(next_line_end(at_), 0);
     uint64_t inner_lines = 0;
-    for (size_t at = at_;; ++at) {
+    for (size_t at = at_;; at += syntax_.delimiter_size()) {
       while (at < text_.size() && syntax_.is_padding(text_[at])) ++at;
       if (syntax_.quoting && at < text_.size() && text_[at] == syntax_.quote) {
         const std::optional<size_t> after = after_quoted(at);
         if (!after) return finish(next_line_end(at), inner_lines);
         for (; at < *after; ++at) inner_lines += ends_line(at) ? 1 : 0;
       }
-      while (at < text_.size() && text_[at] != syntax_.delimiter && !is_line_end(text_[at])) ++at;
+      for (; at < text_.size() && !syntax_.delimits(text_, at) && !is_line_end(text_[at]); ++at) {
+        if (text_[at] == syntax_.escape && at + 1 < text_.size())
+          inner_lines += is_line_end(text_[++at]) && ends_line(at) ? 1 : 0;
+      }
       if (at == text_.size() || is_line_end(text_[at])) return finish(at, inner_lines);
     }
   }
@@ -152,8 +164,9 @@ class Framer {
     if (record.empty() || framing_.blanks == Blanks::drop_lines) return record.empty();
     bool delimited = false;
     for (size_t at = 0; at < record.size(); ++at) {
-      if (record[at] == syntax_.delimiter) {
+      if (!syntax_.spaced && syntax_.delimits(record, at)) {
         delimited = true;
+        at += syntax_.delimiter_size() - 1;
       } else if (syntax_.quoting && record[at] == syntax_.quote) {
         // Only "" is an empty cell: """" holds a quote.
         const auto is_quote = [&](size_t i) {
@@ -189,8 +202,9 @@ size_t frame(std::string_view text, bool last, const Framing& framing, uint64_t&
 
 std::string describe(const Framing& framing) {
   const auto& [syntax, comment, blanks] = framing;
-  return concat(syntax.delimiter, syntax.quote, int{syntax.quoting}, int{syntax.trim},
-                static_cast<int>(blanks), comment, '\n');
+  return concat(syntax.written_delimiter(), syntax.escape ? concat('\r', *syntax.escape) : "",
+                syntax.quote, int{syntax.quoting}, int{syntax.trim}, static_cast<int>(blanks),
+                comment, '\n');
 }
 
 size_t line_end_size(std::string_view text, bool last) {

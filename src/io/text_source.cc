@@ -171,7 +171,11 @@ Text open_text(Input& input, const TextOptions& options) {
   refuse_other_formats(source->start(), input.name());
   const std::optional<std::string> wide =
       options.encoding ? options.encoding : marked_encoding(source->start());
-  if (wide && kind_of_encoding(*wide) == EncodingKind::by_stream) {
+  const EncodingKind kind = wide ? kind_of_encoding(*wide) : EncodingKind::utf8;
+  const bool hides_escapes = kind == EncodingKind::by_record && options.escape &&
+                             hides_in_characters(*wide, *options.escape) &&
+                             !source->start().starts_with("\xEF\xBB\xBF");
+  if (kind == EncodingKind::by_stream || hides_escapes) {
     text.source = std::make_unique<Transcoded>(std::move(source), input.name(), *wide);
     text.resumable = Compression::none;
     text.utf8 = true;

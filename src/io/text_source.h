@@ -14,7 +14,8 @@ struct TextOptions {
   std::optional<FileVersion> version;
   Access access = Access::consume;
   std::optional<std::string> encoding;
-  bool zlib = false;  ///< It has no magic bytes to be known by.
+  std::optional<char> escape;  ///< Text is converted before it is framed, if that could hide one.
+  bool zlib = false;           ///< It has no magic bytes to be known by.
   std::atomic<uint64_t>* bytes_read = nullptr;
   std::shared_ptr<RangeReader> ranges;  ///< The file's, if they are open already.
 };

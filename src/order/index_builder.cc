@@ -133,7 +133,7 @@ class IndexBuilder {
                  [&](size_t i) { look(first + i); });
     uint64_t name = 0;
     for (const Index::File& file : index_.files) {
-      files_.note(*file.layout);
+      files_.note(file.layout);
       name = combined({name, file.keys.place, file.keys.framing, file.layout->data_start.offset});
     }
     merged_name_ = concat(name, kIndexSuffix);

@@ -37,7 +37,7 @@ nb::tuple read(const Files& files, const Schema* schema, std::string_view dialec
     const FileSetOptions options = files.options(on_error, threads);
     return schema != nullptr
                ? read_whole(files.inputs, *schema, options, remarks, sink)
-               : read_inferring(files.inputs, dialect_from_json(dialect), options, remarks, sink);
+               : read_inferring(files.inputs, inference_from_json(dialect), options, remarks, sink);
   });
   const BatchMaker maker(*batch.outputs);
   return with_remarks(maker.make(std::move(batch), &text), remarks, on_error);
@@ -59,15 +59,14 @@ nb::tuple vocabulary(const Files& files, const Schema& schema, std::string_view 
   return with_remarks(result, remarks, on_error);
 }
 
-Schema infer_files(const Files& files, std::string_view dialect) {
-  return run_released(nb::none(),
-                      [&] { return infer_schema(files.inputs, dialect_from_json(dialect)); });
-}
-
-Schema infer_fully(const Files& files, std::string_view dialect, nb::handle tick) {
-  return run_released(tick, [&] {
-    return infer_from_everything(files.inputs, dialect_from_json(dialect), files.options());
+nb::tuple infer_files(const Files& files, std::string_view given, bool fully, nb::handle tick) {
+  const FileSetOptions options = files.options();
+  Schema schema = run_released(tick, [&] {
+    const Inference inference = inference_from_json(given);
+    return fully ? infer_from_everything(files.inputs, inference, options)
+                 : infer_schema(files.inputs, inference, options);
   });
+  return nb::make_tuple(std::move(schema), options.notices->take());
 }
 
 nb::tuple profile(const Files& files, const Schema& schema, nb::handle tick) {
@@ -77,7 +76,12 @@ nb::tuple profile(const Files& files, const Schema& schema, nb::handle tick) {
   nb::list fields;
   for (const FieldProfile& field : found.fields) {
     const nb::bytes sample(field.sample.data(), field.sample.size() * sizeof(double));
-    fields.append(nb::make_tuple(field.cells, field.missing, field.least, field.greatest, sample));
+    nb::list commonest;
+    for (const auto& [text, share] : field.commonest)
+      commonest.append(nb::make_tuple(nb::bytes(text.data(), text.size()), share));
+    fields.append(nb::make_tuple(field.cells, field.missing, field.least, field.greatest, sample,
+                                 field.mean, field.deviation, field.unknown, field.distinct,
+                                 commonest));
   }
   return with_remarks(nb::make_tuple(found.rows, describe(*found.outputs), fields), remarks,
                       OnError::skip);
@@ -101,8 +105,7 @@ void bind_reading(nb::module_& module) {
              "tick"_a.none());
   module.def("vocabulary", vocabulary, "files"_a, "schema"_a, "name"_a, "max_size"_a.none(),
              "min_count"_a, "on_error"_a, "threads"_a, "tick"_a.none());
-  module.def("infer", infer_files);
-  module.def("infer_fully", infer_fully, "files"_a, "dialect"_a, "tick"_a.none());
+  module.def("infer", infer_files, "files"_a, "inference"_a, "fully"_a, "tick"_a.none());
   module.def("profile", profile, "files"_a, "schema"_a, "tick"_a.none());
   module.def("resolve", resolve_files);
 }

@@ -54,7 +54,7 @@ void Reader::load_state(std::string_view json) {
 
 Schema infer(const std::vector<std::string>& files, const Dialect& dialect) {
   validate(dialect, Grammar::standard);
-  return infer_schema(path_inputs(files), dialect);
+  return infer_schema(path_inputs(files), {dialect});
 }
 
 Schema resolve(const Schema& schema, const std::vector<std::string>& files) {

@@ -7,6 +7,7 @@
 #include "base/executor.h"
 #include "base/fork_safe.h"
 #include "base/text.h"
+#include "detect/doubts.h"
 #include "io/archives.h"
 
 namespace rowcast {
@@ -16,12 +17,13 @@ constexpr size_t kMostPlans = 32;
 
 Dialect dialect_used(const Detected& found, const Dialect& given) {
   const Syntax& syntax = found.framing.syntax;
-  return {.delimiter = syntax.delimiter,
-          .quote = given.quote.value_or("\""),
-          .header = found.header,
-          .skip_rows = found.skip_rows,
-          .trim = syntax.trim,
-          .decimal = found.decimal};
+  Dialect used{.quote = given.quote.value_or("\""),
+               .header = found.header,
+               .skip_rows = found.skip_rows,
+               .trim = syntax.trim,
+               .decimal = found.decimal};
+  set_delimiter(used, syntax.written_delimiter());
+  return used;
 }
 
 // Gives a block's text again, and then the text after it.
@@ -71,8 +73,12 @@ FileVersions FileSet::begin_pass() const {
 }
 
 TextOptions FileSet::text_options(std::optional<FileVersion> version, Access access) const {
-  return {version, options_.keep_streams ? Access::peek : access, schema_->dialect.encoding,
-          options_.zlib, access == Access::consume ? &options_.progress->done : nullptr};
+  return {version,
+          options_.keep_streams ? Access::peek : access,
+          schema_->dialect.encoding,
+          schema_->dialect.escape,
+          options_.zlib,
+          access == Access::consume ? &options_.progress->done : nullptr};
 }
 
 OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access access,
@@ -95,7 +101,9 @@ OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access a
                     .framing = found.framing,
                     .data_start = found.data_start,
                     .dialect = dialect_used(found, schema_->dialect),
-                    .notice = std::move(found.notice)};
+                    .has_padding = found.has_padding,
+                    .doubts = std::move(found.doubts),
+                    .notices = options_.notices};
   try {
     if (found.shape.width != 0) layout.plan = plan_for(std::move(found.shape));
   } catch (const std::invalid_argument& misfit) {
@@ -115,15 +123,15 @@ OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access a
           std::move(text.source), std::move(text.ranges)};
 }
 
-void FileSet::note(const FileLayout& layout) {
-  if (layout.notice.empty()) return;
-  const std::scoped_lock lock(fork_safe_mutex<FileSet>());
-  if (!std::exchange(noticed_, true)) notices_.push_back(layout.notice);
-}
-
-void FileSet::warn(std::string notice) {
-  const std::scoped_lock lock(fork_safe_mutex<FileSet>());
-  notices_.push_back(std::move(notice));
+void FileSet::note(const std::shared_ptr<const FileLayout>& layout) {
+  for (const Notice& doubt : layout->doubts)
+    options_.notices->post(layout->index, layout->name, doubt);
+  if (!layout->plan) return;
+  std::unique_lock lock(fork_safe_mutex<FileSet>());
+  if (!first_noted_) first_noted_ = layout;
+  lock.unlock();
+  if (const std::optional<Notice> doubt = compare_files(*first_noted_, *layout, *schema_))
+    options_.notices->post(layout->index, layout->name, *doubt);
 }
 
 size_t FileSet::threads_for_looking(size_t files) const {
@@ -153,8 +161,8 @@ std::shared_ptr<const Plan> FileSet::plan_for(RecordShape shape) {
     if (plan->shape == shape) return plan;
   }
   lock.unlock();
-  const size_t fields = schema_->fields.size();
-  if (schema_->grammar == Grammar::lossless && shape.width > fields) {
+  const size_t fields = schema_->inferred_width;
+  if (fields != 0 && shape.width > fields) {
     throw std::invalid_argument(concat("this file has ", shape.width, " columns and the first has ",
                                        fields, "; give a schema that names the ones to read"));
   }
@@ -188,7 +196,7 @@ std::unique_ptr<Source> FileSet::text_from(const FileLayout& layout, uint64_t of
 std::shared_ptr<const FileLayout> FileSet::first_layout() {
   for (size_t file = 0; file < inputs_.size(); ++file) {
     auto layout = open(file, inputs_[file]->version(), Access::peek).layout;
-    note(*layout);
+    note(layout);
     if (layout->plan) return layout;
   }
   return nullptr;
@@ -214,11 +222,6 @@ Outputs outputs_by_schema(const std::shared_ptr<const SchemaData>& schema, OnErr
   }
   shape.width = std::max(shape.width, static_cast<uint32_t>(shape.names.size()));
   return outputs_of(Plan(decoded ? decoded : schema, std::move(shape)), on_error);
-}
-
-std::vector<std::string> FileSet::take_notices() {
-  const std::scoped_lock lock(fork_safe_mutex<FileSet>());
-  return std::exchange(notices_, {});
 }
 
 }  // namespace rowcast

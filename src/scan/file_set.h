@@ -44,6 +44,7 @@ struct FileSetOptions {
   /// What to decode, if that is not the schema that guides detection.
   std::shared_ptr<const SchemaData> decoded;
   std::shared_ptr<Progress> progress = std::make_shared<Progress>();
+  std::shared_ptr<Notices> notices = std::make_shared<Notices>();
   Sizes sizes;
 };
 
@@ -82,9 +83,9 @@ class FileSet {
 
   OpenFile open(size_t file, std::optional<FileVersion> version, Access access,
                 std::shared_ptr<RangeReader> ranges = nullptr);
-  /// Queues the file's warning. Files are opened in any order, and must be noted in their own.
-  void note(const FileLayout& layout);
-  void warn(std::string notice);
+  /// Queues the file's warnings. Files are opened in any order, and must be noted in their own.
+  void note(const std::shared_ptr<const FileLayout>& layout);
+  void warn(std::string notice) const { options_.notices->add(std::move(notice)); }
   /// Text that is the same for two schemas only if they find the same records in the file.
   [[nodiscard]] std::string describe_framing(size_t file, const FileVersion& version) const;
   /// Whether a file has settled what all must decode to, so that the rest may be opened at once.
@@ -101,7 +102,7 @@ class FileSet {
   Outputs outputs();
 
   /// Warnings that have not been given yet.
-  std::vector<std::string> take_notices();
+  [[nodiscard]] std::vector<std::string> take_notices() const { return options_.notices->take(); }
 
  private:
   [[nodiscard]] TextOptions text_options(std::optional<FileVersion> version, Access access) const;
@@ -116,8 +117,7 @@ class FileSet {
   // Guarded by the fork-safe mutex.
   std::vector<std::shared_ptr<const Plan>> plans_;
   Outputs outputs_;
-  std::vector<std::string> notices_;
-  bool noticed_ = false;
+  std::shared_ptr<const FileLayout> first_noted_;
 };
 
 }  // namespace rowcast

@@ -186,7 +186,7 @@ std::optional<Piece> FileStream::take_from_first() {
     if (std::exchange(file.head_is_joined, true)) {
       --framing_;
     } else {
-      files_.note(*layout);
+      files_.note(layout);
     }
     TextBlock text = std::move(file.blocks[0].text);
     file.blocks.pop_front();

@@ -4,7 +4,7 @@
 
 #include "base/interrupts.h"
 #include "decode/errors/explain.h"
-#include "detect/layout.h"
+#include "detect/doubts.h"
 
 namespace rowcast {
 
@@ -31,10 +31,26 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       }
       const size_t known = to.bad_rows.size();
       engine.decode(plan, records, on_error, first_row, to);
-      for (const size_t row : std::span(to.bad_rows).subspan(known)) {
+      const auto place_of = [&](size_t row) {
         const size_t record = record_at(at + row - first_row);
-        add_error(report_of(row), explain(plan, records[row - first_row],
-                                          {chunk.file(record).name, chunk.line_of(record)}));
+        return RecordPlace{chunk.file(record).name, chunk.line_of(record)};
+      };
+      const bool doubts_quotes = std::exchange(to.had_quotes, false) &&
+                                 !plan.schema->dialect.quote && !is_tensorflow(plan.grammar());
+      for (size_t i = 0; doubts_quotes && i < records.size(); ++i) {
+        if (!joins_rows(records[i], plan.shape, plan.numbers)) continue;
+        const FileLayout& file = chunk.file(record_at(at + i));
+        file.notices->post(file.index, file.name,
+                           joined_rows_notice(place_of(first_row + i).line, records[i]));
+        break;
+      }
+      for (Misfit& misfit : to.misfits) {
+        if (misfit.word.empty() || misfit.line != 0) continue;
+        misfit.path = place_of(misfit.row).path;
+        misfit.line = place_of(misfit.row).line;
+      }
+      for (const size_t row : std::span(to.bad_rows).subspan(known)) {
+        add_error(report_of(row), explain(plan, records[row - first_row], place_of(row)));
         if (on_error == OnError::raise) return;
       }
       first_row += end - at;

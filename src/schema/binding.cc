@@ -66,21 +66,39 @@ std::string some_names(std::span<const std::string> names) {
   return names.size() > 8 ? concat(list, " and ", names.size() - 8, " more") : list;
 }
 
+std::string advice_for_absent(const Field& field) {
+  return concat("; for text that lacks this field, use schema.without(", shown(field.name), ')');
+}
+
 void check_width(const Field& field, uint32_t width) {
   if (const uint32_t needed = least_width(field.columns); needed > width) {
-    refuse(field, concat("it needs ", needed, " columns, but a record has ", width));
+    refuse(field, concat("it needs ", needed, " columns, but a record has ", width,
+                         "; check delimiter=", advice_for_absent(field)));
   }
 }
 
 }  // namespace
 
+std::string Syntax::written_delimiter() const {
+  return spaced ? std::string(kSpaces) : separator.empty() ? std::string(1, delimiter) : separator;
+}
+
+void Syntax::set_delimiter(std::string_view written) {
+  spaced = written == kSpaces;
+  delimiter = spaced ? ' ' : written[0];
+  separator = spaced || written.size() == 1 ? "" : written;
+}
+
 Syntax syntax_of(const Dialect& dialect) {
   const std::string quote = dialect.quote.value_or("\"");
-  Syntax syntax{.delimiter = dialect.delimiter.value_or(','),
-                .quote = quote.empty() ? '"' : quote[0],
+  Syntax syntax{.quote = quote.empty() ? '"' : quote[0],
                 .quoting = !quote.empty(),
                 .trim = dialect.trim.value_or(false),
-                .decimal = dialect.decimal.value_or('.')};
+                .decimal = dialect.decimal.value_or('.'),
+                .uneven = dialect.uneven.value_or(false)};
+  syntax.set_delimiter(delimiter_of(dialect).value_or(","));
+  // Spark's escape="\"" means doubled quotes, which are always read.
+  if (!syntax.quoting || dialect.escape != syntax.quote) syntax.escape = dialect.escape;
   if (dialect.encoding && kind_of_encoding(*dialect.encoding) == EncodingKind::by_record) {
     syntax.encoding = *dialect.encoding;
   }
@@ -185,8 +203,11 @@ std::vector<Positions> bind_columns(const SchemaData& schema, uint32_t width,
       } else if (const auto found = index.find(std::get<std::string>(column))) {
         positions.push_back(*found);
       } else {
+        const bool is_text = std::ranges::all_of(names, is_utf8);
         refuse(field, concat("no one column is named ", shown(std::get<std::string>(column)),
-                             "; the columns are ", some_names(names)));
+                             "; the columns are ", some_names(names),
+                             is_text ? "" : "; they are not UTF-8, so set encoding= to the file's",
+                             advice_for_absent(field)));
       }
     }
     if (field.buckets.size() > 1 && field.buckets.size() != positions.size()) {

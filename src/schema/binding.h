@@ -1,6 +1,7 @@
 // From a schema's columns, which may be names, slices or negative, to positions in a record.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -22,11 +23,28 @@ struct Syntax {
   char decimal = '.';
   std::string encoding;  ///< What each record is converted from. Empty for UTF-8.
 
+  /// All of a delimiter of several bytes, of which `delimiter` is the first. Otherwise empty.
+  std::string separator;
+  bool spaced = false;  ///< Cells are set apart by runs of spaces and tabs.
+  std::optional<char> escape;
+  bool uneven = false;
+
   bool operator==(const Syntax&) const = default;
-  /// Whether `trim` removes this byte.
+  /// Whether delimiters and quotes alone, a byte each, tell where the cells are.
+  [[nodiscard]] bool is_usual() const { return separator.empty() && !spaced && !escape; }
+  /// Whether this byte is removed from around a cell. The start of a delimiter never is.
   [[nodiscard]] bool is_padding(char c) const {
-    return trim && (c == ' ' || c == '\t') && c != delimiter;
+    return trim && (c == ' ' || c == '\t') && c != delimiter && !spaced;
   }
+  [[nodiscard]] size_t delimiter_size() const { return std::max<size_t>(separator.size(), 1); }
+  /// Whether a delimiter starts at `at`, which is inside `text`.
+  [[nodiscard]] bool delimits(std::string_view text, size_t at) const {
+    if (text[at] != delimiter) return spaced && text[at] == '\t';
+    return separator.empty() || text.substr(at).starts_with(separator);
+  }
+  /// As the option is written.
+  [[nodiscard]] std::string written_delimiter() const;
+  void set_delimiter(std::string_view written);
 };
 
 /// The options that a dialect sets, and the defaults for the rest.

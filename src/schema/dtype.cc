@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cfloat>
 #include <cmath>
 
 #include "base/float16.h"
+#include "base/float_mode.h"
 
 namespace rowcast {
 namespace {
@@ -39,9 +41,13 @@ std::optional<uint64_t> float_bits(Number number, DType dtype) {
   const auto wide = static_cast<double>(number);
   if (dtype == DType::float64) return std::bit_cast<uint64_t>(wide);
   if (dtype == DType::float32) {
-    const auto narrow = static_cast<float>(number);
+    std::optional<StandardFloats> floats;
+    if (wide != 0 && std::abs(wide) < FLT_MIN) floats.emplace();
+    // Volatile, so that it is converted in that mode.
+    const volatile auto narrow =
+        static_cast<float>(static_cast<const volatile decltype(number)&>(number));
     if (std::isinf(narrow) && !std::isinf(wide)) return std::nullopt;
-    return std::bit_cast<uint32_t>(narrow);
+    return std::bit_cast<uint32_t>(float{narrow});
   }
   const uint16_t half = round_to_float16(wide).nearest;
   if (is_infinite_float16(half) && !std::isinf(wide)) return std::nullopt;

@@ -19,10 +19,10 @@ inline constexpr std::array<std::string_view, 5> kKinds = {"number", "digits", "
 inline constexpr std::array<std::string_view, 4> kGrammars = {"standard", "lossless", "decode_csv",
                                                               "csv_dataset"};
 
-// Calls `visit(key, member)` for each option, so that writing and reading cannot disagree.
+// Calls `visit(key, member)` for each option but the delimiter, so that writing and reading cannot
+// disagree.
 template <class SomeDialect, class Visit>
 void each_option(SomeDialect& dialect, Visit visit) {
-  visit("delimiter", dialect.delimiter);
   visit("quote", dialect.quote);
   visit("header", dialect.header);
   visit("names", dialect.names);
@@ -33,6 +33,8 @@ void each_option(SomeDialect& dialect, Visit visit) {
   visit("trim", dialect.trim);
   visit("decimal", dialect.decimal);
   visit("encoding", dialect.encoding);
+  visit("escape", dialect.escape);
+  visit("uneven", dialect.uneven);
 }
 
 /// The spelling of NaN or an infinity, which JSON lacks.

@@ -243,6 +243,9 @@ Json parse(std::string_view text) {
 
 Dialect read_dialect(Members& members) {
   Dialect dialect;
+  std::optional<std::string> delimiter;
+  members.take("delimiter", delimiter);
+  if (delimiter) set_delimiter(dialect, *delimiter);
   each_option(dialect, [&](const char* key, auto& option) { members.take(key, option); });
   return dialect;
 }
@@ -275,13 +278,14 @@ Schema Schema::from_json(std::string_view text) {
   return SchemaData::make(std::move(data));
 }
 
-Dialect dialect_from_json(std::string_view text) {
+Inference inference_from_json(std::string_view text) {
   const Json json = parse(text);
   Members members(json);
-  Dialect dialect = read_dialect(members);
+  Inference inference{read_dialect(members)};
+  members.take("na", inference.na);
   members.finish();
-  validate(dialect, Grammar::standard);
-  return dialect;
+  validate(inference.dialect, Grammar::standard);
+  return inference;
 }
 
 }  // namespace rowcast

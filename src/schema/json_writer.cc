@@ -72,6 +72,7 @@ Json write_field(const Field& field) {
 
 std::string Schema::to_json() const {
   Json json = {{"version", kVersion}};
+  if (const auto delimiter = delimiter_of(dialect())) json["delimiter"] = write(*delimiter);
   each_option(dialect(), [&](const char* key, const auto& option) {
     if (option) json[key] = write(*option);
   });

@@ -95,7 +95,7 @@ bool may_be_digits(const Group& group) {
 
 void choose_digit_run(Plan& plan) {
   const Syntax& syntax = plan.shape.syntax;
-  if (is_digit(syntax.delimiter) || is_line_end(syntax.delimiter)) return;
+  if (!syntax.is_usual() || is_digit(syntax.delimiter) || is_line_end(syntax.delimiter)) return;
   if (syntax.quoting && (is_digit(syntax.quote) || syntax.quote == syntax.delimiter)) return;
   const auto widest = std::ranges::max_element(
       plan.groups, {}, [](const Group& group) { return may_be_digits(group) ? group.width : 0; });
@@ -123,6 +123,8 @@ Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
   for (size_t i = 0; i < positions.size(); ++i) {
     outputs.push_back(output_of(schema->fields[i], positions[i].size()));
     cells_taken += positions[i].size();
+    if (schema->fields[i].kind == Kind::number && !schema->fields[i].list)
+      numbers.insert(numbers.end(), positions[i].begin(), positions[i].end());
     has_utf8_text |= outputs[i].dtype == DType::text;
   }
   groups = make_groups(*this);

@@ -47,6 +47,7 @@ struct Plan {
   size_t cells_taken = 0;  ///< From each record, by all groups.
   bool has_merged_groups = false;
   bool has_utf8_text = false;
+  Positions numbers;  ///< The columns that hold one number each.
 
   [[nodiscard]] Grammar grammar() const { return schema->grammar; }
   /// tf.io.decode_csv leaves what follows its last selected column unread.
@@ -54,6 +55,7 @@ struct Plan {
     return !schema->open_ended || grammar() != Grammar::decode_csv;
   }
   [[nodiscard]] bool allows_width(size_t found, size_t expected) const {
+    if (shape.syntax.uneven) return true;
     return schema->open_ended ? found >= expected : found == expected;
   }
 };

@@ -120,16 +120,51 @@ size_t validate_field(Field& field, const SchemaData& schema) {
   return count;
 }
 
+void validate_long_delimiter(std::string_view delimiter) {
+  require(delimiter.size() >= 2 && delimiter.size() <= kLongestDelimiter,
+          "delimiter must have from 1 to ", kLongestDelimiter, " bytes");
+  const size_t slash = delimiter.find('\\');
+  const bool is_pattern =
+      (slash < delimiter.size() - 1 &&
+       std::string_view("stx|").find(delimiter[slash + 1]) != std::string_view::npos) ||
+      delimiter.ends_with(" +") || delimiter.ends_with("]+");
+  require(!is_pattern || delimiter == kSpaces, "delimiter ", shown(delimiter),
+          " looks like a pattern, and the only one is \\s+; give the characters themselves");
+}
+
 }  // namespace
 
+std::optional<std::string> delimiter_of(const Dialect& dialect) {
+  return dialect.delimiter ? std::string(1, *dialect.delimiter) : dialect.long_delimiter;
+}
+
+void set_delimiter(Dialect& dialect, std::string_view delimiter) {
+  dialect.delimiter = delimiter.size() == 1 ? std::optional(delimiter[0]) : std::nullopt;
+  dialect.long_delimiter =
+      delimiter.size() != 1 ? std::optional<std::string>(delimiter) : std::nullopt;
+}
+
 void validate(const Dialect& dialect, Grammar grammar) {
+  const std::string delimiter = delimiter_of(dialect).value_or(",");
   const std::string quote = dialect.quote.value_or("\"");
   require(quote.size() <= 1, "quote must be one byte, or \"\" for no quoting");
   if (!is_tensorflow(grammar)) {
-    require(!is_line_end(dialect.delimiter.value_or(',')), "delimiter cannot be a line end");
+    require(delimiter.find_first_of("\r\n") == std::string::npos,
+            "delimiter cannot hold a line end");
     require(quote.empty() || (!is_space(quote[0]) && is_ascii(quote)),
             "quote must be an ASCII character other than white space");
-    require(quote.empty() || quote[0] != dialect.delimiter, "delimiter and quote must differ");
+    require(quote.empty() || delimiter_of(dialect).value_or("").find(quote) == std::string::npos,
+            "delimiter and quote must differ");
+  }
+  if (dialect.long_delimiter) validate_long_delimiter(*dialect.long_delimiter);
+  require(!dialect.delimiter || !dialect.long_delimiter,
+          "set delimiter or long_delimiter, not both");
+  require(!is_tensorflow(grammar) || !(dialect.long_delimiter || dialect.escape || dialect.uneven),
+          "TensorFlow's grammars have no long delimiter, escape or uneven");
+  if (const std::optional<char> escape = dialect.escape) {
+    require(*escape > ' ' && *escape < 0x7F &&
+                (delimiter == kSpaces || delimiter.find(*escape) == std::string::npos),
+            "escape must be a visible ASCII character that is not in the delimiter");
   }
   const char decimal = dialect.decimal.value_or('.');
   require(decimal == '.' || decimal == ',', "decimal must be \".\" or \",\"");

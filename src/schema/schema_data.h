@@ -12,6 +12,7 @@ namespace rowcast {
 
 inline constexpr size_t kMostColumns = 1'000'000;
 inline constexpr size_t kLongestRecord = size_t{64} << 20;
+inline constexpr size_t kLongestDelimiter = 16;
 inline constexpr std::string_view kValidName = "valid";
 
 enum class Grammar : uint8_t {
@@ -22,6 +23,15 @@ enum class Grammar : uint8_t {
 };
 
 inline bool is_tensorflow(Grammar grammar) { return grammar >= Grammar::decode_csv; }
+
+/// Words for a missing value, in place of the usual ones.
+using MissingWords = std::optional<std::vector<std::string>>;
+
+/// What a user says of files that have no schema.
+struct Inference {
+  Dialect dialect;
+  MissingWords na;
+};
 
 struct SchemaData {
   std::vector<Field> fields;
@@ -34,6 +44,11 @@ struct SchemaData {
   /// Under Grammar::lossless, for each field: whether it is text only because it has shown nothing
   /// but words such as "NA". Any other cell of it is a misfit.
   std::vector<bool> undecided;
+  // These only guide detection, and are not stored.
+  MissingWords na;              ///< Of an Inference.
+  uint32_t inferred_width = 0;  ///< Under Grammar::lossless: the first file's.
+  /// If `without` has moved columns: the name of the field that it dropped, and the width with it.
+  std::optional<std::pair<std::string, uint32_t>> dropped;
 
   /// Checks the data and puts it in its canonical form.
   static Schema make(SchemaData data);
@@ -45,7 +60,12 @@ size_t find_field(const SchemaData& schema, std::string_view name);
 
 void validate(const Dialect& dialect, Grammar grammar);
 
-/// A dialect alone, as the JSON of a schema writes it.
-Dialect dialect_from_json(std::string_view json);
+inline constexpr std::string_view kSpaces = "\\s+";
+/// Of any length.
+std::optional<std::string> delimiter_of(const Dialect& dialect);
+void set_delimiter(Dialect& dialect, std::string_view delimiter);
+
+/// With the keys that the JSON of a schema has for its dialect.
+Inference inference_from_json(std::string_view json);
 
 }  // namespace rowcast

@@ -54,6 +54,8 @@ uint32_t drop_and_renumber(SchemaData& schema, size_t dropped) {
       columns.emplace_back(moved[position]);
     }
     if (is_all_named(field)) continue;
+    if (!std::ranges::all_of(bound[i], [&](uint32_t at) { return moved[at] == at; }))
+      schema.dropped.emplace(schema.fields[dropped].name, shape.width);
     if (std::holds_alternative<Column>(field.columns)) {
       field.columns = columns[0];
     } else {

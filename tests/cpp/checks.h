@@ -24,6 +24,8 @@ void check_records(const std::string& text, size_t block, bool trim, bool commen
 // In these the first bytes choose the options.
 void check_decoder(std::string_view input);
 void check_framing(std::string_view input);
+/// Long delimiters, runs of spaces, escapes and uneven rows, in lines and in files.
+void check_dialects(std::string_view input);
 void check_archive(std::string_view input);
 void check_detection(std::string_view input);
 /// With detection on, every kind of pass gives the same rows and errors.

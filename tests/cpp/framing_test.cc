@@ -31,11 +31,32 @@ TEST(Framing, SeededText) {
   }
 }
 
+TEST(Framing, Dialects) {
+  Cases cases(14);
+  for (int round = 0; round < 2560; ++round) {
+    const std::string delimiter =
+        std::array{",", "::", " ", ":,:", "\t", ", ", ":::", " \t "}.at(round % 8);
+    const auto cell = [&] {
+      const std::string text =
+          cases.joined({"a", "word", "\\\\", "\\\"", "\\" + delimiter, "\\N", "\\t",
+                        std::string(cases.below(70), 'w'),
+                        cases.pick({"\"\"", ":", " ", "\\\n", "\\\r", "\"", "\\", delimiter})},
+                       3);
+      return cases.below(3) == 0 ? '"' + text + '"' : text;
+    };
+    std::string text = {static_cast<char>(round), static_cast<char>(cases.bits())};
+    for (size_t rows = cases.below(12); rows != 0; --rows)
+      text += concat(cases.pick({"", "", "", " "}), cell(), delimiter, cell(), delimiter, cell(),
+                     cases.pick({"\n", "\n", "\r\n", delimiter + "\n"}));
+    ASSERT_NO_THROW(check_dialects(text));
+  }
+}
+
 TEST(Framing, DetectionIsTheSameOnEveryTargetAndBlockSize) {
   Cases cases(10);
   for (int round = 0; round < 300; ++round) {
     const std::string text = cases.joined({",", ";", "\t", " ", "\n", "\n", "\r\n", "\"", "1",
-                                           "2.5", "3,5", "id", "NA", "007", "\xE9"},
+                                           "2.5", "3,5", "id", "NA", "007", "\xE9", "::", "  "},
                                           30);
     ASSERT_NO_THROW(check_detection(static_cast<char>(round) + text));
   }

@@ -194,7 +194,7 @@ TEST(Numbers, EvidenceTakesTheFirstTypeThatLosesNoDigit) {
       {{"true", ""}, DType::text}};
   for (const auto& [cells, dtype] : columns) {
     Evidence evidence;
-    for (const std::string& cell : cells) evidence.merge(Evidence::of(cell, '.'));
+    for (const std::string& cell : cells) evidence.merge(Evidence::of(cell, '.', {}));
     EXPECT_EQ(evidence.best_type(), dtype) << cells[0] << ", " << cells.back();
   }
 }

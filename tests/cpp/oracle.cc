@@ -104,6 +104,7 @@ State step(State state, char c, char delimiter, bool trim) {
 }  // namespace
 
 bool oracle_is_missing(std::string cell) {
+  if (stripped(cell, " \t\n\v\f\r") == "\\N") return true;
   cell = tidy(cell);
   return cell.empty() || cell == "na" || cell == "n/a" || cell == "null" || cell == "none" ||
          cell == "?" || cell == "#n/a";
@@ -112,6 +113,7 @@ bool oracle_is_missing(std::string cell) {
 std::optional<uint64_t> oracle_number(std::string cell, DType dtype) {
   cell = tidy(cell);
   if (dtype == DType::boolean && (cell == "true" || cell == "false")) return cell == "true" ? 1 : 0;
+  if (dtype == DType::boolean && (cell == "t" || cell == "f")) return cell == "t" ? 1 : 0;
   char* end = nullptr;
   strtod_l(cell.c_str(), &end, c_locale());
   if (cell.empty() || end != cell.data() + cell.size() ||

@@ -197,7 +197,7 @@ TEST_F(Reading, WholeFilesInParallel) {
     const Batch batch = read_whole(inputs, schema, options, remarks);
     EXPECT_TRUE(std::ranges::equal(batch.values<int64_t>("id"), counting(601)));
     EXPECT_EQ(batch.values<std::string_view>("text")[595], "a\n1,b\n");
-    EXPECT_EQ(read_inferring(inputs, {.header = false}, options, remarks).rows, 601);
+    EXPECT_EQ(read_inferring(inputs, {{.header = false}}, options, remarks).rows, 601);
     EXPECT_EQ(count_vocabulary(inputs, schema, "text", {}, options, remarks),
               (std::vector<std::string>{"c", "a\n1,b\n"}));
     EXPECT_EQ(profile_files(inputs, schema, options, remarks).fields[0].greatest,

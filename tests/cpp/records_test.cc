@@ -166,7 +166,7 @@ TEST(Records, LosslessKernelsAgreeWithThePlainPath) {
                                    ? printed("%.*Le", static_cast<int>(cases.below(20)),
                                              static_cast<float>(cases.bits() % 99991) / 7)
                                    : cases.number(round);
-      const Evidence evidence = Evidence::of(cell, '.');
+      const Evidence evidence = Evidence::of(cell, '.', {});
       const bool fits = evidence.allows(dtype) && !evidence.has_gaps();
       on_every_target([&] {
         uint64_t value = 0;

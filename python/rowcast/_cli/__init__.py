@@ -12,11 +12,13 @@ import click
 
 import rowcast as rc
 from rowcast import _core
-from rowcast._cli._terminal import safe
+from rowcast._cli._advice import for_the_shell
+from rowcast._cli._terminal import safe, wrapped
 from rowcast._errors import report
 from rowcast._files import StorageOptions, open_files
 from rowcast._options import BatchOptions
 from rowcast._progress import Progress
+from rowcast._schema import OPTIONS
 
 _Command = Callable[..., None]
 
@@ -40,7 +42,12 @@ def _keep_storage_options(context: click.Context, _option: object, value: str | 
 _SHARED = (
     click.argument("files", nargs=-1, required=True),
     click.option("--schema", "schema_file", metavar="FILE", help="Schema JSON. Default: inferred."),
-    click.option("-d", "--delimiter", callback=_unescaped, help=r"One byte, or \t."),
+    click.option(
+        "-d",
+        "--delimiter",
+        callback=_unescaped,
+        help=r"Its characters, \t, or \s+ for runs of spaces.",
+    ),
     click.option("--quote", help='The quote character, or "" for none.'),
     click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
     click.option("--names", callback=_names, help="The columns' names, separated by commas."),
@@ -51,6 +58,9 @@ _SHARED = (
     click.option("--trim/--no-trim", default=None, help="Remove spaces around cells."),
     click.option("--decimal", help='The decimal mark: "." or ",".'),
     click.option("--encoding", help="The files' encoding, if it is not UTF-8."),
+    click.option("--escape", help="A character that makes the next one text."),
+    click.option("--uneven/--no-uneven", default=None, help="Fill short rows, and cut long ones."),
+    click.option("--na", callback=_names, help="Words for a missing number, separated by commas."),
     click.option(
         "--storage-options",
         metavar="JSON",
@@ -80,10 +90,19 @@ def _open(files: Sequence[str]) -> _core.Files:
 def _stored_schema(path: str, dialect: dict[str, Any]) -> rc.Schema:
     """Options on the command line override the file's."""
     try:
-        schema = rc.Schema.from_json(Path(path).read_text("utf-8-sig"))
+        text = Path(path).read_text("utf-8-sig")
+        if not text.lstrip().startswith("{"):
+            raise ValueError(
+                "--schema takes JSON, which `rowcast infer` or schema.to_json() writes"
+            )
+        schema = rc.Schema.from_json(text)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
     given = {name: value for name, value in dialect.items() if value is not None}
+    if inferring := sorted(given.keys() - set(OPTIONS)):
+        raise ValueError(
+            f"--{inferring[0]} is for files with no --schema; set it in the schema's fields"
+        )
     return rc.Schema.from_json(json.dumps({**schema._stored, **given}))
 
 
@@ -167,7 +186,12 @@ def check(
     from rowcast._cli._check import Report
 
     inputs = _open(files)
-    found = Report(inputs, _schema_for(inputs, schema_file, dialect))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        found = Report(inputs, _schema_for(inputs, schema_file, dialect))
+    found.warnings = list(
+        dict.fromkeys(for_the_shell(str(each.message).removeprefix("rowcast: ")) for each in caught)
+    )
     if as_json:
         click.echo(json.dumps(found.as_json()).replace("\x7f", "\\u007f"))
     else:
@@ -227,7 +251,8 @@ def index(
 
 
 def _say(kind: str, message: object) -> None:
-    click.echo(f"rowcast: {kind}: {safe(str(message).removeprefix('rowcast: '))}", err=True)
+    text = safe(for_the_shell(str(message).removeprefix("rowcast: ")))
+    click.echo(wrapped(f"rowcast: {kind}: {text}", sys.stderr), err=True)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """`rowcast check`."""
 
 import math
+import sys
 import time
 from functools import cached_property
 from typing import Any
@@ -9,10 +10,21 @@ import numpy as np
 
 import rowcast as rc
 from rowcast import _core
-from rowcast._cli._terminal import abridged, clipped, console, safe, shape_of, table
+from rowcast._cli._advice import for_the_shell
+from rowcast._cli._terminal import (
+    abridged,
+    clipped,
+    console,
+    describe_dialect,
+    safe,
+    shape_of,
+    table,
+    wrapped,
+)
 from rowcast._errors import report
 from rowcast._outputs import Output, outputs_of
 from rowcast._progress import Progress
+from rowcast._schema import OPTIONS
 
 _BINS = 10
 _BARS = " ▁▂▃▄▅▆▇█"
@@ -21,9 +33,10 @@ _BARS = " ▁▂▃▄▅▆▇█"
 class _Field:
     """Text is measured by its length in bytes."""
 
-    def __init__(self, output: Output, profile: tuple[int, int, Any, Any, bytes]) -> None:
+    def __init__(self, output: Output, profile: tuple[Any, ...]) -> None:
         self.output = output
-        self.cells, self.missing, self.least, self.greatest, self._sample = profile
+        self.cells, self.missing, self.least, self.greatest, self._sample = profile[:5]
+        self.mean, self.deviation, self.unknown, self.distinct, self.commonest = profile[5:]
         self.share = self.missing / self.cells if self.cells else 0.0
         self.is_text = output.dtype in ("str", "bytes")
 
@@ -54,8 +67,28 @@ class _Field:
             "measure": "length" if self.is_text else "value",
             "min": bound(self.least),
             "max": bound(self.greatest),
+            "mean": bound(self.mean),
+            "deviation": bound(self.deviation),
+            "unknown_share": self.unknown,
+            "distinct": self.distinct,
+            "commonest": [
+                {"value": text.decode(errors="backslashreplace"), "share": share}
+                for text, share in self.commonest
+            ],
             "histogram": dict(zip(("edges", "shares"), self.histogram, strict=True)),
         }
+
+    def _summary(self) -> str:
+        if self.unknown is not None:
+            return f"{self.unknown:.1%} unknown"
+        if self.distinct is not None:
+            common = (
+                f'"{clipped(safe(text), 14)}" {share:.0%}'
+                for text, share in self.commonest[:2]
+                if share >= 0.005
+            )
+            return ", ".join([f"~{self.distinct:,} distinct", *common])
+        return "" if self.mean is None else f"mean {self.mean:.4g}, sd {self.deviation:.4g}"
 
     def as_row(self) -> list[str]:
         bounds = [
@@ -71,11 +104,14 @@ class _Field:
             "<0.1%" if 0 < self.share < 0.001 else f"{self.share:.1%}",
             span,
             "".join(_BARS[math.ceil(8 * share / max(shares))] for share in shares),
+            self._summary(),
         ]
 
 
 class Report:
     def __init__(self, files: _core.Files, schema: rc.Schema) -> None:
+        self.warnings: list[str] = []
+        self._schema = schema.resolve(files)
         start = time.perf_counter()
         with Progress(files, None) as bar:
             found, notices, self.errors = _core.profile(files, schema._native, bar.tick)
@@ -94,6 +130,10 @@ class Report:
             for error in self.errors.examples
         ]
         return {
+            "dialect": {
+                name: value for name, value in self._schema._stored.items() if name in OPTIONS
+            },
+            "warnings": self.warnings,
             "rows": self._rows,
             "bad_records": self.errors.count,
             "empty_rows": self.errors.empty_rows,
@@ -108,13 +148,17 @@ class Report:
     def show(self, every_field: bool, inferred: bool) -> None:
         screen = console()
         fields, note = abridged(self._fields, every_field)
-        shown = table("field", "dtype", "shape", "missing", "range", "histogram")
-        shown.columns[4].no_wrap = False
-        shown.columns[4].overflow = "fold"
+        shown = table("field", "dtype", "shape", "missing", "range", "histogram", "summary")
+        for at in (4, 6):
+            shown.columns[at].no_wrap = False
+            shown.columns[at].overflow = "fold"
         for field in fields:
             shown.add_row(*(field.as_row() if field else ["…"]))
+        screen.print(describe_dialect(self._schema) + "\n", soft_wrap=True)
         screen.print(shown)
         lines = [note] if note else []
+        for warning in self.warnings:
+            lines += ["", wrapped(f"Warning: {safe(warning)}", sys.stdout)]
         for error in self.errors.examples:
             lines += ["", *_describe(error)]
         if self.errors:
@@ -129,6 +173,7 @@ class Report:
         lines += [
             "",
             f"Good rows: {self._rows:,}. Bad records: {self.errors.count:,}. "
+            f"{f'Warnings: {len(self.warnings)}. ' if self.warnings else ''}"
             f"{self._bytes / 1e6:,.1f} MB in {self._seconds:.2f} s ({speed:,.0f} MB/s).",
         ]
         screen.print("\n".join(lines), soft_wrap=True)
@@ -144,4 +189,8 @@ def _describe(error: rc.DecodeError) -> list[str]:
     before, cell, after = error._context
     before, cell, after = before[-24:], clipped(cell, 36), after[:14]
     marks = " " * cell_len(before) + "^" * max(cell_len(cell), 1)
-    return [f"{place}: {safe(problem)}", f"    {before}{cell}{after}", f"    {marks}"]
+    return [
+        wrapped(f"{place}: {safe(for_the_shell(problem))}", sys.stdout),
+        f"    {before}{cell}{after}",
+        f"    {marks}",
+    ]

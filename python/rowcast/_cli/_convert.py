@@ -17,12 +17,11 @@ from typing import Any
 import numpy as np
 
 import rowcast as rc
-from rowcast import _core, _json
+from rowcast import _core
 from rowcast._cli._npy import NumberWriter, TextWriter
 from rowcast._errors import OnError
+from rowcast._inference import infer_schema
 from rowcast._outputs import Output, outputs_of
-from rowcast._progress import Progress
-from rowcast._schema import dialect_of
 
 _Opener = Callable[[Sequence[str]], _core.Files]
 
@@ -137,9 +136,7 @@ def convert_files(
     with _staging(folder) as staging:
         if schema is None:
             files = _rereadable(names, open_files, staging)
-            with Progress(files, None) as bar:
-                native = _core.infer_fully(files, _json.dumps(dialect_of(dialect)), bar.tick)
-            schema = rc.Schema._wrap(native)
+            schema = infer_schema(files, dialect, fully=True)
         else:
             files = open_files(names)
         probe = rc.Reader(files, schema, batch_size=1, on_error=on_error)._epochs

@@ -7,7 +7,15 @@ from rich.cells import cell_len
 
 import rowcast as rc
 from rowcast import _core
-from rowcast._cli._terminal import abridged, clipped, console, safe, shape_of, table
+from rowcast._cli._terminal import (
+    abridged,
+    clipped,
+    console,
+    describe_dialect,
+    safe,
+    shape_of,
+    table,
+)
 from rowcast._outputs import outputs_of
 
 
@@ -29,6 +37,7 @@ def _rows(array: Any) -> list[str]:
 
 def show_head(files: _core.Files, schema: rc.Schema, rows: int, every_field: bool) -> None:
     reader = rc.Reader(files, schema, batch_size=rows, on_error="skip", threads=1, progress=False)
+    dialect = describe_dialect(reader.schema)
     batch = next(iter(reader), {})
     outputs, note = abridged(outputs_of(reader._epochs.outputs()), every_field)
     fields = [
@@ -43,6 +52,7 @@ def show_head(files: _core.Files, schema: rc.Schema, rows: int, every_field: boo
         for output in outputs
     ]
     screen = console()
+    screen.print(dialect + "\n", soft_wrap=True)
     if not note and sum(2 + max(map(cell_len, field)) for field in fields) <= screen.width:
         shown = table(*("\n".join(field[:3]) for field in fields))
         for row in zip(*(field[3:] for field in fields), strict=True):

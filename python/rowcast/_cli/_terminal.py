@@ -1,20 +1,54 @@
 """Showing text that came from a file."""
 
 import os
+import shlex
+import shutil
 import sys
+import textwrap
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
+import rowcast as rc
 from rowcast import _core
+from rowcast._schema import OPTIONS
 
 T = TypeVar("T")
 
 _MOST_LISTED = 40
+_USUAL = {"quote": '"', "skip_rows": 0, "trim": False, "decimal": "."}
 
 
 def safe(text: str | bytes) -> str:
     """With every control character written as an escape."""
     return _core.printable(os.fsencode(text))
+
+
+def wrapped(text: str, to: TextIO) -> str:
+    """Between words, where a terminal would break inside them."""
+    if not to.isatty() and (to is sys.stderr or "COLUMNS" not in os.environ):
+        return text
+    options: dict[str, Any] = {
+        "break_long_words": False,
+        "break_on_hyphens": False,
+        "subsequent_indent": "  ",
+    }
+    return textwrap.fill(text, shutil.get_terminal_size().columns, **options)
+
+
+def describe_dialect(schema: rc.Schema) -> str:
+    """As flags that would settle it."""
+    flags = []
+    for name in OPTIONS:
+        flag, value = name.replace("_", "-"), getattr(schema, name)
+        if _USUAL.get(name) == value:
+            continue
+        if isinstance(value, bool):
+            flags.append(f"--{flag}" if value else f"--no-{flag}")
+        elif name not in ("names", "width"):
+            flags.append(
+                f"--{flag} {shlex.quote(safe(value if isinstance(value, bytes) else str(value)))}"
+            )
+    return wrapped(f"Read as: {' '.join(flags)}", sys.stdout)
 
 
 def console() -> Any:

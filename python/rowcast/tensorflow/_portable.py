@@ -25,8 +25,15 @@ def decode_portably(lines: Any, schema: Schema, on_error: OnError) -> Batch:
         refuse(f"encoding={schema.encoding!r}")
     if schema.quote not in (None, '"', ""):
         refuse(f"quote={schema.quote!r}")
-    if isinstance(schema.delimiter, bytes) or schema.delimiter == "\0":
-        refuse(f"delimiter={schema.delimiter!r}")
+    delimiter = schema.delimiter or ","
+    if isinstance(delimiter, bytes) or len(delimiter.encode()) > 1 or delimiter == "\0":
+        refuse(f"delimiter={delimiter!r}")
+    if schema.escape is not None and schema.escape != (
+        '"' if schema.quote is None else schema.quote
+    ):
+        refuse(f"escape={schema.escape!r}")
+    if schema.uneven:
+        refuse("uneven=True")
     columns = _split(tf.ensure_shape(lines, [None]), schema, width)
     outputs = schema._outputs(on_error)
     result = {}
@@ -92,18 +99,26 @@ def _convert_cells(cells: Any, field: Any, inner: Any, name: str, schema: Schema
     return tf.gather(tf.concat([values, padding], 0), places)
 
 
+def _is_bracketed(bare: Any, numbers: bool, separator: str) -> Any:
+    """`\\C` is any byte, where a dot would match only UTF-8."""
+    square, curly = matches(bare, r"\[\C*\]"), matches(bare, r"\{\C*\}")
+    if numbers:
+        return square | curly
+    square &= ~matches(bare, r"\C+[\[\]]\C+")
+    if separator == ",":
+        return square | (curly & ~matches(bare, r'\C+[{}]\C+|\C*":\C*'))
+    return square & matches(bare, r"""\[['"\]]\C*""") & (separator == " ")
+
+
 def _split_lists(cells: Any, field: List, name: str, trim: bool) -> tuple[Any, Any]:
     """The items, and the cell that each came from."""
     numbers = isinstance(field.field, Number)
     bare = tf.strings.strip(cells)
-    size = tf.strings.length(bare)
-    inside = tf.strings.regex_replace(tf.strings.regex_replace(bare, r"^\[", ""), r"\]$", "")
-    bracketed = tf.strings.length(inside) + 2 == size
-    if not numbers:
-        unbracketed = tf.strings.regex_replace(inside, r"[\[\]]", "")
-        bracketed &= (unbracketed == inside) & (field.separator == ",")
-    cells = tf.where(bracketed, inside, cells)
-    empty = tf.where(bracketed | numbers, matches(cells, f"{SPACE}*"), cells == "")
+    bracketed = _is_bracketed(bare, numbers, field.separator)
+    cells = tf.where(bracketed, tf.strings.regex_replace(bare, r"^[\[{]|[\]}]$", ""), cells)
+    empty = tf.where(bracketed | numbers, matches(cells, f"{SPACE}*"), cells == "") | (
+        bare == "\\N"
+    )
 
     split = tf.strings.split(cells, field.separator)
     items, rows = split.values, split.value_rowids()

@@ -61,7 +61,9 @@ def _numbers(cells: Any, field: Number, name: str, decimal: str) -> Any:
     bare = tf.strings.strip(cells)
     text = tf.strings.lower(bare)
     missing = (
-        _is_any(text, _USUALLY_MISSING) if field.na is None else _is_any(bare, ["", *field.na])
+        _is_any(text, _USUALLY_MISSING) | (bare == "\\N")
+        if field.na is None
+        else _is_any(bare, ["", *field.na])
     )
     if field.default is None:
         text = checked(text, ~missing, f"field {name!r} has no default for the missing value")
@@ -98,7 +100,9 @@ def _floats(text: Any, dtype: Any, point: str, problem: str) -> Any:
 
 def _integers(text: Any, dtype: Any, point: str, problem: str) -> Any:
     if dtype == tf.bool:
-        text = tf.where(text == "true", "1", tf.where(text == "false", "0", text))
+        text = tf.where(
+            _is_any(text, ["true", "t"]), "1", tf.where(_is_any(text, ["false", "f"]), "0", text)
+        )
     text = checked(text, matches(text, rf"[+-]?\d+({point}0*)?"), problem)
     values = tf.strings.to_number(tf.strings.regex_replace(text, rf"^\+|{point}0*$", ""), tf.int64)
     low, high = (0, 1) if dtype == tf.bool else (dtype.min, dtype.max)

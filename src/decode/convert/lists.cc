@@ -5,11 +5,21 @@
 namespace rowcast {
 namespace {
 
-// Words may be bracketed themselves, as "[CLS] a [SEP]" is, so only Python's spelling counts.
+bool holds_words(const Field& field) { return field.kind != Field::Kind::number; }
+
+// Words may be bracketed themselves, as "[CLS] a [SEP]" is, so only the spellings of Python, NumPy
+// and Postgres count.
 bool is_bracketed(std::string_view bare, const Field& field) {
-  if (bare.size() < 2 || bare.front() != '[' || bare.back() != ']') return false;
-  return field.kind == Field::Kind::number || (field.list && field.list->separator == ',' &&
-                                               bare.find_first_of("[]", 1) == bare.size() - 1);
+  const bool is_square = bare.starts_with('[') && bare.ends_with(']');
+  if (!is_square && !(bare.starts_with('{') && bare.ends_with('}'))) return false;
+  if (!holds_words(field)) return true;
+  const char separator = field.list ? field.list->separator : ',';
+  if (!is_square)
+    return separator == ',' && bare.find_first_of("{}", 1) == bare.size() - 1 &&
+           bare.find("\":") == std::string_view::npos;
+  const bool is_numpy =
+      separator == ' ' && std::string_view("'\"]").find(bare[1]) != std::string_view::npos;
+  return (separator == ',' || is_numpy) && bare.find_first_of("[]", 1) == bare.size() - 1;
 }
 
 // Takes the quotes off an item of Python's ['a', 'b']. Escapes and quoted commas are not read.
@@ -33,8 +43,9 @@ bool has_empty(const Cells& cells) {
 bool ListSplitter::append(const char* text, std::string_view cell, const Field& field,
                           const Syntax& syntax, const Kernels* kernels) {
   const char separator = field.list ? field.list->separator : ',';
-  const bool numbers = field.kind == Field::Kind::number;
+  const bool numbers = !holds_words(field);
   const std::string_view bare = strip_spaces(cell);
+  if (bare == "\\N") return true;
   const bool bracketed = is_bracketed(bare, field);
   if (bracketed) cell = bare.substr(1, bare.size() - 2);
   if (bracketed || numbers ? strip_spaces(cell).empty() : cell.empty()) return true;

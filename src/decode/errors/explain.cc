@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "decode/convert/converter.h"
 #include "decode/convert/lists.h"
+#include "decode/errors/advice.h"
 #include "decode/scalar/numbers.h"
 #include "decode/scalar/split.h"
 #include "schema/dtype.h"
@@ -27,34 +28,6 @@ struct Problem {
 std::string where(RecordPlace place) {
   if (!place.path.empty()) return concat(printable(place.path), ", line ", place.line);
   return concat("record ", place.line - 1, " (line ", place.line, " of the batch)");
-}
-
-bool parses(std::string_view text, char decimal) {
-  return parse_number(text, DType::float64, decimal, Grammar::standard).fault == NumberFault::none;
-}
-
-std::string number_mend(std::string_view text, char decimal, RecordPlace place) {
-  const char other = decimal == '.' ? ',' : '.';
-  if (parses(text, other)) {
-    return concat("if \"", other, "\" is the decimal mark, set decimal=\"", other,
-                  "\"; if it groups digits, remove it: grouped digits are not read");
-  }
-  std::string bare(text);
-  std::erase_if(bare, [&](char c) { return c == other || c == ' ' || c == '\'' || c == '_'; });
-  if (bare.size() < text.size() && parses(bare, decimal)) {
-    return "grouped digits are not read; remove the thousands separators";
-  }
-  if (parses(text, decimal))
-    return "an integer cannot hold it; use a float dtype, or list it in na=";
-  const size_t first = text.find_first_of("0123456789");
-  const size_t last = text.find_last_of("0123456789");
-  if (first != std::string_view::npos && parses(text.substr(first, last + 1 - first), decimal)) {
-    return "a unit, percent or currency sign is not part of a number; remove it, or use Text";
-  }
-  return concat(
-      "if it marks a missing value, list it in na= and set default=; if the column holds words, "
-      "use Text",
-      place.line == 1 && !place.path.empty() ? "; if this row is a header, set header=True" : "");
 }
 
 std::optional<Problem> check_number(std::string_view cell, const Group& group, const Plan& plan,
@@ -78,7 +51,8 @@ std::optional<Problem> check_number(std::string_view cell, const Group& group, c
       return problem("not a number",
                      dtype == DType::boolean
                          ? "write true, false, 1 or 0, or use Text"
-                         : number_mend(strip_spaces(cell), plan.shape.syntax.decimal, place));
+                         : advice_on_number(strip_spaces(cell), plan.shape.syntax.decimal,
+                                            place.line == 1 && !place.path.empty()));
   }
 }
 
@@ -164,7 +138,16 @@ std::string tensorflow_detail(const Problem& problem, size_t index, const Plan& 
                           "num_rows_for_inference=None");
 }
 
-std::string_view quote_detail(QuoteFault fault, Grammar grammar) {
+bool has_backslash_before(std::string_view record, char byte, const Plan& plan) {
+  return !plan.shape.syntax.escape && record.find(concat('\\', byte)) != std::string_view::npos;
+}
+
+std::string_view quote_detail(QuoteFault fault, std::string_view record, const Plan& plan) {
+  const Grammar grammar = plan.grammar();
+  if (fault == QuoteFault::dangling_escape)
+    return "expected a character after the escape; double it, or check escape=";
+  if (!is_tensorflow(grammar) && has_backslash_before(record, plan.shape.syntax.quote, plan))
+    return R"(expected a doubled quote inside quotes; if a backslash escapes it, set escape="\\")";
   const bool batched = grammar == Grammar::decode_csv;
   if (fault == QuoteFault::stray) {
     return batched ? "Unquoted fields cannot have quotes/CRLFs inside"
@@ -181,7 +164,8 @@ std::string_view quote_detail(QuoteFault fault, Grammar grammar) {
          "set quote=\"\" if quotes are plain text";
 }
 
-std::string width_detail(size_t found, const Plan& plan, RecordPlace place) {
+std::string width_detail(size_t found, std::string_view record, const Plan& plan,
+                         RecordPlace place) {
   if (is_tensorflow(plan.grammar())) {
     const bool batched = plan.grammar() == Grammar::decode_csv;
     if (plan.schema->open_ended) {
@@ -196,13 +180,24 @@ std::string width_detail(size_t found, const Plan& plan, RecordPlace place) {
   const Dialect& dialect = plan.schema->dialect;
   const bool implied = place.path.empty() && !dialect.width && !dialect.names;
   const bool longer = found > plan.shape.width;
+  const Syntax& syntax = plan.shape.syntax;
+  std::string fix =
+      longer ? "quote a cell that holds the delimiter, set uneven=True to ignore extra cells, or "
+               "check delimiter="
+             : "set uneven=True to fill short records, set on_error=\"skip\", or check delimiter=";
+  if (longer && !place.path.empty()) fix += ", skip_rows= and width=";
+  if (longer && implied)
+    fix = concat("if lines have more columns than the schema uses, set width=", found);
+  if (syntax.delimiter == ' ' && !syntax.spaced &&
+      (record.find("  ") != std::string_view::npos || record.starts_with(' ')))
+    fix = R"(if columns are aligned with spaces, set delimiter=r"\s+")";
+  if (longer ? has_backslash_before(record, syntax.delimiter, plan)
+             : !syntax.escape && record.ends_with('\\'))
+    fix = R"(if a backslash makes the next character text, set escape="\\")";
+  if (!place.path.empty() && (place.line == 1 || record.starts_with('#')))
+    fix = "if this line is not part of the table, set skip_rows= or comment=; or " + fix;
   return concat("expected ", counted(plan.shape.width, "field"), ", found ", found,
-                " with delimiter ", shown({&plan.shape.syntax.delimiter, 1}), "; ",
-                longer && implied
-                    ? concat("if lines have more columns than the schema uses, set width=", found)
-                : longer ? concat("quote a cell that holds the delimiter, or check delimiter=",
-                                  place.path.empty() ? "" : ", skip_rows=", " and width=")
-                         : "mend the record, check delimiter=, or set on_error=\"skip\"");
+                " with delimiter ", shown(syntax.written_delimiter()), "; ", fix);
 }
 
 BadRecord cell_error(const Plan& plan, RecordPlace place, std::string_view record,
@@ -229,7 +224,7 @@ BadRecord explain_cells(const Plan& plan, std::string_view record, std::span<con
     for (const uint32_t index : group.fields) {
       for (const uint32_t column : plan.positions[index]) {
         if (column >= first_column) continue;
-        const std::string text = cell_text(record, cells[column], plan.shape.syntax.quote);
+        const std::string text = cell_text(record, cells[column], plan.shape.syntax);
         std::optional<Problem> problem = check_cell(text, group, plan, place);
         if (!problem) continue;
         problem->detail =
@@ -258,7 +253,7 @@ BadRecord explain(const Plan& plan, std::string_view record, RecordPlace place) 
     }
     record = transcoded;
   }
-  record = without_line_end(record, plan.grammar());
+  record = without_line_end(record, plan.grammar(), syntax.escape);
   if (record.size() > kLongestRecord) return too_long_error(place, record);
 
   std::vector<RawCell> cells;
@@ -266,14 +261,16 @@ BadRecord explain(const Plan& plan, std::string_view record, RecordPlace place) 
                                     plan.reads_whole_record(), cells);
   if (!cells.empty() && cells.back().fault != QuoteFault::none) {
     const RawCell& cell = cells.back();
-    const std::string text = cell_text(record, cell, syntax.quote);
+    const std::string text = cell_text(record, cell, syntax);
     return cell_error(
         plan, place, record, cell, static_cast<uint32_t>(found - 1),
-        {"bad quoting", concat(quote_detail(cell.fault, plan.grammar()), ": ", shown(text)), text});
+        {"bad quoting", concat(quote_detail(cell.fault, record, plan), ": ", shown(text)), text});
   }
   if (!plan.allows_width(found, plan.shape.width)) {
-    return record_error(place, "wrong number of fields", width_detail(found, plan, place), record);
+    return record_error(place, "wrong number of fields", width_detail(found, record, plan, place),
+                        record);
   }
+  cells.resize(plan.shape.width, {record.size(), record.size()});
   return explain_cells(plan, record, cells, place);
 }
 

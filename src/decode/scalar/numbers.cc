@@ -189,7 +189,7 @@ bool is_usually_missing(std::string_view text) {
     case 1:
       return text[0] == '?';
     case 2:
-      return equals_lower(text, "na");
+      return equals_lower(text, "na") || text == "\\N";
     case 3:
       return equals_lower(text, "n/a");
     case 4:
@@ -199,12 +199,17 @@ bool is_usually_missing(std::string_view text) {
   }
 }
 
+bool is_missing(std::string_view text, const MissingWords& na) {
+  return na ? text.empty() || std::ranges::find(*na, text) != na->end() : is_usually_missing(text);
+}
+
+bool is_bool_letter(std::string_view text) {
+  return equals_lower(text, "t") || equals_lower(text, "f");
+}
+
 bool is_missing(std::string_view cell, const Field& field, Grammar grammar) {
-  if (!is_tensorflow(grammar)) {
-    cell = strip_spaces(cell);
-    if (!field.na) return is_usually_missing(cell);
-  }
-  return cell.empty() || (field.na && std::ranges::find(*field.na, cell) != field.na->end());
+  if (!is_tensorflow(grammar)) return is_missing(strip_spaces(cell), field.na);
+  return cell.empty() || (field.na && is_missing(cell, field.na));
 }
 
 ParsedNumber parse_cell(std::string_view cell, const Group& group, const Plan& plan) {
@@ -213,10 +218,14 @@ ParsedNumber parse_cell(std::string_view cell, const Group& group, const Plan& p
     return group.fill ? ParsedNumber{*group.fill} : ParsedNumber{0, NumberFault::missing};
   }
   const char decimal = plan.shape.syntax.decimal;
-  if (plan.grammar() == Grammar::lossless && !Evidence::of(cell, decimal).allows(field.dtype)) {
+  if (plan.grammar() == Grammar::lossless &&
+      !Evidence::of(cell, decimal, field.na).allows(field.dtype)) {
     return kMalformed;
   }
-  return parse_number(strip_spaces(cell), field.dtype, decimal, plan.grammar());
+  cell = strip_spaces(cell);
+  if (field.dtype == DType::boolean && is_bool_letter(cell))
+    return {to_lower(cell[0]) == 't' ? 1U : 0U};
+  return parse_number(cell, field.dtype, decimal, plan.grammar());
 }
 
 }  // namespace rowcast

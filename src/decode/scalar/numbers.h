@@ -46,6 +46,11 @@ ParsedNumber parse_number(std::string_view text, DType dtype, char decimal, Gram
 /// Whether text with no spaces around it is empty or a usual word for a missing value.
 bool is_usually_missing(std::string_view text);
 
+/// The same, with these words if there are any.
+bool is_missing(std::string_view text, const MissingWords& na);
+/// Postgres' t or f. A bool field reads them, but they are too short to be taken for one.
+bool is_bool_letter(std::string_view text);
+
 bool is_missing(std::string_view cell, const Field& field, Grammar grammar);
 
 /// A whole cell of a Number field, with its spaces, missing words and default.

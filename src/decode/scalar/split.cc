@@ -7,25 +7,55 @@
 namespace rowcast {
 namespace {
 
+// The first place from `at` on that is not escaped and passes, or else the size. It is past the
+// size if the record ends with an escape.
+template <class Test>
+size_t find_unescaped(std::string_view record, size_t at, RawCell& cell, const Syntax& syntax,
+                      Test test) {
+  for (; at < record.size() && !test(at); ++at) {
+    if (record[at] != syntax.escape) continue;
+    cell.escaped = true;
+    ++at;
+  }
+  return at;
+}
+
+size_t find_delimiter(std::string_view record, size_t at, RawCell& cell, const Syntax& syntax) {
+  if (syntax.is_usual()) return std::min(record.find(syntax.delimiter, at), record.size());
+  return find_unescaped(record, at, cell, syntax,
+                        [&](size_t i) { return syntax.delimits(record, i); });
+}
+
+size_t find_quote(std::string_view record, size_t at, RawCell& cell, const Syntax& syntax) {
+  if (!syntax.escape) return record.find(syntax.quote, at);
+  return find_unescaped(record, at, cell, syntax,
+                        [&](size_t i) { return record[i] == syntax.quote; });
+}
+
 RawCell scan_quoted(std::string_view record, size_t open, const Syntax& syntax) {
-  RawCell cell{.begin = open + 1};
+  RawCell cell{.begin = open + 1, .quoted = true};
   for (size_t at = cell.begin;; at = cell.end + 2) {
-    cell.end = record.find(syntax.quote, at);
-    if (cell.end == std::string_view::npos) {
+    cell.end = find_quote(record, at, cell, syntax);
+    if (cell.end >= record.size()) {
       return {open, record.size(), record.size() + 1, false, QuoteFault::unclosed};
     }
     size_t after = cell.end + 1;
     while (after < record.size() && syntax.is_padding(record[after])) ++after;
-    if (after == record.size() || record[after] == syntax.delimiter) {
-      cell.next = after + 1;
+    if (after == record.size() || syntax.delimits(record, after)) {
+      cell.next = after + syntax.delimiter_size();
       return cell;
     }
     if (record[cell.end + 1] != syntax.quote) {
-      const size_t end = std::min(record.find(syntax.delimiter, after), record.size());
+      const size_t end = std::min(find_delimiter(record, after, cell, syntax), record.size());
       return {open, end, end + 1, false, QuoteFault::text_after_quote};
     }
     cell.escaped = true;
   }
+}
+
+bool is_escaped(std::string_view cell, const Syntax& syntax) {
+  const std::string_view before = cell.substr(0, cell.size() - 1);
+  return syntax.escape && (before.size() - (before.find_last_not_of(*syntax.escape) + 1)) % 2 == 1;
 }
 
 }  // namespace
@@ -35,9 +65,14 @@ RawCell scan_cell(std::string_view record, size_t at, const Syntax& syntax, Gram
   if (syntax.quoting && at < record.size() && record[at] == syntax.quote) {
     return scan_quoted(record, at, syntax);
   }
-  RawCell cell{.begin = at, .end = std::min(record.find(syntax.delimiter, at), record.size())};
-  cell.next = cell.end + 1;
-  while (cell.end > at && syntax.is_padding(record[cell.end - 1])) --cell.end;
+  RawCell cell{.begin = at};
+  cell.end = find_delimiter(record, at, cell, syntax);
+  if (cell.end > record.size())
+    return {at, record.size(), cell.end, false, QuoteFault::dangling_escape};
+  cell.next = cell.end + syntax.delimiter_size();
+  while (cell.end > at && syntax.is_padding(record[cell.end - 1]) &&
+         !is_escaped(record.substr(at, cell.end - at), syntax))
+    --cell.end;
   const auto is_stray = [&](char c) {
     return is_line_end(c) || (syntax.quoting && c == syntax.quote);
   };
@@ -57,8 +92,9 @@ size_t split_record(std::string_view record, const Syntax& syntax, Grammar gramm
   };
   // tf.io.decode_csv passes over line ends where a cell would start, and an empty record has none.
   const bool like_decode_csv = grammar == Grammar::decode_csv;
-  for (size_t at = 0; at < record.size();) {
-    if (like_decode_csv && is_line_end(record[at])) {
+  size_t at = 0;
+  while (at < record.size()) {
+    if (like_decode_csv ? is_line_end(record[at]) : syntax.spaced && syntax.delimits(record, at)) {
       ++at;
       continue;
     }
@@ -66,24 +102,28 @@ size_t split_record(std::string_view record, const Syntax& syntax, Grammar gramm
     if (!add(cell)) return count;
     at = cell.next;
   }
-  if (record.empty() ? !like_decode_csv : record.back() == syntax.delimiter) {
+  const bool ends_with_delimiter = syntax.is_usual() ? record.ends_with(syntax.delimiter)
+                                                     : at == record.size() && !syntax.spaced;
+  if ((count == 0 && !like_decode_csv) || ends_with_delimiter) {
     add({record.size(), record.size(), record.size() + 1});
   }
   return count;
 }
 
-size_t unescape(char* text, size_t size, char quote) {
+size_t unescape(char* text, size_t size, const Syntax& syntax, bool quoted) {
+  if (size == 2 && text[0] == syntax.escape && text[1] == 'N') return size;
   size_t kept = 0;
   for (size_t at = 0; at < size; ++at) {
-    text[kept++] = text[at];
-    if (text[at] == quote) ++at;
+    const char c = text[at];
+    text[kept++] = c == syntax.escape ? unescaped(text[++at], syntax) : c;
+    if (quoted && c == syntax.quote) ++at;
   }
   return kept;
 }
 
-std::string cell_text(std::string_view record, const RawCell& cell, char quote) {
+std::string cell_text(std::string_view record, const RawCell& cell, const Syntax& syntax) {
   std::string text(record.substr(cell.begin, cell.end - cell.begin));
-  if (cell.escaped) text.resize(unescape(text.data(), text.size(), quote));
+  if (cell.escaped) text.resize(unescape(text.data(), text.size(), syntax, cell.quoted));
   return text;
 }
 

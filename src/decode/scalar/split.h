@@ -14,6 +14,7 @@ enum class QuoteFault : uint8_t {
   none,
   unclosed,
   text_after_quote,
+  dangling_escape,
   stray,  ///< A quote or line end in an unquoted cell, which only TensorFlow's grammars refuse.
 };
 
@@ -24,6 +25,7 @@ struct RawCell {
   size_t next = 0;  ///< Where the next cell starts. Past the record's size after the last.
   bool escaped = false;
   QuoteFault fault = QuoteFault::none;
+  bool quoted = false;
 };
 
 RawCell scan_cell(std::string_view record, size_t at, const Syntax& syntax, Grammar grammar);
@@ -33,17 +35,33 @@ RawCell scan_cell(std::string_view record, size_t at, const Syntax& syntax, Gram
 size_t split_record(std::string_view record, const Syntax& syntax, Grammar grammar, size_t most,
                     bool count_all, std::vector<RawCell>& cells);
 
-/// Halves each doubled quote in place, and returns the new size.
-size_t unescape(char* text, size_t size, char quote);
+/// Halves doubled quotes and removes escapes in place, and returns the new size. A cell that is
+/// only an escape and N stays, as the word for a missing value that it is.
+size_t unescape(char* text, size_t size, const Syntax& syntax, bool quoted);
 
-/// A cell's text, with doubled quotes halved.
-std::string cell_text(std::string_view record, const RawCell& cell, char quote);
+/// What an escape makes of the next character. Postgres and MySQL write no quotes, and these.
+inline char unescaped(char c, const Syntax& syntax) {
+  if (syntax.quoting) return c;
+  return c == 't' ? '\t' : c == 'n' ? '\n' : c == 'r' ? '\r' : c == '0' ? '\0' : c;
+}
+
+/// A cell's text, unescaped.
+std::string cell_text(std::string_view record, const RawCell& cell, const Syntax& syntax);
 
 /// A line may come with its end, which is not part of the record.
 inline std::string_view without_line_end(std::string_view line, Grammar grammar) {
   if (grammar == Grammar::decode_csv) return line;
   while (!line.empty() && (line.back() == '\n' || line.back() == '\r')) line.remove_suffix(1);
   return line;
+}
+
+/// The same, but for a line end that is escaped.
+inline std::string_view without_line_end(std::string_view line, Grammar grammar,
+                                         std::optional<char> escape) {
+  const std::string_view record = without_line_end(line, grammar);
+  if (!escape || record.size() == line.size()) return record;
+  const size_t escapes = record.size() - (record.find_last_not_of(*escape) + 1);
+  return line.substr(0, record.size() + escapes % 2);
 }
 
 }  // namespace rowcast

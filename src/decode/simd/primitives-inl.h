@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "decode/kernels.h"
 #include "decode/simd/tables.h"

@@ -57,6 +57,30 @@ class QuoteTracker {
   uint64_t closed_ = 0;
 };
 
+/// The first, third and so on of each run of bits: in `\\\\\\"`, the escapes that are not
+/// themselves escaped.
+HWY_INLINE uint64_t every_other(uint64_t bits) {
+  constexpr uint64_t kEven = 0x5555555555555555;
+  const uint64_t starts = bits & ~(bits << 1);
+  // Adding a run's first bit clears all of it.
+  const uint64_t even_runs = bits & ~(bits + (starts & kEven));
+  return (even_runs & kEven) | (bits & ~even_runs & ~kEven);
+}
+
+class EscapeTracker {
+ public:
+  /// Returns the bytes that follow an escape.
+  HWY_INLINE uint64_t step(uint64_t candidates) {
+    escapes = every_other(candidates & ~carried_);
+    return escapes << 1 | std::exchange(carried_, escapes >> 63);
+  }
+
+  uint64_t escapes = 0;
+
+ private:
+  uint64_t carried_ = 0;
+};
+
 HWY_INLINE uint64_t match_line_ends(const char* text) {
   return match64(text, splat('\n')) | match64(text, splat('\r'));
 }
@@ -112,18 +136,20 @@ inline size_t find_byte(const char* text, uint32_t begin, uint32_t end, char byt
   return count;
 }
 
-/// Lists the blocks in [begin, end) that have a line end or a quote, or follow one directly.
-/// Most have none, and a branch on which do would be mispredicted at every line.
+/// Lists the blocks in [begin, end) that have a line end, a quote or an escape, or follow one
+/// directly. Most have none, and a branch on which do would be mispredicted at every line.
+template <bool kEscapes>
 HWY_INLINE size_t list_busy_blocks(const char* text, uint32_t begin, uint32_t end, Bytes quote,
-                                   uint32_t* blocks) {
+                                   Bytes escape, uint32_t* blocks) {
   size_t count = 0;
   uint64_t carried = 1;
   for (uint32_t at = begin; at < end; at += 64) {
     uint64_t bits = 0;
     for (size_t i = 0; i < 64; i += kVectorBytes) {
       const Bytes bytes = hn::LoadU(d8, as_bytes(text + at + i));
-      const Bytes nearest = hn::Min(
-          hn::Min(hn::Xor(bytes, splat('\n')), hn::Xor(bytes, splat('\r'))), hn::Xor(bytes, quote));
+      Bytes nearest = hn::Min(hn::Min(hn::Xor(bytes, splat('\n')), hn::Xor(bytes, splat('\r'))),
+                              hn::Xor(bytes, quote));
+      if constexpr (kEscapes) nearest = hn::Min(nearest, hn::Xor(bytes, escape));
       bits |= mask_bits(d8, hn::Eq(nearest, hn::Zero(d8))) << i;
     }
     blocks[count] = at;
@@ -133,10 +159,16 @@ HWY_INLINE size_t list_busy_blocks(const char* text, uint32_t begin, uint32_t en
   return count;
 }
 
-inline LineScan find_line_ends(const char* text, uint32_t size, const Syntax& syntax,
-                               uint32_t* found, size_t room) {
+template <bool kEscapes>
+LineScan find_line_ends_with(const char* text, uint32_t size, const Syntax& syntax, uint32_t* found,
+                             size_t room) {
   constexpr uint32_t kLongestStretch = 8192;
-  const Bytes delimiter = splat(syntax.delimiter);
+  // Beside a delimiter of several bytes, a quote is left to the plain path.
+  const char separator = syntax.separator.empty() ? syntax.delimiter : '\n';
+  const Bytes delimiter = splat(separator);
+  const Bytes escape = splat(syntax.escape.value_or(0));
+  EscapeTracker escapes;
+  uint32_t after_escaped = UINT32_MAX;  // A block that follows an escaped byte.
   const bool quoting = syntax.quoting;
   const Bytes quote = splat(quoting ? syntax.quote : '\n');
   QuoteTracker tracker;
@@ -145,23 +177,26 @@ inline LineScan find_line_ends(const char* text, uint32_t size, const Syntax& sy
   // Stretches start short, since an odd quote in every record would waste the rest of each.
   for (uint32_t begin = 0, stretch = 256; begin < size;
        begin += stretch, stretch = HWY_MIN(2 * stretch, kLongestStretch)) {
-    const size_t busy =
-        list_busy_blocks(text, begin, HWY_MIN(begin + stretch, size), quote, blocks);
+    const size_t busy = list_busy_blocks<kEscapes>(text, begin, HWY_MIN(begin + stretch, size),
+                                                   quote, escape, blocks);
     for (size_t i = 0; i < busy; ++i) {
       const uint32_t at = blocks[i];
       uint64_t valid = ~uint64_t{0};
       if (HWY_UNLIKELY(size - at < 64)) valid = low_bits(size - at);
       uint64_t ends = match_line_ends(text + at) & valid;
-      const uint64_t quotes = quoting ? match64(text + at, quote) & valid : 0;
+      const uint64_t escaped = kEscapes ? escapes.step(match64(text + at, escape)) : 0;
+      const uint64_t quotes = quoting ? match64(text + at, quote) & valid & ~escaped : 0;
       QuoteTracker::Block block;
       if (quotes != 0 || tracker.is_engaged()) {
         const char last = at == 0 ? '\n' : text[at - 1];
-        tracker.resume((int{last == syntax.delimiter} | int{last == '\n'} | int{last == '\r'}) !=
-                       0);
-        block = tracker.step(quotes, match64(text + at, delimiter) | ends);
+        tracker.resume((int{last == separator} | int{last == '\n'} | int{last == '\r'}) != 0 &&
+                       !(kEscapes && at == after_escaped));
+        block = tracker.step(quotes, (match64(text + at, delimiter) | ends) & ~escaped);
         block.irregular &= valid;
         if (HWY_UNLIKELY(block.irregular != 0)) ends &= low_bits(std::countr_zero(block.irregular));
       }
+      if (escaped >> 63 != 0) after_escaped = at + 64;
+      block.inside |= escaped;
       do {
         const int place = std::countr_zero(ends | uint64_t{1} << 63);
         found[count] = (at + place) | static_cast<uint32_t>(block.inside >> place) << 31;
@@ -172,6 +207,12 @@ inline LineScan find_line_ends(const char* text, uint32_t size, const Syntax& sy
     }
   }
   return {count, true};
+}
+
+inline LineScan find_line_ends(const char* text, uint32_t size, const Syntax& syntax,
+                               uint32_t* found, size_t room) {
+  return syntax.escape ? find_line_ends_with<true>(text, size, syntax, found, room)
+                       : find_line_ends_with<false>(text, size, syntax, found, room);
 }
 
 inline void drop_bytes(char* text, uint32_t begin, uint32_t end, const uint64_t* marks,

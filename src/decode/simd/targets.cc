@@ -30,6 +30,8 @@
 #include "decode/simd/structure-inl.h"
 #include "decode/simd/utf8-inl.h"
 
+#include "decode/simd/dialects-inl.h"
+
 namespace rowcast::HWY_NAMESPACE {
 
 template <class T>
@@ -43,6 +45,7 @@ constexpr Kernels kKernels = {
             : HWY_TARGET == HWY_AVX3_DL ? "avx3_dl"
                                         : "neon",
     .find_delimiters = find_delimiters,
+    .find_cells = find_cells,
     .find_byte = find_byte,
     .find_line_ends = find_line_ends,
     .drop_bytes = drop_bytes,

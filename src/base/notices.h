@@ -1,0 +1,50 @@
+// Warnings for the user, each kind of them once.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace rowcast {
+
+enum class Doubt : uint8_t {
+  title,
+  header,
+  one_column,
+  joined_rows,
+  decimal_comma,
+  odd_cells,
+  other_header,
+  other_trim,
+  dropped_column,
+};
+
+struct Notice {
+  Doubt kind;
+  uint64_t line;  ///< 0 if it is not known.
+  std::string problem;
+};
+
+/// Any thread may use it.
+class Notices {
+ public:
+  /// Of those of one kind that come before the next `take`, the earliest in the files is kept.
+  void post(size_t file, const std::string& name, const Notice& notice);
+  /// For one that is always given.
+  void add(std::string message);
+
+  std::vector<std::string> take();
+
+ private:
+  struct Posted {
+    std::pair<size_t, uint64_t> place;
+    std::string message;  ///< Empty once it is given.
+  };
+
+  std::map<Doubt, Posted> posted_;
+  std::vector<std::string> others_;
+};
+
+}  // namespace rowcast

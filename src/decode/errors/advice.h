@@ -1,0 +1,15 @@
+// What a cell that is not a number seems to be, and so what to do about it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace rowcast {
+
+/// Such as "1,234" or "1 234 567".
+bool has_grouped_digits(std::string_view text, char decimal);
+
+/// The text has no spaces around it.
+std::string advice_on_number(std::string_view text, char decimal, bool may_be_header);
+
+}  // namespace rowcast
