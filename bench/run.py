@@ -11,7 +11,18 @@ from pathlib import Path
 from harness import Bench, on_cores
 from rowcast import _core
 
-SUITES = ("lines", "files", "training", "scale", "gzip", "remote", "features", "dropin", "cliffs")
+SUITES = (
+    "lines",
+    "files",
+    "training",
+    "scale",
+    "gzip",
+    "remote",
+    "features",
+    "dialects",
+    "dropin",
+    "cliffs",
+)
 
 
 def main() -> None:

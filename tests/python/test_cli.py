@@ -59,7 +59,7 @@ def test_head_fits_a_terminal_at_any_width(write):
     )
     path = write((",".join("7" * 1978) + "\n") * 9)
     lines = in_a_terminal("head", path).splitlines()
-    assert len(lines) < 24
+    assert len(lines) <= 24
     assert max(map(len, lines)) <= 80
     assert "column_1977" in "".join(lines)
     schema = write(rc.Schema({"x": rc.Number(slice(None), "uint8")}).to_json())
@@ -152,7 +152,7 @@ def test_text_from_a_file_stays_text(write, tmp_path):
         ["head"],
         ["frobnicate"],
         ["head", "FILE", "--schema", "FILE"],
-        ["check", "FILE", "--delimiter", "ab"],
+        ["check", "FILE", "--delimiter", ""],
         ["check", "FILE", "--encoding", "klingon"],
         ["convert", "FILE", "-o", "FILE"],
     ],
@@ -168,3 +168,63 @@ def test_a_closed_pipe_is_quiet(write):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_what_was_detected_and_doubted_is_shown_with_flags(write):
+    path = write("Title\n\nid;x\n1;2,5\n2;header=True\n3;4,5\n4;5,5\n5;6,5\n6;7,5\n")
+    done = run(sys.executable, "-m", "rowcast", "head", path)
+    assert "Read as: --delimiter ';' --header --skip-rows 2" in done.stdout
+    assert "set --skip-rows 2 if it is one" in done.stderr
+    done = run(sys.executable, "-m", "rowcast", "check", "--json", path)
+    report = json.loads(done.stdout)
+    assert report["dialect"]["delimiter"] == ";"
+    assert (
+        'because of "header=True"; if it holds numbers, list such cells in --na,'
+        in report["warnings"][1]
+    )
+    narrow = run(
+        sys.executable, "-m", "rowcast", "check", path, env={**os.environ, "COLUMNS": "100"}
+    ).stdout
+    assert "Warnings: 2." in narrow
+    assert all(len(line) <= 100 for line in narrow.splitlines() if path not in line)
+    refused = run(
+        sys.executable,
+        "-m",
+        "rowcast",
+        "head",
+        write('a\n"x\\"y"\n'),
+        "--schema",
+        write("import rowcast"),
+        status=2,
+    )
+    assert "--schema takes JSON" in refused.stderr
+    assert (
+        "--escape '\\'"
+        in run(sys.executable, "-m", "rowcast", "check", write('a,b\n1,"x\\"y"\n'), status=1).stdout
+    )
+
+
+def test_check_sizes_hashes_and_vocabularies(write):
+    values = 1e9 + np.random.default_rng(0).normal(size=200_000)
+    path = write(
+        "".join(f"{x!r},{i if i % 2 else 'same'}\n" for i, x in enumerate(values.tolist()))
+        + "nan,same\n"
+    )
+    fields = {"x": rc.Number(0, "float64"), "text": rc.Text(1), "id": rc.Vocab(1, ["same"])}
+    done = run(
+        sys.executable,
+        "-m",
+        "rowcast",
+        "check",
+        "--json",
+        path,
+        "--schema",
+        write(rc.Schema(fields).to_json()),
+    )
+    x, text, id = json.loads(done.stdout)["fields"].values()
+    assert (x["mean"] - 1e9, x["deviation"]) == pytest.approx(
+        (values.mean() - 1e9, values.std()), abs=1e-5
+    )
+    assert text["distinct"] == pytest.approx(100_001, rel=0.05)
+    assert text["commonest"] == [{"value": "same", "share": pytest.approx(0.5, abs=0.05)}]
+    assert id["unknown_share"] == pytest.approx(0.5, abs=1e-4)

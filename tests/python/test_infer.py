@@ -27,6 +27,7 @@ COLUMNS = [
 
 @pytest.mark.parametrize(("cells", "dtype", "values"), COLUMNS)
 @pytest.mark.parametrize("where", ["small file", "deep in a file", "deep in a stream"])
+@pytest.mark.filterwarnings("ignore:rowcast.*because of .word")
 def test_no_digit_is_lost_wherever_the_cell_is(write, cells, dtype, values, where):
     around = 1 if where == "small file" else 60_001
     usual = f"0,{cells[0]}\n" * around
@@ -53,6 +54,7 @@ def test_a_fixed_type_names_the_line_where_it_fails(write):
         rc.read(write("1\n" * 100 + "5000000000\n"), rc.Schema({"x": rc.Number(0, "int32")}))
 
 
+@pytest.mark.filterwarnings("ignore:rowcast.*as a title")
 def test_the_inferred_schema_decodes_the_files_lines(write):
     path = write("Title\n\nid; price; name\n1; 2,5; a b\n2; ; c\n")
     schema = eval(repr(rc.infer(path)))

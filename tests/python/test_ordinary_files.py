@@ -74,6 +74,7 @@ def test_every_way_of_saving_gives_the_clean_result(write, data):
         ("Report\n\n1,2\n3,4\n", {}, [[1, 3], [2, 4]]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:rowcast.*as a title")
 def test_rows_and_cells(write, data, options, expected):
     found = list(plain(rc.read(write(data), **options)).values())
     assert [want and column for column, want in zip(found, expected, strict=True)] == expected

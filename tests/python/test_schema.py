@@ -58,7 +58,7 @@ def test_spellings_of_one_schema_are_equal():
         (rc.List(rc.Number([0, 1]), "|"), {}, "one column"),
         (rc.List(rc.Number(0), "|", pad=1), {}, "pad needs length"),
         (rc.List(rc.Text(0), "|", length=2, pad=1), {}, "a string"),
-        (rc.Number(0), {"delimiter": "§"}, "one byte"),
+        (rc.Number(0), {"delimiter": ""}, "1 to 16 bytes"),
         (rc.Number(0), {"delimiter": "\n"}, "line end"),
         (rc.Number(0), {"delimiter": '"'}, "must differ"),
         (rc.Number(0), {"decimal": ";"}, "decimal"),

@@ -28,7 +28,7 @@ def number(rng):
 
 
 def gapped(make):
-    return lambda rng: rng.choice([make(rng)] * 4 + ["", "NA", " null"])
+    return lambda rng: rng.choice([make(rng)] * 4 + ["", "NA", " null", "\\N"])
 
 
 def whole(rng):
@@ -39,7 +39,7 @@ def word(rng):
     return rng.choice(WORDS)
 
 
-def listed(make, separator, forms=("{}", "[{}]")):
+def listed(make, separator, forms=("{}", "[{}]", "{{{}}}", "\\N")):
     return lambda rng: rng.choice(forms).format(
         separator.join(make(rng) for _ in range(rng.randint(0, 4)))
     )
@@ -54,7 +54,10 @@ FIELDS = [
         (rc.Number(0, dtype, default=3), gapped(whole))
         for dtype in ("int8", "uint16", "uint32", "int64")
     ),
-    (rc.Number(0, bool, default=True), gapped(lambda rng: rng.choice(["True", "false", "0", "1"]))),
+    (
+        rc.Number(0, bool, default=True),
+        gapped(lambda rng: rng.choice(["True", "false", "0", "1", "t", "F"])),
+    ),
     (rc.Digits(0, 3, "float16"), lambda rng: f"{rng.randrange(1000):03}"),
     (rc.Text([0, 1]), lambda rng: word(rng) + rng.choice(["", ",", '"', ",\n", "\r\nx"])),
     (rc.Text(0, bytes), word),
@@ -66,11 +69,12 @@ FIELDS = [
     (rc.List(rc.Number(0, "float64"), " "), listed(number, " ")),
     (rc.List(rc.Text(0), ","), listed(lambda rng: repr(rng.choice(WORDS[:4])), ", ")),
     (rc.List(rc.Text([0, 1]), " ", length=2, pad="-"), listed(word, " ")),
+    (rc.List(rc.Text(0), " "), listed(lambda rng: repr(rng.choice("ab")), " ")),
     (rc.List(rc.Hash([0, 1], [5, 99]), "|", length=2), listed(word, "|")),
     (rc.List(rc.Vocab(0, WORDS[:2]), ","), listed(word, ",")),
 ]
 DIALECTS = [{}, {"delimiter": "\t", "trim": True}, {"delimiter": ";", "quote": "", "decimal": ","}]
-NOISE = [*(bytes([c]) for c in b"\",;\t \r\n|[]'\\.-+e0x\0\xff"), b"9" * 20, "ſ".encode(), b'""']
+NOISE = [*(bytes([c]) for c in b"\",;\t \r\n|[]{}:'\\.-+e0x\0\xff"), b"9" * 20, "ſ".encode(), b'""']
 
 
 def bits(batch):
