@@ -23,7 +23,8 @@ def _build_release(folder: Path) -> Path:
     if not (built / "rowcast").exists():
         source = folder / "release-source"
         archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, stdout=-1)
-        tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(source)
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tree:
+            tree.extractall(source)
         install = ["pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--target"]
         subprocess.run(
             [sys.executable, "-m", *install, built, source],

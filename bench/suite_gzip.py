@@ -79,9 +79,12 @@ def run(bench: Bench) -> None:
     path, size = _sorted_file(bench)
     index = bench.folder / "gzip-index"
     reader = partial(rc.Reader, path, _CLICKS.schema, batch_size=BATCH, index=index)
-    (indexing,) = best_seconds(
-        timer(lambda: (shutil.rmtree(index, ignore_errors=True), reader().num_batches()))
-    )
+
+    def make_index() -> None:
+        shutil.rmtree(index, ignore_errors=True)
+        reader().num_batches()
+
+    (indexing,) = best_seconds(timer(make_index))
     stored = sum(file.stat().st_size for file in index.iterdir())
     shares = np.array([batch["dense"][:, 0].mean() for batch in reader(shuffle=True)])
     furthest = np.abs(np.convolve(shares, np.ones(20) / 20, "valid") - shares.mean()).max()

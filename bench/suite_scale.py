@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness import Bench, Timer, against, best_seconds, on_cores, rates, under
+from harness import CORES, Bench, Timer, against, best_seconds, on_cores, rates, under
 from processes import ROOT, Process
 from workloads import WORKLOADS
 

@@ -32,7 +32,7 @@ class Reader:
         progress: Whether to show a bar. By default, for a long read on a terminal.
         split: (start, stop): read only these fractions of the rows, in file order.
         split_seed: Makes `split` a random choice of single rows, whatever `seed` is.
-        index: The folder or URL that holds indexes. By default `ROWCAST_INDEX`, or the user's cache.
+        index: The folder or URL for indexes. By default `ROWCAST_INDEX`, or the user's cache.
         shuffle_block: Bytes that move together.
         shuffle_window: Bytes whose rows are shuffled together.
         storage_options: For fsspec, which opens URLs.

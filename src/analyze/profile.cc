@@ -161,14 +161,17 @@ struct Summary {
     if constexpr (std::is_same_v<T, std::string_view>) {
       distinct.add(elements);
     } else if (field.kind == Field::Kind::vocab) {
-      // Padding is no word.
-      for (const T element : elements) {
-        const auto id = static_cast<int64_t>(measure(element));
-        words += id >= 0 ? 1 : 0;
-        unknown += id >= 0 && id < int64_t{field.oov_buckets} ? 1 : 0;
-      }
+      if constexpr (std::is_same_v<T, int64_t>) count_unknown(elements, field.oov_buckets);
     } else if (field.kind != Field::Kind::hash) {
       moments = Moments::of(elements, [](T element) { return measure(element); });
+    }
+  }
+
+  // Padding is no word.
+  void count_unknown(std::span<const int64_t> ids, int64_t oov_buckets) {
+    for (const int64_t id : ids) {
+      words += id >= 0 ? 1 : 0;
+      unknown += id >= 0 && id < oov_buckets ? 1 : 0;
     }
   }
 

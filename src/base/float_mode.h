@@ -8,15 +8,15 @@ namespace rowcast {
 class StandardFloats {
  public:
   StandardFloats() {
-    std::fegetenv(&before_);
-    std::fesetenv(FE_DFL_ENV);
+    fegetmode(&before_);
+    fesetmode(FE_DFL_MODE);
   }
   StandardFloats(const StandardFloats&) = delete;
   StandardFloats& operator=(const StandardFloats&) = delete;
-  ~StandardFloats() { std::fesetenv(&before_); }
+  ~StandardFloats() { fesetmode(&before_); }
 
  private:
-  std::fenv_t before_;
+  femode_t before_{};
 };
 
 }  // namespace rowcast

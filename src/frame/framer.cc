@@ -130,8 +130,9 @@ class Framer {
         for (; at < *after; ++at) inner_lines += ends_line(at) ? 1 : 0;
       }
       for (; at < text_.size() && !syntax_.delimits(text_, at) && !is_line_end(text_[at]); ++at) {
-        if (text_[at] == syntax_.escape && at + 1 < text_.size())
-          inner_lines += is_line_end(text_[++at]) && ends_line(at) ? 1 : 0;
+        if (text_[at] != syntax_.escape || at + 1 == text_.size()) continue;
+        ++at;
+        inner_lines += ends_line(at) ? 1 : 0;
       }
       if (at == text_.size() || is_line_end(text_[at])) return finish(at, inner_lines);
     }

@@ -105,7 +105,7 @@ class Inflater : public Members {
   }
 
   size_t step_in_member(char* to, size_t size) override {
-    state_.next_in = as_bytes(input.data());
+    state_.next_in = as_bytes(input.begin());
     state_.avail_in = static_cast<uint32_t>(input.size());
     state_.next_out = as_bytes(to);
     state_.avail_out = static_cast<uint32_t>(size);
@@ -141,7 +141,7 @@ class PointFinder : public Members {
 
   size_t step_in_member(char* to, size_t size) override {
     if (in_trailer_) return take_trailer();
-    stream_.next_in = as_bytes(input.data());
+    stream_.next_in = as_bytes(input.begin());
     stream_.avail_in = static_cast<uInt>(input.size());
     stream_.next_out = as_bytes(to);
     stream_.avail_out = static_cast<uInt>(size);

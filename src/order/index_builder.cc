@@ -199,7 +199,8 @@ class IndexBuilder {
       std::optional<EntryRef> points;
       while ((entry = catalog_.find(file.keys, at.offset)) != nullptr) {
         used_.push_back({number, *entry});
-        if ((points = points_of(*entry))) used_.push_back({number, *points});
+        points = points_of(*entry);
+        if (points) used_.push_back({number, *points});
         if ((*entry)->payload_size != 0)
           index_.segments.push_back({number, at.line, index_.rows, *entry});
         index_.rows += (*entry)->rows;
@@ -322,9 +323,9 @@ class IndexBuilder {
       for (const auto& [number, entry] : used_) {
         InterruptCheck::check();
         IndexFile& file = *entry.file;
-        if (std::exchange(last, &file) != &file && paths.insert(file.path()).second &&
-            (in_memory += file.size()) <= kLargestInMemory) {
-          file.keep_in_memory();
+        if (std::exchange(last, &file) != &file && paths.insert(file.path()).second) {
+          in_memory += file.size();
+          if (in_memory <= kLargestInMemory) file.keep_in_memory();
         }
         if (entry->kind != IndexEntry::Kind::seek_points) {
           payloads.blocks(entry);

@@ -44,7 +44,8 @@ std::vector<std::shared_ptr<IndexFile>> copy_remote_index(const std::string& add
     try {
       const FileVersion version = input->version().value();
       const std::string name = concat(origin_of(input->name(), version), kIndexSuffix);
-      if (cache && (copies[i] = IndexFile::open(cache->path_of(name)))) return;
+      if (cache) copies[i] = IndexFile::open(cache->path_of(name));
+      if (copies[i]) return;
       const auto open = [&](uint64_t likely_end) {
         return read_through(input->open_ranges(version), 0, version.size, likely_end);
       };

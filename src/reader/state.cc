@@ -28,9 +28,9 @@ uint64_t fingerprint_files(const FileSet& files, const FileVersions& versions) {
     if (version.size == 0) return;
     const bool whole = version.size <= (versions.size() <= 16 ? kWhole : 4 * kSpot);
     const size_t size = whole ? version.size : kSpot;
-    std::vector<ByteRange> spots;
-    for (uint64_t spot = 0; spot < (whole ? 1 : 4); ++spot)
-      spots.push_back({(version.size - size) * spot / 3, size});
+    std::vector<ByteRange> spots(whole ? 1 : 4);
+    for (uint64_t spot = 0; spot < spots.size(); ++spot)
+      spots[spot] = {(version.size - size) * spot / 3, size};
     std::string bytes(spots.size() * size, '\0');
     files.inputs()[i * stride]->open_ranges(version)->read(spots, bytes.data());
     for (size_t at = 0; at < bytes.size(); at += size)

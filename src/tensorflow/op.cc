@@ -1,30 +1,15 @@
 #include "tensorflow/op.h"
 
 #include <cerrno>
-#include <cfenv>
 #include <cstdio>
 
+#include "base/float_mode.h"
 #include "base/text.h"
 #include "schema/dtype.h"
 #include "tensorflow/tstring.h"
 
 namespace rowcast::tensorflow {
 namespace {
-
-// TensorFlow's threads flush subnormal floats to zero, and values must not.
-class ExactFloats {
- public:
-  ExactFloats() {
-    fegetmode(&saved_);
-    fesetmode(FE_DFL_MODE);
-  }
-  ExactFloats(const ExactFloats&) = delete;
-  ExactFloats& operator=(const ExactFloats&) = delete;
-  ~ExactFloats() { fesetmode(&saved_); }
-
- private:
-  femode_t saved_{};
-};
 
 Code code_of(const std::exception& error) {
   if (const auto* failure = dynamic_cast<const Failure*>(&error)) return failure->code;
@@ -44,7 +29,7 @@ Code code_of(const std::exception& error) {
 template <class Context, class Work>
 void guard(Context* context, void (*fail)(Context*, TF_Status*), Work work) {
   try {
-    const ExactFloats exact;
+    const StandardFloats floats;
     work();
   } catch (const std::exception& error) {
     const Status status;

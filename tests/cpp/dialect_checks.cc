@@ -59,8 +59,9 @@ class OracleLine {
 
   [[nodiscard]] bool is(size_t at, const std::string& text) const {
     for (const char c : text) {
-      if (at >= characters_.size() || characters_[at].is_escaped || characters_[at++].byte != c)
+      if (at >= characters_.size() || characters_[at].is_escaped || characters_[at].byte != c)
         return false;
+      ++at;
     }
     return true;
   }
@@ -78,9 +79,12 @@ class OracleLine {
     std::vector<size_t> kept;
     while (pads(at_)) ++at_;
     if (rules_.quotes && is(at_, "\"")) {
-      for (++at_; !is(at_, "\"") || is(at_++, "\"\""); kept.push_back(at_++)) {
+      for (++at_; !is(at_, "\"") || is(at_, "\"\""); ++at_) {
         if (at_ == characters_.size()) return std::nullopt;
+        at_ += is(at_, "\"") ? 1 : 0;
+        kept.push_back(at_);
       }
+      ++at_;
       while (pads(at_)) ++at_;
       if (!ends_cell()) return std::nullopt;
     } else {

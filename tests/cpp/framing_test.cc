@@ -68,9 +68,10 @@ TEST(Passes, EveryKindGivesTheSameRowsAndErrors) {
     const std::string delimiter = cases.pick({",", ",", "|", "\t", ";"});
     const std::string end = cases.pick({"\n", "\n", "\r\n", "\r"});
     const std::string tail = round % 5 == 0 ? "" : delimiter + "w";
-    std::string text = cases.pick({"", "", "id" + tail + end});
-    text += cases.joined({"1" + tail + end, "2.5" + tail + end, "30" + tail + end, "4" + tail + end,
-                          "5" + delimiter + "\"a" + end + "6" + tail + end + "\"" + end, end,
+    const std::string row_end = tail + end;
+    std::string text = cases.pick({"", "", "id" + row_end});
+    text += cases.joined({"1" + row_end, "2.5" + row_end, "30" + row_end, "4" + row_end,
+                          concat("5", delimiter, "\"a", end, "6", row_end, '"', end), end,
                           delimiter + end, "#c\"" + end, cases.pick({"x", "\"", "7" + end})},
                          40);
     ASSERT_NO_THROW(check_passes(

@@ -120,8 +120,11 @@ def test_what_cannot_be_read_says_why(write):
     ]:
         with pytest.raises(OSError, match=message):
             all_ids(write(data))
-    with pytest.raises(OSError, match="tar archive.*pipe"):
-        all_ids(gzip.open(write(tarred(TABLES, "w:gz"))))
+    with (
+        gzip.open(write(tarred(TABLES, "w:gz"))) as pipe,
+        pytest.raises(OSError, match="tar archive.*pipe"),
+    ):
+        all_ids(pipe)
 
 
 def test_among_many_files_archives_are_known_by_name(write):

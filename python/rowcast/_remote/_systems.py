@@ -170,7 +170,7 @@ class Fsspec(System):
 
 
 class Gfile(System):
-    """One read at a time, on a file that stays open: its clients fill a large buffer on each miss."""
+    """One read at a time, on a file that stays open: its clients fill a large buffer on a miss."""
 
     _MOST_OPEN = 16
 

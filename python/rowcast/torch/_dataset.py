@@ -96,7 +96,7 @@ class Dataset(torch.utils.data.IterableDataset):
         return {**vars(self), "_options": options, "_reader": None, "_inbox": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         self._start_afresh()
 
     def _settle(self) -> None:
@@ -228,7 +228,7 @@ class Dataset(torch.utils.data.IterableDataset):
         if workers > 1 and any(now[key] != state[key] for key in ("world", "batch_size")):
             raise ValueError(
                 "cannot resume: each of this loader's workers saved its own place, which needs the "
-                "same world and batch_size; save dataset.state_at(epoch, batch), or use num_workers=0"
+                "same world and batch_size; save dataset.state_at(epoch, batch), or use no workers"
             )
         self._unfinished = None
         if worker is None:

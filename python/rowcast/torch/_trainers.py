@@ -23,5 +23,5 @@ def is_prepared_by_accelerate(dataset: object) -> bool:
 
 
 def is_resumed_by_lightning() -> bool:
-    """From an epoch's last batch it counts on to the next, and would take an empty pass for that."""
+    """From an epoch's last batch it counts on to the next, and would end that on an empty pass."""
     return any(_callers_in("lightning.pytorch.loops.fit_loop", "pytorch_lightning.loops.fit_loop"))

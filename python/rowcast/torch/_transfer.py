@@ -60,7 +60,7 @@ def _mapped(batch: Batch, convert: Callable[[Any], Any]) -> Batch:
 
 
 class Parcel(dict[str, Any]):
-    """A batch that travels as one block of shared memory, where each tensor would hold a descriptor.
+    """A batch in one block of shared memory, where each tensor would hold a descriptor.
 
     It arrives as a plain dict.
     """
