@@ -51,22 +51,24 @@ Dialect settle(Dialect dialect, const Layouts& layouts, bool with_names) {
 // Gathers evidence from the chunks of one file.
 class Surveyor {
  public:
-  Surveyor(Survey& survey, const FileLayout& layout, const std::vector<std::string>& names,
-           bool doubts_quotes)
+  Surveyor(Survey& survey, const FileLayout& layout, const FileLayout& first, bool doubts_quotes)
       : doubts_quotes_(doubts_quotes),
         survey_(survey),
         layout_(layout),
         shape_(layout.plan->shape),
         syntax_(shape_.syntax) {
+    const std::vector<std::string>& names = first.plan->shape.names;
     NameIndex own(shape_.names);
     for (const std::string& name : names) {
       const std::optional<uint32_t> column = own.find(name);
       if (!column || (&name == &names.back() && shape_.width != names.size())) {
-        throw layout_error(layout.name, layout.dialect.skip_rows.value_or(0) + 1,
-                           concat(column ? "it has more columns than the first file"
-                                         : "it has no column named " + shown(name),
-                                  "; give a schema for the columns that all files have, as "
-                                  "rc.infer(first).without(name) is, and check header="));
+        throw layout_error(
+            layout.name, layout.dialect.skip_rows.value_or(0) + 1,
+            concat(column ? "it has more columns than"
+                          : concat("it has no column named ", shown(name), ", unlike"),
+                   " the first file, ", printable(first.name),
+                   "; give a schema for the columns that all files have, as "
+                   "rc.infer(first).without(name) is, and check header="));
       }
       columns_.push_back(*column);
     }
@@ -197,7 +199,7 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
     found.columns.resize(names.size());
     found.notes.resize(names.size());
     for (ColumnNotes& notes : found.notes) notes.begin_file();
-    Surveyor surveyor(found, *layouts.back(), names, !dialect.quote);
+    Surveyor surveyor(found, *layouts.back(), *layouts[0], !dialect.quote);
     survey_file(surveyor, std::move(open), budget, options.sizes.read_block);
   }
   if (layouts.empty())

@@ -204,6 +204,8 @@ size_t threads_for_looking(const Inputs& inputs, size_t threads) {
 
 bool is_hidden(std::string_view path) {
   return std::ranges::any_of(std::filesystem::path(path), [](const std::filesystem::path& name) {
+    // Also an index that is kept beside the data.
+    if (name.native().find(".rowcast-") != std::string::npos) return true;
     return name != "." && name != ".." && name.native().find_first_of("._") == 0;
   });
 }

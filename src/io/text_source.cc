@@ -1,6 +1,7 @@
 #include "io/text_source.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/buffer.h"
 #include "base/encoding.h"
@@ -134,10 +135,15 @@ void refuse_other_formats(std::string_view start, const std::string& name) {
                                  "among many files unless its name ends in .zip or has .tar; "
                                  "save it under such a name, or unpack it"));
   }
-  if (start.starts_with("\x04\x22\x4D\x18") || start.starts_with("7z\xBC\xAF") ||
+  // zlib's mark is "xœ" in Windows-1252, and could not start UTF-8.
+  const auto starts = [&](std::string_view magic) { return start.starts_with(magic); };
+  if (std::ranges::any_of(
+          std::array{"\x04\x22\x4D\x18"sv, "7z\xBC\xAF"sv, "]\0\0"sv, "\x1F\x9D"sv, "x\x9C"sv},
+          starts) ||
       compression_of(start) != Compression::none) {
-    throw FileError(name,
-                    "it is compressed with lz4, with 7-Zip or three times over; use gzip or zstd");
+    throw FileError(
+        name,
+        "it is compressed as lz4, 7z, lzma, Z or zlib, or three times over; use gzip or zstd");
   }
 }
 

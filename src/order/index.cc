@@ -27,8 +27,7 @@ void Index::refuse(size_t file) const {
   }
   throw FileError(misfit.layout->name,
                   "the file changed after its index was made, or one of them is corrupt; start the "
-                  "pass again, which makes a "
-                  "new one");
+                  "pass again on every rank, which makes a new one");
 }
 
 std::span<const Block> BlockReader::read(const Index::Segment& segment) {

@@ -181,7 +181,7 @@ class IndexBuilder {
     part_prefix_ = concat(key, '-');
     if (index_.folders.empty() || !output().prepare()) return stop_storing();
     wait_for_clock(index_.versions);
-    claims_.emplace(output().path_of(part_prefix_ + "claims"), kMostTasks + 2);
+    claims_.emplace(output().path_of(part_prefix_ + "claims.rowcast-locks"), kMostTasks + 2);
   }
 
   [[nodiscard]] const IndexFolder& output() const { return index_.folders.back(); }

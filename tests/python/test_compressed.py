@@ -152,6 +152,12 @@ def test_a_damaged_window_heals(write, cache):
     assert ids(broken) == expected
 
 
+def test_other_codecs_are_named(write):
+    for data in (zlib.compress(text()), lzma.compress(text()[:9999], lzma.FORMAT_ALONE)):
+        with pytest.raises(OSError, match="use gzip or zstd"):
+            rc.read(write(data))
+
+
 def test_reserved_gzip_flags_are_refused(write):
     data = gzip.compress(b"1,a\n")
     with pytest.raises(OSError, match="corrupt"):

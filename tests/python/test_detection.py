@@ -222,6 +222,7 @@ def test_files_that_differ_from_each_other_or_from_the_schema(write):
         ("2 2\n", "the 0.5 1.5\nof 2.5 3.5\n", None, "line 1.*skip_rows="),
         ("id,t\n", '1,"say \\"hi\\" now"\n', None, "line 2.*escape="),
         ("id,t\n", "1,a\\,b\n2,c\n", None, "line 2.*escape="),
+        ("  a   b\tc\n", " 1  2.5\t3\n10 3.5  4\n", None, r'line 3.*delimiter=r"\\s'),
         ("note\n", "1,2,3\n4,5,6\n7,8,9\n", None, "line 1.*skip_rows="),
         ("# by tool\n", "1,2\n3,4\n5,6\n", None, "line 1.*comment="),
         ("# by tool\n", "1,2\n3,4\n5,6\n", NUMBERS, "line 1.*comment="),
@@ -264,6 +265,7 @@ def test_folders_and_deep_globs(tmp_path):
         "dt=1/.part-00000.csv.crc": "x",
         "_committed_1": "{}",
         "_temporary/a": "9\n",
+        "index/1.rowcast-index": "x",
     }
     for name, text in files.items():
         (tmp_path / "d" / name).parent.mkdir(parents=True, exist_ok=True)

@@ -78,6 +78,14 @@ class Http(Fsspec):
         """By a GET, since a signed URL allows no HEAD."""
 
         async def look(response: Any) -> tuple[Version | None, str | None]:
+            if (
+                response.history
+                and response.url.path.endswith("/")
+                and "html" in response.content_type
+            ):
+                raise IsADirectoryError(
+                    errno.EISDIR, "this is a folder or a web page; end a folder with /"
+                )
             if response.status == 416:
                 return (0, 1), None
             if (found := _range_of(response)) is not None and response.content_length == 1:

@@ -79,7 +79,11 @@ class System:
         try:
             if not self._is_folder(path):
                 return [path]
-            found = [one for one in self._below(path) if not _is_hidden(one[len(path) :], "._")]
+            found = [
+                one
+                for one in self._below(path)
+                if not _is_hidden(one[len(path) :], "._") and ".rowcast-" not in one[len(path) :]
+            ]
         except (FileNotFoundError, PermissionError):
             if wildcard is None:
                 raise

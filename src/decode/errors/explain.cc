@@ -188,7 +188,7 @@ std::string width_detail(size_t found, std::string_view record, const Plan& plan
   if (longer && !place.path.empty()) fix += ", skip_rows= and width=";
   if (longer && implied)
     fix = concat("if lines have more columns than the schema uses, set width=", found);
-  if (syntax.delimiter == ' ' && !syntax.spaced &&
+  if (is_space(syntax.delimiter) && !syntax.spaced &&
       (record.find("  ") != std::string_view::npos || record.starts_with(' ')))
     fix = R"(if columns are aligned with spaces, set delimiter=r"\s+")";
   if (longer ? has_backslash_before(record, syntax.delimiter, plan)
