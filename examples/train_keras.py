@@ -1,8 +1,10 @@
 """Train a click model and export it to take raw lines: train_keras.py [FILE [EXPORT_FOLDER]]."""
 
 import sys
+from typing import Any
 
 import keras
+import numpy as np
 from clicks import SCHEMA, data_file
 
 import rowcast as rc
@@ -10,18 +12,34 @@ import rowcast.tensorflow as rtf
 
 keras.utils.set_random_seed(0)
 path = data_file()
-words = rc.vocabulary(path, SCHEMA, "ids", min_count=2, max_size=5000)
-schema = rc.Schema({**SCHEMA.fields, "ids": rc.Vocab(range(14, 40), words)}).resolve(path)
+training: dict[str, Any] = {"split": (0, 0.9), "split_seed": 1}
+validation: dict[str, Any] = {"split": (0.9, 1), "split_seed": 1}
 
+words = rc.vocabularies(path, SCHEMA, "ids", min_count=2, max_size=10_000, **training)
+schema = SCHEMA.replace({"ids": rc.Vocab(range(14, 40), words)}).resolve(path)
+batches = rtf.dataset(path, schema, batch_size=256, label="label", shuffle=True, **training)
+held_out = rtf.dataset(path, schema, batch_size=4096, label="label", **validation)
+
+# Logs and scaling are in the model, so that the export does them too.
+sample = next(iter(rc.Reader(path, schema, batch_size=100_000, shuffle=True, **training)))
+logs = np.log1p(np.maximum(sample["counts"], 0))
 counts = keras.Input((13,), name="counts")
+scaled = keras.layers.Normalization(mean=logs.mean(0), variance=logs.var(0))(
+    keras.ops.log1p(keras.ops.relu(counts))
+)
+
+# One table of embeddings, in which each column has its own rows.
+ends = np.cumsum([len(column) + 1 for column in words])
 ids = keras.Input((26,), dtype="int64", name="ids")
-embedded = keras.layers.Flatten()(keras.layers.Embedding(len(words) + 1, 4)(ids))
-joined = keras.layers.Concatenate()([keras.ops.log1p(keras.ops.relu(counts)), embedded])
+embedded = keras.layers.Embedding(int(ends[-1]), 4)(ids + np.concatenate([[0], ends[:-1]]))
+
+joined = keras.layers.Concatenate()([scaled, keras.layers.Flatten()(embedded)])
 model = keras.Model({"counts": counts, "ids": ids}, keras.layers.Dense(1, "sigmoid")(joined))
 model.compile(keras.optimizers.Adam(0.01), "binary_crossentropy")
-
-batches = rtf.dataset(path, schema, batch_size=256, label="label", shuffle=True)
-history = model.fit(batches, epochs=3, verbose=0, shuffle=False)
+stopping = keras.callbacks.EarlyStopping(restore_best_weights=True)
+history = model.fit(
+    batches, validation_data=held_out, epochs=3, callbacks=[stopping], verbose=0, shuffle=False
+)
 print("loss", *history.history["loss"])
 
 if len(sys.argv) > 2:

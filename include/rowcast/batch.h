@@ -19,7 +19,8 @@ namespace rowcast {
 struct Output {
   std::string name;
   DType dtype = DType::float32;
-  std::vector<size_t> dims;  ///< The shape of one row. Empty for a scalar or a ragged list.
+  std::vector<size_t>
+      dims;  ///< The shape of one row. Empty for a scalar, or a ragged list of one column.
   bool ragged = false;
 
   bool operator==(const Output&) const = default;
@@ -28,8 +29,9 @@ struct Output {
 /// Row-major values, 64-byte aligned. Copies share the memory and keep it alive.
 struct Array {
   std::shared_ptr<void> data;
-  size_t size = 0;                      ///< Elements in `data`.
-  std::shared_ptr<int64_t> row_splits;  ///< Ragged only: rows + 1 offsets into `data`.
+  size_t size = 0;  ///< Elements in `data`.
+  /// Ragged only: rows + 1 offsets into `data`. Of k columns, k * rows + 1, a column after another.
+  std::shared_ptr<int64_t> row_splits;
 };
 
 /// Decoded rows: an array for each field, in schema order, then "valid" under OnError::mask.

@@ -53,23 +53,32 @@ struct ListOptions {
   char separator = ',';
   std::optional<uint32_t> length;  ///< Pad and cut to this; ragged if unset.
   std::optional<Value> pad;
+  bool keep_last = false;  ///< Cut to the last `length` items.
+  bool trim = false;       ///< Remove spaces around items.
 };
 
 /// One output: which columns it takes and how it converts them.
 struct Field {
-  enum class Kind : uint8_t { number, digits, text, hash, vocab };
+  enum class Kind : uint8_t { number, digits, text, hash, vocab, time, lookup };
+  enum class TimeUnit : uint8_t { days, seconds, milliseconds, microseconds };
 
   std::string name;
   Kind kind = Kind::number;
   Columns columns;
-  DType dtype = DType::float32;                ///< Hash and vocab are always int64.
-  std::optional<Value> default_value;          ///< Number: unset makes a missing cell an error.
+  DType dtype = DType::float32;        ///< Hash, vocab and time are always int64.
+  std::optional<Value> default_value;  ///< For a missing cell, or a word that a lookup lacks.
   std::optional<std::vector<std::string>> na;  ///< Number: replaces the usual missing words.
   uint32_t digits = 0;                         ///< Digits: how many the cell packs.
   std::vector<uint64_t> buckets;               ///< Hash: one number, or one for each column.
-  std::vector<std::string> vocabulary;         ///< Vocab.
+  std::vector<std::string> vocabulary;         ///< Vocab and lookup.
   uint32_t oov_buckets = 1;                    ///< Vocab.
   std::optional<ListOptions> list;
+  uint32_t base = 10;           ///< Number: 10, or 16 for integers.
+  std::vector<Value> defaults;  ///< Number: one for each column, in place of `default_value`.
+  std::vector<std::vector<std::string>> vocabularies;  ///< Vocab: likewise.
+  std::vector<Value> values;                           ///< Lookup: one for each word.
+  std::string format;                                  ///< Time: empty for ISO 8601.
+  TimeUnit unit = TimeUnit::seconds;                   ///< Time.
 };
 
 /// How the text is written. For files, what is unset is detected.

@@ -2,28 +2,33 @@
 
 from rowcast._decode import decode
 from rowcast._errors import DecodeError
-from rowcast._fields import Digits, Hash, List, Number, Text, Vocab
+from rowcast._fields import Digits, Hash, List, Lookup, Number, Text, Time, Vocab
 from rowcast._mix import Mix
 from rowcast._outputs import Ragged
-from rowcast._read import infer, read, vocabulary
+from rowcast._read import infer, read, table
 from rowcast._reader import Reader
 from rowcast._schema import Schema
+from rowcast._vocabulary import vocabularies, vocabulary
 
 __all__ = [
     "DecodeError",
     "Digits",
     "Hash",
     "List",
+    "Lookup",
     "Mix",
     "Number",
     "Ragged",
     "Reader",
     "Schema",
     "Text",
+    "Time",
     "Vocab",
     "decode",
     "infer",
     "read",
+    "table",
+    "vocabularies",
     "vocabulary",
 ]
 

@@ -43,6 +43,10 @@ class Files:
     def progress(self) -> tuple[int, int, bool]:
         """Bytes done, bytes in all (0 if unknown), and whether an index is being made."""
 
+class Table:
+    def stream(self) -> object: ...
+    def shape(self) -> tuple[int, int]: ...
+
 class Pass:
     def next(
         self,
@@ -94,13 +98,25 @@ def resolve(files: Files, schema: Schema, /) -> tuple[Schema, list[str]]: ...
 def read(
     files: Files, schema: Schema | None, dialect: str, on_error: OnError, threads: int, tick: _Tick
 ) -> tuple[Batch, list[str], Errors]: ...
-def vocabulary(
+def table(
     files: Files,
-    schema: Schema,
-    name: str,
-    max_size: int | None,
-    min_count: int,
+    schema: Schema | None,
+    inference: str,
     on_error: OnError,
     threads: int,
     tick: _Tick,
-) -> tuple[list[Any], list[str], Errors]: ...
+) -> tuple[Table, list[str], Errors]: ...
+def vocabularies(
+    files: Files,
+    schema: Schema,
+    name: str,
+    by_column: bool,
+    max_size: int | None,
+    min_count: int,
+    split: tuple[float, float] | None,
+    split_seed: int | None,
+    index: bytes,
+    on_error: OnError,
+    threads: int,
+    tick: _Tick,
+) -> tuple[list[list[Any]], list[str], Errors]: ...

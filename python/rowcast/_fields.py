@@ -4,22 +4,24 @@ import dataclasses
 import math
 import numbers
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from rowcast import _json
+from rowcast._errors import warn
 
 Column: TypeAlias = int | str
 Columns: TypeAlias = Column | slice | Iterable[Column]
 
 _MOST_COLUMNS = 1_000_000
+_MOST_WORDS_SHOWN = 1000
 
 
-def _columns(columns: Any) -> Any:
+def columns_of(columns: Any) -> Any:
     """As an int, str, slice, range or tuple."""
     if isinstance(columns, numbers.Integral) and not isinstance(columns, bool):
         return int(columns)
@@ -34,7 +36,7 @@ def _columns(columns: Any) -> Any:
     return tuple(columns)
 
 
-def _dtype_name(dtype: Any) -> str:
+def dtype_name(dtype: Any) -> str:
     """From a name, or a Python, NumPy, TensorFlow or PyTorch type."""
     if dtype is str or dtype is bytes:
         return str(dtype.__name__)
@@ -55,7 +57,22 @@ def source_of(value: Any) -> str:
         return f'float("{_json.write_value(value)}")'
     if isinstance(value, type):
         return value.__name__
-    return repr(list(value) if isinstance(value, tuple) else value)
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{word!r}: {source_of(each)}" for word, each in value.items()) + "}"
+    return f"[{', '.join(map(source_of, value))}]" if isinstance(value, tuple) else repr(value)
+
+
+def _outline(words: Any) -> str | None:
+    """For a large vocabulary. It is not Python, so that nobody pastes a part for the whole."""
+    is_nested = isinstance(words, tuple) and words and isinstance(words[0], tuple)
+    count = sum(map(len, words)) if is_nested else len(words)
+    return f"<{count:,} words>" if count > _MOST_WORDS_SHOWN else None
+
+
+def _whole(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_whole, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 class Field:
@@ -69,9 +86,16 @@ class Field:
         found: dict[str, Any] = {"type": type(self).__name__.lower()}
         for name, value in vars(self).items():
             if name == "dtype":
-                found[name] = _dtype_name(value)
+                found[name] = dtype_name(value)
             elif name in ("column", "columns"):
-                found["columns"] = _write_columns(value)
+                found["columns"] = write_columns(value)
+            elif name == "mapping":
+                found |= {
+                    "words": list(value),
+                    "values": list(map(_json.write_value, value.values())),
+                }
+            elif name == "default" and isinstance(value, tuple):
+                found[name] = list(map(_json.write_value, value))
             elif value is not None:
                 found[name] = _json.write_value(value)
         return found
@@ -79,9 +103,9 @@ class Field:
     def _key(self) -> str:
         found = self._to_json()
         for holder in (found, found.get("list", {})):
-            for name in ("default", "pad"):
-                if isinstance(holder.get(name), float) and holder[name].is_integer():
-                    holder[name] = int(holder[name])
+            for name in ("default", "pad", "values"):
+                if name in holder:
+                    holder[name] = _whole(holder[name])
         return _json.dumps(found)
 
     def __eq__(self, other: object) -> bool:
@@ -95,13 +119,14 @@ class Field:
         for option in dataclasses.fields(self):  # type: ignore[arg-type]
             value = getattr(self, option.name)
             if option.default is dataclasses.MISSING:
-                arguments.append(source_of(value))
+                is_words = option.name in ("vocabulary", "mapping")
+                arguments.append((is_words and _outline(value)) or source_of(value))
             elif value != option.default:
                 arguments.append(f"{option.name}={source_of(value)}")
         return f"rc.{type(self).__name__}({', '.join(arguments)})"
 
 
-def _write_columns(columns: Any) -> object:
+def write_columns(columns: Any) -> object:
     if isinstance(columns, slice):
         step = 1 if columns.step is None else columns.step
         return {"slice": [columns.start, columns.stop, step]}
@@ -115,20 +140,25 @@ class Number(Field):
     Args:
         columns: One position or name gives shape [N]; a list, range or slice gives [N, k].
         dtype: float16/32/64, int8/16/32/64, uint8/16/32/64 or bool.
-        default: The value of a missing cell. Without it, a missing cell is an error.
+        default: The value of a missing cell. Without it, a missing cell is an error. A list has
+            one for each column.
         na: The words that mean missing, in place of NA, N/A, null, None, ?, #N/A and \\N.
             An empty cell is always missing.
+        base: 10, or 16 for hexadecimal integers.
     """
 
     columns: Columns
     dtype: Any = "float32"
     _: dataclasses.KW_ONLY
-    default: float | None = None
+    default: float | Iterable[float] | None = None
     na: str | Iterable[str] | None = None
+    base: int = 10
 
     def __post_init__(self) -> None:
         na = None if self.na is None else words_of(self.na)
-        self._set(columns=_columns(self.columns), dtype=_dtype_name(self.dtype), na=na)
+        self._set(columns=columns_of(self.columns), dtype=dtype_name(self.dtype), na=na)
+        if isinstance(self.default, list | tuple | range) or np.ndim(self.default) > 0:  # type: ignore[arg-type]
+            self._set(default=words_of(self.default))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -140,7 +170,7 @@ class Digits(Field):
     dtype: Any = "float32"
 
     def __post_init__(self) -> None:
-        self._set(column=_columns(self.column), dtype=_dtype_name(self.dtype))
+        self._set(column=columns_of(self.column), dtype=dtype_name(self.dtype))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -151,9 +181,9 @@ class Text(Field):
     dtype: Any = str
 
     def __post_init__(self) -> None:
-        name = _dtype_name(self.dtype)
+        name = dtype_name(self.dtype)
         dtype = {"str": str, "string": str, "bytes": bytes}.get(name, name)
-        self._set(columns=_columns(self.columns), dtype=dtype)
+        self._set(columns=columns_of(self.columns), dtype=dtype)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -169,7 +199,7 @@ class Hash(Field):
 
     def __post_init__(self) -> None:
         buckets = tuple(self.buckets) if isinstance(self.buckets, Iterable) else self.buckets
-        self._set(columns=_columns(self.columns), buckets=buckets)
+        self._set(columns=columns_of(self.columns), buckets=buckets)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -178,22 +208,48 @@ class Vocab(Field):
 
     Args:
         vocabulary: The words, or the path of a file with one on each line, which is read at once.
+            A list of lists has a vocabulary for each column.
         oov_buckets: How many indices unknown words are hashed to. With 0 they are errors.
     """
 
     columns: Columns
-    vocabulary: str | os.PathLike[str] | Iterable[str | bytes]
+    vocabulary: str | os.PathLike[str] | Iterable[str | bytes] | Iterable[Iterable[str | bytes]]
     _: dataclasses.KW_ONLY
     oov_buckets: int = 1
 
     def __post_init__(self) -> None:
-        words = self.vocabulary
-        if isinstance(words, str | os.PathLike):
-            lines = Path(words).read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
-            words = [_text_if_utf8(line) for line in lines]
-        elif isinstance(words, set | frozenset):
-            raise TypeError("a vocabulary needs an order, and a set has none; sort it")
-        self._set(columns=_columns(self.columns), vocabulary=words_of(words))
+        words = _vocabulary(self.vocabulary, self.oov_buckets)
+        if (
+            words
+            and isinstance(words[0], os.PathLike | Iterable)
+            and not isinstance(words[0], str | bytes)
+        ):
+            words = tuple(_vocabulary(each, self.oov_buckets) for each in words)
+        self._set(columns=columns_of(self.columns), vocabulary=words)
+
+
+def _vocabulary(given: Any, oov_buckets: int) -> tuple[Any, ...]:
+    is_file = isinstance(given, str | os.PathLike)
+    if is_file:
+        given = map(
+            _text_if_utf8, Path(given).read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
+        )
+    elif isinstance(given, set | frozenset):
+        raise TypeError("a vocabulary needs an order, and a set has none; sort it")
+    elif isinstance(given, Mapping) and list(given.values()) != list(
+        range(oov_buckets, oov_buckets + len(given))
+    ):
+        warn("a Vocab numbers its words in their order, and ignores a dict's values; use rc.Lookup")
+    words = words_of(given)
+    first = [word for word in words[:2] if isinstance(word, str)]
+    if (first[1:] == ["[UNK]"] and first[0] in ("", "[MASK]")) or (
+        is_file and first[:1] == ["[UNK]"]
+    ):
+        warn(
+            "this vocabulary starts with Keras' mask token, or is a file that starts with [UNK], so its "
+            "ids may differ from StringLookup's by one; give the words alone, or use rc.Lookup"
+        )
+    return words
 
 
 def _text_if_utf8(word: bytes) -> str | bytes:
@@ -204,34 +260,88 @@ def _text_if_utf8(word: bytes) -> str | bytes:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Time(Field):
+    """int64 since 1970 in UTC, rounded down. A time with no zone is taken to be in UTC.
+
+    Args:
+        format: Of `%Y %y %m %d %H %M %S %f %z`. By default, ISO 8601.
+        unit: "D", "s", "ms" or "us".
+        default: The value of a missing cell. Without it, a missing cell is an error.
+    """
+
+    columns: Columns
+    format: str | None = None
+    _: dataclasses.KW_ONLY
+    unit: Literal["D", "s", "ms", "us"] = "s"
+    default: int | None = None
+
+    def __post_init__(self) -> None:
+        self._set(columns=columns_of(self.columns))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lookup(Field):
+    """A number for each word, as for labels.
+
+    Args:
+        default: The value of any other word. Without it, such a word is an error.
+    """
+
+    columns: Columns
+    mapping: Mapping[Any, float]
+    dtype: Any = "int64"
+    _: dataclasses.KW_ONLY
+    default: float | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.mapping, Mapping):
+            raise TypeError('a Lookup takes a dict such as {"no": 0, "yes": 1}')
+        self._set(
+            columns=columns_of(self.columns),
+            mapping=dict(self.mapping),
+            dtype=dtype_name(self.dtype),
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class List(Field):
     """A list in one cell, such as `4|9|2`, `[8, 1, 6]` or `0.1 0.2`. An empty cell has no items.
 
     Args:
-        field: A Number, Hash, Vocab or Text, which names the column and converts the items.
+        field: Any field but Digits or List. It names the columns and converts the items.
         separator: One character.
-        length: Pad and cut each list to this. Without it, the result is ragged.
-        pad: By default -1 for Hash and Vocab, "" for Text and 0 for Number.
+        length: Pad and cut each list to this. Without it, the result is ragged: of k columns,
+            k x N lists, a column after another.
+        pad: By default -1 for Hash and Vocab, "" for Text and otherwise 0.
+        keep: Whether a long list is cut to its "first" or its "last" items.
+        trim: Whether to remove spaces around items.
     """
 
-    field: Number | Hash | Vocab | Text
+    field: Number | Hash | Vocab | Text | Time | Lookup
     separator: str
     _: dataclasses.KW_ONLY
     length: int | None = None
     pad: float | str | bytes | None = None
+    keep: Literal["first", "last"] = "first"
+    trim: bool = False
 
     def __post_init__(self) -> None:
-        if not isinstance(self.field, Number | Hash | Vocab | Text):
+        if not isinstance(self.field, Number | Hash | Vocab | Text | Time | Lookup):
             raise TypeError(f"a List holds a Number, Hash, Vocab or Text, not {self.field!r}")
 
     def _to_json(self) -> dict[str, Any]:
-        options: dict[str, object] = {"separator": self.separator, "length": self.length}
+        options: dict[str, object] = {
+            "separator": self.separator,
+            "length": self.length,
+            "keep": self.keep,
+            "trim": self.trim,
+        }
         if self.pad is not None:
             options["pad"] = _json.write_value(self.pad)
         return {**self.field._to_json(), "list": options}
 
 
-_KINDS = {"number": Number, "digits": Digits, "text": Text, "hash": Hash, "vocab": Vocab}
+_KINDS = {kind.__name__.lower(): kind for kind in (Number, Digits, Text, Hash, Vocab, Time, Lookup)}
 
 
 def field_from_json(stored: dict[str, Any]) -> Field:
@@ -248,10 +358,17 @@ def field_from_json(stored: dict[str, Any]) -> Field:
         columns = _json.read_text(columns)
 
     def read(name: str, value: Any) -> Any:
-        is_special = name in ("default", "pad") and kind != "text" and isinstance(value, str)
+        if name in ("default", "values") and isinstance(value, list):
+            return [read(name, each) for each in value]
+        is_special = (
+            name in ("default", "pad", "values") and kind != "text" and isinstance(value, str)
+        )
         return float(value) if is_special else _json.read_text(value)
 
-    field = _KINDS[kind](columns, **{name: read(name, value) for name, value in options.items()})
+    options = {name: read(name, value) for name, value in options.items()}
+    if kind == "lookup":
+        options["mapping"] = dict(zip(options.pop("words"), options.pop("values"), strict=True))
+    field = _KINDS[kind](columns, **options)
     if listed is None:
         return field  # type: ignore[no-any-return]
     return List(field, **{name: read(name, value) for name, value in listed.items()})

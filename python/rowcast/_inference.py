@@ -1,23 +1,39 @@
 """What a user says of files that have no schema."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from rowcast import _core, _json
 from rowcast._errors import report
-from rowcast._fields import words_of
+from rowcast._fields import columns_of, dtype_name, words_of, write_columns
 from rowcast._progress import Progress
 from rowcast._schema import Schema, dialect_of
 
 
+def _types(types: object) -> list[object]:
+    if not isinstance(types, Mapping):
+        raise TypeError(f'types must be a dict such as {{"zip": str, 3: "int32"}}, not {types!r}')
+    return [[columns_of(column), dtype_name(dtype)] for column, dtype in types.items()]
+
+
+_WRITERS: dict[str, Callable[[Any], object]] = {
+    "na": lambda na: [word if isinstance(word, bytes) else str(word) for word in words_of(na)],
+    "columns": lambda columns: write_columns(columns_of(columns)),
+    "exclude": lambda columns: write_columns(columns_of(columns)),
+    "types": _types,
+    "label": lambda column: column,
+    "weight": lambda column: column,
+}
+
+
 def inference_of(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that are set, for JSON."""
-    dialect = dict(options)
-    na = dialect.pop("na", None)
-    words = (
-        {} if na is None else {"na": [w if isinstance(w, bytes) else str(w) for w in words_of(na)]}
-    )
-    return {**dialect_of(dialect), **words}
+    own = {
+        name: _WRITERS[name](value)
+        for name, value in options.items()
+        if name in _WRITERS and value is not None
+    }
+    return {**dialect_of({name: options[name] for name in options if name not in _WRITERS}), **own}
 
 
 def infer_schema(files: _core.Files, options: Mapping[str, Any], fully: bool = False) -> Schema:

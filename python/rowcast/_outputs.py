@@ -11,6 +11,14 @@ class Ragged(NamedTuple):
     values: Any
     row_splits: Any
 
+    @property
+    def lengths(self) -> Any:
+        return self.row_splits[1:] - self.row_splits[:-1]
+
+    def to(self, device: Any, non_blocking: bool = False) -> "Ragged":
+        """For PyTorch's tensors."""
+        return Ragged(*(part.to(device, non_blocking=non_blocking) for part in self))
+
     def to_list(self) -> list[list[Any]]:
         values, splits = self.values.tolist(), self.row_splits.tolist()
         return [values[start:stop] for start, stop in pairwise(splits)]

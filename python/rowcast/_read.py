@@ -1,16 +1,17 @@
 """Whole files at once."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from rowcast import _core, _json
-from rowcast._errors import OnError, policy_of, report
+from rowcast._errors import Errors, OnError, policy_of, report
 from rowcast._files import Files, StorageOptions, open_files
 from rowcast._inference import infer_schema, inference_of
 from rowcast._mix import Mix
-from rowcast._options import count_of, threads_of
+from rowcast._options import threads_of
 from rowcast._outputs import Batch
 from rowcast._progress import Progress
-from rowcast._schema import Schema, check_schema, field_name
+from rowcast._schema import Schema, check_schema
 
 
 def read(
@@ -32,8 +33,58 @@ def read(
         threads: By default, the cores that the process may use.
         progress: Whether to show a bar. By default, for a long read on a terminal.
         storage_options: For fsspec, which opens URLs.
-        **schema_options: When there is no schema: `Schema`'s options, and `na` as for `Number`.
+        **schema_options: When there is no schema: `Schema`'s options, and those of `infer`.
     """
+    batch: Batch = _whole(
+        _core.read, files, schema, on_error, threads, progress, storage_options, schema_options
+    )
+    return batch
+
+
+class Table:
+    """Arrow columns, for `pl.DataFrame(table)`, `pa.table(table)` and DuckDB, any number of times."""
+
+    def __init__(self, native: _core.Table) -> None:
+        self._native = native
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._native.stream()
+
+    def __repr__(self) -> str:
+        return "<rowcast table of {:,} rows and {:,} columns>".format(*self._native.shape())
+
+
+def table(
+    files: Files,
+    schema: Schema | None = None,
+    *,
+    on_error: OnError = "raise",
+    threads: int | None = None,
+    progress: bool | None = None,
+    storage_options: StorageOptions = None,
+    **schema_options: Any,
+) -> Table:
+    """Read whole files to Arrow columns. It takes `read`'s options, and does not need pyarrow.
+
+    Missing cells are null, so integers with gaps stay integers. Inferred decimals are float64.
+    """
+    return Table(
+        _whole(
+            _core.table, files, schema, on_error, threads, progress, storage_options, schema_options
+        )
+    )
+
+
+def _whole(
+    work: Callable[..., tuple[Any, list[str], Errors]],
+    files: Files,
+    schema: Schema | None,
+    on_error: OnError,
+    threads: int | None,
+    progress: bool | None,
+    storage_options: StorageOptions,
+    schema_options: Mapping[str, Any],
+) -> Any:
     if isinstance(files, Mix):
         raise TypeError("a Mix has epochs; read it with rc.Reader, or pass its files")
     inference = inference_of(schema_options)
@@ -42,7 +93,7 @@ def read(
     native = None if schema is None else check_schema(schema)._native
     inputs = open_files(files, storage_options)
     with Progress(inputs, progress) as bar:
-        batch, notices, errors = _core.read(
+        result, notices, errors = work(
             inputs,
             native,
             _json.dumps(inference),
@@ -51,44 +102,18 @@ def read(
             bar.tick,
         )
     report(notices, errors)
-    return batch
+    return result
 
 
 def infer(files: Files, *, storage_options: StorageOptions = None, **schema_options: Any) -> Schema:
     """A schema with a field for each column, from a sample taken across the files.
 
     It holds the dialect and the names, and prints as Python that can be pasted and edited.
+
+    Args:
+        **schema_options: `Schema`'s options, and these, in which a column is a name or a position.
+            `columns` and `exclude` pick columns. `types` maps a column to a dtype or `str`. `na` is
+            as for `Number`. With `label`, and perhaps `weight`, the fields are `features`, `label`,
+            `weight`, and one for each column that float32 does not hold.
     """
     return infer_schema(open_files(files, storage_options), schema_options)
-
-
-def vocabulary(
-    files: Files,
-    schema: Schema,
-    name: str,
-    *,
-    max_size: int | None = None,
-    min_count: int = 1,
-    on_error: OnError = "raise",
-    threads: int | None = None,
-    progress: bool | None = None,
-    storage_options: StorageOptions = None,
-) -> list[str]:
-    """The values of a Text, Hash or Vocab field, or of a List of one, by falling count.
-
-    Equal counts are in the order of their bytes. Only this field's columns are converted.
-    """
-    inputs = open_files(files, storage_options)
-    with Progress(inputs, progress) as bar:
-        words, notices, errors = _core.vocabulary(
-            inputs,
-            check_schema(schema)._native,
-            field_name(name),
-            None if max_size is None else count_of("max_size", max_size, 0, 2**63),
-            count_of("min_count", min_count, 0, 2**63),
-            policy_of(on_error),
-            threads_of(threads),
-            bar.tick,
-        )
-    report(notices, errors)
-    return words

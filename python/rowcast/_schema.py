@@ -116,6 +116,19 @@ class Schema:
         stored = self._stored["fields"]
         return MappingProxyType({field["name"]: field_from_json(field) for field in stored})
 
+    def replace(self, fields: Mapping[str, Field | None] | None = None, **options: Any) -> "Schema":
+        """A changed copy. A field mapped to None is dropped, and its columns stay in the text."""
+        dialect_of(options)
+        changed = {**self.fields, **(fields or {})}
+        if unknown := [
+            name for name in changed if changed[name] is None and name not in self.fields
+        ]:
+            raise ValueError(f"the schema has no field named {unknown[0]!r}")
+        dialect = {name: getattr(self, name) for name in OPTIONS} | options
+        return Schema(
+            {name: field for name, field in changed.items() if field is not None}, **dialect
+        )
+
     def without(self, name: str | Iterable[str]) -> "Schema":
         """The schema for lines that lack these fields' columns, as requests lack the label."""
         native = self._native

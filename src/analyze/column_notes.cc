@@ -9,6 +9,13 @@ namespace rowcast {
 
 void ColumnNotes::add(std::string_view cell, Evidence evidence, char decimal, std::string_view path,
                       uint64_t line) {
+  if (digits_ != 0) {
+    const bool is_alike =
+        digits_.value_or(cell.size()) == cell.size() && std::ranges::all_of(cell, is_digit);
+    digits_ = is_alike ? cell.size() : 0;
+    are_bits_ &= cell.find_first_not_of("01") == std::string_view::npos;
+    has_leading_zero_ |= cell.starts_with('0');
+  }
   if (evidence.has_gaps()) return;
   if (!evidence.has_words()) {
     ++numbers_;
@@ -49,6 +56,15 @@ const CellPlace* ColumnNotes::odd_word() const {
   const bool are_headings = is_label && words_on_top_ == words_ && words_ <= 3 * files_;
   const bool is_odd = numbers_ != 0 && (is_late_ || are_few || are_headings || grouped_ == words_);
   return words_ != 0 && is_odd ? &first_word_ : nullptr;
+}
+
+uint32_t ColumnNotes::packed_digits() const {
+  // Longer than any id or hash that is written in decimal.
+  constexpr size_t kFewestOfAnyDigit = 40;
+  const size_t digits = digits_.value_or(0);
+  const bool is_packed =
+      digits >= kFewestOfAnyDigit || (digits > 1 && are_bits_ && (has_leading_zero_ || digits > 8));
+  return is_packed && digits <= kMostColumns ? static_cast<uint32_t>(digits) : 0;
 }
 
 const CellPlace* ColumnNotes::likely_list() const {

@@ -34,6 +34,9 @@ class ColumnNotes {
   /// A cell with a decimal comma that is more likely a list of ids.
   [[nodiscard]] const CellPlace* likely_list() const;
 
+  /// How many digits every cell has, if they are too many or too plain for a number. Otherwise 0.
+  [[nodiscard]] uint32_t packed_digits() const;
+
  private:
   void add_decimal_comma(std::string_view cell, std::string_view path, uint64_t line);
 
@@ -47,6 +50,10 @@ class ColumnNotes {
   bool has_varied_words_ = false;
   CellPlace first_word_;
   std::string second_word_;
+
+  std::optional<size_t> digits_;  ///< 0 once the cells differ.
+  bool are_bits_ = true;
+  bool has_leading_zero_ = false;
 
   size_t shortest_fraction_ = SIZE_MAX;
   size_t padded_fraction_ = 0;  ///< The longest that ends with a needless zero.

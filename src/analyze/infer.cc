@@ -4,6 +4,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "analyze/column_choice.h"
 #include "base/text.h"
 #include "detect/dialect.h"
 #include "detect/doubts.h"
@@ -185,7 +186,7 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
                               ? UINT64_MAX
                               : (uint64_t{effort == Effort::glance ? 128U : 4096U} << 10) / count;
   Survey found{.na = inference.na};
-  if (dialect.names) found.named = dialect.names->size();
+
   Layouts layouts;
   for (size_t file = 0, sampled = 0; file < inputs.size(); ++file) {
     // Evenly from the first to the last, and on past any that are empty.
@@ -229,57 +230,12 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
   return found;
 }
 
-std::vector<Field> fields_of(const Survey& survey, Grammar grammar) {
-  const std::vector<std::string>& names = survey.dialect.names.value();
-  const bool has_trailing =
-      names.size() - 1 == survey.named && names.back() == default_name(survey.named);
-  std::vector<Field> fields(names.size() - (has_trailing ? 1 : 0));
-  for (size_t i = 0; i < fields.size(); ++i) {
-    Field& field = fields[i];
-    field.name = names[i];
-    field.columns = Column(names[i]);
-    while (field.name == kValidName ||
-           (field.name != names[i] && std::ranges::count(names, field.name) != 0)) {
-      field.name += '_';
-    }
-    field.dtype = survey.columns[i].best_type();
-    if (field.dtype == DType::text) field.kind = Field::Kind::text;
-    if (field.dtype != DType::text) field.na = survey.na;
-    if (is_float(field.dtype) && (survey.columns[i].has_gaps() || grammar == Grammar::lossless)) {
-      field.default_value = std::numeric_limits<double>::quiet_NaN();
-    }
-  }
-  return fields;
-}
-
-void doubt_types(const Survey& survey, const Inference& inference, Notices& notices) {
-  const auto post = [&](Doubt kind, size_t column, const CellPlace& cell,
-                        std::string_view problem) {
-    notices.post(
-        0, cell.path,
-        {kind, cell.line,
-         concat("column ", shown(survey.dialect.names.value()[column]), " is read as ",
-                kind == Doubt::odd_cells ? "text, because of " : "decimals, though it has ",
-                shown(cell.text), problem)});
-  };
-  for (size_t i = 0; i < survey.notes.size(); ++i) {
-    if (const CellPlace* word = survey.notes[i].odd_word())
-      post(Doubt::odd_cells, i, *word,
-           "; if it holds numbers, list such cells in na=, or pass over extra headers with "
-           "skip_rows=");
-    const CellPlace* list = survey.notes[i].likely_list();
-    if (list != nullptr && !inference.dialect.decimal && !survey.columns[i].is_text())
-      post(Doubt::decimal_comma, i, *list,
-           R"(; set decimal="." if such cells are lists, or decimal="," if not)");
-  }
-}
-
 Schema infer_schema(const Inputs& inputs, const Inference& inference,
                     const FileSetOptions& options) {
-  Survey found = survey(inputs, inference, Effort::sample, options);
-  doubt_types(found, inference, *options.notices);
-  std::vector<Field> fields = fields_of(found, Grammar::standard);
-  return Schema(std::move(fields), std::move(found.dialect));
+  const Survey found = survey(inputs, inference, Effort::sample, options);
+  const ColumnChoice choice(found, inference);
+  choice.doubt_types(*options.notices);
+  return choice.schema(false);
 }
 
 Schema resolve_schema(FileSet& file_set, size_t files) {

@@ -14,7 +14,7 @@ struct Survey {
   MissingWords na;
   std::vector<Evidence> columns;
   std::vector<ColumnNotes> notes;
-  size_t named = SIZE_MAX;  ///< How many columns the user named. Any other is a last, empty one.
+
   bool decimal_comma = false;
 };
 
@@ -26,12 +26,6 @@ enum class Effort : uint8_t {
 
 Survey survey(const Inputs& given_inputs, const Inference& inference, Effort effort,
               const FileSetOptions& options);
-
-/// A field for each column. Under Grammar::lossless every float field takes gaps.
-std::vector<Field> fields_of(const Survey& survey, Grammar grammar);
-
-/// Warns of columns whose type is likely not the one meant.
-void doubt_types(const Survey& survey, const Inference& inference, Notices& notices);
 
 Schema infer_schema(const Inputs& inputs, const Inference& inference,
                     const FileSetOptions& options = {});

@@ -30,10 +30,10 @@ class WholeRead {
         sink_(suits_sink(file_set.schema()->fields) ? sink : nullptr) {}
 
   Batch run(Remarks& remarks) {
-    remarks.errors = {};
+    remarks = {};
     scan(
         file_set_, [&](const Piece& piece) { return make(piece); },
-        [&](ChunkJob& job) { take(static_cast<Part&>(job)); }, remarks.errors);
+        [&](ChunkJob& job) { take(static_cast<Part&>(job), remarks); }, remarks.errors);
     if (!builder_) builder_.emplace(file_set_.outputs(), on_error_, 0);
     if (sink_) hand_over_text(rows_);
     return std::move(*builder_).finish(rows_);
@@ -83,7 +83,13 @@ class WholeRead {
     return static_cast<size_t>(static_cast<double>(rows_) * scale * 1.04) + 1;
   }
 
-  void take(Part& part) {
+  void take(Part& part, Remarks& remarks) {
+    remarks.nulls.resize(std::max(remarks.nulls.size(), part.to.nulls.size()));
+    for (size_t i = 0; i < part.to.nulls.size(); ++i)
+      remarks.nulls[i].insert(remarks.nulls[i].end(), part.to.nulls[i].begin(),
+                              part.to.nulls[i].end());
+    remarks.bad_rows.insert(remarks.bad_rows.end(), part.to.bad_rows.begin(),
+                            part.to.bad_rows.end());
     merge_misfits(misfits, part.to.misfits);
     builder_.value().absorb(part.to);
     kept_bytes_ += part.bytes;
@@ -122,6 +128,13 @@ Batch read_whole(const Inputs& inputs, const Schema& schema, const FileSetOption
 Batch read_inferring(const Inputs& inputs, const Inference& inference, FileSetOptions options,
                      Remarks& remarks, const TextSink& sink) {
   options.keep_streams = true;
+  if (inference.label) {
+    // Which columns are features is known only once every cell has been seen.
+    const Schema schema = infer_from_everything(inputs, inference, options);
+    SchemaData data = *SchemaData::of(schema);
+    if (inference.has_nulls) list_nulls(data);
+    return read_whole(inputs, SchemaData::make(std::move(data)), options, remarks, sink);
+  }
   Batch batch;
   widen_until_all_fit(inputs, inference, options, [&](FileSet& file_set) {
     batch = {};

@@ -13,6 +13,10 @@ namespace rowcast {
 struct Remarks {
   ErrorReport errors;
   std::vector<std::string> notices;
+  /// For a table: the places of each field's missing cells, and the bad rows, as they were before
+  /// any was dropped.
+  std::vector<std::vector<uint64_t>> nulls;
+  std::vector<size_t> bad_rows;
 };
 
 /// Takes the text outputs of a whole read a stretch of rows at a time, so that it need not keep

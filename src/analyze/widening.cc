@@ -3,17 +3,11 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "analyze/column_choice.h"
 #include "scan/scan.h"
 
 namespace rowcast {
 namespace {
-
-// What is not certain to hold for every file is left for each file's own detection.
-Dialect reading_dialect(Dialect dialect, const Survey& found) {
-  if (found.decimal_comma) dialect.decimal = ',';
-  if (dialect.names) dialect.names = found.dialect.names;
-  return dialect;
-}
 
 struct MisfitJob : BatchChunkJob {
   void use(const Batch& /*batch*/, const Destination& to) override { misfits = to.misfits; }
@@ -38,23 +32,18 @@ Survey widen_until_all_fit(const Inputs& inputs, const Inference& inference,
   const Dialect& dialect = inference.dialect;
   Survey found = survey(inputs, inference, Effort::glance, options);
   while (true) {
-    SchemaData data{fields_of(found, Grammar::lossless), reading_dialect(dialect, found),
-                    Grammar::lossless};
-    for (const Evidence& column : found.columns)
-      data.undecided.push_back(column.has_only_missing_words());
-    data.na = inference.na;
-    data.inferred_width = static_cast<uint32_t>(found.columns.size());
-    FileSet file_set(inputs, SchemaData::of(SchemaData::make(std::move(data))), options);
+    const ColumnChoice choice(found, inference);
+    FileSet file_set(inputs, SchemaData::of(SchemaData::make(choice.for_widening())), options);
     const Misfits misfits = decode(file_set);
     if (misfits.empty()) {
-      doubt_types(found, inference, *options.notices);
+      choice.doubt_types(*options.notices);
       return found;
     }
     const std::vector<Evidence> before = found.columns;
     for (size_t i = 0; i < misfits.size(); ++i) {
       const auto& [evidence, word, row, path, line] = misfits[i];
-      found.columns[i].merge(evidence);
-      if (line != 0) found.notes[i].add_late_word({word, path, line});
+      found.columns[choice.columns()[i]].merge(evidence);
+      if (line != 0) found.notes[choice.columns()[i]].add_late_word({word, path, line});
     }
     if (found.columns == before) throw std::logic_error("a cell fits no wider type than its own");
     // The cells that did not fit may be the first to show a decimal comma.
@@ -86,7 +75,7 @@ Schema infer_from_everything(const Inputs& inputs, const Inference& inference,
         ignored);
     return misfits;
   });
-  return Schema(fields_of(found, Grammar::lossless), found.dialect);
+  return ColumnChoice(found, inference).schema(true);
 }
 
 }  // namespace rowcast

@@ -20,6 +20,21 @@ size_t bytes_for(const Output& output, size_t rows) {
   return lead_of(output) + rows * row_bytes(output);
 }
 
+// From each row's lists in turn to each column's, which is how torchrec wants them.
+GrowingBuffer by_column(const char* items, size_t size, std::span<int64_t> splits, size_t columns) {
+  const std::vector<int64_t> by_row(splits.begin(), splits.end());
+  GrowingBuffer moved;
+  char* const to = moved.extend(by_row.back() * size);
+  for (size_t column = 0, done = 0; column < columns; ++column) {
+    for (size_t list = column; list + 1 < by_row.size(); list += columns, ++done) {
+      const int64_t count = by_row[list + 1] - by_row[list];
+      std::copy_n(items + by_row[list] * size, count * size, to + splits[done] * size);
+      splits[done + 1] = splits[done] + count;
+    }
+  }
+  return moved;
+}
+
 }  // namespace
 
 size_t Batch::index_of(std::string_view name) const {
@@ -172,22 +187,24 @@ size_t BatchBuilder::settle_ragged(size_t field, size_t rows) {
   const size_t size = size_of((*outputs_)[field].dtype);
   auto* splits = reinterpret_cast<int64_t*>(rows_[field]) - 1;
   auto next_bad = extras_.bad_rows.begin();
+  const size_t lists = row_elements((*outputs_)[field]);
   size_t read = 0;
   size_t kept = 0;
   size_t written_rows = 0;
   splits[0] = 0;
   for (size_t row = 0; row < rows; ++row) {
-    const auto count = static_cast<size_t>(splits[row + 1]);
     const bool bad = next_bad != extras_.bad_rows.end() && *next_bad == row;
-    if (bad) {
-      ++next_bad;
-    } else {
-      if (kept != read) std::memmove(items + kept * size, items + read * size, count * size);
-      kept += count;
+    next_bad += bad ? 1 : 0;
+    for (size_t list = row * lists; list < (row + 1) * lists; ++list) {
+      const auto count = static_cast<size_t>(splits[list + 1]);
+      if (!bad && kept != read)
+        std::memmove(items + kept * size, items + read * size, count * size);
+      kept += bad ? 0 : count;
+      read += count;
+      if (!bad || on_error_ == OnError::mask) splits[++written_rows] = static_cast<int64_t>(kept);
     }
-    read += count;
-    if (!bad || on_error_ == OnError::mask) splits[++written_rows] = static_cast<int64_t>(kept);
   }
+  if (lists > 1) buffer = by_column(items, size, {splits, written_rows + 1}, lists);
   return kept;
 }
 

@@ -1,5 +1,6 @@
 #include "decode/batch_cutter.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "schema/plan.h"
@@ -14,12 +15,38 @@ std::shared_ptr<void> BatchCutter::allocate(size_t output, size_t bytes) {
   if (!spread) {
     const Array& array = whole_.arrays[output];
     size_t room = array.size * size_of((*whole_.outputs)[output].dtype) + count_ * kAlignment;
-    if (array.row_splits) room += whole_.rows * sizeof(int64_t) + count_ * kAlignment;
+    if (array.row_splits)
+      room += whole_.rows * row_bytes((*whole_.outputs)[output]) + count_ * kAlignment;
     spread = std::make_shared<Spread>(Spread{array.data, Buffer(room)});
   }
   char* start = spread->buffer.data() + spread->used;
   spread->used += (bytes + kAlignment - 1) / kAlignment * kAlignment;
   return {spread, start};
+}
+
+Array BatchCutter::take_columns(size_t output, size_t rows) {
+  const Array& from = whole_.arrays[output];
+  const size_t columns = row_elements((*whole_.outputs)[output]);
+  const size_t size = size_of((*whole_.outputs)[output].dtype);
+  const auto splits_of = [&](size_t column) {
+    return from.row_splits.get() + column * whole_.rows + row_;
+  };
+  Array to{.row_splits = std::static_pointer_cast<int64_t>(
+               allocate(output, (columns * rows + 1) * sizeof(int64_t)))};
+  int64_t* splits = to.row_splits.get();
+  *splits = 0;
+  for (size_t column = 0; column < columns; ++column, splits += rows) {
+    for (size_t row = 1; row <= rows; ++row)
+      splits[row] = splits[0] + splits_of(column)[row] - splits_of(column)[0];
+  }
+  to.size = *splits;
+  to.data = allocate(output, to.size * size);
+  auto* next = static_cast<char*>(to.data.get());
+  const auto* items = static_cast<const char*>(from.data.get());
+  for (size_t column = 0; column < columns; ++column)
+    next = std::copy(items + splits_of(column)[0] * size, items + splits_of(column)[rows] * size,
+                     next);
+  return to;
 }
 
 Batch BatchCutter::take(size_t rows) {
@@ -33,6 +60,10 @@ Batch BatchCutter::take(size_t rows) {
     const size_t width = row_elements(output);
     size_t first = row_ * width;
     to.size = rows * width;
+    if (output.ragged && width > 1) {
+      to = take_columns(i, rows);
+      continue;
+    }
     if (output.ragged) {
       const int64_t* splits = from.row_splits.get() + row_;
       to.row_splits = std::static_pointer_cast<int64_t>(allocate(i, (rows + 1) * sizeof(int64_t)));

@@ -19,6 +19,8 @@ class BatchCutter {
   Batch take(size_t rows);
 
  private:
+  /// Of a ragged list of several columns.
+  Array take_columns(size_t output, size_t rows);
   /// Where one output's parts are copied if they would not be aligned.
   struct Spread {
     std::shared_ptr<void> source;  ///< Text elements point into what this holds.

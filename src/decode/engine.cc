@@ -23,6 +23,13 @@ constexpr size_t kMergedBytes = size_t{4} << 20;
 // A larger array has mostly left a core's share of the cache before it is used.
 constexpr size_t kLargestCached = size_t{4} << 20;
 
+// The number kernels decline such words, and the plain path notes the first.
+bool may_have_missing_words(const Group& group, const Tuning& tuning, const Kernels* kernels) {
+  const Field& field = *group.field;
+  return kernels == nullptr || field.na || field.kind != Field::Kind::number || field.base != 10 ||
+         !tuning.missing_word.empty();
+}
+
 }  // namespace
 
 void Engine::decode(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
@@ -100,7 +107,7 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
         record.size() > kLongestRecord
             ? std::nullopt
             : convert_digit_run(record, digits, *plan_, *kernels_, out, hints);
-    if (!rest || (rest->had_missing && !to_->missing.empty())) {
+    if (!rest || (rest->had_missing && (!to_->missing.empty() || digits.treatment.lists_nulls))) {
       // One odd record costs one indexed row, and data of another kind is seldom tried again.
       digit_run_pause_ = size_t{1} << std::min<size_t>(2 * digit_run_failures_++, 10);
       return;
@@ -132,13 +139,11 @@ void Engine::convert_tile(const Group* digits) {
   if (to_->missing.empty()) return;
   for (size_t i = 0; i < plan_->groups.size(); ++i) {
     const Group& group = plan_->groups[i];
-    const bool fills = group.fill && !group.field->list;
-    if (&group == digits ||
-        !(fills || group.field->list || group.field->kind > Field::Kind::digits))
-      continue;
-    const bool only_empty =
-        kernels_ != nullptr && !group.field->na && tunings_[i].missing_word.empty();
-    count_missing(group, cells_of(group), fills && !only_empty);
+    const bool fills = group.fill && !group.field->list && !holds_words(*group.field);
+    if (&group == digits || !(fills || group.field->list || holds_words(*group.field))) continue;
+
+    count_missing(group, cells_of(group),
+                  fills && may_have_missing_words(group, tunings_[i], kernels_));
   }
 }
 
@@ -164,17 +169,17 @@ void Engine::count_missing(const Group& group, const Cells& cells, bool with_wor
 void Engine::convert_cells(const Group& group, const Cells& cells, const Converter::Job& job) {
   const Field& field = *group.field;
   char* out = values_of(group, tile_.rows());
-  const bool widens = plan_->grammar() == Grammar::lossless && field.kind == Field::Kind::number;
+
   for (const uint32_t cell : converter_.convert(cells, job, out)) {
     uint8_t& bad = bad_[cell / group.width];
-    if (!widens) {
+    if (!group.widens) {
       bad = 1;
     } else if (bad == 0) {
       add_misfit(group.fields[cell % group.fields.size()], cell / group.width, cells[cell]);
     }
   }
-  if (plan_->grammar() == Grammar::lossless && field.kind == Field::Kind::text)
-    find_values_of_undecided(group, cells);
+  if (group.treatment.is_undecided) find_values_of_undecided(group, cells);
+  if (group.treatment.lists_nulls) list_nulls(group, cells, job.tuning);
   if (field.kind == Field::Kind::hash)
     to_buckets({reinterpret_cast<uint64_t*>(out), cells.count}, field.buckets);
   place(group);
@@ -192,23 +197,42 @@ void Engine::add_misfit(uint32_t field, size_t row, std::string_view cell) {
   misfit.evidence.merge(evidence);
 }
 
-void Engine::find_values_of_undecided(const Group& group, const Cells& cells) {
-  const std::vector<bool>& undecided = plan_->schema->undecided;
-  for (size_t i = 0; i < group.fields.size() && !undecided.empty(); ++i) {
-    std::string_view missing;
-    for (size_t row = 0; undecided[group.fields[i]] && row < tile_.rows(); ++row) {
-      const std::string_view cell = cells[row * group.width + i];
-      if (cell == missing || bad_[row] != 0) continue;
-      if (is_missing(strip_spaces(cell), plan_->schema->na)) {
-        missing = cell;
-        continue;
+void Engine::list_nulls(const Group& group, const Cells& cells, const Tuning& tuning) {
+  const bool with_words = may_have_missing_words(group, tuning, kernels_);
+  uint32_t any_empty = 0;
+  for (size_t i = 0; i < cells.count; ++i) any_empty |= cells.end[i] - cells.before[i] == 1 ? 1 : 0;
+  if (any_empty == 0 && !with_words) return;
+  to_->nulls.resize(plan_->outputs.size());
+  const size_t per_field = group.width / group.fields.size();
+  for (size_t field = 0; field < group.fields.size(); ++field) {
+    std::vector<uint64_t>& nulls = to_->nulls[group.fields[field]];
+    size_t count = nulls.size();
+    nulls.resize(count + tile_.rows() * per_field);
+    for (size_t row = 0; row < tile_.rows(); ++row) {
+      for (size_t i = 0; i < per_field; ++i) {
+        const std::string_view cell = cells[row * group.width + field + i];
+        nulls[count] = (row_ + row) * per_field + i;
+        count +=
+            (with_words ? is_missing_number(cell, group, plan_->grammar()) : cell.empty()) ? 1 : 0;
       }
-      add_misfit(group.fields[i], row, cell);
+    }
+    nulls.resize(count);
+  }
+}
+
+void Engine::find_values_of_undecided(const Group& group, const Cells& cells) {
+  std::string_view missing;
+  for (size_t row = 0; row < tile_.rows(); ++row) {
+    if (cells[row] == missing || bad_[row] != 0) continue;
+    if (is_missing(strip_spaces(cells[row]), plan_->schema->na)) {
+      missing = cells[row];
+    } else {
+      add_misfit(group.fields[0], row, cells[row]);
     }
   }
 }
 
-void Engine::convert_lists(const Group& group, const Cells& cells, const Converter::Job& job) {
+void Engine::convert_lists(const Group& group, const Cells& cells, Converter::Job job) {
   const Field& field = *group.field;
   const ListOptions& list = field.list.value();
   lists_.clear();
@@ -227,6 +251,7 @@ void Engine::convert_lists(const Group& group, const Cells& cells, const Convert
   Cells item_cells = lists_.items(cells.text);
   item_cells.lookahead = cells.lookahead;
   lookahead_.spread_over(total);
+  job.list_ends = list_ends_;
   for (const uint32_t item : converter_.convert(item_cells, job, items)) {
     bad_[(std::ranges::upper_bound(list_ends_, item) - list_ends_.begin()) / group.width] = 1;
   }
@@ -246,7 +271,8 @@ void Engine::convert_lists(const Group& group, const Cells& cells, const Convert
       continue;
     }
     const size_t kept = std::min<size_t>(count, *list.length);
-    out = std::copy_n(items + start * size, kept * size, out);
+    out = std::copy_n(items + (list.keep_last ? start + count - kept : start) * size, kept * size,
+                      out);
     for (size_t at = kept; at < *list.length; ++at, out += size) copy_element(out, padding, size);
   }
 }

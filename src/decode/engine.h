@@ -41,6 +41,8 @@ struct Destination {
   bool had_quotes = false;  ///< Whether any cell may have been quoted.
   /// If the caller gives it an entry for each field: the empty or missing cells of good rows.
   std::vector<uint64_t> missing;
+  /// For each field, if any lists them: the places in its array of the cells that were missing.
+  std::vector<std::vector<uint64_t>> nulls;
 };
 
 class Engine {
@@ -57,8 +59,9 @@ class Engine {
   void convert_tile(const Group* digits);
   void convert_cells(const Group& group, const Cells& cells, const Converter::Job& job);
   void add_misfit(uint32_t field, size_t row, std::string_view cell);
+  void list_nulls(const Group& group, const Cells& cells, const Tuning& tuning);
   void find_values_of_undecided(const Group& group, const Cells& cells);
-  void convert_lists(const Group& group, const Cells& cells, const Converter::Job& job);
+  void convert_lists(const Group& group, const Cells& cells, Converter::Job job);
   /// Where a group's values go, for `rows` rows: its field's array, or a place to scatter from.
   char* values_of(const Group& group, size_t rows);
   void count_missing(const Group& group, const Cells& cells, bool with_words);

@@ -74,7 +74,19 @@ Evidence Evidence::of(std::string_view cell, char decimal, const MissingWords& n
   evidence.allow(DType::float64,
                  evidence.allows(DType::float32) ||
                      prints_back<double, uint64_t>(text, *number, decimal, DType::float64));
+  if (number->is_integer_text && !evidence.allows(DType::float32)) evidence.seen_ |= kLongInteger;
   return evidence;
+}
+
+DType Evidence::best_nullable_type() const {
+  Evidence complete = *this;
+  if ((seen_ & kValue) != 0) complete.seen_ &= ~(kEmpty | kMissingWord);
+  const DType dtype = complete.best_type();
+  return dtype == DType::float32 ? DType::float64 : dtype;
+}
+
+bool Evidence::suits_features() const {
+  return (seen_ & kLongInteger) == 0 && allows(DType::float64) && !has_only_missing_words();
 }
 
 DType Evidence::best_type() const {

@@ -27,6 +27,10 @@ class Evidence {
 
   /// The first of bool, int64, uint64, float32, float64 and text that fits.
   [[nodiscard]] DType best_type() const;
+  /// The same for a table, in which integers and bools may have gaps and decimals are float64.
+  [[nodiscard]] DType best_nullable_type() const;
+  /// Whether the cells are numbers, and float32 loses no digit of an integer among them.
+  [[nodiscard]] bool suits_features() const;
 
   bool operator==(const Evidence&) const = default;
 
@@ -36,6 +40,7 @@ class Evidence {
   static constexpr uint8_t kBoolWord = 4;
   static constexpr uint8_t kValue = 8;
   static constexpr uint8_t kWord = 16;
+  static constexpr uint8_t kLongInteger = 32;
 
   static constexpr uint16_t bit(DType dtype) { return uint16_t{1} << static_cast<int>(dtype); }
   void allow(DType dtype, bool allowed = true) { types_ |= allowed ? bit(dtype) : 0; }

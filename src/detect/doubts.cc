@@ -221,11 +221,8 @@ std::optional<Notice> compare_files(const FileLayout& first, const FileLayout& l
       }
     }
   }
-  const auto keeps_spaces = [](const Field& field) {
-    return field.kind != Field::Kind::number && field.kind != Field::Kind::digits;
-  };
   if (first.dialect.trim != later.dialect.trim && first.has_padding && later.has_padding &&
-      std::ranges::any_of(schema.fields, keeps_spaces)) {
+      std::ranges::any_of(schema.fields, holds_words)) {
     return Notice{
         Doubt::other_trim, line,
         concat("spaces around cells are ", later.dialect.trim == true ? "removed" : "kept",

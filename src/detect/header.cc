@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "decode/scalar/numbers.h"
+#include "decode/scalar/times.h"
 #include "detect/dialect.h"
 
 namespace rowcast {
@@ -107,11 +108,17 @@ std::optional<bool> has_words_for_numbers(const Sample& sample, size_t row,
   bool any = false;
   for (size_t i = 0; i < bound.size(); ++i) {
     const Field& field = schema.fields[i];
-    if (field.kind > Field::Kind::digits) continue;
+    const bool is_decimal = holds_numbers(field) && field.base == 10;
+    if (!is_decimal && (holds_words(field) || field.list)) continue;
     for (const uint32_t column : bound[i]) {
       any = true;
       const bool listed =
           field.na && !cells[column].empty() && is_missing(cells[column], field, schema.grammar);
+      const bool fits =
+          !is_decimal &&
+          (field.base == 16 ? parse_hex(cells[column], DType::uint64).fault == NumberFault::none
+                            : parse_time(cells[column], field).has_value());
+      if (fits && !listed) return false;
       const CellKind kind = listed ? CellKind::missing : kind_of_cell(cells[column]);
       if (kind == CellKind::value ||
           (field.dtype == DType::boolean && is_bool_letter(cells[column])))

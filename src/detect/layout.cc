@@ -40,7 +40,7 @@ std::optional<char> find_decimal(const Sample& sample, size_t first, const Recor
   Positions numbers;
   for (size_t i = 0; i < bound.size(); ++i) {
     const Field& field = schema.fields[i];
-    if (field.kind != Field::Kind::number) continue;
+    if (field.kind != Field::Kind::number || field.base != 10) continue;
     if (!field.list) {
       numbers.insert(numbers.end(), bound[i].begin(), bound[i].end());
     } else if (field.list->separator == ',') {

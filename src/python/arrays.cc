@@ -107,19 +107,20 @@ nb::dict BatchMaker::make(Batch batch, TextColumns* text) const {
     const Output& output = (*batch.outputs)[i];
     Array& array = batch.arrays[i];
     const size_t rows = output.ragged ? array.size : batch.rows;
+    const std::span<const size_t> dims = output.ragged ? std::span<const size_t>() : output.dims;
     nb::object values;
     if (!is_string(output.dtype)) {
-      values = number_array(std::move(array.data), output.dtype, rows, output.dims);
+      values = number_array(std::move(array.data), output.dtype, rows, dims);
     } else if (array.data == nullptr && text != nullptr) {
-      values = string_array(text->take(i), rows, output.dims);
+      values = string_array(text->take(i), rows, dims);
     } else {
       Strings strings;
       strings.append(text_of(array), output.dtype);
-      values = string_array(std::move(strings), rows, output.dims);
+      values = string_array(std::move(strings), rows, dims);
     }
     if (output.ragged) {
-      const nb::object splits =
-          number_array(std::move(array.row_splits), DType::int64, batch.rows + 1, {});
+      const nb::object splits = number_array(std::move(array.row_splits), DType::int64,
+                                             batch.rows * row_elements(output) + 1, {});
       values = call_python([&] { return ragged_(values, splits); });
     }
     if (PyDict_SetItem(arrays.ptr(), names_[i].ptr(), values.ptr()) != 0) nb::raise_python_error();

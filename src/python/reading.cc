@@ -9,13 +9,14 @@
 
 #include "analyze/infer.h"
 #include "analyze/profile.h"
-#include "analyze/vocabulary.h"
+#include "analyze/table.h"
 #include "analyze/whole.h"
 #include "analyze/widening.h"
 #include "python/arrays.h"
 #include "python/calls.h"
 #include "python/errors.h"
 #include "python/inputs.h"
+#include "reader/vocabulary.h"
 
 namespace rowcast::python {
 namespace {
@@ -43,19 +44,52 @@ nb::tuple read(const Files& files, const Schema* schema, std::string_view dialec
   return with_remarks(maker.make(std::move(batch), &text), remarks, on_error);
 }
 
-nb::tuple vocabulary(const Files& files, const Schema& schema, std::string_view name,
-                     std::optional<size_t> max_size, uint64_t min_count, OnError on_error,
-                     size_t threads, nb::handle tick) {
+struct Table {
+  [[nodiscard]] nb::capsule stream() const {
+    const auto drop = [](void* held) noexcept {
+      const std::unique_ptr<ArrowArrayStream> stream(static_cast<ArrowArrayStream*>(held));
+      if (stream->release != nullptr) stream->release(stream.get());
+    };
+    return {new ArrowArrayStream(export_table(columns)), "arrow_array_stream", drop};
+  }
+
+  std::shared_ptr<const TableColumn> columns;
+};
+
+nb::tuple table(const Files& files, const Schema* schema, std::string_view given, OnError on_error,
+                size_t threads, nb::handle tick) {
   Remarks remarks;
-  const std::vector<std::string> words = run_released(tick, [&] {
-    return count_vocabulary(files.inputs, schema, name, {max_size, min_count},
-                            files.options(on_error, threads), remarks);
+  const FileSetOptions options = files.options(on_error, threads);
+  Table made = run_released(tick, [&] {
+    return Table{read_table(files.inputs, schema, inference_from_json(given), options, remarks)};
+  });
+  return with_remarks(nb::cast(std::move(made)), remarks, on_error);
+}
+
+nb::tuple vocabularies(const Files& files, const Schema& schema, std::string_view name,
+                       bool by_column, std::optional<size_t> max_size, uint64_t min_count,
+                       std::optional<std::pair<double, double>> split,
+                       std::optional<uint64_t> split_seed, const nb::bytes& index, OnError on_error,
+                       size_t threads, nb::handle tick) {
+  Remarks remarks;
+  VocabularyRequest request{name,
+                            {max_size, min_count},
+                            by_column,
+                            {.index = {index.c_str(), index.size()}, .split_seed = split_seed}};
+  if (split) request.rows.split = Split{split->first, split->second};
+  const std::vector<Vocabulary> found = run_released(tick, [&] {
+    return count_vocabularies(files.inputs, schema, request, files.options(on_error, threads),
+                              remarks);
   });
   const bool bytes =
       schema.fields()[find_field(*SchemaData::of(schema), name)].dtype == DType::bytes;
   nb::list result;
-  for (const std::string& word : words)
-    result.append(bytes ? nb::bytes(word.data(), word.size()) : nb::cast(word));
+  for (const Vocabulary& words : found) {
+    nb::list list;
+    for (const std::string& word : words)
+      list.append(bytes ? nb::bytes(word.data(), word.size()) : nb::cast(word));
+    result.append(list);
+  }
   return with_remarks(result, remarks, on_error);
 }
 
@@ -103,8 +137,16 @@ nb::tuple resolve_files(const Files& files, const Schema& schema) {
 void bind_reading(nb::module_& module) {
   module.def("read", read, "files"_a, "schema"_a.none(), "dialect"_a, "on_error"_a, "threads"_a,
              "tick"_a.none());
-  module.def("vocabulary", vocabulary, "files"_a, "schema"_a, "name"_a, "max_size"_a.none(),
-             "min_count"_a, "on_error"_a, "threads"_a, "tick"_a.none());
+  nb::class_<Table>(module, "Table")
+      .def("stream", &Table::stream)
+      .def("shape", [](const Table& self) {
+        return std::pair(self.columns->length, self.columns->children.size());
+      });
+  module.def("table", table, "files"_a, "schema"_a.none(), "inference"_a, "on_error"_a, "threads"_a,
+             "tick"_a.none());
+  module.def("vocabularies", vocabularies, "files"_a, "schema"_a, "name"_a, "by_column"_a,
+             "max_size"_a.none(), "min_count"_a, "split"_a.none(), "split_seed"_a.none(), "index"_a,
+             "on_error"_a, "threads"_a, "tick"_a.none());
   module.def("infer", infer_files, "files"_a, "inference"_a, "fully"_a, "tick"_a.none());
   module.def("profile", profile, "files"_a, "schema"_a, "tick"_a.none());
   module.def("resolve", resolve_files);

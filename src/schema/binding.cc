@@ -58,14 +58,6 @@ uint32_t least_width(const Columns& columns) {
   return static_cast<uint32_t>(width);
 }
 
-std::string some_names(std::span<const std::string> names) {
-  std::string list;
-  for (const std::string& name : names.first(std::min<size_t>(names.size(), 8))) {
-    list += concat(list.empty() ? "" : ", ", shown(name));
-  }
-  return names.size() > 8 ? concat(list, " and ", names.size() - 8, " more") : list;
-}
-
 std::string advice_for_absent(const Field& field) {
   return concat("; for text that lacks this field, use schema.without(", shown(field.name), ')');
 }
@@ -143,6 +135,14 @@ std::optional<uint32_t> NameIndex::find(std::string_view name) {
   return found == loose_.end() ? std::nullopt : found->second;
 }
 
+std::string some_names(std::span<const std::string> names) {
+  std::string list;
+  for (const std::string& name : names.first(std::min<size_t>(names.size(), 8))) {
+    list += concat(list.empty() ? "" : ", ", shown(name));
+  }
+  return names.size() > 8 ? concat(list, " and ", names.size() - 8, " more") : list;
+}
+
 std::string default_name(size_t position) { return concat("column_", position); }
 
 std::vector<std::string> names_from_header(std::span<const std::string> cells) {
@@ -213,6 +213,11 @@ std::vector<Positions> bind_columns(const SchemaData& schema, uint32_t width,
     if (field.buckets.size() > 1 && field.buckets.size() != positions.size()) {
       refuse(field, concat("it has ", field.buckets.size(), " bucket counts for ",
                            counted(positions.size(), "column")));
+    }
+    for (const size_t given : {field.defaults.size(), field.vocabularies.size()}) {
+      if (given != 0 && given != positions.size())
+        refuse(field, concat("it has ", given, " defaults or vocabularies for ",
+                             counted(positions.size(), "column")));
     }
     total += positions.size();
     if (total > kMostColumns) refuse(field, "the schema is over the limit of 1,000,000 columns");

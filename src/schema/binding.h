@@ -74,6 +74,9 @@ class NameIndex {
   std::unordered_map<std::string, std::optional<uint32_t>> loose_;
 };
 
+/// The first few, for a message.
+std::string some_names(std::span<const std::string> names);
+
 /// The name of a column that has none.
 std::string default_name(size_t position);
 

@@ -14,8 +14,8 @@ using Json = nlohmann::ordered_json;
 using Kind = Field::Kind;
 
 inline constexpr int kVersion = 1;
-inline constexpr std::array<std::string_view, 5> kKinds = {"number", "digits", "text", "hash",
-                                                           "vocab"};
+inline constexpr std::array<std::string_view, 4> kUnits = {"D", "s", "ms", "us"};
+inline constexpr std::array<std::string_view, 2> kKept = {"first", "last"};
 inline constexpr std::array<std::string_view, 4> kGrammars = {"standard", "lossless", "decode_csv",
                                                               "csv_dataset"};
 

@@ -158,19 +158,44 @@ class Members {
   std::vector<std::string_view> taken_;
 };
 
+void read(const Json& json, DType& dtype) {
+  const auto named = dtype_named(json.is_string() ? json.get<std::string>() : "");
+  if (!named) refuse(json, "float16/32/64, int8/16/32/64, uint8/16/32/64, bool, str or bytes");
+  dtype = *named;
+}
+
+std::vector<Value> read_values(const Json& json, DType dtype) {
+  if (!json.is_array() || json.empty()) refuse(json, "a list of numbers");
+  std::vector<Value> values;
+  for (const Json& element : json) values.push_back(read_value(element, dtype));
+  return values;
+}
+
 void read_field_options(Members& members, Field& field) {
-  if (!members.choose("type", kKinds, field.kind)) throw std::invalid_argument("type is missing");
+  std::array<std::string_view, kKinds.size()> kinds;
+  std::ranges::transform(kKinds, kinds.begin(), &KindTraits::name);
+  if (!members.choose("type", kinds, field.kind)) throw std::invalid_argument("type is missing");
   members.need("columns", field.columns);
-  if (field.kind >= Kind::text) field.dtype = field.kind == Kind::text ? DType::text : DType::int64;
-  if (field.kind <= Kind::text) {
-    members.with("dtype", [&](const Json& json) {
-      const auto dtype = dtype_named(json.is_string() ? json.get<std::string>() : "");
-      if (!dtype) refuse(json, "float16/32/64, int8/16/32/64, uint8/16/32/64, bool, str or bytes");
-      field.dtype = *dtype;
-    });
+  field.dtype = traits_of(field).usual_dtype;
+  if (traits_of(field).chooses_dtype)
+    members.with("dtype", [&](const Json& json) { read(json, field.dtype); });
+  members.with("default", [&](const Json& json) {
+    if (json.is_array()) {
+      field.defaults = read_values(json, field.dtype);
+    } else {
+      field.default_value = read_value(json, field.dtype);
+    }
+  });
+  if (field.kind == Kind::number) members.take("base", field.base);
+  if (field.kind == Kind::time) {
+    members.take("format", field.format);
+    members.choose("unit", kUnits, field.unit);
   }
-  members.with("default",
-               [&](const Json& json) { field.default_value = read_value(json, field.dtype); });
+  if (field.kind == Kind::lookup) {
+    members.need("words", field.vocabulary);
+    members.with("values",
+                 [&](const Json& json) { field.values = read_values(json, field.dtype); });
+  }
   members.take("na", field.na);
   if (field.kind == Kind::digits) members.need("width", field.digits);
   if (field.kind == Kind::hash) {
@@ -179,7 +204,10 @@ void read_field_options(Members& members, Field& field) {
     });
   }
   if (field.kind == Kind::vocab) {
-    members.need("vocabulary", field.vocabulary);
+    members.with("vocabulary", [&](const Json& json) {
+      json.is_array() && !json.empty() && json[0].is_array() ? read(json, field.vocabularies)
+                                                             : read(json, field.vocabulary);
+    });
     members.take("oov_buckets", field.oov_buckets);
   }
   members.with("list", [&](const Json& json) {
@@ -188,6 +216,8 @@ void read_field_options(Members& members, Field& field) {
     options.need("separator", list.separator);
     options.take("length", list.length);
     options.with("pad", [&](const Json& pad) { list.pad = read_value(pad, field.dtype); });
+    options.choose("keep", kKept, list.keep_last);
+    options.take("trim", list.trim);
     options.finish();
     field.list = std::move(list);
   });
@@ -215,24 +245,29 @@ std::vector<Field> read_fields(const Json& json) {
   return fields;
 }
 
-// Copying a JSON value recurses, so depth is bounded before anything is built.
-void check_depth(std::string_view text) {
-  int depth = 0;
+// Copying a JSON value recurses, and an ordered object takes quadratic time, so both are bounded
+// before anything is built.
+void check_shape(std::string_view text) {
+  std::vector<size_t> keys;  // Of each open object or list.
   bool in_string = false;
   for (size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '"') in_string = !in_string;
     if (in_string) {
       if (text[i] == '\\') ++i;
     } else if (text[i] == '[' || text[i] == '{') {
-      if (++depth > 16) throw std::invalid_argument("not a rowcast schema: it nests too deeply");
-    } else if (text[i] == ']' || text[i] == '}') {
-      --depth;
+      keys.push_back(0);
+      if (keys.size() > 16)
+        throw std::invalid_argument("not a rowcast schema: it nests too deeply");
+    } else if (!keys.empty() && (text[i] == ']' || text[i] == '}')) {
+      keys.pop_back();
+    } else if (!keys.empty() && text[i] == ':' && ++keys.back() > 64) {
+      throw std::invalid_argument("not a rowcast schema: an object has too many keys");
     }
   }
 }
 
 Json parse(std::string_view text) {
-  check_depth(text);
+  check_shape(text);
   try {
     return Json::parse(text);
   } catch (const Json::exception& fault) {
@@ -283,6 +318,19 @@ Inference inference_from_json(std::string_view text) {
   Members members(json);
   Inference inference{read_dialect(members)};
   members.take("na", inference.na);
+  for (const auto& [key, picked] :
+       {std::pair("columns", &inference.columns), {"exclude", &inference.exclude}})
+    members.with(key, [&to = *picked](const Json& columns) { read(columns, to.emplace()); });
+  for (const auto& [key, picked] :
+       {std::pair("label", &inference.label), {"weight", &inference.weight}})
+    members.take(key, *picked);
+  members.with("types", [&](const Json& pairs) {
+    for (const Json& pair : pairs) {
+      auto& [column, dtype] = inference.types.emplace_back();
+      read(pair.at(0), column);
+      read(pair.at(1), dtype);
+    }
+  });
   members.finish();
   validate(inference.dialect, Grammar::standard);
   return inference;

@@ -47,10 +47,12 @@ Json write_columns(const Columns& columns) {
 
 Json write_field(const Field& field) {
   Json json = {{"name", field.name},
-               {"type", kKinds.at(static_cast<size_t>(field.kind))},
+               {"type", traits_of(field).name},
                {"columns", write_columns(field.columns)}};
-  if (field.kind <= Kind::text) json["dtype"] = name_of(field.dtype);
+  if (traits_of(field).chooses_dtype) json["dtype"] = name_of(field.dtype);
   if (field.default_value) json["default"] = write(*field.default_value);
+  if (!field.defaults.empty()) json["default"] = write(field.defaults);
+  if (field.base != 10) json["base"] = field.base;
   if (field.na) json["na"] = write(*field.na);
   if (field.kind == Kind::digits) json["width"] = field.digits;
   if (field.kind == Kind::hash) {
@@ -58,12 +60,23 @@ Json write_field(const Field& field) {
   }
   if (field.kind == Kind::vocab) {
     json["oov_buckets"] = field.oov_buckets;
-    json["vocabulary"] = write(field.vocabulary);
+    json["vocabulary"] =
+        field.vocabularies.empty() ? write(field.vocabulary) : write(field.vocabularies);
+  }
+  if (field.kind == Kind::time) {
+    if (!field.format.empty()) json["format"] = write(field.format);
+    json["unit"] = kUnits.at(static_cast<size_t>(field.unit));
+  }
+  if (field.kind == Kind::lookup) {
+    json["words"] = write(field.vocabulary);
+    json["values"] = write(field.values);
   }
   if (field.list) {
     Json& list = json["list"] = {{"separator", write(field.list->separator)}};
     if (field.list->length) list["length"] = *field.list->length;
     if (field.list->pad) list["pad"] = write(*field.list->pad);
+    if (field.list->keep_last) list["keep"] = kKept[1];
+    if (field.list->trim) list["trim"] = true;
   }
   return json;
 }

@@ -38,19 +38,27 @@ void add_column(Group& group, uint32_t position) {
 }
 
 std::optional<uint64_t> fill_of(const Field& field) {
-  if (field.kind != Kind::number || !field.default_value) return std::nullopt;
+  if (!field.defaults.empty()) return bits_of(field.defaults[0], field.dtype);
+  if (!traits_of(field).takes_default || !field.default_value) return std::nullopt;
   return bits_of(*field.default_value, field.dtype);
 }
 
 Group group_of(const Plan& plan, const std::vector<uint32_t>& members) {
   const Field& field = plan.schema->fields[members[0]];
   Group group{.field = &field, .fields = members, .fill = fill_of(field)};
-  group.vocabulary = plan.schema->tables[members[0]].get();
+  group.vocabularies = plan.schema->tables[members[0]];
+  for (const Value& value : field.defaults)
+    group.fills.push_back(bits_of(value, field.dtype).value());
+  for (const Value& value : field.values)
+    group.values.push_back(bits_of(value, field.dtype).value());
+  group.treatment = plan.schema->treatment(members[0]);
+  group.widens = plan.grammar() == Grammar::lossless && field.kind == Kind::number &&
+                 !group.treatment.is_fixed;
   for (const uint32_t member : members) {
     for (const uint32_t position : plan.positions[member]) add_column(group, position);
   }
   if (field.list && !is_string(field.dtype)) {
-    const Value usual = int64_t{field.kind == Kind::number ? 0 : -1};
+    const Value usual = int64_t{field.kind == Kind::hash || field.kind == Kind::vocab ? -1 : 0};
     group.pad = bits_of(field.list->pad.value_or(usual), field.dtype).value_or(0);
   }
   group.numeric_na = field.na && std::ranges::any_of(*field.na, [](const std::string& word) {
@@ -60,15 +68,17 @@ Group group_of(const Plan& plan, const std::vector<uint32_t>& members) {
 }
 
 std::vector<Group> make_groups(const Plan& plan) {
-  using Likeness = std::tuple<Kind, DType, std::optional<uint64_t>,
-                              std::optional<std::vector<std::string>>, std::vector<uint64_t>>;
+  using Likeness =
+      std::tuple<Kind, DType, std::optional<uint64_t>, std::optional<std::vector<std::string>>,
+                 std::vector<uint64_t>, uint32_t, Treatment>;
   std::map<Likeness, std::vector<uint32_t>> alike;
   std::vector<Group> groups;
   for (uint32_t i = 0; i < plan.outputs.size(); ++i) {
     const Field& field = plan.schema->fields[i];
-    if ((field.kind == Kind::number || field.kind == Kind::hash) && !field.list &&
-        plan.positions[i].size() == 1) {
-      alike[{field.kind, field.dtype, fill_of(field), field.na, field.buckets}].push_back(i);
+    if (traits_of(field).merges && !field.list && plan.positions[i].size() == 1) {
+      alike[{field.kind, field.dtype, fill_of(field), field.na, field.buckets, field.base,
+             plan.schema->treatment(i)}]
+          .push_back(i);
     } else {
       groups.push_back(group_of(plan, {i}));
     }
@@ -90,7 +100,8 @@ bool may_be_digits(const Group& group) {
                           return word.size() == 1 && is_digit(word[0]);
                         });
   return field.kind == Kind::number && field.dtype != DType::float16 && !field.list && !digit_na &&
-         group.runs.size() == 1 && group.width >= kShortestDigitRun;
+         field.base == 10 && group.fills.empty() && group.runs.size() == 1 &&
+         group.width >= kShortestDigitRun;
 }
 
 void choose_digit_run(Plan& plan) {
@@ -123,7 +134,8 @@ Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
   for (size_t i = 0; i < positions.size(); ++i) {
     outputs.push_back(output_of(schema->fields[i], positions[i].size()));
     cells_taken += positions[i].size();
-    if (schema->fields[i].kind == Kind::number && !schema->fields[i].list)
+    if (schema->fields[i].kind == Kind::number && schema->fields[i].base == 10 &&
+        !schema->fields[i].list)
       numbers.insert(numbers.end(), positions[i].begin(), positions[i].end());
     has_utf8_text |= outputs[i].dtype == DType::text;
   }
@@ -139,7 +151,7 @@ size_t row_elements(const Output& output) {
 }
 
 size_t row_bytes(const Output& output) {
-  return output.ragged ? sizeof(int64_t) : row_elements(output) * size_of(output.dtype);
+  return row_elements(output) * (output.ragged ? sizeof(int64_t) : size_of(output.dtype));
 }
 
 }  // namespace rowcast

@@ -29,7 +29,17 @@ struct Group {
   std::optional<uint64_t> fill;         ///< A number's default, as an element.
   uint64_t pad = 0;                     ///< A list's padding, unless it is text.
   bool numeric_na = false;              ///< A missing word that a kernel would take for a number.
-  const StringTable* vocabulary = nullptr;
+  std::span<const std::shared_ptr<const StringTable>>
+      vocabularies;  ///< One, or one for each column.
+  std::vector<uint64_t>
+      fills;  ///< The default of each column, if they differ. `fill` is the first.
+  std::vector<uint64_t> values;  ///< A lookup's, as elements.
+  Treatment treatment;
+  bool widens = false;  ///< A cell that its type does not hold is a misfit, and no error.
+
+  [[nodiscard]] const StringTable& vocabulary(size_t column) const {
+    return *vocabularies[vocabularies.size() > 1 ? column : 0];
+  }
 };
 
 struct Plan {
@@ -60,10 +70,10 @@ struct Plan {
   }
 };
 
-/// Elements in one row of an output that is not ragged.
+/// Elements in one row of an output. If it is ragged, lists.
 size_t row_elements(const Output& output);
 
-/// Bytes that one row takes while it is decoded. A ragged row is its count of items.
+/// Bytes that one row takes while it is decoded. A ragged row is its counts of items.
 size_t row_bytes(const Output& output);
 
 }  // namespace rowcast

@@ -1,5 +1,6 @@
 // Making a schema: every check that needs no data.
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 #include <unordered_set>
 
@@ -65,12 +66,13 @@ void normalize(std::optional<Value>& value, DType dtype, std::string_view option
   }
 }
 
-std::shared_ptr<const StringTable> table_of(Field& field) {
+std::shared_ptr<const StringTable> table_of(std::vector<std::string>& words, const Field& field) {
   // Keras lists its out-of-vocabulary slots first, and takes such a list back.
-  auto& words = field.vocabulary;
   const auto marks = std::ranges::find_if(words, [](const auto& word) { return word != "[UNK]"; });
-  if (marks - words.begin() == field.oov_buckets) words.erase(words.begin(), marks);
-  require(!words.empty(), "the vocabulary is empty");
+  if (field.kind == Kind::vocab && marks - words.begin() == field.oov_buckets)
+    words.erase(words.begin(), marks);
+  // One column of several may have no word that is common enough.
+  require(!words.empty() || !field.vocabularies.empty(), "the vocabulary is empty");
   auto table = std::make_shared<StringTable>();
   for (size_t i = 0; i < words.size(); ++i) {
     if (table->insert(words[i], fingerprint(words[i])) != i) {
@@ -80,8 +82,36 @@ std::shared_ptr<const StringTable> table_of(Field& field) {
   return table;
 }
 
+Tables tables_of(Field& field) {
+  if (field.kind != Kind::vocab && field.kind != Kind::lookup) return {};
+  if (field.vocabularies.empty()) return {table_of(field.vocabulary, field)};
+  Tables tables;
+  for (std::vector<std::string>& words : field.vocabularies)
+    tables.push_back(table_of(words, field));
+  return tables;
+}
+
+void normalize(std::vector<Value>& values, DType dtype, std::string_view option) {
+  for (Value& value : values) {
+    std::optional<Value> one = value;
+    normalize(one, dtype, option);
+    value = std::move(*one);
+  }
+}
+
+void validate_format(std::string_view format) {
+  for (size_t at = 0; (at = format.find('%', at)) != std::string_view::npos; at += 2) {
+    require(at + 1 < format.size() &&
+                std::string_view("YymdHMSfz%").find(format[at + 1]) != std::string_view::npos,
+            "format has ", shown(format.substr(at, 2)),
+            "; it may have %Y %y %m %d %H %M %S %f %z and %%");
+  }
+}
+
 void validate_list(Field& field, ListOptions& list, const Dialect& dialect) {
-  require(field.kind != Kind::digits, "a List holds Number, Hash, Vocab or Text, not Digits");
+  require(traits_of(field).fits_in_list, "a List holds Number, Hash, Vocab or Text, not Digits");
+  require(field.defaults.empty(), "a List takes one default");
+  require(list.length || !list.keep_last, "keep needs length");
   require(static_cast<unsigned char>(list.separator) < 0x80 && !is_line_end(list.separator),
           "the separator must be an ASCII character other than a line end");
   require(field.kind != Kind::number || list.separator != dialect.decimal.value_or('.'),
@@ -89,20 +119,36 @@ void validate_list(Field& field, ListOptions& list, const Dialect& dialect) {
   require(list.length.value_or(1) >= 1 && list.length.value_or(1) <= kMostColumns,
           "length must be from 1 to 1,000,000");
   require(list.length || !list.pad, "pad needs length");
-  require(list.length || std::holds_alternative<Column>(field.columns),
-          "a ragged List takes one column; set length, or make a field for each column");
   normalize(list.pad, field.dtype, "pad");
 }
 
 // Returns how many columns the field lists.
 size_t validate_field(Field& field, const SchemaData& schema) {
   const size_t count = validate_columns(field.columns);
-  if (field.kind == Kind::hash || field.kind == Kind::vocab) field.dtype = DType::int64;
+  const KindTraits& traits = traits_of(field);
+  if (!traits.chooses_dtype) field.dtype = traits.usual_dtype;
   require(is_string(field.dtype) == (field.kind == Kind::text), "dtype ", name_of(field.dtype),
           field.kind == Kind::text ? " is not str or bytes" : " is not a number type");
-  require(field.kind == Kind::number || is_tensorflow(schema.grammar) ||
-              (!field.default_value && !field.na),
+  require(is_tensorflow(schema.grammar) || ((traits.takes_default || !field.default_value) &&
+                                            (field.kind == Kind::number || !field.na)),
           "only a Number takes default and na");
+  require(field.kind == Kind::number || (field.defaults.empty() && field.base == 10),
+          "only a Number takes base, or a default for each column");
+  require(field.defaults.empty() || !field.default_value,
+          "set default_value or defaults, not both");
+  require(field.base == 10 ||
+              (field.base == 16 && !is_float(field.dtype) && field.dtype != DType::boolean),
+          "base must be 10, or 16 with an integer dtype such as \"int64\"");
+  require(field.vocabularies.empty() || (field.kind == Kind::vocab && field.vocabulary.empty()),
+          "only a Vocab takes a vocabulary for each column, in place of one for all");
+  for (const size_t given : {field.defaults.size(), field.vocabularies.size()})
+    require(given == 0 || count == 0 || given == count, "it has ", given,
+            " defaults or vocabularies for ", counted(count, "column"));
+  require(field.kind != Kind::lookup || field.values.size() == field.vocabulary.size(),
+          "each word needs one value");
+  normalize(field.defaults, field.dtype, "default");
+  normalize(field.values, field.dtype, "a value");
+  validate_format(field.format);
   normalize(field.default_value, field.dtype, "default");
   if (field.kind == Kind::digits) {
     require(std::holds_alternative<Column>(field.columns), "Digits takes one column");
@@ -198,7 +244,7 @@ Schema SchemaData::make(SchemaData data) {
       require(names.insert(field.name).second, "the name is used twice");
       columns += validate_field(field, data);
       require(columns <= kMostColumns, "the schema is over the limit of 1,000,000 columns");
-      if (field.kind == Kind::vocab && !data.tables[i]) data.tables[i] = table_of(field);
+      if (data.tables[i].empty()) data.tables[i] = tables_of(field);
     } catch (const std::invalid_argument& fault) {
       throw std::invalid_argument(concat("field ", shown(field.name), ": ", fault.what()));
     }
@@ -207,6 +253,19 @@ Schema SchemaData::make(SchemaData data) {
           "the field name \"valid\" is reserved for on_error=\"mask\"; choose another");
   if (data.dialect.width || data.dialect.names) check_columns_exist(data);
   return Schema(std::make_shared<const SchemaData>(std::move(data)));
+}
+
+void list_nulls(SchemaData& schema) {
+  schema.treatments.resize(schema.fields.size());
+  for (size_t i = 0; i < schema.fields.size(); ++i) {
+    Field& field = schema.fields[i];
+    const auto* fill = field.default_value ? std::get_if<double>(&*field.default_value) : nullptr;
+    const bool is_filled =
+        !field.defaults.empty() || (field.default_value && (fill == nullptr || !std::isnan(*fill)));
+    if (!traits_of(field).takes_default || holds_words(field) || field.list || is_filled) continue;
+    schema.treatments[i].lists_nulls = true;
+    if (!field.default_value) field.default_value = int64_t{0};
+  }
 }
 
 size_t find_field(const SchemaData& schema, std::string_view name) {

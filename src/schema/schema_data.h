@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/string_table.h"
-#include "rowcast/schema.h"
+#include "schema/kinds.h"
 
 namespace rowcast {
 
@@ -31,6 +31,26 @@ using MissingWords = std::optional<std::vector<std::string>>;
 struct Inference {
   Dialect dialect;
   MissingWords na;
+  std::optional<Columns> columns;
+  std::optional<Columns> exclude;
+  std::vector<std::pair<Column, DType>> types;
+  std::optional<Column> label;
+  std::optional<Column> weight;
+  bool has_nulls = false;  ///< The result is a table, so integers may have gaps.
+};
+
+/// A vocabulary for all of a field's columns, or one for each.
+using Tables = std::vector<std::shared_ptr<const StringTable>>;
+
+/// How a field of a schema that rowcast made for itself differs from the usual.
+struct Treatment {
+  /// Under Grammar::lossless: the user chose its type, so a cell that does not fit is an error.
+  bool is_fixed = false;
+  /// It is text only because it has shown nothing but words such as "NA". Any other is a misfit.
+  bool is_undecided = false;
+  bool lists_nulls = false;  ///< In Destination::nulls.
+
+  auto operator<=>(const Treatment&) const = default;
 };
 
 struct SchemaData {
@@ -39,21 +59,26 @@ struct SchemaData {
   Grammar grammar = Grammar::standard;
   /// TensorFlow's select_cols: a record may go on after the last column that a field takes.
   bool open_ended = false;
-  /// For each field, its vocabulary if it has one. Set by `make`.
-  std::vector<std::shared_ptr<const StringTable>> tables;
-  /// Under Grammar::lossless, for each field: whether it is text only because it has shown nothing
-  /// but words such as "NA". Any other cell of it is a misfit.
-  std::vector<bool> undecided;
+  /// For each field, its vocabularies. Set by `make`.
+  std::vector<Tables> tables;
+  std::vector<Treatment> treatments;  ///< For each field, or empty.
   // These only guide detection, and are not stored.
   MissingWords na;              ///< Of an Inference.
   uint32_t inferred_width = 0;  ///< Under Grammar::lossless: the first file's.
   /// If `without` has moved columns: the name of the field that it dropped, and the width with it.
   std::optional<std::pair<std::string, uint32_t>> dropped;
 
+  [[nodiscard]] Treatment treatment(size_t field) const {
+    return treatments.empty() ? Treatment() : treatments[field];
+  }
+
   /// Checks the data and puts it in its canonical form.
   static Schema make(SchemaData data);
   static const std::shared_ptr<const SchemaData>& of(const Schema& schema) { return schema.data_; }
 };
+
+/// For a table: a missing Number or Time is a null, unless its field has a default other than NaN.
+void list_nulls(SchemaData& schema);
 
 /// The position of a field in its schema. Throws if there is none of that name.
 size_t find_field(const SchemaData& schema, std::string_view name);

@@ -6,6 +6,7 @@
 #include "base/float_mode.h"
 #include "base/text.h"
 #include "schema/dtype.h"
+#include "schema/plan.h"
 #include "tensorflow/tstring.h"
 
 namespace rowcast::tensorflow {
@@ -164,9 +165,11 @@ void Call::add(const Batch& batch) {
     const Output& output = (*batch.outputs)[i];
     const Array& array = batch.arrays[i];
     shape = {output.ragged ? static_cast<int64_t>(array.size) : rows};
-    shape.insert(shape.end(), output.dims.begin(), output.dims.end());
+    if (!output.ragged) shape.insert(shape.end(), output.dims.begin(), output.dims.end());
     add(array, output.dtype, shape);
-    if (output.ragged) add({array.row_splits, batch.rows + 1}, DType::int64, shape = {rows + 1});
+    const size_t splits = batch.rows * row_elements(output) + 1;
+    if (output.ragged)
+      add({array.row_splits, splits}, DType::int64, shape = {static_cast<int64_t>(splits)});
   }
 }
 

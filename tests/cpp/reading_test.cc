@@ -7,11 +7,11 @@
 #include <numeric>
 
 #include "analyze/profile.h"
-#include "analyze/vocabulary.h"
 #include "analyze/whole.h"
 #include "base/text.h"
 #include "checks.h"
 #include "reader/epochs.h"
+#include "reader/vocabulary.h"
 
 namespace rowcast::testing {
 namespace {
@@ -198,7 +198,7 @@ TEST_F(Reading, WholeFilesInParallel) {
     EXPECT_TRUE(std::ranges::equal(batch.values<int64_t>("id"), counting(601)));
     EXPECT_EQ(batch.values<std::string_view>("text")[595], "a\n1,b\n");
     EXPECT_EQ(read_inferring(inputs, {{.header = false}}, options, remarks).rows, 601);
-    EXPECT_EQ(count_vocabulary(inputs, schema, "text", {}, options, remarks),
+    EXPECT_EQ(count_vocabularies(inputs, schema, {"text"}, options, remarks)[0],
               (std::vector<std::string>{"c", "a\n1,b\n"}));
     EXPECT_EQ(profile_files(inputs, schema, options, remarks).fields[0].greatest,
               Value(int64_t{600}));

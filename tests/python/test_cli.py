@@ -1,3 +1,4 @@
+import fcntl
 import gzip
 import json
 import os
@@ -228,3 +229,23 @@ def test_check_sizes_hashes_and_vocabularies(write):
     assert text["distinct"] == pytest.approx(100_001, rel=0.05)
     assert text["commonest"] == [{"value": "same", "share": pytest.approx(0.5, abs=0.05)}]
     assert id["unknown_share"] == pytest.approx(0.5, abs=1e-4)
+
+
+def test_convert_clears_up_after_a_killed_run_but_not_a_live_one(write, tmp_path):
+    for name in ("killed", "live"):
+        (tmp_path / "out" / f".rowcast-{name}").mkdir(parents=True)
+        write("1", f"out/.rowcast-{name}/.in-use")
+    with open(tmp_path / "out/.rowcast-live/.in-use") as live:
+        fcntl.flock(live, fcntl.LOCK_EX)
+        rowcast("convert", write("a\n1\n"), "-o", tmp_path / "out")
+    assert sorted(os.listdir(tmp_path / "out")) == [".rowcast-live", "a.npy"]
+
+
+def test_convert_stays_small_when_long_rows_follow_short_ones(write, tmp_path):
+    path = write(
+        gzip.compress(b"1,a\n" * 64) + gzip.compress((b"1," + b"x" * 10_000 + b"\n") * 1000) * 30
+    )
+    schema = write(rc.Schema({"text": rc.Text(1, bytes)}, header=False).to_json())
+    code = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read())); from rowcast._cli import main; main()"
+    status = python(code, "convert", path, "--schema", schema, "-o", tmp_path / "out").stdout
+    assert int(status.partition("VmHWM:")[2].split()[0]) < 300_000

@@ -55,7 +55,6 @@ def test_spellings_of_one_schema_are_equal():
         (rc.Vocab(0, ["a", "a"]), {}, 'repeats "a"'),
         (rc.List(rc.Number(0), "||"), {}, "one byte"),
         (rc.List(rc.Number(0), "."), {}, "decimal mark"),
-        (rc.List(rc.Number([0, 1]), "|"), {}, "one column"),
         (rc.List(rc.Number(0), "|", pad=1), {}, "pad needs length"),
         (rc.List(rc.Text(0), "|", length=2, pad=1), {}, "a string"),
         (rc.Number(0), {"delimiter": ""}, "1 to 16 bytes"),

@@ -1,6 +1,7 @@
 """The `rowcast` command: its arguments, and how it fails."""
 
 import json
+import re
 import signal
 import sys
 import warnings
@@ -32,6 +33,23 @@ def _names(_context: object, _option: object, value: str | None) -> list[str] | 
     return None if value is None else value.split(",")
 
 
+def _column(_context: object, _option: object, value: str | None) -> int | str | None:
+    return int(value) if value is not None and re.fullmatch(r"-?[0-9]{1,7}", value) else value
+
+
+def _columns(_context: object, _option: object, value: str | None) -> list[object] | None:
+    return None if value is None else [_column(None, None, each) for each in value.split(",")]
+
+
+def _types(_context: object, _option: object, value: str | None) -> dict[object, str] | None:
+    if value is None:
+        return None
+    pairs = [each.rpartition("=") for each in value.split(",")]
+    if not all(equals for _, equals, _ in pairs):
+        raise click.BadParameter("it must be COLUMN=TYPE, as in zip=str,3=int32.")
+    return {_column(None, None, column): dtype for column, _, dtype in pairs}
+
+
 def _keep_storage_options(context: click.Context, _option: object, value: str | None) -> None:
     try:
         context.meta["storage_options"] = json.loads(value or "null")
@@ -61,6 +79,11 @@ _SHARED = (
     click.option("--escape", help="A character that makes the next one text."),
     click.option("--uneven/--no-uneven", default=None, help="Fill short rows, and cut long ones."),
     click.option("--na", callback=_names, help="Words for a missing number, separated by commas."),
+    click.option("--columns", callback=_columns, help="Read only these: names or positions."),
+    click.option("--exclude", callback=_columns, help="Read all but these."),
+    click.option("--types", callback=_types, help="Types that are not inferred: zip=str,3=int32."),
+    click.option("--label", callback=_column, help="Make the fields features, label and the rest."),
+    click.option("--weight", callback=_column, help="The column of the rows' weights."),
     click.option(
         "--storage-options",
         metavar="JSON",

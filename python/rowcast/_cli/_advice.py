@@ -14,6 +14,11 @@ _VALUES = (
     "encoding",
     "escape",
     "na",
+    "columns",
+    "exclude",
+    "types",
+    "label",
+    "weight",
 )
 _QUOTED = r"""r?"[^"]*"|'[^']*'"""
 # Text from a file stands in quotes, and stays as it is.

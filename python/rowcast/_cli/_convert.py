@@ -1,14 +1,13 @@
 """`rowcast convert`."""
 
 import errno
+import fcntl
 import hashlib
-import itertools
 import math
 import os
 import shutil
 import sys
 import tempfile
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,6 +25,7 @@ from rowcast._outputs import Output, outputs_of
 _Opener = Callable[[Sequence[str]], _core.Files]
 
 _BATCH_BYTES = 24 << 20
+_IN_USE = ".in-use"
 
 
 def file_stem(name: str) -> str:
@@ -57,6 +57,10 @@ class _FieldWriter:
 
     @staticmethod
     def file_names(output: Output) -> list[str]:
+        if output.ragged and output.dims:
+            raise ValueError(
+                f"convert cannot write {output.name!r}, a ragged list of several columns; make a field for each"
+            )
         stem = file_stem(output.name)
         return [f"{stem}.npy", f"{stem}.row_splits.npy"] if output.ragged else [f"{stem}.npy"]
 
@@ -79,7 +83,18 @@ def _staging(folder: Path) -> Iterator[Path]:
     made = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".rowcast-", dir=folder) as staging:
+        for mark in folder.glob(f".rowcast-*/{_IN_USE}"):
+            with suppress(OSError), mark.open("r+") as left:
+                fcntl.flock(left, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if left.read():  # A run that was killed.
+                    shutil.rmtree(mark.parent)
+        with (
+            tempfile.TemporaryDirectory(prefix=".rowcast-", dir=folder) as staging,
+            Path(staging, _IN_USE).open("w") as own,
+        ):
+            with suppress(OSError):
+                fcntl.flock(own, fcntl.LOCK_EX)
+                print(os.getpid(), file=own, flush=True)
             yield Path(staging)
     finally:
         for path in made:
@@ -111,16 +126,11 @@ def _rereadable(names: Sequence[str], open_files: _Opener, staging: Path) -> _co
     return open_files(paths)
 
 
-def _batch_size(files: _core.Files, schema: rc.Schema, outputs: Sequence[Output]) -> int:
-    row = sum(math.prod(output.dims) * (8 if output.dtype != "str" else 128) for output in outputs)
-    if not files.all_seekable():
-        return max(min(_BATCH_BYTES // row, 1024), 1)
-    # Text and lists have no fixed size, so the first rows are measured.
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        reader = rc.Reader(files, schema, batch_size=64, on_error="skip", threads=1, progress=False)
-        list(itertools.islice(reader, 1))
-    return max(min(_BATCH_BYTES // (row + 4 * reader.state_dict()["offset"] // 64), 65536), 1)
+def _batch_size(outputs: Sequence[Output]) -> int:
+    row = sum(8 * math.prod(output.dims) for output in outputs)
+    # Text and lists may be of any size, anywhere in the files.
+    is_fixed = not any(output.ragged or output.dtype in ("str", "bytes") for output in outputs)
+    return max(min(_BATCH_BYTES // row, 65536 if is_fixed else 1024), 1)
 
 
 def convert_files(
@@ -146,7 +156,7 @@ def convert_files(
         _check_targets(folder, targets, force)
 
         writers = [_FieldWriter(output, staging) for output in outputs]
-        batch_size = _batch_size(files, schema, outputs)
+        batch_size = _batch_size(outputs)
         rows = 0
         for batch in rc.Reader(files, schema, batch_size=batch_size, on_error=on_error):
             for writer, array in zip(writers, batch.values(), strict=True):

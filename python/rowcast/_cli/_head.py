@@ -1,5 +1,6 @@
 """`rowcast head`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,12 @@ def _text(value: Any) -> str:
     return f"[{' '.join(map(_text, value))}]"
 
 
-def _rows(array: Any) -> list[str]:
+def _rows(array: Any, dims: Sequence[int]) -> list[str]:
     if isinstance(array, rc.Ragged):
         array = np.split(array.values, array.row_splits[1:])[:-1]
+        if dims:
+            rows = len(array) // dims[0]
+            return [f"[{' '.join(map(_text, array[row::rows]))}]" for row in range(rows)]
     return [_text(row) for row in array]
 
 
@@ -45,7 +49,7 @@ def show_head(files: _core.Files, schema: rc.Schema, rows: int, every_field: boo
             clipped(safe(output.name), 28),
             output.dtype,
             shape_of(output.dims, output.ragged),
-            *(clipped(cell, 48) for cell in _rows(batch.get(output.name, []))),
+            *(clipped(cell, 48) for cell in _rows(batch.get(output.name, []), output.dims)),
         ]
         if output
         else ["…"]

@@ -23,6 +23,7 @@ def dataset(
     batch_size: int,
     label: str | None = None,
     weight: str | None = None,
+    features: str | None = None,
     epoch: int | None = None,
     shuffle: bool = False,
     seed: int = 0,
@@ -45,6 +46,7 @@ def dataset(
         files: A path, glob, folder or URL, a list of them, or a `Mix`.
         label: A field's name. Elements are then `(features, label)`, as Keras `fit` takes them.
         weight: A field's name. Elements are then `(features, label, weight)`.
+        features: A field's name. Elements then hold that tensor in place of the dict.
         epoch: Give `Reader`'s order for this epoch on every pass. Without it the first pass is
             epoch 0, and each later one has a new order of the rank's same rows, repeatably.
         state: A `Reader`'s state, at which the first pass starts.
@@ -63,13 +65,14 @@ def dataset(
     batches = Batches(open_files(files, storage_options), schema, options, progress, state)
     targets = [name for name in (label, weight) if name is not None]
     names = [output.name for output in batches.outputs]
-    for name in targets:
+    for name in targets if features is None else [*targets, features]:
         if name not in names:
             raise ValueError(f"the schema has no field named {name!r}; it has {names[:20]}")
 
-    def arrange(features: Batch) -> Any:
-        taken = [features.pop(name) for name in targets]
-        return (features, *taken) if taken else features
+    def arrange(batch: Batch) -> Any:
+        inputs = batch if features is None else batch[features]
+        taken = [batch.pop(name) for name in targets]
+        return (inputs, *taken) if taken else inputs
 
     # There are no file names in the graph for TensorFlow to shard by.
     policy = tf.data.experimental.AutoShardPolicy

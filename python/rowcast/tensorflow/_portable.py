@@ -3,12 +3,13 @@
 It may refuse a spelling that the fast op reads. It never gives another value or accepts more.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import tensorflow as tf
 
 from rowcast._errors import OnError
-from rowcast._fields import Hash, List, Number, Text
+from rowcast._fields import Hash, List, Number, Text, Vocab
 from rowcast._outputs import Batch
 from rowcast._schema import Schema
 from rowcast.tensorflow._portable_values import SPACE, checked, convert, literal, matches, refuse
@@ -40,12 +41,12 @@ def decode_portably(lines: Any, schema: Schema, on_error: OnError) -> Batch:
     for output, field, taken in zip(outputs, schema.fields.values(), positions, strict=True):
         cells = [columns[position] for position in taken]
         inner = field.field if isinstance(field, List) else field
-        if isinstance(inner, Hash) and isinstance(inner.buckets, tuple):
+        if (each := _by_column(inner)) is not None or (output.ragged and len(cells) > 1):
             parts = [
-                _convert_cells(column, field, Hash(0, buckets), output.name, schema)
-                for column, buckets in zip(cells, inner.buckets, strict=True)
+                _convert_cells(column, field, own, output.name, schema)
+                for column, own in zip(cells, each or [inner] * len(cells), strict=True)
             ]
-            values = tf.stack(parts, axis=1)
+            values = tf.concat(parts, axis=0) if output.ragged else tf.stack(parts, axis=1)
         else:
             flat = tf.reshape(tf.stack(cells, axis=1), [-1])
             values = _convert_cells(flat, field, inner, output.name, schema)
@@ -54,6 +55,21 @@ def decode_portably(lines: Any, schema: Schema, on_error: OnError) -> Batch:
             values.set_shape([known_rows(lines), *output.dims])
         result[output.name] = values
     return result
+
+
+def _by_column(field: Any) -> list[Any] | None:
+    """A field for each column, if they differ."""
+    if isinstance(field, Hash) and isinstance(field.buckets, tuple):
+        return [replace(field, buckets=buckets) for buckets in field.buckets]
+    if isinstance(field, Number) and isinstance(field.default, tuple):
+        return [replace(field, default=default) for default in field.default]
+    if (
+        isinstance(field, Vocab)
+        and isinstance(field.vocabulary, tuple)
+        and isinstance(field.vocabulary[0], tuple)
+    ):
+        return [replace(field, vocabulary=words) for words in field.vocabulary]
+    return None
 
 
 def _count_line_ends(text: Any) -> Any:
@@ -86,15 +102,18 @@ def _split(lines: Any, schema: Schema, width: int) -> list[Any]:
 def _convert_cells(cells: Any, field: Any, inner: Any, name: str, schema: Schema) -> Any:
     if not isinstance(field, List):
         return convert(cells, inner, name, schema.decimal or ".")
-    items, rows = _split_lists(cells, field, name, bool(schema.trim))
+    items, rows = _split_lists(cells, field, name, bool(schema.trim) or field.trim)
     values = convert(items, inner, name, schema.decimal or ".")
     splits = tf.ragged.segment_ids_to_row_splits(rows, tf.size(cells, tf.int64))
     if field.length is None:
         return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
-    usual = "" if isinstance(inner, Text) else 0 if isinstance(inner, Number) else -1
+    usual = "" if isinstance(inner, Text) else -1 if isinstance(inner, Hash | Vocab) else 0
     pad = usual if field.pad is None else field.pad
     padding = tf.constant([bool(pad) if values.dtype == tf.bool else pad], values.dtype)
-    places = splits[:-1, None] + tf.range(field.length, dtype=tf.int64)
+    starts = (
+        tf.maximum(splits[:-1], splits[1:] - field.length) if field.keep == "last" else splits[:-1]
+    )
+    places = starts[:, None] + tf.range(field.length, dtype=tf.int64)
     places = tf.where(places < splits[1:, None], places, splits[-1])
     return tf.gather(tf.concat([values, padding], 0), places)
 
@@ -116,9 +135,9 @@ def _split_lists(cells: Any, field: List, name: str, trim: bool) -> tuple[Any, A
     bare = tf.strings.strip(cells)
     bracketed = _is_bracketed(bare, numbers, field.separator)
     cells = tf.where(bracketed, tf.strings.regex_replace(bare, r"^[\[{]|[\]}]$", ""), cells)
-    empty = tf.where(bracketed | numbers, matches(cells, f"{SPACE}*"), cells == "") | (
-        bare == "\\N"
-    )
+    empty = tf.where(
+        bracketed | (numbers or field.trim), matches(cells, f"{SPACE}*"), cells == ""
+    ) | (bare == "\\N")
 
     split = tf.strings.split(cells, field.separator)
     items, rows = split.values, split.value_rowids()

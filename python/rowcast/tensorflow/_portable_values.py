@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from rowcast import _core
-from rowcast._fields import Digits, Hash, Number, Text, Vocab
+from rowcast._fields import Digits, Hash, Lookup, Number, Text, Time, Vocab
 from rowcast._json import to_bytes
 
 SPACE = r"[\t-\r ]"
@@ -42,6 +42,10 @@ def convert(cells: Any, field: Any, name: str, decimal: str) -> Any:
         return tf.strings.to_hash_bucket_fast(cells, field.buckets)
     if isinstance(field, Vocab):
         return _look_up(cells, field, name)
+    if isinstance(field, Lookup):
+        return _look_up_values(cells, field, name)
+    if isinstance(field, Time):
+        refuse(f"a Time (field {name!r})")
     assert isinstance(field, Text)
     if field.dtype is bytes:
         return cells
@@ -57,6 +61,8 @@ def _numbers(cells: Any, field: Number, name: str, decimal: str) -> Any:
     # to_number has no way to either that is exact in every release.
     if field.dtype in ("float16", "uint64"):
         refuse(f"dtype {field.dtype} (field {name!r})")
+    if field.base == 16:
+        refuse(f"base=16 (field {name!r})")
     dtype = tf.as_dtype(field.dtype)
     bare = tf.strings.strip(cells)
     text = tf.strings.lower(bare)
@@ -123,6 +129,11 @@ def _look_up(cells: Any, field: Vocab, name: str) -> Any:
     """By binary search among constants, so that there is no table to track or initialise."""
     assert isinstance(field.vocabulary, tuple)
     words = [to_bytes(word) for word in field.vocabulary]
+    if not words:
+        cells = checked(
+            cells, tf.fill(tf.shape(cells), field.oov_buckets > 0), f"field {name!r} has no word"
+        )
+        return tf.strings.to_hash_bucket_fast(cells, max(field.oov_buckets, 1))
     hashes = np.array([_core.fingerprint(word) % _MOST_BUCKETS for word in words], np.int64)
     keys, order = np.unique(hashes, return_index=True)
     if len(keys) < len(words):
@@ -134,3 +145,20 @@ def _look_up(cells: Any, field: Vocab, name: str) -> Any:
         cells = checked(cells, known, f"field {name!r} expected a word of the vocabulary, found")
     unknown = tf.strings.to_hash_bucket_fast(cells, max(field.oov_buckets, 1))
     return tf.where(known, found + field.oov_buckets, unknown)
+
+
+def _look_up_values(cells: Any, field: Lookup, name: str) -> Any:
+    # Behind a prefix, no word is taken for Keras' mark.
+    words = [b"." + to_bytes(word) for word in field.mapping]
+    places = _look_up("." + cells, Vocab(0, words), name)
+    if field.default is None:
+        with tf.control_dependencies(
+            [checked(cells, places != 0, f"field {name!r} expected one of its words, found")]
+        ):
+            places = tf.identity(places)
+    return tf.gather(
+        np.array(
+            [0 if field.default is None else field.default, *field.mapping.values()], field.dtype
+        ),
+        places,
+    )

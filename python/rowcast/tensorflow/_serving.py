@@ -1,7 +1,8 @@
 """Decoding inside a model, so that serving takes the lines that training read."""
 
+import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import keras
@@ -19,7 +20,7 @@ def _check_settled(schema: Schema) -> None:
     kinds = {field["type"] for field in check_schema(schema)._stored["fields"]}
     matters = {
         "delimiter": True,
-        "trim": bool(kinds - {"number", "digits"}),
+        "trim": bool(kinds - {"number", "digits", "time"}),
         "decimal": "number" in kinds and schema.delimiter != ",",
     }
     if unset := [name for name in matters if matters[name] and getattr(schema, name) is None]:
@@ -64,7 +65,9 @@ class Decode(keras.layers.Layer):
     def compute_output_spec(self, lines: Any) -> Batch:
         rows = None if self.on_error == "skip" else lines.shape[0]
         return {
-            output.name: keras.KerasTensor((rows, None), dtype_of(output).name, ragged=True)
+            output.name: keras.KerasTensor(
+                (rows and rows * math.prod(output.dims), None), dtype_of(output).name, ragged=True
+            )
             if output.ragged
             else keras.KerasTensor((rows, *output.dims), dtype_of(output).name)
             for output in self.schema._outputs(self.on_error)
@@ -79,7 +82,7 @@ class Decode(keras.layers.Layer):
         return cls(**{**config, "schema": Schema.from_json(config["schema"])})
 
 
-def _inputs_for(model: Any, features: Batch) -> Any:
+def _inputs_for(model: Any, features: Batch, passed: list[str]) -> Any:
     """The fields that a model's inputs name, in their structure; else all of them."""
     wanted = getattr(model, "input", None) if getattr(model, "inputs", None) else None
     if isinstance(model, keras.Sequential) and wanted is None:
@@ -97,8 +100,9 @@ def _inputs_for(model: Any, features: Batch) -> Any:
     if isinstance(wanted, Mapping):
         return {name: field(name) for name in wanted}
     inputs = tf.nest.flatten(wanted)
-    if len(inputs) == len(features) == 1:
-        return next(iter(features.values()))
+    own = [name for name in features if name not in passed] or list(features)
+    if len(inputs) == len(own) == 1 and inputs[0].name not in features:
+        return features[own[0]]
     return tf.nest.pack_sequence_as(wanted, [field(tensor.name) for tensor in inputs])
 
 
@@ -109,6 +113,7 @@ def export(
     *,
     on_error: OnError = "raise",
     portable: bool = True,
+    passthrough: Iterable[str] = (),
 ) -> None:
     """Write a SavedModel whose `serving_default` signature takes raw `lines`.
 
@@ -118,19 +123,28 @@ def export(
         schema: For the lines of a request: usually `schema.resolve(files).without(label)`.
         on_error: With "mask", a bad line fails alone, and the output `valid` says which.
         portable: Use only stock ops, so that the host needs nothing of rowcast.
+        passthrough: Fields to return beside the predictions, such as a request's id.
     """
     _check_settled(schema)
     if on_error == "skip":
         raise ValueError('with on_error="skip" answers would not line up with lines; use "mask"')
+    passed = [passthrough] if isinstance(passthrough, str) else list(passthrough)
+    dense = [output.name for output in schema._outputs("raise") if not output.ragged]
+    if unfit := [name for name in passed if name not in dense]:
+        raise ValueError(
+            f"passthrough takes fields that are not ragged, such as {dense[:20]}, not {unfit[0]!r}"
+        )
 
     @unconverted
     def serve(lines: Any) -> dict[str, Any]:
         features = decode(lines, schema, on_error=on_error, portable=portable)
         valid = {"valid": features.pop("valid")} if on_error == "mask" else {}
-        result = model(_inputs_for(model, features))
+        result = model(_inputs_for(model, features, passed))
         if not isinstance(result, Mapping):
             result = {f"output_{i}": tensor for i, tensor in enumerate(tf.nest.flatten(result))}
-        return {**result, **valid}
+        if clash := [name for name in passed if name in result]:
+            raise ValueError(f"the model has an output named {clash[0]!r} too; rename the field")
+        return {**result, **{name: features[name] for name in passed}, **valid}
 
     function = tf.function(serve).get_concrete_function(tf.TensorSpec([None], tf.string, "lines"))
     module = tf.Module()

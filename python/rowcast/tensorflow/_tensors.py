@@ -29,12 +29,13 @@ def named_tensors(outputs: Sequence[Output], flat: Sequence[Any], rows: int | No
             tensor.set_shape(shape)
         return tensor
 
-    def ragged() -> Any:
-        values, splits = shaped(None), shaped(None if rows is None else rows + 1)
+    def ragged(columns: int = 1) -> Any:
+        values, splits = shaped(None), shaped(None if rows is None else columns * rows + 1)
         return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
 
     return {
-        output.name: ragged() if output.ragged else shaped(rows, *output.dims) for output in outputs
+        output.name: ragged(*output.dims) if output.ragged else shaped(rows, *output.dims)
+        for output in outputs
     }
 
 

@@ -3,7 +3,9 @@
 #include <cstring>
 
 #include "base/text.h"
+#include "decode/convert/hex.h"
 #include "decode/scalar/numbers.h"
+#include "decode/scalar/times.h"
 
 namespace rowcast {
 namespace {
@@ -13,7 +15,21 @@ void hash_cells(const Cells& cells, const Kernels* kernels, uint64_t* out) {
   for (size_t i = 0; i < cells.count; ++i) out[i] = fingerprint(cells[i]);
 }
 
+void fill_by_column(const Cells& cells, const Converter::Job& job, char* out) {
+  const Group& group = job.group;
+  const size_t size = size_of(group.field->dtype);
+  for (size_t i = 0; i < cells.count; ++i) {
+    if (is_missing_number(cells[i], group, job.plan.grammar()))
+      copy_element(out + i * size, &group.fills[i % group.width], size);
+  }
+}
+
 }  // namespace
+
+bool is_missing_number(std::string_view cell, const Group& group, Grammar grammar) {
+  return cell.empty() ||
+         ((group.numeric_na || !is_digit(cell.back())) && is_missing(cell, *group.field, grammar));
+}
 
 bool is_valid_text(std::string_view cell, const Field& field, Grammar grammar) {
   if (is_tensorflow(grammar)) return field.default_value || !is_missing(cell, field, grammar);
@@ -29,7 +45,18 @@ std::span<const uint32_t> Converter::convert(const Cells& cells, const Job& job,
   failed_.clear();
   switch (job.group.field->kind) {
     case Field::Kind::number:
-      numbers_.convert(cells, job.group, job.plan, job.kernels, job.tuning, out, failed_);
+      if (job.group.field->base == 16) {
+        convert_hex(cells, job.group, job.plan, out, failed_);
+      } else {
+        numbers_.convert(cells, job.group, job.plan, job.kernels, job.tuning, out, failed_);
+      }
+      if (!job.group.fills.empty()) fill_by_column(cells, job, out);
+      break;
+    case Field::Kind::time:
+      convert_times(cells, job, reinterpret_cast<int64_t*>(out));
+      break;
+    case Field::Kind::lookup:
+      look_up_values(cells, job, out);
       break;
     case Field::Kind::digits:
       convert_digits(cells, job, out);
@@ -94,17 +121,52 @@ void Converter::convert_text(const Cells& cells, const Job& job, std::string_vie
   }
 }
 
+void Converter::convert_times(const Cells& cells, const Job& job, int64_t* out) {
+  const Field& field = *job.group.field;
+  for (uint32_t i = 0; i < cells.count; ++i) {
+    const std::string_view cell = strip_spaces(cells[i]);
+    std::optional<int64_t> time = parse_time(cell, field);
+    if (!time && is_usually_missing(cell)) time = job.group.fill;
+    out[i] = time.value_or(0);
+    if (!time) failed_.push_back(i);
+  }
+}
+
 void Converter::look_up(const Cells& cells, const Job& job, uint64_t* out) {
   constexpr size_t kAhead = 16;
-  const StringTable& table = *job.group.vocabulary;
-  const uint64_t oov = job.group.field->oov_buckets;
+  const Group& group = job.group;
+  const uint64_t oov = group.field->oov_buckets;
   hash_cells(cells, job.kernels, out);
+  const auto find_all = [&](auto table_of) {
+    for (uint32_t i = 0; i < cells.count; ++i) {
+      if (i + kAhead < cells.count) table_of(i + kAhead)->prefetch(out[i + kAhead]);
+      const uint32_t number = table_of(i)->find(cells[i], out[i]);
+      const uint64_t unknown = oov > 1 ? out[i] % oov : 0;
+      out[i] = number != StringTable::kAbsent ? oov + number : unknown;
+      if (oov == 0 && number == StringTable::kAbsent) failed_.push_back(i);
+    }
+  };
+  if (group.vocabularies.size() == 1)
+    return find_all([table = &group.vocabulary(0)](size_t) { return table; });
+  tables_.resize(cells.count);
+  for (size_t i = 0, cell = 0, column = 0; i < cells.count;
+       column = column + 1 == group.width ? 0 : column + 1) {
+    const size_t end = job.list_ends.empty() ? i + 1 : job.list_ends[cell++];
+    for (; i < end; ++i) tables_[i] = &group.vocabulary(column);
+  }
+  find_all([tables = tables_.data()](size_t i) { return tables[i]; });
+}
+
+void Converter::look_up_values(const Cells& cells, const Job& job, char* out) {
+  const Group& group = job.group;
+  const size_t size = size_of(group.field->dtype);
+  hash_cells(cells, job.kernels, room_for(hashes_, cells.count));
   for (uint32_t i = 0; i < cells.count; ++i) {
-    if (i + kAhead < cells.count) table.prefetch(out[i + kAhead]);
-    const uint32_t number = table.find(cells[i], out[i]);
-    const uint64_t unknown = oov > 1 ? out[i] % oov : 0;
-    out[i] = number != StringTable::kAbsent ? oov + number : unknown;
-    if (oov == 0 && number == StringTable::kAbsent) failed_.push_back(i);
+    const uint32_t number = group.vocabulary(0).find(cells[i], hashes_[i]);
+    const uint64_t value =
+        number != StringTable::kAbsent ? group.values[number] : group.fill.value_or(0);
+    copy_element(out + i * size, &value, size);
+    if (number == StringTable::kAbsent && !group.fill) failed_.push_back(i);
   }
 }
 

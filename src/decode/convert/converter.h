@@ -10,6 +10,9 @@
 
 namespace rowcast {
 
+/// Quicker than `is_missing` where most cells are numbers.
+bool is_missing_number(std::string_view cell, const Group& group, Grammar grammar);
+
 /// Whether a Text cell has a value.
 bool is_valid_text(std::string_view cell, const Field& field, Grammar grammar);
 
@@ -25,6 +28,8 @@ class Converter {
     Tuning& tuning;
     Arena& arena;  ///< Where Text values are kept.
     bool known_utf8;
+    /// Where each cell's items end, if these are the items of lists.
+    std::span<const size_t> list_ends;
   };
 
   /// Returns the cells that have no value, valid until the next call. Hashes are left whole, for
@@ -34,10 +39,14 @@ class Converter {
  private:
   void convert_digits(const Cells& cells, const Job& job, char* out);
   void convert_text(const Cells& cells, const Job& job, std::string_view* out);
+  void convert_times(const Cells& cells, const Job& job, int64_t* out);
   void look_up(const Cells& cells, const Job& job, uint64_t* out);
+  void look_up_values(const Cells& cells, const Job& job, char* out);
 
   NumberConverter numbers_;
   std::vector<uint32_t> failed_;
+  std::vector<uint64_t> hashes_;
+  std::vector<const StringTable*> tables_;
 };
 
 /// Reduces hashes to buckets, taking the bucket counts in turn.

@@ -5,14 +5,12 @@
 namespace rowcast {
 namespace {
 
-bool holds_words(const Field& field) { return field.kind != Field::Kind::number; }
-
 // Words may be bracketed themselves, as "[CLS] a [SEP]" is, so only the spellings of Python, NumPy
 // and Postgres count.
 bool is_bracketed(std::string_view bare, const Field& field) {
   const bool is_square = bare.starts_with('[') && bare.ends_with(']');
   if (!is_square && !(bare.starts_with('{') && bare.ends_with('}'))) return false;
-  if (!holds_words(field)) return true;
+  if (holds_numbers(field)) return true;
   const char separator = field.list ? field.list->separator : ',';
   if (!is_square)
     return separator == ',' && bare.find_first_of("{}", 1) == bare.size() - 1 &&
@@ -43,12 +41,13 @@ bool has_empty(const Cells& cells) {
 bool ListSplitter::append(const char* text, std::string_view cell, const Field& field,
                           const Syntax& syntax, const Kernels* kernels) {
   const char separator = field.list ? field.list->separator : ',';
-  const bool numbers = !holds_words(field);
+  const bool numbers = holds_numbers(field);
+  const bool trims = field.list && field.list->trim;
   const std::string_view bare = strip_spaces(cell);
   if (bare == "\\N") return true;
   const bool bracketed = is_bracketed(bare, field);
   if (bracketed) cell = bare.substr(1, bare.size() - 2);
-  if (bracketed || numbers ? strip_spaces(cell).empty() : cell.empty()) return true;
+  if (bracketed || numbers || trims ? strip_spaces(cell).empty() : cell.empty()) return true;
 
   const auto begin = static_cast<uint32_t>(cell.data() - text);
   const auto end = static_cast<uint32_t>(begin + cell.size());
@@ -68,7 +67,7 @@ bool ListSplitter::append(const char* text, std::string_view cell, const Field& 
   before[0] = begin - 1;
 
   const Cells found{text, before, ends, count};
-  const bool strips = !numbers && (bracketed || syntax.trim);
+  const bool strips = !numbers && (bracketed || syntax.trim || trims);
   if (!strips && (separator != ' ' || !has_empty(found))) {
     count_ += count;
     return true;

@@ -100,9 +100,11 @@ void NumberConverter::convert(const Cells& cells, const Group& group, const Plan
   const DType lanes = lane_type(field.dtype);
   const bool direct = lanes == field.dtype;
   const std::optional<uint64_t> fill =
-      direct || !field.default_value ? group.fill : bits_of(*field.default_value, lanes);
-  const NumberRules rules{plan.shape.syntax.decimal, plan.grammar() == Grammar::lossless,
-                          fill.has_value(), fill.value_or(0)};
+      direct || !group.fill
+          ? group.fill
+          : bits_of(field.defaults.empty() ? *field.default_value : field.defaults[0], lanes);
+  const NumberRules rules{plan.shape.syntax.decimal, group.widens, fill.has_value(),
+                          fill.value_or(0)};
   char* values = direct ? out : reinterpret_cast<char*>(room_for(wide_values_, cells.count));
   room_for(declined_, 2 * cells.count);
   Cells ready = tuning.blanks_word ? blanked(cells, *kernels, tuning) : cells;

@@ -62,9 +62,9 @@ std::string advice_on_number(std::string_view text, char decimal, bool may_be_he
     return "an integer cannot hold it; use a float dtype, or list it in na=";
   const std::string outline = outline_of(text);
   for (const std::string_view date : {"9-9-9", "9/9/9", "9.9.9", "9:9:9"}) {
-    if (outline.starts_with(date)) return "it looks like a date or a time; use Text";
+    if (outline.starts_with(date)) return "it looks like a date or a time; use Time";
   }
-  if (is_hexadecimal(text)) return "it looks like a hexadecimal id; use Hash, Vocab or Text";
+  if (is_hexadecimal(text)) return "it looks like a hexadecimal id; set base=16, or use Hash";
   if (outline.find(":9") != std::string::npos || outline.find(":-9") != std::string::npos)
     return "it looks like a key:value pair; use Text";
   if (text.starts_with('#') && !is_digit(text.back()))

@@ -10,6 +10,7 @@
 #include "decode/errors/advice.h"
 #include "decode/scalar/numbers.h"
 #include "decode/scalar/split.h"
+#include "decode/scalar/times.h"
 #include "schema/dtype.h"
 
 namespace rowcast {
@@ -49,8 +50,9 @@ std::optional<Problem> check_number(std::string_view cell, const Group& group, c
       return problem("out of range", "it is out of range: use a wider dtype");
     default:
       return problem("not a number",
-                     dtype == DType::boolean
-                         ? "write true, false, 1 or 0, or use Text"
+                     dtype == DType::boolean ? "write true, false, 1 or 0, or use Lookup"
+                     : group.field->base == 16
+                         ? "it is not hexadecimal; use Hash, or list it in na="
                          : advice_on_number(strip_spaces(cell), plan.shape.syntax.decimal,
                                             place.line == 1 && !place.path.empty()));
   }
@@ -71,13 +73,27 @@ std::optional<Problem> check_digits(std::string_view cell, const Field& field) {
       std::string(cell)};
 }
 
-std::optional<Problem> check_item(std::string_view cell, const Group& group, const Plan& plan,
-                                  RecordPlace place) {
+std::optional<Problem> check_time(std::string_view cell, const Group& group) {
+  const Field& field = *group.field;
+  const std::string_view text = strip_spaces(cell);
+  const bool is_gap = is_usually_missing(text);
+  if (parse_time(text, field) || (is_gap && group.fill)) return std::nullopt;
+  const std::string expected =
+      field.format.empty() ? "ISO 8601, such as 2024-01-31T09:30:00" : shown(field.format);
+  return Problem{is_gap ? "missing value" : "not a time",
+                 concat("expected a time in ", expected, ", found ", shown(cell),
+                        is_gap ? "; the value is missing: set default= to fill such cells"
+                               : "; check that the date exists, and format="),
+                 std::string(cell)};
+}
+
+std::optional<Problem> check_item(std::string_view cell, size_t column, const Group& group,
+                                  const Plan& plan, RecordPlace place) {
   const Field& field = *group.field;
   if (field.kind == Field::Kind::number) {
-    return plan.grammar() == Grammar::lossless ? std::nullopt
-                                               : check_number(cell, group, plan, place);
+    return group.widens ? std::nullopt : check_number(cell, group, plan, place);
   }
+  if (field.kind == Field::Kind::time) return check_time(cell, group);
   if (field.kind == Field::Kind::digits) return check_digits(cell, field);
   if (field.kind == Field::Kind::text && !is_valid_text(cell, field, plan.grammar())) {
     if (is_tensorflow(plan.grammar())) return Problem{"missing value", "", std::string(cell)};
@@ -88,19 +104,21 @@ std::optional<Problem> check_item(std::string_view cell, const Group& group, con
             "; set encoding= to the file's (\"latin-1\", \"cp1252\", \"gbk\"), or use dtype=bytes"),
         std::string(cell)};
   }
-  if (group.vocabulary != nullptr && field.oov_buckets == 0 &&
-      group.vocabulary->find(cell, fingerprint(cell)) == StringTable::kAbsent) {
-    return Problem{"not in the vocabulary",
-                   concat("expected a word of the vocabulary, found ", shown(cell),
-                          "; add it, or set oov_buckets=1"),
-                   std::string(cell)};
+  const bool is_lookup = field.kind == Field::Kind::lookup;
+  if (!group.vocabularies.empty() && (is_lookup ? !group.fill : field.oov_buckets == 0) &&
+      group.vocabulary(column).find(cell, fingerprint(cell)) == StringTable::kAbsent) {
+    return Problem{
+        "not in the vocabulary",
+        concat("expected a word of the vocabulary, found ", shown(cell),
+               is_lookup ? "; add it, or set default=" : "; add it, or set oov_buckets=1"),
+        std::string(cell)};
   }
   return std::nullopt;
 }
 
-std::optional<Problem> check_cell(std::string_view cell, const Group& group, const Plan& plan,
-                                  RecordPlace place) {
-  if (!group.field->list) return check_item(cell, group, plan, place);
+std::optional<Problem> check_cell(std::string_view cell, size_t column, const Group& group,
+                                  const Plan& plan, RecordPlace place) {
+  if (!group.field->list) return check_item(cell, column, group, plan, place);
   const std::string text = concat(' ', cell);
   ListSplitter splitter;
   if (!splitter.append(text.data(), std::string_view(text).substr(1), *group.field,
@@ -112,7 +130,7 @@ std::optional<Problem> check_cell(std::string_view cell, const Group& group, con
   }
   const Cells items = splitter.items(text.data());
   for (size_t i = 0; i < items.count; ++i) {
-    if (std::optional<Problem> problem = check_item(items[i], group, plan, place)) {
+    if (std::optional<Problem> problem = check_item(items[i], column, group, plan, place)) {
       problem->detail = concat("item ", i, " of the list ", shown(cell), ": ", problem->detail);
       return problem;
     }
@@ -222,10 +240,11 @@ BadRecord explain_cells(const Plan& plan, std::string_view record, std::span<con
   uint32_t first_column = UINT32_MAX;
   for (const Group& group : plan.groups) {
     for (const uint32_t index : group.fields) {
-      for (const uint32_t column : plan.positions[index]) {
+      for (size_t at = 0; at < plan.positions[index].size(); ++at) {
+        const uint32_t column = plan.positions[index][at];
         if (column >= first_column) continue;
         const std::string text = cell_text(record, cells[column], plan.shape.syntax);
-        std::optional<Problem> problem = check_cell(text, group, plan, place);
+        std::optional<Problem> problem = check_cell(text, at, group, plan, place);
         if (!problem) continue;
         problem->detail =
             is_tensorflow(plan.grammar())

@@ -182,6 +182,17 @@ ParsedNumber parse_number(std::string_view text, DType dtype, char decimal, Gram
   return parse_integer(*number, dtype);
 }
 
+ParsedNumber parse_hex(std::string_view text, DType dtype) {
+  const bool negative = take_sign(text);
+  if (equals_lower(text.substr(0, 2), "0x")) text.remove_prefix(2);
+  uint64_t value = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), value, 16);
+  if (end != text.end() || problem == std::errc::invalid_argument) return kMalformed;
+  const uint64_t limit = negative ? 0 - static_cast<uint64_t>(smallest(dtype)) : largest(dtype);
+  if (problem != std::errc() || value > limit) return kOutOfRange;
+  return {negative ? 0 - value : value};
+}
+
 bool is_usually_missing(std::string_view text) {
   switch (text.size()) {
     case 0:
@@ -218,11 +229,11 @@ ParsedNumber parse_cell(std::string_view cell, const Group& group, const Plan& p
     return group.fill ? ParsedNumber{*group.fill} : ParsedNumber{0, NumberFault::missing};
   }
   const char decimal = plan.shape.syntax.decimal;
-  if (plan.grammar() == Grammar::lossless &&
-      !Evidence::of(cell, decimal, field.na).allows(field.dtype)) {
+  if (group.widens && !Evidence::of(cell, decimal, field.na).allows(field.dtype)) {
     return kMalformed;
   }
   cell = strip_spaces(cell);
+  if (field.base == 16) return parse_hex(cell, field.dtype);
   if (field.dtype == DType::boolean && is_bool_letter(cell))
     return {to_lower(cell[0]) == 't' ? 1U : 0U};
   return parse_number(cell, field.dtype, decimal, plan.grammar());

@@ -43,6 +43,9 @@ struct ParsedNumber {
 /// Parses text that has no spaces around it.
 ParsedNumber parse_number(std::string_view text, DType dtype, char decimal, Grammar grammar);
 
+/// The same in base 16, with or without "0x".
+ParsedNumber parse_hex(std::string_view text, DType dtype);
+
 /// Whether text with no spaces around it is empty or a usual word for a missing value.
 bool is_usually_missing(std::string_view text);
 

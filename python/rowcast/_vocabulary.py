@@ -1,0 +1,76 @@
+"""Counting the words of a field."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rowcast import _core
+from rowcast._errors import OnError, policy_of, report
+from rowcast._files import Files, StorageOptions, open_files
+from rowcast._options import BatchOptions, Folder, count_of, threads_of
+from rowcast._progress import Progress
+from rowcast._schema import Schema, check_schema, field_name
+
+
+def vocabulary(
+    files: Files,
+    schema: Schema,
+    name: str,
+    *,
+    max_size: int | None = None,
+    min_count: int = 1,
+    on_error: OnError = "raise",
+    threads: int | None = None,
+    progress: bool | None = None,
+    split: tuple[float, float] | None = None,
+    split_seed: int | None = None,
+    index: Folder | None = None,
+    storage_options: StorageOptions = None,
+) -> list[str]:
+    """The values of a Text, Hash or Vocab field, or of a List of one, by falling count.
+
+    Equal counts are in the order of their bytes. Only this field's columns are converted.
+    """
+    return _count(locals(), by_column=False)[0]
+
+
+def vocabularies(
+    files: Files,
+    schema: Schema,
+    name: str,
+    *,
+    max_size: int | None = None,
+    min_count: int = 1,
+    on_error: OnError = "raise",
+    threads: int | None = None,
+    progress: bool | None = None,
+    split: tuple[float, float] | None = None,
+    split_seed: int | None = None,
+    index: Folder | None = None,
+    storage_options: StorageOptions = None,
+) -> list[list[str]]:
+    """A `vocabulary` for each of the field's columns, in one pass. `Vocab` takes the result."""
+    return _count(locals(), by_column=True)
+
+
+def _count(given: Mapping[str, Any], by_column: bool) -> list[list[str]]:
+    options = BatchOptions.among({**given, "batch_size": 1})
+    inputs = open_files(given["files"], options.storage_options)
+    with Progress(inputs, given["progress"]) as bar:
+        words, notices, errors = _core.vocabularies(
+            inputs,
+            check_schema(given["schema"])._native,
+            field_name(given["name"]),
+            by_column,
+            None
+            if given["max_size"] is None
+            else count_of("max_size", given["max_size"], 0, 2**63),
+            count_of("min_count", given["min_count"], 0, 2**63),
+            options.split,
+            options.split_seed,
+            options.index_address(inputs),
+            policy_of(options.on_error),
+            threads_of(options.threads),
+            bar.tick,
+        )
+    report(notices, errors)
+    return words
