@@ -43,6 +43,11 @@ $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(INSTALL) -r $@.txt
 	touch $@
 
+# torchrec asks for the CUDA build of fbgemm. These versions go with the tests' PyTorch.
+$(VENV)/torchrec-installed: $(VENV)/.test
+	$(INSTALL) --no-deps 'torchrec==1.8.*' 'fbgemm-gpu-cpu==1.8.*'
+	touch $@
+
 # One optimised build serves the package, the C++ tests and clang-tidy.
 $(BUILT): $(VENV)/.build $(SOURCES)
 	$(INSTALL) --no-deps --no-build-isolation --force-reinstall -Cbuild-dir=build/release \
@@ -53,7 +58,7 @@ test-cpp: $(BUILT)
 	cmake --build build/release
 	ctest --test-dir build/release --output-on-failure
 
-test-python: $(VENV)/.test $(BUILT)
+test-python: $(VENV)/torchrec-installed $(BUILT)
 	cmake --build build/release
 	pytest -q -n auto --maxprocesses 4 --dist worksteal
 
@@ -68,7 +73,7 @@ $(OLD_VENV)/.installed: | $(BIN)/python
 	touch $@
 
 # Only the downloads of the tests, so that CI can compile meanwhile.
-test-requirements: $(VENV)/.test $(VENV)/.lint $(OLD_VENV)/.installed
+test-requirements: $(VENV)/torchrec-installed $(VENV)/.lint $(OLD_VENV)/.installed
 
 # The same built op library, under an older TensorFlow.
 test-old-tensorflow: $(OLD_VENV)/.installed $(BUILT)

@@ -70,3 +70,14 @@ class Process:
 
     def timer(self, *job: Any, **options: Any) -> Timer:
         return lambda: float(self.run(*job, **options)["seconds"])
+
+
+def in_process(module: str, cores: int, *arguments: object) -> Any:
+    """What a script of this folder prints as JSON. Peers size their thread pools at import."""
+    done = subprocess.run(
+        [sys.executable, Path(__file__).with_name(f"{module}.py"), *map(str, arguments)],
+        check=True,
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: os.sched_setaffinity(0, CORES[-cores:]),
+    )
+    return json.loads(done.stdout)

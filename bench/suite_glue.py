@@ -1,17 +1,16 @@
 """From a first look to a model: tables, inferred schemas, hexadecimal ids, times and vocabularies."""
 
 import statistics
-import warnings
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 import rowcast as rc
-from harness import Bench, Timer, against, check_equal, drain, rates, timer
+from harness import Bench, Timer, against, check_equal, drain, rates, timer, under
+from processes import in_process
 from workloads import BATCH, WORKLOADS
 
 
@@ -67,56 +66,34 @@ def _fields(bench: Bench) -> None:
     _add(bench, "ISO times", "Polars", rates(path, timer(ours), timer(theirs)), 3)
 
 
-def _table(bench: Bench, source: Path) -> float:
-    """The peers are told the dialect, and infer their types from as much as they need."""
-    import pyarrow.csv
-
-    schema = rc.infer(source)
-    header, rows = b"", source.read_bytes().rstrip(b"\r\n") + b"\n"
-    if schema.header:
-        header, rows = rows[: rows.index(b"\n") + 1], rows[rows.index(b"\n") + 1 :]
-    path = bench.folder / "table.txt"
-    path.write_bytes(header + rows * int(bench.megabytes * 1e6 / len(rows) + 1))
-    options: dict[str, Any] = {
-        "separator": schema.delimiter,
-        "has_header": schema.header,
-        "decimal_comma": schema.decimal == ",",
-    }
-    try:
-        frame = pl.read_csv(path, **options)
-    except pl.exceptions.ComputeError:
-        options["infer_schema_length"] = rows.count(b"\n")
-        frame = pl.read_csv(path, **options)
-    frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
-    for ours, theirs in zip(pl.DataFrame(rc.table(path)), frame, strict=True):
-        # Polars keeps the spaces that rowcast trims, and so reads such numbers as text.
-        theirs = (
-            theirs.str.strip_chars(" ") if schema.trim and theirs.dtype == pl.String else theirs
-        )
-        if not ours.equals(theirs.cast(ours.dtype)):
-            raise AssertionError(f"{source.name}: column {ours.name} differs")
-    arrow = partial(
-        pyarrow.csv.read_csv,
-        path,
-        pyarrow.csv.ReadOptions(autogenerate_column_names=not schema.header),
-        pyarrow.csv.ParseOptions(schema.delimiter, newlines_in_values=b'"' in rows),
-        pyarrow.csv.ConvertOptions(decimal_point=schema.decimal),
+def _large_vocabulary(bench: Bench) -> None:
+    words, rows = bench.folder / "words.txt", bench.folder / "words.csv"
+    words.write_text("".join(f"user_{i:09}\n" for i in range(10_000_000)))
+    rows.write_text("".join(f"user_{i * 97:09}\n" for i in range(100_000)))
+    found = in_process("large_vocabulary", 2, words, rows)
+    bench.add(
+        "10 million words, from the file through a TensorFlow epoch",
+        under("s", found["seconds"], 5) | under("more MB", found["MB"], 1000),
     )
-    speeds = rates(
-        path,
-        timer(lambda: pl.DataFrame(rc.table(path))),
-        timer(partial(pl.read_csv, path, **options)),
-        timer(arrow),
-    )
-    row = {"file": source.name, **dict(zip(("rc.table", "Polars", "Arrow"), speeds, strict=True))}
-    bench.add("Real files to a dataframe, MB/s", row | against(speeds[0] / max(speeds[1:]), 1.2))
-    return speeds[0] / max(speeds[1:])
 
 
 def run(bench: Bench) -> None:
     _fields(bench)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "rowcast: dropped")
-        ratios = [_table(bench, source) for source in bench.real_files]
-    if ratios:
-        bench.add("Their median", against(statistics.median(ratios), 3.5))
+    _large_vocabulary(bench)
+    for cores in (1, 2) if bench.real_files else ():
+        title = f"Real files to a dataframe on {'one core' if cores == 1 else 'two cores'}, MB/s"
+        ratios = []
+        for source in bench.real_files:
+            ours, *theirs = in_process("real_table", cores, source, bench.folder, bench.megabytes)
+            ratios.append(ours / max(theirs))
+            row = dict(
+                zip(
+                    ("file", "rc.table", "Polars", "Arrow"),
+                    (source.name, ours, *theirs),
+                    strict=True,
+                )
+            )
+            bench.add(title, row | against(ratios[-1], 1.2))
+        bench.add(
+            title, dict.fromkeys(row) | {"file": "median"} | against(statistics.median(ratios), 3.5)
+        )

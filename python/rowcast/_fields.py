@@ -6,13 +6,13 @@ import numbers
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from rowcast import _json
-from rowcast._errors import warn
+from rowcast import _core, _json
+from rowcast._words import Vocabulary, listed, words_of
 
 Column: TypeAlias = int | str
 Columns: TypeAlias = Column | slice | Iterable[Column]
@@ -45,12 +45,6 @@ def dtype_name(dtype: Any) -> str:
     return str(getattr(dtype, "name", dtype)).removeprefix("torch.")
 
 
-def words_of(words: Any) -> tuple[Any, ...]:
-    if isinstance(words, str | bytes) or not isinstance(words, Iterable):
-        return (words,)
-    return tuple(words.tolist() if isinstance(words, np.ndarray) else words)
-
-
 def source_of(value: Any) -> str:
     """Python that evaluates to the value."""
     if isinstance(value, float) and not math.isfinite(value):
@@ -60,13 +54,6 @@ def source_of(value: Any) -> str:
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{word!r}: {source_of(each)}" for word, each in value.items()) + "}"
     return f"[{', '.join(map(source_of, value))}]" if isinstance(value, tuple) else repr(value)
-
-
-def _outline(words: Any) -> str | None:
-    """For a large vocabulary. It is not Python, so that nobody pastes a part for the whole."""
-    is_nested = isinstance(words, tuple) and words and isinstance(words[0], tuple)
-    count = sum(map(len, words)) if is_nested else len(words)
-    return f"<{count:,} words>" if count > _MOST_WORDS_SHOWN else None
 
 
 def _whole(value: object) -> object:
@@ -96,9 +83,12 @@ class Field:
                 }
             elif name == "default" and isinstance(value, tuple):
                 found[name] = list(map(_json.write_value, value))
-            elif value is not None:
+            elif value is not None and not name.startswith("_"):
                 found[name] = _json.write_value(value)
         return found
+
+    def _count_words(self) -> int:
+        return len(getattr(self, "mapping", ()))
 
     def _key(self) -> str:
         found = self._to_json()
@@ -117,11 +107,12 @@ class Field:
     def __repr__(self) -> str:
         arguments = []
         for option in dataclasses.fields(self):  # type: ignore[arg-type]
-            value = getattr(self, option.name)
-            if option.default is dataclasses.MISSING:
-                is_words = option.name in ("vocabulary", "mapping")
-                arguments.append((is_words and _outline(value)) or source_of(value))
-            elif value != option.default:
+            if option.name in ("vocabulary", "mapping") and self._count_words() > _MOST_WORDS_SHOWN:
+                # Not Python, so that nobody pastes a part for the whole.
+                arguments.append(f"<{self._count_words():,} words>")
+            elif option.default is dataclasses.MISSING:
+                arguments.append(source_of(getattr(self, option.name)))
+            elif (value := getattr(self, option.name)) != option.default:
                 arguments.append(f"{option.name}={source_of(value)}")
         return f"rc.{type(self).__name__}({', '.join(arguments)})"
 
@@ -218,45 +209,35 @@ class Vocab(Field):
     oov_buckets: int = 1
 
     def __post_init__(self) -> None:
-        words = _vocabulary(self.vocabulary, self.oov_buckets)
-        if (
-            words
-            and isinstance(words[0], os.PathLike | Iterable)
-            and not isinstance(words[0], str | bytes)
-        ):
-            words = tuple(_vocabulary(each, self.oov_buckets) for each in words)
-        self._set(columns=columns_of(self.columns), vocabulary=words)
-
-
-def _vocabulary(given: Any, oov_buckets: int) -> tuple[Any, ...]:
-    is_file = isinstance(given, str | os.PathLike)
-    if is_file:
-        given = map(
-            _text_if_utf8, Path(given).read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
+        given: Any = vars(self).pop("vocabulary")
+        if not isinstance(given, str | os.PathLike | _core.Words):
+            given = listed(given, self.oov_buckets)
+        first = given[0] if isinstance(given, tuple) and given else ""
+        is_nested = isinstance(first, os.PathLike | Iterable | _core.Words) and not isinstance(
+            first, str | bytes
         )
-    elif isinstance(given, set | frozenset):
-        raise TypeError("a vocabulary needs an order, and a set has none; sort it")
-    elif isinstance(given, Mapping) and list(given.values()) != list(
-        range(oov_buckets, oov_buckets + len(given))
-    ):
-        warn("a Vocab numbers its words in their order, and ignores a dict's values; use rc.Lookup")
-    words = words_of(given)
-    first = [word for word in words[:2] if isinstance(word, str)]
-    if (first[1:] == ["[UNK]"] and first[0] in ("", "[MASK]")) or (
-        is_file and first[:1] == ["[UNK]"]
-    ):
-        warn(
-            "this vocabulary starts with Keras' mask token, or is a file that starts with [UNK], so its "
-            "ids may differ from StringLookup's by one; give the words alone, or use rc.Lookup"
-        )
-    return words
+        each = [Vocabulary(words, self.oov_buckets) for words in (given if is_nested else [given])]
+        self._set(columns=columns_of(self.columns), _each=each, _is_nested=is_nested)
 
+    def __getattr__(self, name: str) -> Any:
+        if name != "vocabulary":
+            raise AttributeError(f"'Vocab' object has no attribute {name!r}")
+        return tuple(each.words for each in self._each) if self._is_nested else self._each[0].words
 
-def _text_if_utf8(word: bytes) -> str | bytes:
-    try:
-        return word.decode()
-    except UnicodeDecodeError:
-        return word
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Vocab, oov_buckets=self.oov_buckets), (self.columns, self.vocabulary)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """For pickles that hold the words as an attribute."""
+        self._set(**state)
+        self.__post_init__()
+
+    def _count_words(self) -> int:
+        return sum(map(len, self._each))
+
+    def _to_json(self) -> dict[str, Any]:
+        stored = [each.to_json() for each in self._each]
+        return super()._to_json() | {"vocabulary": stored if self._is_nested else stored[0]}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -344,11 +325,11 @@ class List(Field):
 _KINDS = {kind.__name__.lower(): kind for kind in (Number, Digits, Text, Hash, Vocab, Time, Lookup)}
 
 
-def field_from_json(stored: dict[str, Any]) -> Field:
+def field_from_json(stored: dict[str, Any], held: Mapping[str, _core.Words]) -> Field:
     """From the core's canonical JSON."""
     options = dict(stored)
     del options["name"]
-    kind, columns, listed = options.pop("type"), options.pop("columns"), options.pop("list", None)
+    kind, columns, as_list = options.pop("type"), options.pop("columns"), options.pop("list", None)
     if isinstance(columns, dict) and "slice" in columns:
         start, stop, step = columns["slice"]
         columns = slice(start, stop, None if step == 1 else step)
@@ -358,7 +339,9 @@ def field_from_json(stored: dict[str, Any]) -> Field:
         columns = _json.read_text(columns)
 
     def read(name: str, value: Any) -> Any:
-        if name in ("default", "values") and isinstance(value, list):
+        if isinstance(value, dict) and "held" in value:
+            return held[value["held"]]
+        if name in ("default", "values", "vocabulary") and isinstance(value, list):
             return [read(name, each) for each in value]
         is_special = (
             name in ("default", "pad", "values") and kind != "text" and isinstance(value, str)
@@ -369,6 +352,6 @@ def field_from_json(stored: dict[str, Any]) -> Field:
     if kind == "lookup":
         options["mapping"] = dict(zip(options.pop("words"), options.pop("values"), strict=True))
     field = _KINDS[kind](columns, **options)
-    if listed is None:
+    if as_list is None:
         return field  # type: ignore[no-any-return]
-    return List(field, **{name: read(name, value) for name, value in listed.items()})
+    return List(field, **{name: read(name, value) for name, value in as_list.items()})

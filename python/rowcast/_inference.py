@@ -5,9 +5,10 @@ from typing import Any
 
 from rowcast import _core, _json
 from rowcast._errors import report
-from rowcast._fields import columns_of, dtype_name, words_of, write_columns
+from rowcast._fields import columns_of, dtype_name, write_columns
 from rowcast._progress import Progress
 from rowcast._schema import Schema, dialect_of
+from rowcast._words import words_of
 
 
 def _types(types: object) -> list[object]:

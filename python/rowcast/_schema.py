@@ -108,13 +108,14 @@ class Schema:
 
     def to_json(self) -> str:
         """Versioned and self-contained."""
-        return self._text
+        return self._native.to_json() if self._large_words else self._text
 
     @cached_property
     def fields(self) -> Mapping[str, Field]:
         """The fields by name, in order."""
         stored = self._stored["fields"]
-        return MappingProxyType({field["name"]: field_from_json(field) for field in stored})
+        held = {words.key(): words for words in self._large_words}
+        return MappingProxyType({field["name"]: field_from_json(field, held) for field in stored})
 
     def replace(self, fields: Mapping[str, Field | None] | None = None, **options: Any) -> "Schema":
         """A changed copy. A field mapped to None is dropped, and its columns stay in the text."""
@@ -147,7 +148,12 @@ class Schema:
 
     @cached_property
     def _text(self) -> str:
-        return self._native.to_json()
+        """The JSON, in which a large vocabulary is only its key."""
+        return self._native.outline()
+
+    @cached_property
+    def _large_words(self) -> list[_core.Words]:
+        return _core.Words.large_ones(self._native)
 
     @cached_property
     def _stored(self) -> dict[str, Any]:
@@ -190,7 +196,7 @@ class Schema:
         self.__setattr__(name, None)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Schema.from_json, (self._text,)
+        return Schema.from_json, (self.to_json(),)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Schema) and self._text == other._text

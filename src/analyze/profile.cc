@@ -215,7 +215,7 @@ Profile profile_files(const Inputs& inputs, const Schema& schema, FileSetOptions
                       Remarks& remarks) {
   options.on_error = OnError::skip;
   FileSet file_set(inputs, SchemaData::of(schema), options);
-  Profile profile{.fields = std::vector<FieldProfile>(schema.fields().size())};
+  Profile profile{.fields = std::vector<FieldProfile>(file_set.schema()->fields.size())};
   std::vector<Sampler> samplers(profile.fields.size());
   std::vector<Summary> summaries(profile.fields.size());
   const auto make = [&](const Piece&) {
@@ -248,7 +248,8 @@ Profile profile_files(const Inputs& inputs, const Schema& schema, FileSetOptions
       std::tie(field.mean, field.deviation) =
           std::pair(moments.mean, std::sqrt(moments.squares / moments.count));
     if (words != 0) field.unknown = static_cast<double>(unknown) / static_cast<double>(words);
-    if (schema.fields()[i].kind == Field::Kind::text) field.distinct = distinct.estimate();
+    if (file_set.schema()->fields[i].kind == Field::Kind::text)
+      field.distinct = distinct.estimate();
     field.commonest = samplers[i].commonest();
   }
   remarks.notices = file_set.take_notices();

@@ -88,6 +88,7 @@ auto run_released(nb::handle tick, Work work) {
 }
 
 void bind_decoding(nb::module_& module);
+void bind_words(nb::module_& module);
 void bind_inputs(nb::module_& module);
 void bind_reading(nb::module_& module);
 void bind_epochs(nb::module_& module);

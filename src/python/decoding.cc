@@ -53,6 +53,7 @@ void bind_decoding(nb::module_& module) {
   nb::class_<Schema>(module, "Schema")
       .def_static("from_json", &Schema::from_json)
       .def("to_json", &Schema::to_json)
+      .def("outline", [](const Schema& schema) { return outline_of(*SchemaData::of(schema)); })
       .def("without", &Schema::without)
       .def("line_layout", [](const Schema& schema) {
         const auto& data = SchemaData::of(schema);

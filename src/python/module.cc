@@ -47,6 +47,7 @@ NB_MODULE(_core, module) {
     return nb::str(printable({text.c_str(), text.size()}).c_str());
   });
   bind_decoding(module);
+  bind_words(module);
   bind_inputs(module);
   bind_reading(module);
   bind_epochs(module);

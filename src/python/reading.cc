@@ -82,7 +82,8 @@ nb::tuple vocabularies(const Files& files, const Schema& schema, std::string_vie
                               remarks);
   });
   const bool bytes =
-      schema.fields()[find_field(*SchemaData::of(schema), name)].dtype == DType::bytes;
+      SchemaData::of(schema)->fields[find_field(*SchemaData::of(schema), name)].dtype ==
+      DType::bytes;
   nb::list result;
   for (const Vocabulary& words : found) {
     nb::list list;

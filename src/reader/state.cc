@@ -170,8 +170,7 @@ void list_differences(const Json& saved, const Json& now, std::vector<std::strin
 
 Identity Identity::of(const FileSet& files, const FileVersions& versions,
                       const ReadOptions& options, const Mixture& mixture) {
-  return {fingerprint_files(files, versions),
-          fingerprint(SchemaData::make(*files.schema()).to_json()), options, mixture};
+  return {fingerprint_files(files, versions), fingerprint_of(*files.schema()), options, mixture};
 }
 
 uint64_t Identity::options_fingerprint() const {
@@ -198,7 +197,7 @@ uint32_t fingerprint_framing(FileSet& files, const FileVersions& versions) {
   parallel_for(found.size(), files.threads_for_looking(found.size()), [&](size_t i) {
     // A pipe cannot be looked at again, so only the same schema is known to fit it.
     found[i] = versions[i * stride] ? files.describe_framing(i * stride, *versions[i * stride])
-                                    : SchemaData::make(*files.schema()).to_json();
+                                    : outline_of(*files.schema());
   });
   std::string all;
   for (const std::string& one : found) all += one;

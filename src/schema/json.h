@@ -14,6 +14,7 @@ using Json = nlohmann::ordered_json;
 using Kind = Field::Kind;
 
 inline constexpr int kVersion = 1;
+inline constexpr const char* kHeld = "held";
 inline constexpr std::array<std::string_view, 4> kUnits = {"D", "s", "ms", "us"};
 inline constexpr std::array<std::string_view, 2> kKept = {"first", "last"};
 inline constexpr std::array<std::string_view, 4> kGrammars = {"standard", "lossless", "decode_csv",

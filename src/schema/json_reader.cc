@@ -171,7 +171,32 @@ std::vector<Value> read_values(const Json& json, DType dtype) {
   return values;
 }
 
-void read_field_options(Members& members, Field& field) {
+WordTable::Shared read_words(const Json& json) {
+  if (json.contains(kHeld)) {
+    std::string key;
+    read(json[kHeld], key);
+    if (WordTable::Shared table = WordTable::held(key)) return table;
+  }
+  if (!json.is_array()) refuse(json, "a list");
+  WordTable::Builder builder;
+  for (const Json& element : json) {
+    std::string word;
+    read(element, word);
+    builder.add(word);
+  }
+  return std::move(builder).finish();
+}
+
+Tables read_vocabularies(const Json& json, Field& field) {
+  if (!json.is_array() || json.empty() || !(json[0].is_array() || json[0].contains(kHeld)))
+    return {read_words(json)};
+  Tables tables;
+  for (const Json& words : json) tables.push_back(read_words(words));
+  field.vocabularies.resize(tables.size());
+  return tables;
+}
+
+void read_field_options(Members& members, Field& field, Tables& tables) {
   std::array<std::string_view, kKinds.size()> kinds;
   std::ranges::transform(kKinds, kinds.begin(), &KindTraits::name);
   if (!members.choose("type", kinds, field.kind)) throw std::invalid_argument("type is missing");
@@ -204,10 +229,7 @@ void read_field_options(Members& members, Field& field) {
     });
   }
   if (field.kind == Kind::vocab) {
-    members.with("vocabulary", [&](const Json& json) {
-      json.is_array() && !json.empty() && json[0].is_array() ? read(json, field.vocabularies)
-                                                             : read(json, field.vocabulary);
-    });
+    members.with("vocabulary", [&](const Json& json) { tables = read_vocabularies(json, field); });
     members.take("oov_buckets", field.oov_buckets);
   }
   members.with("list", [&](const Json& json) {
@@ -224,16 +246,16 @@ void read_field_options(Members& members, Field& field) {
   members.finish();
 }
 
-std::vector<Field> read_fields(const Json& json) {
+SchemaData read_fields(const Json& json) {
   if (!json.is_array()) throw std::invalid_argument("a schema's JSON needs a list of fields");
-  std::vector<Field> fields;
+  SchemaData data;
   size_t columns = 0;
   for (const Json& element : json) {
-    Field& field = fields.emplace_back();
+    Field& field = data.fields.emplace_back();
     try {
       Members members(element);
       members.need("name", field.name);
-      read_field_options(members, field);
+      read_field_options(members, field, data.tables.emplace_back());
     } catch (const std::invalid_argument& fault) {
       throw std::invalid_argument(concat("field ", shown(field.name), ": ", fault.what()));
     }
@@ -242,7 +264,7 @@ std::vector<Field> read_fields(const Json& json) {
       columns += list->size();
     if (columns > kMostColumns) break;
   }
-  return fields;
+  return data;
 }
 
 // Copying a JSON value recurses, and an ordered object takes quadratic time, so both are bounded
@@ -300,7 +322,8 @@ Schema Schema::from_json(std::string_view text) {
                                        ", and this release reads version ", kVersion,
                                        "; upgrade rowcast"));
   }
-  SchemaData data{.fields = read_fields(json["fields"]), .dialect = read_dialect(members)};
+  SchemaData data = read_fields(json["fields"]);
+  data.dialect = read_dialect(members);
   members.with("fields", [](const Json&) {});
   members.choose("grammar", kGrammars, data.grammar);
   if (data.grammar == Grammar::lossless) throw std::invalid_argument("grammar cannot be lossless");

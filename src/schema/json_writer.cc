@@ -45,7 +45,32 @@ Json write_columns(const Columns& columns) {
   return {{"range", Json::array({*first, next})}};
 }
 
-Json write_field(const Field& field) {
+constexpr size_t kMostWordsInline = 4096;
+
+bool is_large(const WordTable& table) { return table.size() > kMostWordsInline; }
+
+Json write_words(const WordTable& table) {
+  if (is_large(table)) return {{kHeld, table.key()}};
+  Json list = Json::array();
+  for (size_t i = 0; i < table.size(); ++i) list.push_back(write(std::string(table[i])));
+  return list;
+}
+
+// The bytes that dumping its list would give, without a JSON value for each word.
+void append_words(std::string& text, const WordTable& table) {
+  const auto is_plain = [](char c) { return c >= ' ' && c < 0x7F && c != '"' && c != '\\'; };
+  for (size_t i = 0; i < table.size(); ++i) {
+    text += i == 0 ? '[' : ',';
+    if (std::ranges::all_of(table[i], is_plain)) {
+      ((text += '"') += table[i]) += '"';
+    } else {
+      text += write(std::string(table[i])).dump();
+    }
+  }
+  text += ']';
+}
+
+Json write_field(const Field& field, const Tables& tables) {
   Json json = {{"name", field.name},
                {"type", traits_of(field).name},
                {"columns", write_columns(field.columns)}};
@@ -60,8 +85,9 @@ Json write_field(const Field& field) {
   }
   if (field.kind == Kind::vocab) {
     json["oov_buckets"] = field.oov_buckets;
-    json["vocabulary"] =
-        field.vocabularies.empty() ? write(field.vocabulary) : write(field.vocabularies);
+    Json each = Json::array();
+    for (const WordTable::Shared& table : tables) each.push_back(write_words(*table));
+    json["vocabulary"] = std::move(field.vocabularies.empty() ? each[0] : each);
   }
   if (field.kind == Kind::time) {
     if (!field.format.empty()) json["format"] = write(field.format);
@@ -81,21 +107,59 @@ Json write_field(const Field& field) {
   return json;
 }
 
+std::string whole_json(const SchemaData& schema) {
+  const std::string outline = outline_of(schema);
+  const Tables tables = large_tables(schema);
+  size_t size = outline.size();
+  for (const WordTable::Shared& table : tables) size += table->packed().size();
+  std::string text;
+  text.reserve(size);
+  size_t done = 0;
+  for (const WordTable::Shared& table : tables) {
+    // No string holds this, since a string's quotes are escaped.
+    const std::string mention = write_words(*table).dump();
+    const size_t at = outline.find(mention, done);
+    append_words(text.append(outline, done, at - done), *table);
+    done = at + mention.size();
+  }
+  text.append(outline, done);
+  return text;
+}
+
 }  // namespace
 
-std::string Schema::to_json() const {
+std::string outline_of(const SchemaData& schema) {
   Json json = {{"version", kVersion}};
-  if (const auto delimiter = delimiter_of(dialect())) json["delimiter"] = write(*delimiter);
-  each_option(dialect(), [&](const char* key, const auto& option) {
+  if (const auto delimiter = delimiter_of(schema.dialect)) json["delimiter"] = write(*delimiter);
+  each_option(schema.dialect, [&](const char* key, const auto& option) {
     if (option) json[key] = write(*option);
   });
-  if (is_tensorflow(data_->grammar)) {
-    json["grammar"] = kGrammars.at(static_cast<size_t>(data_->grammar));
-    json["open_ended"] = data_->open_ended;
+  if (is_tensorflow(schema.grammar)) {
+    json["grammar"] = kGrammars.at(static_cast<size_t>(schema.grammar));
+    json["open_ended"] = schema.open_ended;
   }
   Json& list = json["fields"] = Json::array();
-  for (const Field& field : fields()) list.push_back(write_field(field));
+  for (size_t i = 0; i < schema.fields.size(); ++i)
+    list.push_back(write_field(schema.fields[i], schema.tables[i]));
   return json.dump();
 }
+
+Tables large_tables(const SchemaData& schema) {
+  Tables large;
+  for (size_t i = 0; i < schema.fields.size(); ++i) {
+    for (const WordTable::Shared& table : schema.tables[i]) {
+      if (schema.fields[i].kind == Kind::vocab && is_large(*table)) large.push_back(table);
+    }
+  }
+  return large;
+}
+
+uint64_t fingerprint_of(const SchemaData& schema) {
+  std::call_once(schema.derived->has_fingerprint,
+                 [&] { schema.derived->fingerprint = fingerprint(whole_json(schema)); });
+  return schema.derived->fingerprint;
+}
+
+std::string Schema::to_json() const { return whole_json(*data_); }
 
 }  // namespace rowcast

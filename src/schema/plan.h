@@ -29,15 +29,14 @@ struct Group {
   std::optional<uint64_t> fill;         ///< A number's default, as an element.
   uint64_t pad = 0;                     ///< A list's padding, unless it is text.
   bool numeric_na = false;              ///< A missing word that a kernel would take for a number.
-  std::span<const std::shared_ptr<const StringTable>>
-      vocabularies;  ///< One, or one for each column.
+  std::span<const std::shared_ptr<const WordTable>> vocabularies;  ///< One, or one for each column.
   std::vector<uint64_t>
       fills;  ///< The default of each column, if they differ. `fill` is the first.
   std::vector<uint64_t> values;  ///< A lookup's, as elements.
   Treatment treatment;
   bool widens = false;  ///< A cell that its type does not hold is a misfit, and no error.
 
-  [[nodiscard]] const StringTable& vocabulary(size_t column) const {
+  [[nodiscard]] const WordTable& vocabulary(size_t column) const {
     return *vocabularies[vocabularies.size() > 1 ? column : 0];
   }
 };

@@ -66,29 +66,38 @@ void normalize(std::optional<Value>& value, DType dtype, std::string_view option
   }
 }
 
-std::shared_ptr<const StringTable> table_of(std::vector<std::string>& words, const Field& field) {
-  // Keras lists its out-of-vocabulary slots first, and takes such a list back.
-  const auto marks = std::ranges::find_if(words, [](const auto& word) { return word != "[UNK]"; });
-  if (field.kind == Kind::vocab && marks - words.begin() == field.oov_buckets)
-    words.erase(words.begin(), marks);
-  // One column of several may have no word that is common enough.
-  require(!words.empty() || !field.vocabularies.empty(), "the vocabulary is empty");
-  auto table = std::make_shared<StringTable>();
-  for (size_t i = 0; i < words.size(); ++i) {
-    if (table->insert(words[i], fingerprint(words[i])) != i) {
-      throw std::invalid_argument(concat("the vocabulary repeats ", shown(words[i])));
-    }
-  }
-  return table;
+WordTable::Shared table_of(const std::vector<std::string>& words) {
+  WordTable::Builder builder;
+  for (const std::string& word : words) builder.add(word);
+  return std::move(builder).finish();
 }
 
-Tables tables_of(Field& field) {
-  if (field.kind != Kind::vocab && field.kind != Kind::lookup) return {};
-  if (field.vocabularies.empty()) return {table_of(field.vocabulary, field)};
-  Tables tables;
-  for (std::vector<std::string>& words : field.vocabularies)
-    tables.push_back(table_of(words, field));
-  return tables;
+void settle_table(WordTable::Shared& table, const Field& field) {
+  // Keras lists its out-of-vocabulary slots first, and takes such a list back.
+  size_t marks = 0;
+  while (marks < table->size() && (*table)[marks] == "[UNK]") ++marks;
+  if (field.kind == Kind::vocab && marks != 0 && marks == field.oov_buckets) {
+    WordTable::Builder builder;
+    for (size_t i = marks; i < table->size(); ++i) builder.add((*table)[i]);
+    table = std::move(builder).finish();
+  }
+  // One column of several may have no word that is common enough.
+  require(table->size() != 0 || !field.vocabularies.empty(), "the vocabulary is empty");
+  if (const auto word = table->repeated())
+    throw std::invalid_argument("the vocabulary repeats " + shown(*word));
+}
+
+// A table that is there already stands for the field's words.
+void settle_tables(Tables& tables, Field& field) {
+  if (field.kind != Kind::vocab && field.kind != Kind::lookup) return;
+  tables.resize(std::max<size_t>(field.vocabularies.size(), 1));
+  for (size_t i = 0; i < tables.size(); ++i) {
+    std::vector<std::string>& words =
+        field.vocabularies.empty() ? field.vocabulary : field.vocabularies[i];
+    if (!tables[i]) tables[i] = table_of(words);
+    settle_table(tables[i], field);
+    if (field.kind == Kind::vocab) words = std::vector<std::string>();
+  }
 }
 
 void normalize(std::vector<Value>& values, DType dtype, std::string_view option) {
@@ -235,6 +244,7 @@ Schema SchemaData::make(SchemaData data) {
   require(!data.fields.empty(), "a schema needs at least one field");
   validate(data.dialect, data.grammar);
   data.tables.resize(data.fields.size());
+  data.derived = std::make_shared<Derived>();
   std::unordered_set<std::string_view> names(data.fields.size());
   size_t columns = 0;
   for (size_t i = 0; i < data.fields.size(); ++i) {
@@ -244,7 +254,7 @@ Schema SchemaData::make(SchemaData data) {
       require(names.insert(field.name).second, "the name is used twice");
       columns += validate_field(field, data);
       require(columns <= kMostColumns, "the schema is over the limit of 1,000,000 columns");
-      if (data.tables[i].empty()) data.tables[i] = tables_of(field);
+      settle_tables(data.tables[i], field);
     } catch (const std::invalid_argument& fault) {
       throw std::invalid_argument(concat("field ", shown(field.name), ": ", fault.what()));
     }
@@ -279,10 +289,25 @@ Schema::Schema(std::shared_ptr<const SchemaData> data) : data_(std::move(data)) 
 Schema::Schema(std::vector<Field> fields, Dialect dialect)
     : Schema(SchemaData::make({.fields = std::move(fields), .dialect = std::move(dialect)})) {}
 
-const std::vector<Field>& Schema::fields() const { return data_->fields; }
+const std::vector<Field>& Schema::fields() const {
+  std::call_once(data_->derived->has_fields, [&] {
+    std::vector<Field>& fields = data_->derived->fields = data_->fields;
+    for (size_t i = 0; i < fields.size(); ++i) {
+      for (size_t at = 0; fields[i].kind == Kind::vocab && at < data_->tables[i].size(); ++at) {
+        auto& words =
+            fields[i].vocabularies.empty() ? fields[i].vocabulary : fields[i].vocabularies[at];
+        const WordTable& table = *data_->tables[i][at];
+        for (size_t number = 0; number < table.size(); ++number) words.emplace_back(table[number]);
+      }
+    }
+  });
+  return data_->derived->fields;
+}
 
 const Dialect& Schema::dialect() const { return data_->dialect; }
 
-bool Schema::operator==(const Schema& other) const { return to_json() == other.to_json(); }
+bool Schema::operator==(const Schema& other) const {
+  return outline_of(*data_) == outline_of(*other.data_);
+}
 
 }  // namespace rowcast

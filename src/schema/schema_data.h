@@ -2,10 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
-#include "base/string_table.h"
+#include "base/word_table.h"
 #include "schema/kinds.h"
 
 namespace rowcast {
@@ -40,7 +41,7 @@ struct Inference {
 };
 
 /// A vocabulary for all of a field's columns, or one for each.
-using Tables = std::vector<std::shared_ptr<const StringTable>>;
+using Tables = std::vector<std::shared_ptr<const WordTable>>;
 
 /// How a field of a schema that rowcast made for itself differs from the usual.
 struct Treatment {
@@ -53,13 +54,21 @@ struct Treatment {
   auto operator<=>(const Treatment&) const = default;
 };
 
+/// What is worked out only if it is asked for, since a vocabulary may make it large.
+struct Derived {
+  std::once_flag has_fields;
+  std::vector<Field> fields;  ///< With their words.
+  std::once_flag has_fingerprint;
+  uint64_t fingerprint = 0;
+};
+
 struct SchemaData {
   std::vector<Field> fields;
   Dialect dialect;
   Grammar grammar = Grammar::standard;
   /// TensorFlow's select_cols: a record may go on after the last column that a field takes.
   bool open_ended = false;
-  /// For each field, its vocabularies. Set by `make`.
+  /// For each field, its vocabularies. `make` moves a Vocab's words here.
   std::vector<Tables> tables;
   std::vector<Treatment> treatments;  ///< For each field, or empty.
   // These only guide detection, and are not stored.
@@ -67,6 +76,8 @@ struct SchemaData {
   uint32_t inferred_width = 0;  ///< Under Grammar::lossless: the first file's.
   /// If `without` has moved columns: the name of the field that it dropped, and the width with it.
   std::optional<std::pair<std::string, uint32_t>> dropped;
+
+  std::shared_ptr<Derived> derived = std::make_shared<Derived>();
 
   [[nodiscard]] Treatment treatment(size_t field) const {
     return treatments.empty() ? Treatment() : treatments[field];
@@ -76,6 +87,13 @@ struct SchemaData {
   static Schema make(SchemaData data);
   static const std::shared_ptr<const SchemaData>& of(const Schema& schema) { return schema.data_; }
 };
+
+/// The schema's JSON, in which a large vocabulary is only the key of a table that is held.
+std::string outline_of(const SchemaData& schema);
+/// The tables that the outline leaves out.
+Tables large_tables(const SchemaData& schema);
+/// Of its whole JSON. States store it.
+uint64_t fingerprint_of(const SchemaData& schema);
 
 /// For a table: a missing Number or Time is a null, unless its field has a default other than NaN.
 void list_nulls(SchemaData& schema);

@@ -11,9 +11,15 @@ namespace {
 
 class DecodeKernel : public Kernel {
  public:
+  struct Settings {
+    explicit Settings(const Attributes& attributes) : on_error(attributes.on_error()) {}
+    OnError on_error;
+  };
+
+  DecodeKernel(const Schema& schema, Settings settings)
+      : on_error_(settings.on_error), decoder_(schema, on_error_) {}
   explicit DecodeKernel(const Attributes& attributes)
-      : on_error_(attributes.on_error()),
-        decoder_(Schema::from_json(attributes.text("schema")), on_error_) {}
+      : DecodeKernel(Schema::from_json(attributes.text("schema")), Settings(attributes)) {}
 
   ~DecodeKernel() override {
     if (unreported_.count != 0) warn(summarize(unreported_, on_error_));
@@ -62,6 +68,10 @@ OpDefinition decode_op() {
            "output_types: list(type) >= 1"},
           infer_shapes,
           make_kernel<DecodeKernel>};
+}
+
+OpDefinition decode_with_words_op() {
+  return with_words(decode_op(), "RowcastDecodeWithWords", make_kernel<WithWords<DecodeKernel, 1>>);
 }
 
 }  // namespace rowcast::tensorflow

@@ -1,4 +1,5 @@
 // Registers the ops while TensorFlow loads this library, which is the only time that it allows.
+#include "base/word_table.h"
 #include "rowcast/api.h"
 #include "tensorflow/op.h"
 
@@ -9,7 +10,8 @@ std::string register_ops() noexcept {
   std::string problem = load_api();
   try {
     if (problem.empty()) {
-      for (const auto definition : {decode_op, fextract_op, decode_csv_op, read_op})
+      for (const auto definition : {decode_op, fextract_op, decode_csv_op, read_op,
+                                    decode_with_words_op, read_with_words_op})
         register_op(definition());
     }
   } catch (const std::exception& error) {
@@ -22,6 +24,10 @@ std::string register_ops() noexcept {
 const std::string load_error = register_ops();
 
 }  // namespace
+
+extern "C" ROWCAST_API void rowcast_lend_words(WordTable::Finder finder) {
+  WordTable::also_find_with(finder);
+}
 
 /// Why the ops are not registered, or "".
 extern "C" ROWCAST_API const char* rowcast_load_error() { return load_error.c_str(); }

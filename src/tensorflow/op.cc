@@ -128,6 +128,19 @@ Tensor Call::lines() const {
   return tensor;
 }
 
+Schema Call::schema_with_words(std::string_view outline, int first) const {
+  try {
+    return Schema::from_json(outline);
+  } catch (const std::invalid_argument&) {
+    Tables tables;
+    for (int i = first; i < inputs(); ++i) {
+      const Tensor words = input(i);
+      tables.push_back(WordTable::unpack({words.values<const char>().data(), words.size()}));
+    }
+    return Schema::from_json(outline);
+  }
+}
+
 TF_DataType Call::next_type(DType dtype) {
   const auto type = static_cast<TF_DataType>(kDataTypes[static_cast<size_t>(dtype)]);
   if (next_output_ >= api.NumOutputs(context_) ||
@@ -187,6 +200,15 @@ void* guarded_make(TF_OpKernelConstruction* construction, Kernel* (*make)(const 
   guard(construction, api.OpKernelConstruction_Failure,
         [&] { kernel = make(Attributes(construction)); });
   return kernel;
+}
+
+OpDefinition with_words(OpDefinition op, const char* name,
+                        void* (*make)(TF_OpKernelConstruction*)) {
+  op.name = name;
+  op.inputs.push_back("words: N * uint8");
+  op.attributes.push_back("N: int >= 1");
+  op.make_kernel = make;
+  return op;
 }
 
 void register_op(const OpDefinition& op) {

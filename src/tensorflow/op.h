@@ -4,6 +4,8 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -74,6 +76,9 @@ class Call {
   /// The first input, which must have rank 1.
   [[nodiscard]] Tensor lines() const;
 
+  /// Reads the inputs from `first` on only if the process does not hold those vocabularies.
+  [[nodiscard]] Schema schema_with_words(std::string_view outline, int first) const;
+
   /// Numbers are not copied.
   void add(const Array& array, DType dtype, std::span<const int64_t> shape);
   /// A ragged output is two: its values, then its row splits.
@@ -95,6 +100,28 @@ class Kernel {
   virtual void compute(Call& call) = 0;
 };
 
+/// For an op whose schema is an outline. `SomeKernel` is made at the first call, from the `words`
+/// that are its inputs from `kFirstWords` on.
+template <class SomeKernel, int kFirstWords>
+class WithWords : public Kernel {
+ public:
+  explicit WithWords(const Attributes& attributes)
+      : outline_(attributes.text("schema")), settings_(attributes) {}
+
+  void compute(Call& call) override {
+    std::unique_lock lock(mutex_);
+    if (!kernel_) kernel_.emplace(call.schema_with_words(outline_, kFirstWords), settings_);
+    lock.unlock();
+    kernel_->compute(call);
+  }
+
+ private:
+  std::string outline_;
+  SomeKernel::Settings settings_;
+  std::mutex mutex_;
+  std::optional<SomeKernel> kernel_;
+};
+
 /// A name, inputs, outputs and attributes are stored in SavedModels: never change a released one.
 struct OpDefinition {
   const char* name;
@@ -114,6 +141,10 @@ void* make_kernel(TF_OpKernelConstruction* construction) {
   });
 }
 
+/// The op under another name, with large vocabularies as inputs: TensorFlow copies attributes
+/// often.
+OpDefinition with_words(OpDefinition op, const char* name, void* (*make)(TF_OpKernelConstruction*));
+
 void register_op(const OpDefinition& op);
 
 using Shape = std::unique_ptr<TF_ShapeHandle, void (*)(TF_ShapeHandle*)>;
@@ -128,5 +159,7 @@ OpDefinition decode_op();
 OpDefinition fextract_op();
 OpDefinition decode_csv_op();
 OpDefinition read_op();
+OpDefinition decode_with_words_op();
+OpDefinition read_with_words_op();
 
 }  // namespace rowcast::tensorflow

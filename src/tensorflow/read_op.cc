@@ -90,13 +90,28 @@ NumberedBatches::Options numbering_of(const Attributes& attributes) {
 
 class ReadKernel : public Kernel {
  public:
+  struct Settings {
+    explicit Settings(const Attributes& attributes)
+        : options(options_of(attributes)),
+          mixture(mixture_of(attributes)),
+          zlib(attributes.flag("zlib")),
+          numbering(numbering_of(attributes)) {}
+
+    ReadOptions options;
+    Mixture mixture;
+    bool zlib;
+    NumberedBatches::Options numbering;
+  };
+
+  ReadKernel(Schema schema, const Settings& settings)
+      : schema_(std::move(schema)),
+        options_(settings.options),
+        mixture_(settings.mixture),
+        zlib_(settings.zlib),
+        is_counted_(settings.numbering.batches.has_value()),
+        batches_(settings.numbering) {}
   explicit ReadKernel(const Attributes& attributes)
-      : schema_(Schema::from_json(attributes.text("schema"))),
-        options_(options_of(attributes)),
-        mixture_(mixture_of(attributes)),
-        zlib_(attributes.flag("zlib")),
-        is_counted_(attributes.integer("num_batches") >= 0),
-        batches_(numbering_of(attributes)) {}
+      : ReadKernel(Schema::from_json(attributes.text("schema")), Settings(attributes)) {}
 
   void compute(Call& call) override {
     const Tensor files = call.input(0);
@@ -191,6 +206,10 @@ OpDefinition read_op() {
             api.ShapeInferenceContextSetUnknownShape(context, status);
           },
           make_kernel<ReadKernel>};
+}
+
+OpDefinition read_with_words_op() {
+  return with_words(read_op(), "RowcastReadWithWords", make_kernel<WithWords<ReadKernel, 4>>);
 }
 
 }  // namespace rowcast::tensorflow

@@ -171,7 +171,7 @@ def infer(files: tuple[str, ...], schema_file: str | None, as_python: bool, **di
         click.echo(f"import rowcast as rc\n\nschema = {schema!r}")
         return
     # A field to a line. json escapes everything that is not printable ASCII, except DEL.
-    stored = dict(schema._stored)
+    stored = json.loads(schema.to_json())
     fields = ",\n".join(f"    {json.dumps(field)}" for field in stored.pop("fields"))
     options = "".join(f'  "{name}": {json.dumps(value)},\n' for name, value in stored.items())
     click.echo(f'{{\n{options}  "fields": [\n{fields}\n  ]\n}}'.replace("\x7f", "\\u007f"))

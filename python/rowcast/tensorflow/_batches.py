@@ -16,12 +16,13 @@ from rowcast._outputs import Batch, outputs_of
 from rowcast._progress import Progress
 from rowcast._schema import Schema
 from rowcast.tensorflow._decode import unconverted
-from rowcast.tensorflow._library import ops
+from rowcast.tensorflow._library import run_with_schema
 from rowcast.tensorflow._tensors import flat_types, named_tensors
 
 # The cursor's layout is Cursor in src/tensorflow/read_op.cc. Checkpoints store it.
 _KIND, _EPOCH, _BATCH, _MORE = 0, 4, 5, 9
 _USUAL, _FIXED_SHARES, _RESUMED = 2, 3, 4
+_MOST_LOOSE_TENSORS = 32
 
 
 def _signed(value: int) -> int:
@@ -79,12 +80,11 @@ class Batches:
         self._identity = [_signed(part) for part in epochs.identity()]
         if state is not None:
             self._identity[2] ^= _signed(_core.fingerprint(self._state.encode()))
-        self._options = options
+        self._options, self._schema = options, schema
         rank, world = options.shard or (0, 0)
         split_seed = () if options.split_seed is None else (options.split_seed,)
         sources, mix_rows = files.mix()
-        self._attributes = {
-            "schema": schema.to_json(),
+        self._attributes: dict[str, Any] = {
             "output_types": flat_types(self.outputs),
             "batch_size": options.batch_size,
             "shuffle": options.shuffle,
@@ -127,6 +127,9 @@ class Batches:
         # A rank that looks at a batch is a pass ahead of the others, and must keep its own rows.
         kind = _FIXED_SHARES if is_reshuffled else _USUAL
         is_exact = self.count >= 0 and not self._state
+        # Each function's cost grows with its tensors, so many travel between them as one.
+        types = self._attributes["output_types"]
+        is_wide = len(types) > _MOST_LOOSE_TENSORS
         first_draw = None
         if is_reshuffled or self._state:
             first_draw = _draws().take(1).get_single_element()
@@ -148,14 +151,29 @@ class Batches:
                 begun = tf.tensor_scatter_nd_update(cursor, [[_KIND], [_EPOCH]], own)
                 cursor = tf.where(tf.equal(cursor[_BATCH], 0), begun, cursor)
             identity = tf.constant(self._identity, tf.int64)
-            after, flat = ops.rowcast_read(
-                paths, identity, cursor, number, open_passes=open_passes, **self._attributes
+            after, flat = run_with_schema(
+                "rowcast_read",
+                self._schema,
+                paths,
+                identity,
+                cursor,
+                number,
+                open_passes=open_passes,
+                **self._attributes,
             )
             after.set_shape(cursor.shape)
-            return after, element(flat) if is_exact else (
-                tf.not_equal(after[_MORE], 0),
-                tuple(flat),
-            )
+            if is_exact:
+                return after, element(flat)
+            parts = tf.raw_ops.OptionalFromValue(components=flat) if is_wide else tuple(flat)
+            return after, (tf.not_equal(after[_MORE], 0), parts)
+
+        @unconverted
+        def last_step(_more: Any, parts: Any) -> Any:
+            if is_wide:
+                parts = tf.raw_ops.OptionalGetValue(
+                    optional=parts, output_types=types, output_shapes=[None] * len(types)
+                )
+            return element(parts)
 
         start = [kind, *self._identity, 0 if epoch is None else epoch, 0, 0, 0, 1, 1]
         batches = numbers.scan(
@@ -172,4 +190,4 @@ class Batches:
         # The last element is empty, and only says that it is the last. TensorFlow skips
         # the call of a function that only picks among its arguments.
         batches = batches.take_while(unconverted(lambda more, _: more))
-        return batches.map(unconverted(lambda _, flat: element(flat)))
+        return batches.map(last_step)

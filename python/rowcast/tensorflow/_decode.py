@@ -9,7 +9,7 @@ from rowcast._errors import OnError
 from rowcast._options import count_of
 from rowcast._outputs import Batch
 from rowcast._schema import Schema, check_schema
-from rowcast.tensorflow._library import ops
+from rowcast.tensorflow._library import ops, run_with_schema
 from rowcast.tensorflow._portable import decode_portably
 from rowcast.tensorflow._tensors import as_lines, flat_types, known_rows, named_tensors
 
@@ -39,8 +39,8 @@ def decode(
     lines = as_lines(lines)
     if portable:
         return decode_portably(lines, schema, on_error)
-    flat = ops.rowcast_decode(
-        lines, schema=schema.to_json(), on_error=on_error, output_types=flat_types(outputs)
+    flat = run_with_schema(
+        "rowcast_decode", schema, lines, on_error=on_error, output_types=flat_types(outputs)
     )
     return named_tensors(outputs, flat, None if on_error == "skip" else known_rows(lines))
 

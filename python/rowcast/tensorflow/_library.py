@@ -4,10 +4,13 @@ import atexit
 import ctypes
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
+import numpy as np
 import tensorflow as tf
 
 from rowcast import _core, _remote
+from rowcast._schema import Schema
 
 
 def library_path() -> str:
@@ -27,7 +30,29 @@ def _load() -> Any:
         raise ImportError(f"rowcast cannot use TensorFlow {tf.__version__}: {problem.decode()}")
     library.rowcast_lend_stores(_remote.serve)
     atexit.register(library.rowcast_lend_stores, None)
+    library.rowcast_lend_words(ctypes.c_void_p(_core.Words.finder()))
     return module
 
 
 ops = _load()
+
+_word_tensors: "WeakValueDictionary[str, Any]" = WeakValueDictionary()
+
+
+def _tensor_of(words: _core.Words) -> Any:
+    tensor = _word_tensors.get(words.key())
+    if tensor is None:
+        tensor = _word_tensors[words.key()] = tf.constant(np.frombuffer(words.view(), np.uint8))
+    return tensor
+
+
+def run_with_schema(op: str, schema: Schema, *inputs: Any, **attributes: Any) -> Any:
+    """Large vocabularies go beside the schema as tensors, which graphs share and do not copy."""
+    if not schema._large_words:
+        return getattr(ops, op)(*inputs, schema=schema._text, **attributes)
+    with tf.init_scope():
+        if tf.executing_eagerly():
+            words = vars(schema)["_word_tensors"] = list(map(_tensor_of, schema._large_words))
+        else:
+            words = [np.frombuffer(each.view(), np.uint8) for each in schema._large_words]
+    return getattr(ops, f"{op}_with_words")(*inputs, words, schema=schema._text, **attributes)

@@ -142,8 +142,8 @@ void Converter::look_up(const Cells& cells, const Job& job, uint64_t* out) {
       if (i + kAhead < cells.count) table_of(i + kAhead)->prefetch(out[i + kAhead]);
       const uint32_t number = table_of(i)->find(cells[i], out[i]);
       const uint64_t unknown = oov > 1 ? out[i] % oov : 0;
-      out[i] = number != StringTable::kAbsent ? oov + number : unknown;
-      if (oov == 0 && number == StringTable::kAbsent) failed_.push_back(i);
+      out[i] = number != WordTable::kAbsent ? oov + number : unknown;
+      if (oov == 0 && number == WordTable::kAbsent) failed_.push_back(i);
     }
   };
   if (group.vocabularies.size() == 1)
@@ -164,9 +164,9 @@ void Converter::look_up_values(const Cells& cells, const Job& job, char* out) {
   for (uint32_t i = 0; i < cells.count; ++i) {
     const uint32_t number = group.vocabulary(0).find(cells[i], hashes_[i]);
     const uint64_t value =
-        number != StringTable::kAbsent ? group.values[number] : group.fill.value_or(0);
+        number != WordTable::kAbsent ? group.values[number] : group.fill.value_or(0);
     copy_element(out + i * size, &value, size);
-    if (number == StringTable::kAbsent && !group.fill) failed_.push_back(i);
+    if (number == WordTable::kAbsent && !group.fill) failed_.push_back(i);
   }
 }
 

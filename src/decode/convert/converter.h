@@ -46,7 +46,7 @@ class Converter {
   NumberConverter numbers_;
   std::vector<uint32_t> failed_;
   std::vector<uint64_t> hashes_;
-  std::vector<const StringTable*> tables_;
+  std::vector<const WordTable*> tables_;
 };
 
 /// Reduces hashes to buckets, taking the bucket counts in turn.

@@ -106,7 +106,7 @@ std::optional<Problem> check_item(std::string_view cell, size_t column, const Gr
   }
   const bool is_lookup = field.kind == Field::Kind::lookup;
   if (!group.vocabularies.empty() && (is_lookup ? !group.fill : field.oov_buckets == 0) &&
-      group.vocabulary(column).find(cell, fingerprint(cell)) == StringTable::kAbsent) {
+      group.vocabulary(column).find(cell, fingerprint(cell)) == WordTable::kAbsent) {
     return Problem{
         "not in the vocabulary",
         concat("expected a word of the vocabulary, found ", shown(cell),

@@ -1,0 +1,58 @@
+"""A real file, repeated, to a dataframe with no schema: real_table.py FILE FOLDER MEGABYTES.
+
+The peers are told the dialect, and infer their types from as much as they need.
+"""
+
+import json
+import sys
+import warnings
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow.csv
+
+import rowcast as rc
+from harness import CORES, rates, timer
+
+
+def _speeds(source: Path, path: Path, megabytes: float) -> list[float]:
+    schema = rc.infer(source)
+    header, rows = b"", source.read_bytes().rstrip(b"\r\n") + b"\n"
+    if schema.header:
+        header, rows = rows[: rows.index(b"\n") + 1], rows[rows.index(b"\n") + 1 :]
+    path.write_bytes(header + rows * int(megabytes * 1e6 / len(rows) + 1))
+    options: dict[str, Any] = {
+        "separator": schema.delimiter,
+        "has_header": schema.header,
+        "decimal_comma": schema.decimal == ",",
+    }
+    try:
+        frame = pl.read_csv(path, **options)
+    except pl.exceptions.ComputeError:
+        options["infer_schema_length"] = rows.count(b"\n")
+        frame = pl.read_csv(path, **options)
+    frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
+    for ours, theirs in zip(pl.DataFrame(rc.table(path)), frame, strict=True):
+        # Polars keeps the spaces that rowcast trims, and so reads such numbers as text.
+        is_padded = schema.trim and theirs.dtype == pl.String
+        if not ours.equals((theirs.str.strip_chars(" ") if is_padded else theirs).cast(ours.dtype)):
+            raise AssertionError(f"{source.name}: column {ours.name} differs")
+    pyarrow.set_cpu_count(len(CORES))
+    arrow = partial(
+        pyarrow.csv.read_csv,
+        path,
+        pyarrow.csv.ReadOptions(autogenerate_column_names=not schema.header),
+        pyarrow.csv.ParseOptions(schema.delimiter, newlines_in_values=b'"' in rows),
+        pyarrow.csv.ConvertOptions(decimal_point=schema.decimal),
+    )
+    jobs = (lambda: pl.DataFrame(rc.table(path)), partial(pl.read_csv, path, **options), arrow)
+    return rates(path, *(timer(job, len(CORES)) for job in jobs))
+
+
+if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "rowcast: dropped")
+    print(
+        json.dumps(_speeds(Path(sys.argv[1]), Path(sys.argv[2], "table.txt"), float(sys.argv[3])))
+    )

@@ -1,0 +1,68 @@
+"""A Vocab's words, which stay in the core until somebody asks for them as strings."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rowcast import _core
+from rowcast._errors import warn
+
+
+def words_of(words: Any) -> tuple[Any, ...]:
+    if isinstance(words, str | bytes) or not isinstance(words, Iterable):
+        return (words,)
+    return tuple(words.tolist() if isinstance(words, np.ndarray) else words)
+
+
+class Vocabulary:
+    """From a path, from the words, or from the core."""
+
+    def __init__(self, given: Any, oov_buckets: int) -> None:
+        self._words: tuple[Any, ...] | None = None
+        self._native: _core.Words | None = None
+        if isinstance(given, _core.Words):
+            self._native = given
+        elif isinstance(given, str | os.PathLike):
+            self._native = _core.Words.from_lines(Path(given).read_bytes())
+            _doubt_start(self._native.first(2), is_file=True)
+        else:
+            self._words = listed(given, oov_buckets)
+            self._native = _core.Words.from_words(self._words)
+            _doubt_start(self._words[:2], is_file=False)
+
+    @property
+    def words(self) -> tuple[Any, ...]:
+        if self._words is None and self._native is not None:
+            self._words = tuple(self._native.first(len(self._native)))
+        return self._words or ()
+
+    def __len__(self) -> int:
+        return len(self.words if self._native is None else self._native)
+
+    def to_json(self) -> object:
+        """Words that are not text are left for the schema to refuse."""
+        return self.words if self._native is None else {"held": self._native.key()}
+
+
+def listed(given: Any, oov_buckets: int) -> tuple[Any, ...]:
+    if isinstance(given, set | frozenset):
+        raise TypeError("a vocabulary needs an order, and a set has none; sort it")
+    if isinstance(given, Mapping) and list(given.values()) != list(
+        range(oov_buckets, oov_buckets + len(given))
+    ):
+        warn("a Vocab numbers its words in their order, and ignores a dict's values; use rc.Lookup")
+    return words_of(given)
+
+
+def _doubt_start(start: Iterable[Any], is_file: bool) -> None:
+    first = [word for word in start if isinstance(word, str)]
+    if (first[1:] == ["[UNK]"] and first[0] in ("", "[MASK]")) or (
+        is_file and first[:1] == ["[UNK]"]
+    ):
+        warn(
+            "this vocabulary starts with Keras' mask token, or is a file that starts with [UNK], so "
+            "its ids may differ from StringLookup's by one; give the words alone, or use rc.Lookup"
+        )
