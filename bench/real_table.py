@@ -44,7 +44,7 @@ def _speeds(source: Path, path: Path, megabytes: float) -> list[float]:
         pyarrow.csv.read_csv,
         path,
         pyarrow.csv.ReadOptions(autogenerate_column_names=not schema.header),
-        pyarrow.csv.ParseOptions(schema.delimiter, newlines_in_values=b'"' in rows),
+        pyarrow.csv.ParseOptions(delimiter=schema.delimiter, newlines_in_values=b'"' in rows),
         pyarrow.csv.ConvertOptions(decimal_point=schema.decimal),
     )
     jobs = (lambda: pl.DataFrame(rc.table(path)), partial(pl.read_csv, path, **options), arrow)
