@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -22,6 +23,7 @@ struct Output {
   std::vector<size_t>
       dims;  ///< The shape of one row. Empty for a scalar, or a ragged list of one column.
   bool ragged = false;
+  std::optional<DType> index_dtype;  ///< Set for sparse pairs, which are also ragged.
 
   bool operator==(const Output&) const = default;
 };
@@ -32,6 +34,7 @@ struct Array {
   size_t size = 0;  ///< Elements in `data`.
   /// Ragged only: rows + 1 offsets into `data`. Of k columns, k * rows + 1, a column after another.
   std::shared_ptr<int64_t> row_splits;
+  std::shared_ptr<void> indices;  ///< Sparse only: one for each element of `data`.
 };
 
 /// Decoded rows: an array for each field, in schema order, then "valid" under OnError::mask.

@@ -48,13 +48,22 @@ using Columns = std::variant<Column, std::vector<Column>, Slice>;
 /// A default or a padding value.
 using Value = std::variant<int64_t, uint64_t, double, std::string>;
 
+/// Makes each item of a list a key, which the field converts, and a value.
+struct PairOptions {
+  char assign = ':';
+  DType dtype = DType::float32;   ///< Of the values.
+  std::optional<uint32_t> width;  ///< Gives dense rows of this many values; sparse if unset.
+};
+
 /// Makes each cell of a field a list of items.
 struct ListOptions {
   char separator = ',';
   std::optional<uint32_t> length;  ///< Pad and cut to this; ragged if unset.
   std::optional<Value> pad;
-  bool keep_last = false;  ///< Cut to the last `length` items.
-  bool trim = false;       ///< Remove spaces around items.
+  bool keep_last = false;     ///< Cut to the last `length` items.
+  bool trim = false;          ///< Remove spaces around items.
+  bool has_separator = true;  ///< False for JSON's arrays and libsvm's labels, which need none.
+  std::optional<PairOptions> pairs;
 };
 
 /// One output: which columns it takes and how it converts them.
@@ -81,6 +90,8 @@ struct Field {
   TimeUnit unit = TimeUnit::seconds;                   ///< Time.
 };
 
+enum class Format : uint8_t { csv, jsonl, libsvm };
+
 /// How the text is written. For files, what is unset is detected.
 struct Dialect {
   std::optional<char> delimiter;
@@ -98,6 +109,7 @@ struct Dialect {
   std::optional<std::string> long_delimiter;
   std::optional<char> escape;  ///< Makes the next character text.
   std::optional<bool> uneven;  ///< Short records get missing cells, and extra cells are ignored.
+  std::optional<Format> format;
 };
 
 struct SchemaData;

@@ -1,10 +1,10 @@
-"""Delimited text to batches of tensors, fast and exact."""
+"""CSV, JSON Lines and libsvm to batches of tensors, fast and exact."""
 
 from rowcast._decode import decode
 from rowcast._errors import DecodeError
-from rowcast._fields import Digits, Hash, List, Lookup, Number, Text, Time, Vocab
+from rowcast._fields import Digits, Hash, List, Lookup, Number, Pairs, Text, Time, Vocab
 from rowcast._mix import Mix
-from rowcast._outputs import Ragged
+from rowcast._outputs import Ragged, Sparse
 from rowcast._read import infer, read, table
 from rowcast._reader import Reader
 from rowcast._schema import Schema
@@ -18,9 +18,11 @@ __all__ = [
     "Lookup",
     "Mix",
     "Number",
+    "Pairs",
     "Ragged",
     "Reader",
     "Schema",
+    "Sparse",
     "Text",
     "Time",
     "Vocab",

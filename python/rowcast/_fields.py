@@ -113,7 +113,8 @@ class Field:
             elif option.default is dataclasses.MISSING:
                 arguments.append(source_of(getattr(self, option.name)))
             elif (value := getattr(self, option.name)) != option.default:
-                arguments.append(f"{option.name}={source_of(value)}")
+                name = "" if option.name == "separator" else f"{option.name}="
+                arguments.append(name + source_of(value))
         return f"rc.{type(self).__name__}({', '.join(arguments)})"
 
 
@@ -290,7 +291,7 @@ class List(Field):
 
     Args:
         field: Any field but Digits or List. It names the columns and converts the items.
-        separator: One character.
+        separator: One character. JSON's arrays and libsvm's labels need none.
         length: Pad and cut each list to this. Without it, the result is ragged: of k columns,
             k x N lists, a column after another.
         pad: By default -1 for Hash and Vocab, "" for Text and otherwise 0.
@@ -299,7 +300,7 @@ class List(Field):
     """
 
     field: Number | Hash | Vocab | Text | Time | Lookup
-    separator: str
+    separator: str | None = None
     _: dataclasses.KW_ONLY
     length: int | None = None
     pad: float | str | bytes | None = None
@@ -320,6 +321,35 @@ class List(Field):
         if self.pad is not None:
             options["pad"] = _json.write_value(self.pad)
         return {**self.field._to_json(), "list": options}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pairs(Field):
+    """Keys with values in one cell, such as `3:0.5 7:1`, or a JSON object. A bare key has 1.
+
+    Args:
+        field: A Number with an integer dtype, a Hash or a Vocab. It names the column, and converts
+            the keys to indices.
+        dtype: Of the values.
+        width: Gives a dense [N, width], in which an index may not repeat. Without it, the result
+            is sparse.
+    """
+
+    field: Number | Hash | Vocab
+    separator: str = " "
+    assign: str = ":"
+    _: dataclasses.KW_ONLY
+    dtype: Any = "float32"
+    width: int | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.field, Number | Hash | Vocab):
+            raise TypeError(f"the keys of Pairs are a Number, Hash or Vocab, not {self.field!r}")
+        self._set(dtype=dtype_name(self.dtype))
+
+    def _to_json(self) -> dict[str, Any]:
+        pairs = {"assign": self.assign, "dtype": self.dtype, "width": self.width}
+        return {**self.field._to_json(), "list": {"separator": self.separator, "pairs": pairs}}
 
 
 _KINDS = {kind.__name__.lower(): kind for kind in (Number, Digits, Text, Hash, Vocab, Time, Lookup)}
@@ -354,4 +384,6 @@ def field_from_json(stored: dict[str, Any], held: Mapping[str, _core.Words]) -> 
     field = _KINDS[kind](columns, **options)
     if as_list is None:
         return field  # type: ignore[no-any-return]
+    if "pairs" in as_list:
+        return Pairs(field, as_list["separator"], **as_list["pairs"])
     return List(field, **{name: read(name, value) for name, value in as_list.items()})

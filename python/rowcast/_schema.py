@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 from rowcast import _core, _json
 from rowcast._errors import policy_of, report
@@ -13,6 +13,7 @@ from rowcast._files import Files, StorageOptions, open_files
 from rowcast._outputs import Output, outputs_of
 
 OPTIONS = (
+    "format",
     "delimiter",
     "quote",
     "header",
@@ -62,6 +63,7 @@ class Schema:
         encoding: The encoding of files and of `bytes` lines, if it is not UTF-8.
         escape: A character that makes the next one text. It is never detected.
         uneven: Whether short records get missing cells, and extra cells are ignored.
+        format: "csv", "jsonl" or "libsvm". For lines it is "csv" unless it is set.
     """
 
     _native: _core.Schema
@@ -83,6 +85,7 @@ class Schema:
         encoding: str | None = None,
         escape: str | None = None,
         uneven: bool | None = None,
+        format: Literal["csv", "jsonl", "libsvm"] | None = None,
     ) -> None:
         arguments = locals()
         dialect = dialect_of({name: arguments[name] for name in OPTIONS})

@@ -13,6 +13,8 @@ namespace rowcast {
 namespace {
 
 constexpr double kGap = std::numeric_limits<double>::quiet_NaN();
+constexpr std::string_view kMixture =
+    " has values of several kinds, or nested ones, that no field takes";
 
 // The fields from `first` on give way to those before them, and to "valid".
 void make_names_unique(std::vector<Field>& fields, size_t first) {
@@ -42,10 +44,10 @@ ColumnChoice::ColumnChoice(const Survey& survey, const Inference& inference)
   columns_.resize(names_.size() - (has_trailing ? 1 : 0));
   std::iota(columns_.begin(), columns_.end(), 0);
   if (inference.columns) columns_ = bind("columns", *inference.columns);
-  std::vector<bool> is_out(names_.size());
+  std::vector<uint8_t> is_out(names_.size());
   for (const uint32_t column :
        inference.exclude ? bind("exclude", *inference.exclude) : Positions())
-    is_out[column] = true;
+    is_out[column] = 1;
   if (inference.label) label_ = bind("label", *inference.label)[0];
   if (inference.weight) weight_ = bind("weight", *inference.weight)[0];
   if (weight_ && (!label_ || label_ == weight_))
@@ -53,14 +55,20 @@ ColumnChoice::ColumnChoice(const Survey& survey, const Inference& inference)
   for (const std::optional<uint32_t> target : {label_, weight_}) {
     if (!target) continue;
     columns_.push_back(*target);
-    is_out[*target] = false;
+    is_out[*target] = 0;
   }
   Positions kept;
   for (const uint32_t column : columns_) {
-    if (!is_out[column]) kept.push_back(column);
-    is_out[column] = true;
+    const Holds holds = survey.holds[column];
+    const bool is_named = inference.columns || column == label_ || column == weight_;
+    if (std::exchange(is_out[column], 1) != 0 || (holds == Holds::nothing && !is_named)) continue;
+    if (holds == Holds::mixture && is_named)
+      throw std::invalid_argument(concat("key ", shown(names_[column]), kMixture));
+    (holds == Holds::mixture ? left_out_ : kept).push_back(column);
   }
   columns_ = std::move(kept);
+  if (columns_.empty() && !left_out_.empty())
+    throw std::invalid_argument(concat("key ", shown(names_[left_out_[0]]), kMixture));
   if (columns_.empty()) throw std::invalid_argument("columns= and exclude= leave no column");
   std::vector<Column> typed;
   typed.reserve(inference.types.size());
@@ -68,6 +76,27 @@ ColumnChoice::ColumnChoice(const Survey& survey, const Inference& inference)
   const Positions positions = bind("types", typed);
   for (size_t i = 0; i < positions.size(); ++i)
     given_types_[positions[i]] = inference.types[i].second;
+}
+
+bool ColumnChoice::fits(const Survey& survey, const Inference& inference) {
+  try {
+    return !ColumnChoice(survey, inference).columns().empty();
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+}
+
+bool ColumnChoice::is_libsvm(uint32_t column, std::string_view name) const {
+  return survey_.dialect.format == Format::libsvm && names_[column] == name;
+}
+
+// Keys need no list. In libsvm, one says that lines have a label though no field takes it.
+Dialect ColumnChoice::dialect() const {
+  Dialect dialect = survey_.dialect;
+  const bool has_label =
+      std::ranges::any_of(columns_, [&](uint32_t column) { return is_libsvm(column, "label"); });
+  if (dialect.format == Format::jsonl || has_label) dialect.names = inference_.dialect.names;
+  return dialect;
 }
 
 Positions ColumnChoice::bind(const char* option, const Columns& columns) const {
@@ -90,18 +119,32 @@ Positions ColumnChoice::bind(const char* option, const Columns& columns) const {
 
 bool ColumnChoice::is_feature(uint32_t column) const {
   if (!label_ || column == label_ || column == weight_) return false;
+  if (survey_.holds[column] != Holds::values || survey_.dialect.format == Format::libsvm)
+    return false;
   if (given_types_[column]) return given_types_[column] == DType::float32;
   return survey_.columns[column].suits_features() && survey_.notes[column].packed_digits() == 0;
 }
 
 DType ColumnChoice::type_of(uint32_t column) const {
   const Evidence& evidence = survey_.columns[column];
-  return given_types_[column].value_or(inference_.has_nulls ? evidence.best_nullable_type()
-                                                            : evidence.best_type());
+  if (given_types_[column]) return *given_types_[column];
+  const bool is_float = survey_.holds[column] == Holds::pairs || is_libsvm(column, "weight");
+  if (inference_.has_nulls && survey_.holds[column] != Holds::lists && !is_float)
+    return evidence.best_nullable_type();
+  const DType dtype = is_float ? DType::float32 : evidence.best_type();
+  return inference_.has_nulls && dtype == DType::float32 ? DType::float64 : dtype;
 }
 
 Field ColumnChoice::field_of(uint32_t column, DType dtype, bool expects_gaps) const {
-  Field field{.name = names_[column], .columns = Column(names_[column]), .dtype = dtype};
+  Field field{.name = names_[column].empty() ? default_name(column) : names_[column],
+              .columns = Column(names_[column]),
+              .dtype = dtype};
+  if (survey_.holds[column] == Holds::pairs) {
+    field.dtype = DType::int64;
+    field.list = {.separator = ' ', .pairs = PairOptions{.dtype = dtype}};
+    return field;
+  }
+  if (survey_.holds[column] == Holds::lists) field.list = {.has_separator = false};
   if (is_string(dtype)) {
     field.kind = Field::Kind::text;
     return field;
@@ -109,6 +152,7 @@ Field ColumnChoice::field_of(uint32_t column, DType dtype, bool expects_gaps) co
   field.na = survey_.na;
   if (is_float(dtype) && (expects_gaps || survey_.columns[column].has_gaps()))
     field.default_value = kGap;
+  if (is_libsvm(column, "weight")) field.default_value = int64_t{1};
   return field;
 }
 
@@ -119,10 +163,16 @@ SchemaData ColumnChoice::for_widening() const {
                   .inferred_width = static_cast<uint32_t>(names_.size())};
   // What is not certain to hold for every file is left for each file's own detection.
   if (survey_.decimal_comma) data.dialect.decimal = ',';
-  if (data.dialect.names) data.dialect.names = names_;
+  const bool is_keyed = survey_.dialect.format > Format::csv;
+  if (data.dialect.names || is_keyed) data.dialect.names = names_;
+  data.dialect.format = survey_.dialect.format.value_or(Format::csv);
+  const bool is_picked = inference_.columns || inference_.dialect.names;
+  if (is_keyed && !survey_.is_whole)
+    data.unsampled = is_picked ? Unsampled::kinds : Unsampled::kinds_and_columns;
   for (const uint32_t column : columns_) {
     const Evidence& evidence = survey_.columns[column];
-    const bool is_fixed = given_types_[column].has_value();
+    const bool is_fixed = given_types_[column] || survey_.holds[column] == Holds::pairs ||
+                          is_libsvm(column, "weight");
     // As an integer, one that is too long for a feature would not be noticed.
     const bool is_checked = !is_fixed && is_feature(column) && evidence.allows(DType::float32);
     data.fields.push_back(field_of(column, is_checked ? DType::float32 : type_of(column), true));
@@ -140,7 +190,7 @@ Schema ColumnChoice::schema(bool expects_gaps) const {
   for (const uint32_t column : columns_)
     fields.push_back(field_of(column, type_of(column), expects_gaps));
   make_names_unique(fields, 0);
-  return Schema(std::move(fields), survey_.dialect);
+  return Schema(std::move(fields), dialect());
 }
 
 Schema ColumnChoice::labelled_schema() const {
@@ -156,7 +206,7 @@ Schema ColumnChoice::labelled_schema() const {
     if (is_feature(column) || column == label_ || column == weight_) continue;
     Field& field = others.emplace_back(field_of(column, type_of(column), true));
     if (const uint32_t digits = survey_.notes[column].packed_digits();
-        digits != 0 && !given_types_[column])
+        digits != 0 && !given_types_[column] && !field.list)
       field = {.name = field.name, .kind = Field::Kind::digits, .digits = digits};
     field.columns = column_of(column);
   }
@@ -182,7 +232,7 @@ Schema ColumnChoice::labelled_schema() const {
   const size_t reserved = fields.size();
   fields.insert(fields.end(), others.begin(), others.end());
   make_names_unique(fields, reserved);
-  Dialect dialect = survey_.dialect;
+  Dialect dialect = this->dialect();
   if (by_position)
     std::tie(dialect.names, dialect.width) =
         std::pair(std::nullopt, static_cast<uint32_t>(names_.size()));
@@ -190,6 +240,14 @@ Schema ColumnChoice::labelled_schema() const {
 }
 
 void ColumnChoice::doubt_types(Notices& notices) const {
+  if (!left_out_.empty()) {
+    std::vector<std::string> names;
+    for (const uint32_t column : left_out_) names.push_back(names_[column]);
+    notices.post(0, survey_.path,
+                 {Doubt::left_out, 0,
+                  concat("left out ", some_names(names), ": each", kMixture,
+                         "; list them in exclude= to settle it")});
+  }
   for (const uint32_t column : columns_) {
     const auto post = [&](Doubt kind, std::string_view type, const CellPlace& cell,
                           std::string_view fix) {

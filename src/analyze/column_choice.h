@@ -13,6 +13,9 @@ class ColumnChoice {
   /// Both must outlive it. Throws if the user named a column that is not there.
   ColumnChoice(const Survey& survey, const Inference& inference);
 
+  /// Whether the survey has columns, and all that the user named.
+  static bool fits(const Survey& survey, const Inference& inference);
+
   /// The picked columns, in order.
   [[nodiscard]] const Positions& columns() const { return columns_; }
   /// A field for each of those, under Grammar::lossless.
@@ -27,12 +30,15 @@ class ColumnChoice {
   [[nodiscard]] Field field_of(uint32_t column, DType dtype, bool expects_gaps) const;
   [[nodiscard]] DType type_of(uint32_t column) const;
   [[nodiscard]] bool is_feature(uint32_t column) const;
+  [[nodiscard]] bool is_libsvm(uint32_t column, std::string_view name) const;
+  [[nodiscard]] Dialect dialect() const;
   [[nodiscard]] Schema labelled_schema() const;
 
   const Survey& survey_;
   const Inference& inference_;
   const std::vector<std::string>& names_;
   Positions columns_;
+  Positions left_out_;
   std::vector<std::optional<DType>> given_types_;
   std::optional<uint32_t> label_;
   std::optional<uint32_t> weight_;

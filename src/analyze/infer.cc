@@ -1,10 +1,11 @@
 #include "analyze/infer.h"
 
 #include <algorithm>
-#include <limits>
+#include <functional>
 #include <stdexcept>
 
 #include "analyze/column_choice.h"
+#include "analyze/keyed_survey.h"
 #include "base/text.h"
 #include "detect/dialect.h"
 #include "detect/doubts.h"
@@ -21,6 +22,14 @@ using Layouts = std::vector<std::shared_ptr<const FileLayout>>;
 
 // Fills in each unset option on which the files agree.
 Dialect settle(Dialect dialect, const Layouts& layouts, bool with_names) {
+  const std::optional<Format> format = layouts[0]->dialect.format;
+  if (!std::ranges::all_of(layouts,
+                           [&](const auto& layout) { return layout->dialect.format == format; }))
+    return dialect;
+  if (format) {
+    dialect.format = format;
+    return dialect;
+  }
   const auto fill = [&]<class T>(std::optional<T> Dialect::* option) {
     if (dialect.*option) return true;
     std::optional<T> agreed;
@@ -132,7 +141,8 @@ class Surveyor {
 };
 
 // Reads the file's start, and spots across it up to its end, about `budget` bytes in all.
-void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t block) {
+template <class Add>
+void survey_file(Add add, OpenFile file, uint64_t budget, size_t block) {
   const FileLayout& layout = *file.layout;
   const uint64_t size = layout.seekable ? layout.version.value().size : 0;
   const bool spreads = size > budget;
@@ -143,7 +153,7 @@ void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t bloc
     const std::shared_ptr<Chunk> chunk = reader.next();
     if (!chunk) return;
     chunk->records.erase(0, chunk->first);
-    surveyor.add(std::move(chunk->records), chunk->line_shift, false);
+    add(std::move(chunk->records), chunk->line_shift, false);
     if (!layout.version && budget != UINT64_MAX && !reader.source().ready(kPipePause)) return;
   }
   const auto offset_of = [&](uint64_t i) {
@@ -163,7 +173,7 @@ void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t bloc
     frame(text.substr(start), i + 1 == kSpots, layout.framing, line, records);
     if (layout.framing.blanks == Blanks::drop_trailing)
       records.resize(records.size_without_trailing_blanks());
-    surveyor.add(std::move(records), 0, true);
+    add(std::move(records), 0, true);
   }
 }
 
@@ -185,7 +195,8 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
   const uint64_t budget = effort == Effort::everything
                               ? UINT64_MAX
                               : (uint64_t{effort == Effort::glance ? 128U : 4096U} << 10) / count;
-  Survey found{.na = inference.na};
+  Survey found{.na = inference.na, .is_whole = effort == Effort::everything};
+  std::optional<KeyedSurvey> keyed;
 
   Layouts layouts;
   for (size_t file = 0, sampled = 0; file < inputs.size(); ++file) {
@@ -196,16 +207,51 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
     file_set.note(open.layout);
     if (!open.layout->plan) continue;
     layouts.push_back(open.layout);
+    const FileLayout& layout = *layouts.back();
+    const Format format = layouts[0]->plan->format();
+    if (layout.plan->format() != format) {
+      throw layout_error(layout.name, 1,
+                         concat("it is ", name_of(layout.plan->format()), ", and the first file, ",
+                                printable(layouts[0]->name), ", is ", name_of(format),
+                                "; set format=, or give a schema"));
+    }
+    if (format != Format::csv) {
+      if (!keyed) keyed.emplace(inference, format);
+      const auto add = [&](Records records, uint64_t line_shift, bool guessed) {
+        const Sample sample(std::move(records), layout.framing.syntax);
+        for (size_t row = 0; row < sample.size(); ++row)
+          keyed->add(sample.records.text[row], layout.name,
+                     guessed ? 0 : sample.records.lines[row] + line_shift);
+      };
+      survey_file(add, std::move(open), budget, options.sizes.read_block);
+      continue;
+    }
     const std::vector<std::string>& names = layouts[0]->plan->shape.names;
     found.columns.resize(names.size());
     found.notes.resize(names.size());
+    found.holds.resize(names.size());
     for (ColumnNotes& notes : found.notes) notes.begin_file();
     Surveyor surveyor(found, *layouts.back(), *layouts[0], !dialect.quote);
-    survey_file(surveyor, std::move(open), budget, options.sizes.read_block);
+    survey_file(std::bind_front(&Surveyor::add, &surveyor), std::move(open), budget,
+                options.sizes.read_block);
   }
   if (layouts.empty())
     throw layout_error(inputs[0]->name(), 1,
                        "the file is empty, so there are no columns to infer; give a schema");
+  found.path = layouts[0]->name;
+  if (keyed) {
+    found.dialect = settle(dialect, layouts, false);
+    std::move(*keyed).finish(found);
+    if (!found.is_whole && !ColumnChoice::fits(found, inference) &&
+        (options.keep_streams ||
+         std::ranges::all_of(versions, &std::optional<FileVersion>::has_value)))
+      return survey(inputs, inference, Effort::everything, given);
+    if (found.columns.empty())
+      throw layout_error(found.path, 1,
+                         "no line is a valid JSON object in UTF-8 with a key, so there are no "
+                         "columns to infer; check encoding=, or give a schema");
+    return found;
+  }
   if (found.decimal_comma) {
     Inference with_comma = inference;
     with_comma.dialect.decimal = ',';

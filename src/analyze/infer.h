@@ -8,12 +8,24 @@
 
 namespace rowcast {
 
+/// What a column's cells are.
+enum class Holds : uint8_t {
+  values,
+  lists,
+  pairs,
+  nothing,  ///< The format has the column, and no record uses it.
+  mixture,  ///< No field could take them all.
+};
+
 /// What a sample of the files shows.
 struct Survey {
   Dialect dialect;  ///< Settled, with the columns' names.
   MissingWords na;
   std::vector<Evidence> columns;
   std::vector<ColumnNotes> notes;
+  std::vector<Holds> holds;
+  bool is_whole = false;  ///< It saw every record.
+  std::string path;       ///< Of the first file.
 
   bool decimal_comma = false;
 };

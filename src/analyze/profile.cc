@@ -160,9 +160,9 @@ struct Summary {
   void add(std::span<const T> elements, const Field& field) {
     if constexpr (std::is_same_v<T, std::string_view>) {
       distinct.add(elements);
-    } else if (field.kind == Field::Kind::vocab) {
+    } else if (field.kind == Field::Kind::vocab && pairs_of(field) == nullptr) {
       if constexpr (std::is_same_v<T, int64_t>) count_unknown(elements, field.oov_buckets);
-    } else if (field.kind != Field::Kind::hash) {
+    } else if (field.kind != Field::Kind::hash || pairs_of(field) != nullptr) {
       moments = Moments::of(elements, [](T element) { return measure(element); });
     }
   }

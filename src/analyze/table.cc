@@ -8,6 +8,7 @@
 #include "base/cores.h"
 #include "base/executor.h"
 #include "base/text.h"
+#include "decode/convert/converter.h"
 #include "schema/dtype.h"
 
 namespace rowcast {
@@ -50,7 +51,7 @@ void make_views(TableColumn& column, void* data, bool has_nulls) {
     std::string_view text;
     std::memcpy(&text, place, sizeof text);
     const size_t size = text.size();
-    is_null[i / 64] |= uint64_t{size == 0} << i % 64;
+    is_null[i / 64] |= uint64_t{size == 0 && text.data() != kEmptyString.data()} << i % 64;
     if (run != nullptr && (text.begin() != run_end || run_end - run > INT32_MAX / 2)) run = nullptr;
     run_end = text.end();
     std::array<uint64_t, 2> words{};
@@ -134,6 +135,13 @@ TableColumns columns_of(const Batch& batch, size_t index, const Remarks& remarks
     }
     column.name = output.name;
     return {std::make_shared<const TableColumn>(std::move(column))};
+  }
+  if (output.index_dtype) {
+    TableColumn indices = values_of({array.indices, array.size}, *output.index_dtype, true);
+    std::tie(indices.name, column.name) = std::pair("index", "value");
+    auto values = std::make_shared<const TableColumn>(std::move(column));
+    column = list_of(std::move(indices), "+s", array.size);
+    column.children.push_back(std::move(values));
   }
   TableColumn lists = list_of(std::move(column), "+L", batch.rows);
   lists.memory = {array.row_splits};

@@ -21,8 +21,10 @@ void merge_misfits(Misfits& misfits, const Misfits& more) {
   for (size_t i = 0; i < more.size(); ++i) {
     Evidence all = misfits[i].evidence;
     all.merge(more[i].evidence);
+    const bool is_unsampled = misfits[i].is_unsampled || more[i].is_unsampled;
     if (misfits[i].line == 0) misfits[i] = more[i];
     misfits[i].evidence = all;
+    misfits[i].is_unsampled = is_unsampled;
   }
 }
 
@@ -39,9 +41,16 @@ Survey widen_until_all_fit(const Inputs& inputs, const Inference& inference,
       choice.doubt_types(*options.notices);
       return found;
     }
+    // A word among numbers may be a list of labels, or a string among nulls.
+    const auto has_words = [](const Misfit& misfit) { return misfit.evidence.has_words(); };
+    if (found.dialect.format > Format::csv && !found.is_whole &&
+        (misfits[0].is_unsampled || std::ranges::any_of(misfits, has_words))) {
+      found = survey(inputs, inference, Effort::everything, options);
+      continue;
+    }
     const std::vector<Evidence> before = found.columns;
     for (size_t i = 0; i < misfits.size(); ++i) {
-      const auto& [evidence, word, row, path, line] = misfits[i];
+      const auto& [evidence, word, row, path, line, is_unsampled] = misfits[i];
       found.columns[choice.columns()[i]].merge(evidence);
       if (line != 0) found.notes[choice.columns()[i]].add_late_word({word, path, line});
     }
@@ -51,7 +60,7 @@ Survey widen_until_all_fit(const Inputs& inputs, const Inference& inference,
       return std::ranges::count_if(columns, &Evidence::is_text);
     };
     if (texts(found.columns) > texts(before) && !dialect.decimal && !found.decimal_comma &&
-        found.dialect.delimiter != ',') {
+        found.dialect.delimiter != ',' && found.dialect.format <= Format::csv) {
       Survey full = survey(inputs, inference, Effort::everything, options);
       if (full.decimal_comma) found = std::move(full);
     }

@@ -19,6 +19,8 @@ enum class Doubt : uint8_t {
   other_header,
   other_trim,
   dropped_column,
+  absent_key,
+  left_out,
 };
 
 struct Notice {

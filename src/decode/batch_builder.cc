@@ -35,6 +35,19 @@ GrowingBuffer by_column(const char* items, size_t size, std::span<int64_t> split
   return moved;
 }
 
+void append_items(std::vector<GrowingBuffer>& all, std::vector<GrowingBuffer>& part) {
+  if (all.empty()) {
+    all = std::move(part);
+    return;
+  }
+  for (size_t i = 0; i < part.size(); ++i) {
+    const std::string_view items = part[i].bytes();
+    if (!items.empty()) std::ranges::copy(items, all[i].extend(items.size()));
+  }
+}
+
+char* start_of(GrowingBuffer& buffer) { return buffer.extend(0) - buffer.bytes().size(); }
+
 }  // namespace
 
 size_t Batch::index_of(std::string_view name) const {
@@ -118,14 +131,8 @@ void BatchBuilder::fault_ahead(size_t first_row, size_t rows) const {
 void BatchBuilder::absorb(Destination& part) {
   extras_.text.adopt(std::move(part.text));
   extras_.bad_rows.insert(extras_.bad_rows.end(), part.bad_rows.begin(), part.bad_rows.end());
-  if (extras_.items.empty()) {
-    extras_.items = std::move(part.items);
-    return;
-  }
-  for (size_t i = 0; i < part.items.size(); ++i) {
-    const std::string_view items = part.items[i].bytes();
-    if (!items.empty()) std::ranges::copy(items, extras_.items[i].extend(items.size()));
-  }
+  append_items(extras_.items, part.items);
+  append_items(extras_.indices, part.indices);
 }
 
 Batch BatchBuilder::release_text(size_t end_row) {
@@ -162,10 +169,16 @@ Batch BatchBuilder::finish(size_t rows) && {
     char* values = rows_[i];
     if (output.ragged) {
       extras_.items.resize(rows_.size());
+      extras_.indices.resize(rows_.size());
       array.size = settle_ragged(i, rows);
       array.row_splits = {memory, reinterpret_cast<int64_t*>(rows_[i]) - 1};
       memory = std::make_shared<Memory>(Memory{std::move(extras_.items[i]).release()});
       values = memory->buffer.data();
+      if (output.index_dtype) {
+        const auto indices =
+            std::make_shared<Memory>(Memory{std::move(extras_.indices[i]).release()});
+        array.indices = {indices, indices->buffer.data()};
+      }
     } else {
       if (masks && i + 1 == rows_.size()) {
         write_valid(rows_[i], rows, bad_rows);
@@ -174,7 +187,7 @@ Batch BatchBuilder::finish(size_t rows) && {
       }
       array.size = batch.rows * row_elements(output);
     }
-    if (is_string(output.dtype)) memory->text = text;
+    if (is_string(output.index_dtype.value_or(output.dtype))) memory->text = text;
     array.data = {std::move(memory), values};
   }
   return batch;
@@ -182,8 +195,9 @@ Batch BatchBuilder::finish(size_t rows) && {
 
 size_t BatchBuilder::settle_ragged(size_t field, size_t rows) {
   GrowingBuffer& buffer = extras_.items[field];
-  const size_t bytes = buffer.bytes().size();
-  char* items = buffer.extend(0) - bytes;
+  char* items = start_of(buffer);
+  const std::optional<DType> index_dtype = (*outputs_)[field].index_dtype;
+  char* indices = index_dtype ? start_of(extras_.indices[field]) : nullptr;
   const size_t size = size_of((*outputs_)[field].dtype);
   auto* splits = reinterpret_cast<int64_t*>(rows_[field]) - 1;
   auto next_bad = extras_.bad_rows.begin();
@@ -197,8 +211,13 @@ size_t BatchBuilder::settle_ragged(size_t field, size_t rows) {
     next_bad += bad ? 1 : 0;
     for (size_t list = row * lists; list < (row + 1) * lists; ++list) {
       const auto count = static_cast<size_t>(splits[list + 1]);
-      if (!bad && kept != read)
-        std::memmove(items + kept * size, items + read * size, count * size);
+      if (!bad && kept != read) {
+        const auto close_up = [&](char* all, size_t bytes) {
+          std::memmove(all + kept * bytes, all + read * bytes, count * bytes);
+        };
+        close_up(items, size);
+        if (index_dtype) close_up(indices, size_of(*index_dtype));
+      }
       kept += bad ? 0 : count;
       read += count;
       if (!bad || on_error_ == OnError::mask) splits[++written_rows] = static_cast<int64_t>(kept);

@@ -17,6 +17,8 @@ std::shared_ptr<void> BatchCutter::allocate(size_t output, size_t bytes) {
     size_t room = array.size * size_of((*whole_.outputs)[output].dtype) + count_ * kAlignment;
     if (array.row_splits)
       room += whole_.rows * row_bytes((*whole_.outputs)[output]) + count_ * kAlignment;
+    if (const auto dtype = (*whole_.outputs)[output].index_dtype)
+      room += array.size * size_of(*dtype) + count_ * kAlignment;
     spread = std::make_shared<Spread>(Spread{array.data, Buffer(room)});
   }
   char* start = spread->buffer.data() + spread->used;
@@ -71,14 +73,15 @@ Batch BatchCutter::take(size_t rows) {
       first = splits[0];
       to.size = splits[rows] - splits[0];
     }
-    const size_t size = size_of(output.dtype);
-    char* values = static_cast<char*>(from.data.get()) + first * size;
-    if (first * size % kAlignment == 0) {
-      to.data = {from.data, values};
-    } else {
-      to.data = allocate(i, to.size * size);
-      std::memcpy(to.data.get(), values, to.size * size);
-    }
+    const auto cut = [&](const std::shared_ptr<void>& all, size_t size) {
+      char* start = static_cast<char*>(all.get()) + first * size;
+      if (first * size % kAlignment == 0) return std::shared_ptr<void>(all, start);
+      std::shared_ptr<void> copy = allocate(i, to.size * size);
+      std::memcpy(copy.get(), start, to.size * size);
+      return copy;
+    };
+    to.data = cut(from.data, size_of(output.dtype));
+    if (output.index_dtype) to.indices = cut(from.indices, size_of(*output.index_dtype));
   }
   row_ += rows;
   return batch;

@@ -39,7 +39,7 @@ void Engine::decode(const Plan& plan, std::span<const std::string_view> records,
   to_ = &to;
   row_ = first_row;
   if (std::exchange(plan_serial_, plan.serial) != plan.serial)
-    tunings_.assign(plan.groups.size(), {});
+    tunings_.assign(2 * plan.groups.size(), {});
   const Group* digits =
       plan.digit_run && kernels_ != nullptr ? &plan.groups[*plan.digit_run] : nullptr;
   lookahead_ = lines_.list(records, digits != nullptr ? kTileBytes / 4 : kTileBytes);
@@ -61,7 +61,8 @@ void Engine::decode(const Plan& plan, std::span<const std::string_view> records,
       lookahead_.spread_over(rows * plan.cells_taken);
     }
     convert_tile(try_digits ? digits : nullptr);
-    for (size_t row = 0; row < rows; ++row) {
+    const bool is_void = !to.misfits.empty() && to.misfits[0].is_unsampled;
+    for (size_t row = 0; row < rows && !is_void; ++row) {
       if (bad_[row] != 0) to.bad_rows.push_back(row_ + row);
     }
     row_ += rows;
@@ -121,6 +122,11 @@ void Engine::convert_tile(const Group* digits) {
   if (digits != nullptr) place(*digits);
   tile_.index(bad_);
   to_->had_quotes |= tile_.had_quotes();
+  if (plan_->format() != Format::csv && tile_.found().met_unsampled) {
+    // The files will be read again, so no record is bad yet.
+    to_->misfits.resize(plan_->outputs.size());
+    to_->misfits[0].is_unsampled = true;
+  }
   const auto cells_of = [&](const Group& group) {
     return tile_.select(digits != nullptr ? group.runs_beside_digits : group.runs, group.width);
   };
@@ -130,7 +136,9 @@ void Engine::convert_tile(const Group* digits) {
     Cells cells = cells_of(group);
     cells.lookahead = &lookahead_;
     const Converter::Job job{*plan_, group, kernels_, tunings_[i], to_->text, tile_.is_utf8()};
-    if (group.field->list) {
+    if (group.pair_values) {
+      convert_pairs(group, cells, job);
+    } else if (group.field->list) {
       convert_lists(group, cells, job);
     } else {
       convert_cells(group, cells, job);
@@ -229,51 +237,6 @@ void Engine::find_values_of_undecided(const Group& group, const Cells& cells) {
     } else {
       add_misfit(group.fields[0], row, cells[row]);
     }
-  }
-}
-
-void Engine::convert_lists(const Group& group, const Cells& cells, Converter::Job job) {
-  const Field& field = *group.field;
-  const ListOptions& list = field.list.value();
-  lists_.clear();
-  list_ends_.clear();
-  for (size_t i = 0; i < cells.count; ++i) {
-    if (!lists_.append(cells.text, cells[i], field, plan_->shape.syntax, kernels_))
-      bad_[i / group.width] = 1;
-    list_ends_.push_back(lists_.count());
-  }
-
-  const size_t size = size_of(field.dtype);
-  const size_t total = lists_.count();
-  if (!list.length) to_->items.resize(plan_->outputs.size());
-  char* items = list.length ? reinterpret_cast<char*>(room_for(values_, 2 * total))
-                            : to_->items[group.fields[0]].extend(total * size);
-  Cells item_cells = lists_.items(cells.text);
-  item_cells.lookahead = cells.lookahead;
-  lookahead_.spread_over(total);
-  job.list_ends = list_ends_;
-  for (const uint32_t item : converter_.convert(item_cells, job, items)) {
-    bad_[(std::ranges::upper_bound(list_ends_, item) - list_ends_.begin()) / group.width] = 1;
-  }
-  auto* hashes = reinterpret_cast<uint64_t*>(items);
-  if (field.buckets.size() == 1) to_buckets({hashes, total}, field.buckets);
-
-  const auto* pad = list.pad ? std::get_if<std::string>(&*list.pad) : nullptr;
-  const std::string_view text_pad = pad != nullptr ? to_->text.copy(*pad) : std::string_view();
-  const void* padding = is_string(field.dtype) ? static_cast<const void*>(&text_pad) : &group.pad;
-  char* out = values_of(group, tile_.rows());
-  for (size_t i = 0, start = 0; i < cells.count; start = list_ends_[i++]) {
-    const size_t count = list_ends_[i] - start;
-    if (field.buckets.size() > 1)
-      to_buckets({hashes + start, count}, {&field.buckets[i % group.width], 1});
-    if (!list.length) {
-      reinterpret_cast<int64_t*>(out)[i] = static_cast<int64_t>(count);
-      continue;
-    }
-    const size_t kept = std::min<size_t>(count, *list.length);
-    out = std::copy_n(items + (list.keep_last ? start + count - kept : start) * size, kept * size,
-                      out);
-    for (size_t at = kept; at < *list.length; ++at, out += size) copy_element(out, padding, size);
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "decode/convert/converter.h"
 #include "decode/convert/lists.h"
+#include "decode/convert/pairs.h"
 #include "decode/evidence.h"
 #include "decode/record_transcoder.h"
 #include "decode/tile.h"
@@ -23,6 +24,8 @@ struct Misfit {
   size_t row = 0;
   std::string path;
   uint64_t line = 0;
+  /// Of the first field only: a record has a column or a kind of value that the sample lacked.
+  bool is_unsampled = false;
 };
 
 /// Where rows go, and what decoding leaves beside them.
@@ -33,6 +36,7 @@ struct Destination {
   size_t batch_rows = 0;
   /// For each field, if any is ragged: its items.
   std::vector<GrowingBuffer> items;
+  std::vector<GrowingBuffer> indices;  ///< Likewise, if any is sparse.
   Arena text;
   /// In rising order. What was written for these rows is meaningless.
   std::vector<size_t> bad_rows;
@@ -61,7 +65,12 @@ class Engine {
   void add_misfit(uint32_t field, size_t row, std::string_view cell);
   void list_nulls(const Group& group, const Cells& cells, const Tuning& tuning);
   void find_values_of_undecided(const Group& group, const Cells& cells);
+  // In engine_lists.cc.
   void convert_lists(const Group& group, const Cells& cells, Converter::Job job);
+  void convert_pairs(const Group& group, const Cells& cells, const Converter::Job& job);
+  /// Converts the items that `list_ends_` divides among the group's cells.
+  void convert_items(const Group& group, Cells items, const Converter::Job& job, char* out);
+  [[nodiscard]] Nested nested(const Group& group, size_t cell) const;
   /// Where a group's values go, for `rows` rows: its field's array, or a place to scatter from.
   char* values_of(const Group& group, size_t rows);
   void count_missing(const Group& group, const Cells& cells, bool with_words);
@@ -76,7 +85,7 @@ class Engine {
   size_t row_ = 0;  ///< Where the tile's first row goes.
 
   uint64_t plan_serial_ = 0;
-  std::vector<Tuning> tunings_;  ///< For each group of that plan.
+  std::vector<Tuning> tunings_;  ///< For each group of that plan, then for the values of its pairs.
   size_t digit_run_pause_ = 0;   ///< Records to index before the digit run is tried again.
   size_t digit_run_failures_ = 0;
 
@@ -86,7 +95,10 @@ class Engine {
   std::vector<uint8_t> bad_;
   Converter converter_;
   ListSplitter lists_;
+  PairSplitter pairs_;
   std::vector<size_t> list_ends_;
+  std::vector<uint64_t> keys_;
+  std::vector<uint64_t> wide_keys_;
   std::vector<uint64_t> values_;
   RecordTranscoder transcoder_;
 };

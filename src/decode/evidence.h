@@ -12,6 +12,14 @@ class Evidence {
  public:
   static Evidence of(std::string_view cell, char decimal, const MissingWords& na);
 
+  /// For a cell that says that it is text, as a JSON string does.
+  static Evidence of_string() {
+    Evidence evidence;
+    evidence.types_ = 0;
+    evidence.seen_ = kValue | kWord;
+    return evidence;
+  }
+
   void merge(Evidence other) {
     types_ &= other.types_;
     seen_ |= other.seen_;

@@ -90,6 +90,10 @@ struct Kernels {
   /// Lists each `byte` in [begin, end) in both `found` and `again`, and returns how many.
   size_t (*find_byte)(const char* text, uint32_t begin, uint32_t end, char byte, uint32_t* found,
                       uint32_t* again);
+  /// Lists the items of a JSON array of numbers whose first is at `begin`, unless `before` is null.
+  /// Returns the place after its bracket, or 0 to decline. The text must end with a NUL.
+  uint32_t (*find_numbers)(const char* text, uint32_t begin, uint32_t* before, uint32_t* end,
+                           uint32_t& count);
   /// Lists each CR and LF in [0, size), which starts a record, while fewer than `room` are listed.
   LineScan (*find_line_ends)(const char* text, uint32_t size, const Syntax& syntax, uint32_t* found,
                              size_t room);

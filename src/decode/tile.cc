@@ -74,6 +74,7 @@ void Tile::index(std::span<uint8_t> bad_rows) {
   const Syntax& syntax = plan_->shape.syntax;
   had_quotes_ = syntax.quoting;
   std::memset(text() + size_, 0, kPadding);
+  if (syntax.format != Format::csv) return index_in_format(bad_rows);
   is_utf8_ = plan_->has_utf8_text && kernels_ != nullptr &&
              static_cast<uint8_t>(delimiter_) < 0x80 && is_ascii(syntax.separator) &&
              kernels_->is_utf8(text(), size_);
@@ -94,6 +95,41 @@ void Tile::index(std::span<uint8_t> bad_rows) {
     bad_rows[row] = 1;
     blank(row, 0);
   }
+}
+
+void Tile::index_in_format(std::span<uint8_t> bad_rows) {
+  FoundCells& found = in_format_;
+  const size_t count = rows() * width_;
+  const auto clear = [&](size_t first, size_t cells) {
+    std::fill_n(&found.cells.before[first], cells, 0);
+    std::fill_n(&found.cells.end[first], cells, 1);
+  };
+  found.cells.make_room(count);
+  clear(0, count);
+  found.met_unsampled = false;
+  const bool is_json = plan_->format() == Format::jsonl;
+  if (is_json) {
+    found.nested.assign(count, {});
+    // An item takes two bytes at least.
+    found.items.make_room(size_ / 2);
+    found.item_count = 0;
+  }
+  const bool is_all_utf8 = is_json && kernels_ != nullptr && kernels_->is_utf8(text(), size_);
+  is_utf8_ = is_json;
+  for (size_t row = 0; row < rows(); ++row) {
+    const RecordSearch search{*plan_,         kernels_,     text(), row_start(row),
+                              row_ends_[row], row * width_, found};
+    if (is_json && !is_all_utf8 &&
+        !rowcast::is_utf8({text() + search.begin, text() + search.end})) {
+      found.fault = {search.begin, "not UTF-8", "UTF-8 (set encoding= to the file's)"};
+    } else if (is_json ? find_json_cells(search) : find_libsvm_cells(search)) {
+      continue;
+    }
+    bad_rows[row] = 1;
+    clear(row * width_, width_);
+    if (is_json) std::fill_n(&found.nested[row * width_], width_, Nested());
+  }
+  all_ = found.cells.cells(text(), count);
 }
 
 void Tile::blank(size_t row, size_t column) {

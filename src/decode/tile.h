@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "decode/cell_list.h"
+#include "decode/formats/found_cells.h"
 #include "decode/scalar/split.h"
 #include "schema/plan.h"
 
@@ -32,6 +33,12 @@ class Tile {
   /// The cells of some columns, `count` to a row, in row-major order. Valid until the next call.
   Cells select(std::span<const Run> runs, uint32_t count);
 
+  /// What a format other than CSV found, beside the cells.
+  [[nodiscard]] const FoundCells& found() const { return in_format_; }
+  [[nodiscard]] Nested nested(size_t row, uint32_t column) const {
+    return plan_->format() == Format::jsonl ? in_format_.nested[row * width_ + column] : Nested();
+  }
+
   /// Whether all of the text is known to be UTF-8.
   [[nodiscard]] bool is_utf8() const { return is_utf8_; }
 
@@ -41,6 +48,7 @@ class Tile {
  private:
   char* text() { return storage_.data() + kPadding; }
   [[nodiscard]] bool suits_kernels() const;
+  void index_in_format(std::span<uint8_t> bad_rows);
   bool index_all_rows();
   bool index_row(size_t row);
   bool split_row(size_t row);
@@ -72,6 +80,7 @@ class Tile {
   std::vector<uint64_t> doubled_;
   CellList unwrapped_;
   CellList found_;
+  FoundCells in_format_;
   Cells all_{};
   CellList selected_;
   std::vector<RawCell> raw_cells_;

@@ -7,6 +7,7 @@
 #include "detect/columns.h"
 #include "detect/dialect.h"
 #include "detect/doubts.h"
+#include "detect/format.h"
 
 namespace rowcast {
 namespace {
@@ -93,6 +94,8 @@ void detect_table(Detected& found, HeadReader& reader, const SchemaData& schema,
   }
   line = reader.position().line;
   if (!dialect.encoding && !is_tensorflow(schema.grammar)) refuse_binary(head);
+  if (const Format format = detect_format(head, schema); format != Format::csv)
+    return lay_out_format(found, format, head, line, schema);
   if (!delimiter_of(dialect))
     syntax.set_delimiter(declared ? concat(*declared)
                                   : detect_delimiter(head, found.framing, schema));

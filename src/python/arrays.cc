@@ -84,6 +84,10 @@ std::span<const std::string_view> text_of(const Array& array) {
   return {static_cast<const std::string_view*>(array.data.get()), array.size};
 }
 
+nb::object output_class(const char* name) {
+  return call_python([&] { return nb::getattr(nb::module_::import_("rowcast._outputs"), name); });
+}
+
 }  // namespace
 
 void TextColumns::add(const Batch& text, bool first) {
@@ -93,8 +97,7 @@ void TextColumns::add(const Batch& text, bool first) {
 }
 
 BatchMaker::BatchMaker(const std::vector<Output>& outputs)
-    : ragged_(call_python(
-          [] { return nb::getattr(nb::module_::import_("rowcast._outputs"), "Ragged"); })) {
+    : ragged_(output_class("Ragged")), sparse_(output_class("Sparse")) {
   if (PyArray_API == nullptr && call_python(_import_array) != 0) nb::raise_python_error();
   for (const Output& output : outputs)
     blank_[names_.emplace_back(output.name.data(), output.name.size())] = nb::none();
@@ -121,7 +124,13 @@ nb::dict BatchMaker::make(Batch batch, TextColumns* text) const {
     if (output.ragged) {
       const nb::object splits = number_array(std::move(array.row_splits), DType::int64,
                                              batch.rows * row_elements(output) + 1, {});
-      values = call_python([&] { return ragged_(values, splits); });
+      if (output.index_dtype) {
+        const nb::object indices =
+            number_array(std::move(array.indices), *output.index_dtype, rows, {});
+        values = call_python([&] { return sparse_(indices, values, splits); });
+      } else {
+        values = call_python([&] { return ragged_(values, splits); });
+      }
     }
     if (PyDict_SetItem(arrays.ptr(), names_[i].ptr(), values.ptr()) != 0) nb::raise_python_error();
   }
@@ -131,8 +140,8 @@ nb::dict BatchMaker::make(Batch batch, TextColumns* text) const {
 nb::list describe(const std::vector<Output>& outputs) {
   nb::list described;
   for (const Output& output : outputs) {
-    described.append(
-        nb::make_tuple(output.name, name_of(output.dtype), output.dims, output.ragged));
+    described.append(nb::make_tuple(output.name, name_of(output.dtype), output.dims, output.ragged,
+                                    output.index_dtype ? name_of(*output.index_dtype) : ""));
   }
   return described;
 }

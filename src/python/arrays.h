@@ -35,6 +35,7 @@ class BatchMaker {
   std::vector<nb::str> names_;
   nb::dict blank_;  ///< Copying its keys is quicker than inserting them.
   nb::object ragged_;
+  nb::object sparse_;
 };
 
 /// (name, dtype, dims, ragged) for each output.

@@ -28,7 +28,8 @@ struct Counts {
     for (size_t i = 0; i < batch.arrays.size(); ++i) {
       const Array& array = batch.arrays[i];
       mine.front()[by_column ? i : 0].add(
-          {static_cast<const std::string_view*>(array.data.get()), array.size});
+          {static_cast<const std::string_view*>((array.indices ? array.indices : array.data).get()),
+           array.size});
     }
     lock.lock();
     idle.splice(idle.begin(), mine);
@@ -60,8 +61,13 @@ std::shared_ptr<const SchemaData> as_text(const Inputs& inputs, const Schema& sc
   if (!field.list && !by_column) {
     decoded.fields = {text};
   } else {
-    if (field.list)
-      text.list = ListOptions{.separator = field.list->separator, .trim = field.list->trim};
+    if (field.list) {
+      text.list = ListOptions{.separator = field.list->separator,
+                              .trim = field.list->trim,
+                              .has_separator = field.list->has_separator,
+                              .pairs = field.list->pairs};
+      if (text.list->pairs) text.list->pairs->width.reset();
+    }
     const auto listed = listed_columns(field.columns);
     std::vector<Column> columns(listed.begin(), listed.end());
     if (const auto layout =

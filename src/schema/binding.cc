@@ -88,7 +88,11 @@ Syntax syntax_of(const Dialect& dialect) {
                 .trim = dialect.trim.value_or(false),
                 .decimal = dialect.decimal.value_or('.'),
                 .uneven = dialect.uneven.value_or(false)};
-  syntax.set_delimiter(delimiter_of(dialect).value_or(","));
+  syntax.format = dialect.format.value_or(Format::csv);
+  // A record of any other format is a line, whatever it holds.
+  syntax.quoting &= syntax.format == Format::csv;
+  syntax.set_delimiter(syntax.format == Format::csv ? delimiter_of(dialect).value_or(",")
+                                                    : kSpaces);
   // Spark's escape="\"" means doubled quotes, which are always read.
   if (!syntax.quoting || dialect.escape != syntax.quote) syntax.escape = dialect.escape;
   if (dialect.encoding && kind_of_encoding(*dialect.encoding) == EncodingKind::by_record) {
@@ -97,8 +101,33 @@ Syntax syntax_of(const Dialect& dialect) {
   return syntax;
 }
 
+RecordShape shape_in_format(const SchemaData& schema, Format format) {
+  RecordShape shape{.syntax = syntax_of({.encoding = schema.dialect.encoding, .format = format})};
+  if (schema.dialect.names) {
+    shape.names = *schema.dialect.names;
+  } else if (format == Format::libsvm) {
+    shape.names.assign(kLibsvmColumns.begin(), kLibsvmColumns.end());
+  } else {
+    if (const auto field = std::ranges::find_if_not(schema.fields, is_all_named);
+        field != schema.fields.end())
+      refuse(
+          *field,
+          "in JSON Lines a column is a key, not a position; name it, or list the keys in names=");
+    std::unordered_set<std::string_view> seen;
+    for (const std::string_view name : column_names_used(schema)) {
+      if (seen.insert(name).second) shape.names.emplace_back(name);
+    }
+    // For inference, which has yet to find the keys.
+    if (shape.names.empty()) shape.names.emplace_back();
+  }
+  shape.width = static_cast<uint32_t>(shape.names.size());
+  return shape;
+}
+
 RecordShape shape_of_lines(const SchemaData& schema) {
   const Dialect& dialect = schema.dialect;
+  if (const Format format = dialect.format.value_or(Format::csv); format != Format::csv)
+    return shape_in_format(schema, format);
   RecordShape shape{.syntax = syntax_of(dialect)};
   if (dialect.names) {
     shape.names = *dialect.names;
@@ -107,7 +136,7 @@ RecordShape shape_of_lines(const SchemaData& schema) {
   }
   if (const auto used = column_names_used(schema); !used.empty()) {
     throw std::invalid_argument(concat("lines have no header to find column ", shown(used[0]),
-                                       " in; set names=, or use schema.resolve(files)"));
+                                       " in; set names= or format=, or use schema.resolve(files)"));
   }
   for (const Field& field : schema.fields) {
     if (!dialect.width && counts_from_end(field.columns)) {
@@ -169,6 +198,13 @@ std::span<const Column> listed_columns(const Columns& columns) {
   return {};
 }
 
+bool is_all_named(const Field& field) {
+  const auto listed = listed_columns(field.columns);
+  return !listed.empty() && std::ranges::all_of(listed, [](const Column& column) {
+    return std::holds_alternative<std::string>(column);
+  });
+}
+
 std::vector<std::string_view> column_names_used(const SchemaData& schema) {
   std::vector<std::string_view> names;
   for (const Field& field : schema.fields) {
@@ -226,7 +262,8 @@ std::vector<Positions> bind_columns(const SchemaData& schema, uint32_t width,
 }
 
 void check_columns_exist(const SchemaData& schema) {
-  if (schema.dialect.names || column_names_used(schema).empty()) {
+  if (schema.dialect.names || schema.dialect.format > Format::csv ||
+      column_names_used(schema).empty()) {
     const RecordShape shape = shape_of_lines(schema);
     bind_columns(schema, shape.width, shape.names);
     return;

@@ -28,6 +28,7 @@ struct Syntax {
   bool spaced = false;  ///< Cells are set apart by runs of spaces and tabs.
   std::optional<char> escape;
   bool uneven = false;
+  Format format = Format::csv;
 
   bool operator==(const Syntax&) const = default;
   /// Whether delimiters and quotes alone, a byte each, tell where the cells are.
@@ -59,6 +60,9 @@ struct RecordShape {
   bool operator==(const RecordShape&) const = default;
 };
 
+/// For JSON Lines or libsvm, whose columns are known without a look at the text.
+RecordShape shape_in_format(const SchemaData& schema, Format format);
+
 /// The shape of lines in memory. Throws if the schema does not tell their width or names.
 RecordShape shape_of_lines(const SchemaData& schema);
 
@@ -85,6 +89,8 @@ std::vector<std::string> names_from_header(std::span<const std::string> cells);
 
 /// Empty for a slice.
 std::span<const Column> listed_columns(const Columns& columns);
+
+bool is_all_named(const Field& field);
 
 /// Every name that the schema's fields use.
 std::vector<std::string_view> column_names_used(const SchemaData& schema);

@@ -140,7 +140,11 @@ class Members {
       std::string name;
       read(json, name);
       const auto found = std::ranges::find(names, name);
-      if (found == names.end()) refuse(json, "one that this release knows");
+      if (found == names.end()) {
+        std::string known;
+        for (const std::string_view each : names) known += concat(known.empty() ? "" : ", ", each);
+        refuse(json, concat("one that this release knows (", known, ')'));
+      }
       choice = static_cast<Enum>(found - names.begin());
     });
   }
@@ -169,6 +173,16 @@ std::vector<Value> read_values(const Json& json, DType dtype) {
   std::vector<Value> values;
   for (const Json& element : json) values.push_back(read_value(element, dtype));
   return values;
+}
+
+PairOptions read_pairs(const Json& json) {
+  Members members(json);
+  PairOptions pairs;
+  members.take("assign", pairs.assign);
+  members.with("dtype", [&](const Json& dtype) { read(dtype, pairs.dtype); });
+  members.take("width", pairs.width);
+  members.finish();
+  return pairs;
 }
 
 WordTable::Shared read_words(const Json& json) {
@@ -235,7 +249,11 @@ void read_field_options(Members& members, Field& field, Tables& tables) {
   members.with("list", [&](const Json& json) {
     Members options(json);
     ListOptions list;
-    options.need("separator", list.separator);
+    std::optional<char> separator;
+    options.need("separator", separator);
+    list.separator = separator.value_or(',');
+    list.has_separator = separator.has_value();
+    options.with("pairs", [&](const Json& pairs) { list.pairs = read_pairs(pairs); });
     options.take("length", list.length);
     options.with("pad", [&](const Json& pad) { list.pad = read_value(pad, field.dtype); });
     options.choose("keep", kKept, list.keep_last);
@@ -300,6 +318,7 @@ Json parse(std::string_view text) {
 
 Dialect read_dialect(Members& members) {
   Dialect dialect;
+  if (Format format{}; members.choose("format", kFormatNames, format)) dialect.format = format;
   std::optional<std::string> delimiter;
   members.take("delimiter", delimiter);
   if (delimiter) set_delimiter(dialect, *delimiter);

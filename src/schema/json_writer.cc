@@ -98,11 +98,16 @@ Json write_field(const Field& field, const Tables& tables) {
     json["values"] = write(field.values);
   }
   if (field.list) {
-    Json& list = json["list"] = {{"separator", write(field.list->separator)}};
+    Json& list = json["list"] = {
+        {"separator", field.list->has_separator ? write(field.list->separator) : Json()}};
     if (field.list->length) list["length"] = *field.list->length;
     if (field.list->pad) list["pad"] = write(*field.list->pad);
     if (field.list->keep_last) list["keep"] = kKept[1];
     if (field.list->trim) list["trim"] = true;
+    if (const PairOptions* pairs = pairs_of(field)) {
+      list["pairs"] = {{"assign", write(pairs->assign)}, {"dtype", name_of(pairs->dtype)}};
+      if (pairs->width) list["pairs"]["width"] = *pairs->width;
+    }
   }
   return json;
 }
@@ -130,6 +135,7 @@ std::string whole_json(const SchemaData& schema) {
 
 std::string outline_of(const SchemaData& schema) {
   Json json = {{"version", kVersion}};
+  if (schema.dialect.format) json["format"] = name_of(*schema.dialect.format);
   if (const auto delimiter = delimiter_of(schema.dialect)) json["delimiter"] = write(*delimiter);
   each_option(schema.dialect, [&](const char* key, const auto& option) {
     if (option) json[key] = write(*option);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
+#include <stdexcept>
 #include <tuple>
 
 #include "base/text.h"
@@ -25,6 +26,15 @@ Output output_of(const Field& field, size_t columns) {
   if (field.kind == Kind::digits) output.dims.push_back(field.digits);
   if (field.list && field.list->length) output.dims.push_back(*field.list->length);
   output.ragged = field.list && !field.list->length;
+  if (const PairOptions* pairs = pairs_of(field)) {
+    output.dtype = pairs->dtype;
+    output.ragged = !pairs->width;
+    if (pairs->width) {
+      output.dims = {*pairs->width};
+    } else {
+      output.index_dtype = field.dtype;
+    }
+  }
   return output;
 }
 
@@ -41,6 +51,15 @@ std::optional<uint64_t> fill_of(const Field& field) {
   if (!field.defaults.empty()) return bits_of(field.defaults[0], field.dtype);
   if (!traits_of(field).takes_default || !field.default_value) return std::nullopt;
   return bits_of(*field.default_value, field.dtype);
+}
+
+// A bare key has an empty value, which is 1. No word is missing.
+std::shared_ptr<const Group::Values> values_of(const PairOptions& pairs) {
+  auto values = std::make_shared<Group::Values>();
+  values->field = {
+      .dtype = pairs.dtype, .default_value = int64_t{1}, .na = std::vector<std::string>()};
+  values->group = {.field = &values->field, .width = 1, .fill = fill_of(values->field)};
+  return values;
 }
 
 Group group_of(const Plan& plan, const std::vector<uint32_t>& members) {
@@ -61,6 +80,7 @@ Group group_of(const Plan& plan, const std::vector<uint32_t>& members) {
     const Value usual = int64_t{field.kind == Kind::hash || field.kind == Kind::vocab ? -1 : 0};
     group.pad = bits_of(field.list->pad.value_or(usual), field.dtype).value_or(0);
   }
+  if (const PairOptions* pairs = pairs_of(field)) group.pair_values = values_of(*pairs);
   group.numeric_na = field.na && std::ranges::any_of(*field.na, [](const std::string& word) {
                        return std::ranges::any_of(word, is_digit);
                      });
@@ -123,6 +143,32 @@ void choose_digit_run(Plan& plan) {
   plan.digit_run = widest - plan.groups.begin();
 }
 
+void choose_nestings(Plan& plan) {
+  if (plan.format() != Format::csv) plan.nestings.resize(plan.shape.width);
+  for (size_t i = 0; i < plan.positions.size(); ++i) {
+    const Field& field = plan.schema->fields[i];
+    const bool is_bare_list = field.list && !field.list->has_separator;
+    const uint8_t own = pairs_of(field) != nullptr ? kScalar | kObject
+                        : is_bare_list             ? kArray
+                        : field.list               ? kScalar | kArray
+                                                   : kScalar;
+    for (const uint32_t column : plan.positions[i]) {
+      const bool is_label =
+          plan.format() == Format::libsvm && plan.shape.names[column] == kLibsvmColumns[0];
+      if (is_bare_list && plan.format() != Format::jsonl && !is_label)
+        throw std::invalid_argument(concat(
+            "field ", shown(field.name), ": a List needs a separator, unless format is \"jsonl\""));
+      if (plan.nestings.empty()) continue;
+      uint8_t& all = plan.nestings[column];
+      all = all == 0 ? own : all & own;
+      if (all == 0)
+        throw std::invalid_argument(concat("field ", shown(field.name), " and another take ",
+                                           shown(plan.shape.names[column]),
+                                           " as values of different kinds"));
+    }
+  }
+}
+
 }  // namespace
 
 Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
@@ -142,6 +188,8 @@ Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
   groups = make_groups(*this);
   has_merged_groups = groups.size() < outputs.size();
   choose_digit_run(*this);
+  choose_nestings(*this);
+  if (format() == Format::jsonl) keys.emplace(shape.names);
 }
 
 size_t row_elements(const Output& output) {

@@ -9,6 +9,7 @@
 
 #include "rowcast/batch.h"
 #include "schema/binding.h"
+#include "schema/json_keys.h"
 
 namespace rowcast {
 
@@ -36,14 +37,26 @@ struct Group {
   Treatment treatment;
   bool widens = false;  ///< A cell that its type does not hold is a misfit, and no error.
 
+  /// For Pairs, whose own field converts the keys.
+  struct Values;
+  std::shared_ptr<const Values> pair_values;
+
   [[nodiscard]] const WordTable& vocabulary(size_t column) const {
     return *vocabularies[vocabularies.size() > 1 ? column : 0];
   }
 };
 
+struct Group::Values {
+  Field field;
+  Group group;
+};
+
 struct Plan {
   /// Throws std::invalid_argument if the schema does not fit the shape.
   Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape);
+  // `keys` points into `shape`.
+  Plan(const Plan&) = delete;
+  Plan(Plan&&) = default;
 
   std::shared_ptr<const SchemaData> schema;
   RecordShape shape;
@@ -58,6 +71,11 @@ struct Plan {
   bool has_utf8_text = false;
   Positions numbers;  ///< The columns that hold one number each.
 
+  /// Beyond CSV, for each column: the set of Nesting that its fields take, or 0 if none reads it.
+  std::vector<uint8_t> nestings;
+  std::optional<JsonKeys> keys;
+
+  [[nodiscard]] Format format() const { return shape.syntax.format; }
   [[nodiscard]] Grammar grammar() const { return schema->grammar; }
   /// tf.io.decode_csv leaves what follows its last selected column unread.
   [[nodiscard]] bool reads_whole_record() const {

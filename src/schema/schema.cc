@@ -4,21 +4,16 @@
 #include <stdexcept>
 #include <unordered_set>
 
-#include "base/encoding.h"
 #include "base/text.h"
 #include "schema/binding.h"
 #include "schema/dtype.h"
+#include "schema/require.h"
 #include "schema/schema_data.h"
 
 namespace rowcast {
 namespace {
 
 using Kind = Field::Kind;
-
-template <class... Parts>
-void require(bool holds, const Parts&... problem) {
-  if (!holds) throw std::invalid_argument(concat(problem...));
-}
 
 // Returns how many columns there are, or 0 for a slice.
 size_t validate_columns(const Columns& columns) {
@@ -117,13 +112,32 @@ void validate_format(std::string_view format) {
   }
 }
 
+void validate_pairs(const Field& field, const ListOptions& list, const PairOptions& pairs) {
+  const bool has_integers =
+      field.kind == Kind::number && !is_float(field.dtype) && field.dtype != DType::boolean;
+  require(
+      has_integers || field.kind == Kind::hash || field.kind == Kind::vocab,
+      "the keys of Pairs are a Hash, a Vocab or a Number with an integer dtype such as \"int64\"");
+  require(std::holds_alternative<Column>(field.columns), "Pairs takes one column");
+  require(!is_string(pairs.dtype), "the dtype of Pairs must be a number type");
+  require(list.has_separator && !list.length, "Pairs takes a separator and a width, and no length");
+  require(static_cast<unsigned char>(pairs.assign) < 0x80 && !is_space(pairs.assign) &&
+              pairs.assign != list.separator,
+          "assign must be an ASCII character other than the separator and white space");
+  require(pairs.width.value_or(1) >= 1 && pairs.width.value_or(1) <= kMostColumns,
+          "width must be from 1 to 1,000,000; leave it out for sparse rows");
+}
+
 void validate_list(Field& field, ListOptions& list, const Dialect& dialect) {
   require(traits_of(field).fits_in_list, "a List holds Number, Hash, Vocab or Text, not Digits");
   require(field.defaults.empty(), "a List takes one default");
   require(list.length || !list.keep_last, "keep needs length");
   require(static_cast<unsigned char>(list.separator) < 0x80 && !is_line_end(list.separator),
           "the separator must be an ASCII character other than a line end");
-  require(field.kind != Kind::number || list.separator != dialect.decimal.value_or('.'),
+  if (list.pairs) validate_pairs(field, list, *list.pairs);
+  if (!list.has_separator) list.separator = ',';
+  require((field.kind != Kind::number && !list.pairs) ||
+              list.separator != dialect.decimal.value_or('.'),
           "the separator cannot also be the decimal mark");
   require(list.length.value_or(1) >= 1 && list.length.value_or(1) <= kMostColumns,
           "length must be from 1 to 1,000,000");
@@ -175,70 +189,7 @@ size_t validate_field(Field& field, const SchemaData& schema) {
   return count;
 }
 
-void validate_long_delimiter(std::string_view delimiter) {
-  require(delimiter.size() >= 2 && delimiter.size() <= kLongestDelimiter,
-          "delimiter must have from 1 to ", kLongestDelimiter, " bytes");
-  const size_t slash = delimiter.find('\\');
-  const bool is_pattern =
-      (slash < delimiter.size() - 1 &&
-       std::string_view("stx|").find(delimiter[slash + 1]) != std::string_view::npos) ||
-      delimiter.ends_with(" +") || delimiter.ends_with("]+");
-  require(!is_pattern || delimiter == kSpaces, "delimiter ", shown(delimiter),
-          " looks like a pattern, and the only one is \\s+; give the characters themselves");
-}
-
 }  // namespace
-
-std::optional<std::string> delimiter_of(const Dialect& dialect) {
-  return dialect.delimiter ? std::string(1, *dialect.delimiter) : dialect.long_delimiter;
-}
-
-void set_delimiter(Dialect& dialect, std::string_view delimiter) {
-  dialect.delimiter = delimiter.size() == 1 ? std::optional(delimiter[0]) : std::nullopt;
-  dialect.long_delimiter =
-      delimiter.size() != 1 ? std::optional<std::string>(delimiter) : std::nullopt;
-}
-
-void validate(const Dialect& dialect, Grammar grammar) {
-  const std::string delimiter = delimiter_of(dialect).value_or(",");
-  const std::string quote = dialect.quote.value_or("\"");
-  require(quote.size() <= 1, "quote must be one byte, or \"\" for no quoting");
-  if (!is_tensorflow(grammar)) {
-    require(delimiter.find_first_of("\r\n") == std::string::npos,
-            "delimiter cannot hold a line end");
-    require(quote.empty() || (!is_space(quote[0]) && is_ascii(quote)),
-            "quote must be an ASCII character other than white space");
-    require(quote.empty() || delimiter_of(dialect).value_or("").find(quote) == std::string::npos,
-            "delimiter and quote must differ");
-  }
-  if (dialect.long_delimiter) validate_long_delimiter(*dialect.long_delimiter);
-  require(!dialect.delimiter || !dialect.long_delimiter,
-          "set delimiter or long_delimiter, not both");
-  require(!is_tensorflow(grammar) || !(dialect.long_delimiter || dialect.escape || dialect.uneven),
-          "TensorFlow's grammars have no long delimiter, escape or uneven");
-  if (const std::optional<char> escape = dialect.escape) {
-    require(*escape > ' ' && *escape < 0x7F &&
-                (delimiter == kSpaces || delimiter.find(*escape) == std::string::npos),
-            "escape must be a visible ASCII character that is not in the delimiter");
-  }
-  const char decimal = dialect.decimal.value_or('.');
-  require(decimal == '.' || decimal == ',', "decimal must be \".\" or \",\"");
-  require(dialect.comment.value_or("").find_first_of("\r\n") == std::string::npos,
-          "comment cannot hold a line end");
-  require(dialect.width.value_or(1) >= 1 && dialect.width.value_or(1) <= kMostColumns,
-          "width must be from 1 to the limit of 1,000,000 columns");
-  if (dialect.names) {
-    const size_t count = dialect.names->size();
-    require(count >= 1 && count <= kMostColumns,
-            "names must list from 1 to the limit of 1,000,000 columns");
-    require(dialect.width.value_or(count) == count, "width differs from the ", count, " names");
-    std::unordered_set<std::string_view> seen(count);
-    for (const std::string& name : *dialect.names) {
-      if (!seen.insert(name).second) throw std::invalid_argument("names repeats " + shown(name));
-    }
-  }
-  if (dialect.encoding) kind_of_encoding(*dialect.encoding);
-}
 
 Schema SchemaData::make(SchemaData data) {
   require(!data.fields.empty(), "a schema needs at least one field");
@@ -261,7 +212,8 @@ Schema SchemaData::make(SchemaData data) {
   }
   require(data.grammar != Grammar::standard || !names.contains(kValidName),
           "the field name \"valid\" is reserved for on_error=\"mask\"; choose another");
-  if (data.dialect.width || data.dialect.names) check_columns_exist(data);
+  if (data.dialect.width || data.dialect.names || data.dialect.format > Format::csv)
+    check_columns_exist(data);
   return Schema(std::make_shared<const SchemaData>(std::move(data)));
 }
 

@@ -1,6 +1,7 @@
 // What a Schema holds, with the settings that only rowcast itself may make.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -15,6 +16,21 @@ inline constexpr size_t kMostColumns = 1'000'000;
 inline constexpr size_t kLongestRecord = size_t{64} << 20;
 inline constexpr size_t kLongestDelimiter = 16;
 inline constexpr std::string_view kValidName = "valid";
+
+inline constexpr std::array<std::string_view, 3> kFormatNames = {"csv", "jsonl", "libsvm"};
+inline constexpr std::array<std::string_view, 4> kLibsvmColumns = {"label", "weight", "qid",
+                                                                   "features"};
+
+inline std::string_view name_of(Format format) {
+  return kFormatNames.at(static_cast<size_t>(format));
+}
+inline const PairOptions* pairs_of(const Field& field) {
+  return field.list && field.list->pairs ? &*field.list->pairs : nullptr;
+}
+
+/// In a format whose records name their own columns: what the sample behind a schema may have
+/// missed.
+enum class Unsampled : uint8_t { nothing, kinds, kinds_and_columns };
 
 enum class Grammar : uint8_t {
   standard,
@@ -74,6 +90,7 @@ struct SchemaData {
   // These only guide detection, and are not stored.
   MissingWords na;              ///< Of an Inference.
   uint32_t inferred_width = 0;  ///< Under Grammar::lossless: the first file's.
+  Unsampled unsampled = Unsampled::nothing;
   /// If `without` has moved columns: the name of the field that it dropped, and the width with it.
   std::optional<std::pair<std::string, uint32_t>> dropped;
 
@@ -102,6 +119,9 @@ void list_nulls(SchemaData& schema);
 size_t find_field(const SchemaData& schema, std::string_view name);
 
 void validate(const Dialect& dialect, Grammar grammar);
+
+/// The first that is set, of the options that only CSV has. Empty if none is.
+std::string_view option_of_csv(const Dialect& dialect);
 
 inline constexpr std::string_view kSpaces = "\\s+";
 /// Of any length.

@@ -8,13 +8,6 @@
 namespace rowcast {
 namespace {
 
-bool is_all_named(const Field& field) {
-  const auto listed = listed_columns(field.columns);
-  return !listed.empty() && std::ranges::all_of(listed, [](const Column& column) {
-    return std::holds_alternative<std::string>(column);
-  });
-}
-
 [[noreturn]] void refuse_shared(const Field& dropped, const Field& other) {
   throw std::invalid_argument(concat("field ", shown(other.name), " needs a column of ",
                                      shown(dropped.name), ", so lines cannot lack it"));
@@ -73,6 +66,8 @@ Schema Schema::without(std::string_view name) const {
   SchemaData schema = *data_;
   const size_t dropped = find_field(schema, name);
   std::optional<uint32_t> width;
+  // A line with no label starts with a pair, which would be taken for a label and its weight.
+  if (schema.dialect.format == Format::libsvm) schema.dialect.names = shape_of_lines(schema).names;
   if (!schema.dialect.names && std::ranges::all_of(schema.fields, is_all_named)) {
     drop_named(schema, schema.fields[dropped]);
   } else {

@@ -179,6 +179,7 @@ void Call::add(const Batch& batch) {
     const Array& array = batch.arrays[i];
     shape = {output.ragged ? static_cast<int64_t>(array.size) : rows};
     if (!output.ragged) shape.insert(shape.end(), output.dims.begin(), output.dims.end());
+    if (output.index_dtype) add({array.indices, array.size}, *output.index_dtype, shape);
     add(array, output.dtype, shape);
     const size_t splits = batch.rows * row_elements(output) + 1;
     if (output.ragged)

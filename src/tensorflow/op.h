@@ -81,7 +81,7 @@ class Call {
 
   /// Numbers are not copied.
   void add(const Array& array, DType dtype, std::span<const int64_t> shape);
-  /// A ragged output is two: its values, then its row splits.
+  /// A ragged output is two: its values, then its row splits. A sparse one has its indices first.
   void add(const Batch& batch);
   void add(std::span<const int64_t> values);
 

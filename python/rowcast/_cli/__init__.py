@@ -61,6 +61,9 @@ _SHARED = (
     click.argument("files", nargs=-1, required=True),
     click.option("--schema", "schema_file", metavar="FILE", help="Schema JSON. Default: inferred."),
     click.option(
+        "--format", type=click.Choice(["csv", "jsonl", "libsvm"]), help="How records are written."
+    ),
+    click.option(
         "-d",
         "--delimiter",
         callback=_unescaped,
@@ -151,7 +154,7 @@ def _show_version(context: click.Context, _option: object, wanted: bool) -> None
     help="Show the version and the SIMD target in use.",
 )
 def rowcast() -> None:
-    """Look at, check, index and convert delimited text.
+    """Look at, check, index and convert CSV, JSON Lines and libsvm.
 
     FILES are paths, globs, folders or URLs, plain or compressed; - is standard input. Options that
     are not given are detected.

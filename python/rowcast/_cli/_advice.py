@@ -4,6 +4,7 @@ import re
 
 _SWITCHES = ("header", "skip_blank", "trim", "uneven")
 _VALUES = (
+    "format",
     "delimiter",
     "quote",
     "names",

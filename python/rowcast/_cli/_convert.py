@@ -44,16 +44,18 @@ def _escaped(character: str) -> str:
 
 
 class _FieldWriter:
-    """A ragged field is its values, and a second file of row splits."""
+    """A ragged field is its values and a file of row splits. A sparse one has its indices too."""
 
     def __init__(self, output: Output, folder: Path) -> None:
-        values, *splits = (folder / name for name in self.file_names(output))
         kind = TextWriter if output.dtype in ("str", "bytes") else NumberWriter
-        self._values = kind(values, output.dtype, tuple(output.dims))
-        self._splits = [NumberWriter(path, np.int64, ()) for path in splits]
+        values, *others = (folder / name for name in self.file_names(output))
+        self._writers: dict[str, Any] = {"values": kind(values, output.dtype, tuple(output.dims))}
+        parts = {"row_splits": "int64", "indices": output.index_dtype}
+        for path, (part, dtype) in zip(others, parts.items(), strict=False):
+            self._writers[part] = NumberWriter(path, dtype, ())
         self._items = 0
-        for writer in self._splits:
-            writer.add(np.zeros(1, np.int64))
+        if others:
+            self._writers["row_splits"].add(np.zeros(1, np.int64))
 
     @staticmethod
     def file_names(output: Output) -> list[str]:
@@ -61,19 +63,22 @@ class _FieldWriter:
             raise ValueError(
                 f"convert cannot write {output.name!r}, a ragged list of several columns; make a field for each"
             )
-        stem = file_stem(output.name)
-        return [f"{stem}.npy", f"{stem}.row_splits.npy"] if output.ragged else [f"{stem}.npy"]
+        parts = ["", ".row_splits", ".indices"][: 1 + output.ragged + bool(output.index_dtype)]
+        return [f"{file_stem(output.name)}{part}.npy" for part in parts]
 
-    def add(self, array: Any) -> None:
-        for writer in self._splits:
-            writer.add(array.row_splits[1:] + self._items)
-            array = array.values
-            self._items += len(array)
-        self._values.add(array)
+    def add(self, array: Any) -> int:
+        """Returns its rows."""
+        if not isinstance(array, rc.Ragged | rc.Sparse):
+            self._writers["values"].add(array)
+            return len(array)
+        parts = array._asdict() | {"row_splits": array.row_splits[1:] + self._items}
+        for name, part in parts.items():
+            self._writers[name].add(part)
+        self._items += len(array.values)
+        return len(array.row_splits) - 1
 
     def finish(self) -> None:
-        self._values.finish()
-        for writer in self._splits:
+        for writer in self._writers.values():
             writer.finish()
 
 
@@ -159,9 +164,9 @@ def convert_files(
         batch_size = _batch_size(outputs)
         rows = 0
         for batch in rc.Reader(files, schema, batch_size=batch_size, on_error=on_error):
-            for writer, array in zip(writers, batch.values(), strict=True):
-                writer.add(array)
-            rows += len(array.row_splits) - 1 if isinstance(array, rc.Ragged) else len(array)
+            rows += max(
+                writer.add(array) for writer, array in zip(writers, batch.values(), strict=True)
+            )
         for writer in writers:
             writer.finish()
         _check_targets(folder, targets, force)

@@ -31,6 +31,12 @@ def _text(value: Any) -> str:
 
 
 def _rows(array: Any, dims: Sequence[int]) -> list[str]:
+    if isinstance(array, rc.Sparse):
+        indices, values = (np.split(part, array.row_splits[1:])[:-1] for part in array[:2])
+        return [
+            " ".join(f"{i}:{value!s}" for i, value in zip(keys[:12], own, strict=False))
+            for keys, own in zip(indices, values, strict=True)
+        ]
     if isinstance(array, rc.Ragged):
         array = np.split(array.values, array.row_splits[1:])[:-1]
         if dims:

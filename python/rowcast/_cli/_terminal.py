@@ -40,7 +40,7 @@ def describe_dialect(schema: rc.Schema) -> str:
     flags = []
     for name in OPTIONS:
         flag, value = name.replace("_", "-"), getattr(schema, name)
-        if _USUAL.get(name) == value:
+        if value is None or _USUAL.get(name) == value:
             continue
         if isinstance(value, bool):
             flags.append(f"--{flag}" if value else f"--no-{flag}")

@@ -9,7 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from rowcast._errors import OnError
-from rowcast._fields import Hash, List, Number, Text, Vocab
+from rowcast._fields import Hash, List, Number, Pairs, Text, Vocab
 from rowcast._outputs import Batch
 from rowcast._schema import Schema
 from rowcast.tensorflow._portable_values import SPACE, checked, convert, literal, matches, refuse
@@ -19,6 +19,10 @@ _LONGEST_RECORD = 64 << 20
 
 
 def decode_portably(lines: Any, schema: Schema, on_error: OnError) -> Batch:
+    if schema.format in ("jsonl", "libsvm"):
+        refuse(f'format="{schema.format}"')
+    if any(isinstance(field, Pairs) for field in schema.fields.values()):
+        refuse("Pairs")
     width, positions, transcodes = schema._native.line_layout()
     if on_error != "raise":
         refuse(f'on_error="{on_error}"')
@@ -133,7 +137,7 @@ def _split_lists(cells: Any, field: List, name: str, trim: bool) -> tuple[Any, A
     """The items, and the cell that each came from."""
     numbers = isinstance(field.field, Number)
     bare = tf.strings.strip(cells)
-    bracketed = _is_bracketed(bare, numbers, field.separator)
+    bracketed = _is_bracketed(bare, numbers, str(field.separator))
     cells = tf.where(bracketed, tf.strings.regex_replace(bare, r"^[\[{]|[\]}]$", ""), cells)
     empty = tf.where(
         bracketed | (numbers or field.trim), matches(cells, f"{SPACE}*"), cells == ""

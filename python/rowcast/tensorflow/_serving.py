@@ -3,13 +3,14 @@
 import math
 import os
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import keras
 import tensorflow as tf
 
 from rowcast._errors import OnError
-from rowcast._outputs import Batch
+from rowcast._outputs import Batch, Output
 from rowcast._schema import Schema, check_schema
 from rowcast.tensorflow._decode import decode, unconverted
 from rowcast.tensorflow._tensors import dtype_of
@@ -17,7 +18,9 @@ from rowcast.tensorflow._tensors import dtype_of
 
 def _check_settled(schema: Schema) -> None:
     """Refuse a schema with an option that training could have detected otherwise."""
-    kinds = {field["type"] for field in check_schema(schema)._stored["fields"]}
+    if check_schema(schema).format in ("jsonl", "libsvm"):
+        return
+    kinds = {field["type"] for field in schema._stored["fields"]}
     matters = {
         "delimiter": True,
         "trim": bool(kinds - {"number", "digits", "time"}),
@@ -64,14 +67,17 @@ class Decode(keras.layers.Layer):
 
     def compute_output_spec(self, lines: Any) -> Batch:
         rows = None if self.on_error == "skip" else lines.shape[0]
-        return {
-            output.name: keras.KerasTensor(
-                (rows and rows * math.prod(output.dims), None), dtype_of(output).name, ragged=True
+
+        def spec_of(output: Output) -> Any:
+            if not output.ragged:
+                return keras.KerasTensor((rows, *output.dims), dtype_of(output).name)
+            lists = partial(
+                keras.KerasTensor, (rows and rows * math.prod(output.dims), None), ragged=True
             )
-            if output.ragged
-            else keras.KerasTensor((rows, *output.dims), dtype_of(output).name)
-            for output in self.schema._outputs(self.on_error)
-        }
+            values = lists(dtype_of(output).name)
+            return (lists(output.index_dtype), values) if output.index_dtype else values
+
+        return {output.name: spec_of(output) for output in self.schema._outputs(self.on_error)}
 
     def get_config(self) -> dict[str, Any]:
         options = {"on_error": self.on_error, "portable": self.portable}

@@ -1,5 +1,6 @@
 """From the ops' flat outputs to named tensors with static shapes."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,9 +14,10 @@ def dtype_of(output: Output) -> Any:
 
 
 def flat_types(outputs: Sequence[Output]) -> list[Any]:
-    """A ragged output is its values, then its row splits."""
+    """A ragged output is its values, then its row splits. A sparse one has its indices first."""
     types = []
     for output in outputs:
+        types += [tf.as_dtype(output.index_dtype)] if output.index_dtype else []
         types += [dtype_of(output), tf.int64] if output.ragged else [dtype_of(output)]
     return types
 
@@ -29,14 +31,15 @@ def named_tensors(outputs: Sequence[Output], flat: Sequence[Any], rows: int | No
             tensor.set_shape(shape)
         return tensor
 
-    def ragged(columns: int = 1) -> Any:
-        values, splits = shaped(None), shaped(None if rows is None else columns * rows + 1)
-        return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
+    def tensor_of(output: Output) -> Any:
+        if not output.ragged:
+            return shaped(rows, *output.dims)
+        items = [shaped(None) for _ in range(2 if output.index_dtype else 1)]
+        splits = shaped(None if rows is None else math.prod(output.dims) * rows + 1)
+        ragged = [tf.RaggedTensor.from_row_splits(each, splits, validate=False) for each in items]
+        return tuple(ragged) if output.index_dtype else ragged[0]
 
-    return {
-        output.name: ragged(*output.dims) if output.ragged else shaped(rows, *output.dims)
-        for output in outputs
-    }
+    return {output.name: tensor_of(output) for output in outputs}
 
 
 def as_lines(lines: Any) -> Any:

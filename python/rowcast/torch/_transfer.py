@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from rowcast._errors import DecodeError, Errors
-from rowcast._outputs import Batch, Ragged
+from rowcast._outputs import Batch, Ragged, Sparse
 
 _ALIGNMENT = 64
 _MARK = "\nrowcast: "
@@ -17,11 +17,9 @@ _MARK = "\nrowcast: "
 
 def to_tensors(batch: Batch) -> Batch:
     def convert(array: Any) -> Any:
-        if isinstance(array, Ragged):
-            return Ragged(*map(convert, array))
         return array if array.dtype == object else torch.from_numpy(array)
 
-    return {name: convert(array) for name, array in batch.items()}
+    return _mapped(batch, convert)
 
 
 @dataclass(eq=False)
@@ -54,7 +52,9 @@ class _Slice:
 
 def _mapped(batch: Batch, convert: Callable[[Any], Any]) -> Batch:
     return {
-        name: Ragged(*map(convert, value)) if isinstance(value, Ragged) else convert(value)
+        name: type(value)(*map(convert, value))
+        if isinstance(value, Ragged | Sparse)
+        else convert(value)
         for name, value in batch.items()
     }
 

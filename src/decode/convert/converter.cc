@@ -119,6 +119,9 @@ void Converter::convert_text(const Cells& cells, const Job& job, std::string_vie
       failed_.push_back(i);
     }
   }
+  for (size_t i = 0; job.plan.format() == Format::jsonl && i < own.count; ++i) {
+    if (out[i].empty() && own.text[own.before[i]] == '"') out[i] = {kEmptyString.data(), 0};
+  }
 }
 
 void Converter::convert_times(const Cells& cells, const Job& job, int64_t* out) {

@@ -1,6 +1,7 @@
 // From a flat list of one group's cells to a flat array of values, for every kind of field.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -12,6 +13,9 @@ namespace rowcast {
 
 /// Quicker than `is_missing` where most cells are numbers.
 bool is_missing_number(std::string_view cell, const Group& group, Grammar grammar);
+
+/// What the value of a Text cell points to if JSON has "", where null or nothing would be missing.
+inline constexpr std::array<char, Arena::kSlack> kEmptyString{};
 
 /// Whether a Text cell has a value.
 bool is_valid_text(std::string_view cell, const Field& field, Grammar grammar);

@@ -83,4 +83,11 @@ bool ListSplitter::append(const char* text, std::string_view cell, const Field& 
   return valid;
 }
 
+void ListSplitter::append(const CellList& found, Nested nested) {
+  items_.make_room(count_ + nested.count);
+  std::copy_n(&found.before[nested.first], nested.count, &items_.before[count_]);
+  std::copy_n(&found.end[nested.first], nested.count, &items_.end[count_]);
+  count_ += nested.count;
+}
+
 }  // namespace rowcast

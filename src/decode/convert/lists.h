@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "decode/cell_list.h"
+#include "decode/formats/found_cells.h"
 #include "schema/plan.h"
 
 namespace rowcast {
@@ -18,6 +18,9 @@ class ListSplitter {
   /// item's own quotes are in doubt. With `kernels`, the text must be padded.
   bool append(const char* text, std::string_view cell, const Field& field, const Syntax& syntax,
               const Kernels* kernels);
+
+  /// Appends those that a format found.
+  void append(const CellList& found, Nested nested);
 
   [[nodiscard]] size_t count() const { return count_; }
   Cells items(const char* text) {

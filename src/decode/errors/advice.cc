@@ -81,4 +81,13 @@ std::string advice_on_number(std::string_view text, char decimal, bool may_be_he
       may_be_header ? "; if this row is a header, set header=True" : "");
 }
 
+bool starts_json_array(std::string_view text) {
+  return std::ranges::all_of(std::string_view("[{\""), [&](char mark) {
+    text = strip_spaces(text);
+    if (!text.starts_with(mark)) return false;
+    text.remove_prefix(1);
+    return true;
+  });
+}
+
 }  // namespace rowcast

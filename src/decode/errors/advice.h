@@ -12,4 +12,10 @@ bool has_grouped_digits(std::string_view text, char decimal);
 /// The text has no spaces around it.
 std::string advice_on_number(std::string_view text, char decimal, bool may_be_header);
 
+/// Whether text starts as an array of objects does.
+bool starts_json_array(std::string_view text);
+inline constexpr std::string_view kJsonArray =
+    "the file is one JSON array, and JSON Lines has an object on each line; write it with `jq -c "
+    "'.[]'`, or pandas' to_json(orient=\"records\", lines=True)";
+
 }  // namespace rowcast

@@ -5,12 +5,10 @@
 
 #include "base/encoding.h"
 #include "base/text.h"
-#include "decode/convert/converter.h"
-#include "decode/convert/lists.h"
 #include "decode/errors/advice.h"
-#include "decode/scalar/numbers.h"
+#include "decode/errors/cell_problem.h"
 #include "decode/scalar/split.h"
-#include "decode/scalar/times.h"
+#include "decode/tile.h"
 #include "schema/dtype.h"
 
 namespace rowcast {
@@ -20,122 +18,9 @@ constexpr size_t kExamples = 10;
 constexpr size_t kClipped = 200;
 constexpr size_t kContext = 40;
 
-struct Problem {
-  std::string cause;
-  std::string detail;
-  std::string text;
-};
-
 std::string where(RecordPlace place) {
   if (!place.path.empty()) return concat(printable(place.path), ", line ", place.line);
   return concat("record ", place.line - 1, " (line ", place.line, " of the batch)");
-}
-
-std::optional<Problem> check_number(std::string_view cell, const Group& group, const Plan& plan,
-                                    RecordPlace place) {
-  const DType dtype = group.field->dtype;
-  const auto problem = [&](std::string_view cause, std::string_view mend) {
-    return Problem{std::string(cause),
-                   concat("expected ", name_of(dtype), ", found ", shown(cell), "; ", mend),
-                   std::string(cell)};
-  };
-  switch (parse_cell(cell, group, plan).fault) {
-    case NumberFault::none:
-      return std::nullopt;
-    case NumberFault::missing:
-      return problem("missing value", "the value is missing: set default= to fill such cells");
-    case NumberFault::fractional:
-      return problem("not a whole number", "it is not a whole number: use a float dtype");
-    case NumberFault::out_of_range:
-      return problem("out of range", "it is out of range: use a wider dtype");
-    default:
-      return problem("not a number",
-                     dtype == DType::boolean ? "write true, false, 1 or 0, or use Lookup"
-                     : group.field->base == 16
-                         ? "it is not hexadecimal; use Hash, or list it in na="
-                         : advice_on_number(strip_spaces(cell), plan.shape.syntax.decimal,
-                                            place.line == 1 && !place.path.empty()));
-  }
-}
-
-std::optional<Problem> check_digits(std::string_view cell, const Field& field) {
-  const std::string_view allowed = field.dtype == DType::boolean ? "01" : "0123456789";
-  const std::string_view text = strip_spaces(cell);
-  const size_t odd = text.find_first_not_of(allowed);
-  if (odd == std::string_view::npos && packed_text(cell, field)) return std::nullopt;
-  const std::string found =
-      odd == std::string_view::npos
-          ? concat(text.size(), " in ", shown(cell), "; check the field's width")
-          : concat(shown(text.substr(odd, 1)), " at offset ", odd, " of ", shown(cell));
-  return Problem{
-      "bad digits",
-      concat("expected ", field.digits, " digits from 0 to ", allowed.back(), ", found ", found),
-      std::string(cell)};
-}
-
-std::optional<Problem> check_time(std::string_view cell, const Group& group) {
-  const Field& field = *group.field;
-  const std::string_view text = strip_spaces(cell);
-  const bool is_gap = is_usually_missing(text);
-  if (parse_time(text, field) || (is_gap && group.fill)) return std::nullopt;
-  const std::string expected =
-      field.format.empty() ? "ISO 8601, such as 2024-01-31T09:30:00" : shown(field.format);
-  return Problem{is_gap ? "missing value" : "not a time",
-                 concat("expected a time in ", expected, ", found ", shown(cell),
-                        is_gap ? "; the value is missing: set default= to fill such cells"
-                               : "; check that the date exists, and format="),
-                 std::string(cell)};
-}
-
-std::optional<Problem> check_item(std::string_view cell, size_t column, const Group& group,
-                                  const Plan& plan, RecordPlace place) {
-  const Field& field = *group.field;
-  if (field.kind == Field::Kind::number) {
-    return group.widens ? std::nullopt : check_number(cell, group, plan, place);
-  }
-  if (field.kind == Field::Kind::time) return check_time(cell, group);
-  if (field.kind == Field::Kind::digits) return check_digits(cell, field);
-  if (field.kind == Field::Kind::text && !is_valid_text(cell, field, plan.grammar())) {
-    if (is_tensorflow(plan.grammar())) return Problem{"missing value", "", std::string(cell)};
-    return Problem{
-        "not UTF-8",
-        concat(
-            "expected UTF-8 text, found ", shown(cell),
-            "; set encoding= to the file's (\"latin-1\", \"cp1252\", \"gbk\"), or use dtype=bytes"),
-        std::string(cell)};
-  }
-  const bool is_lookup = field.kind == Field::Kind::lookup;
-  if (!group.vocabularies.empty() && (is_lookup ? !group.fill : field.oov_buckets == 0) &&
-      group.vocabulary(column).find(cell, fingerprint(cell)) == WordTable::kAbsent) {
-    return Problem{
-        "not in the vocabulary",
-        concat("expected a word of the vocabulary, found ", shown(cell),
-               is_lookup ? "; add it, or set default=" : "; add it, or set oov_buckets=1"),
-        std::string(cell)};
-  }
-  return std::nullopt;
-}
-
-std::optional<Problem> check_cell(std::string_view cell, size_t column, const Group& group,
-                                  const Plan& plan, RecordPlace place) {
-  if (!group.field->list) return check_item(cell, column, group, plan, place);
-  const std::string text = concat(' ', cell);
-  ListSplitter splitter;
-  if (!splitter.append(text.data(), std::string_view(text).substr(1), *group.field,
-                       plan.shape.syntax, nullptr)) {
-    return Problem{"bad list",
-                   concat("expected list items with no comma or escape inside their quotes, found ",
-                          shown(cell), "; write the list with another separator"),
-                   std::string(cell)};
-  }
-  const Cells items = splitter.items(text.data());
-  for (size_t i = 0; i < items.count; ++i) {
-    if (std::optional<Problem> problem = check_item(items[i], column, group, plan, place)) {
-      problem->detail = concat("item ", i, " of the list ", shown(cell), ": ", problem->detail);
-      return problem;
-    }
-  }
-  return std::nullopt;
 }
 
 // TensorFlow's own words, which programs match on.
@@ -218,24 +103,33 @@ std::string width_detail(size_t found, std::string_view record, const Plan& plan
                 " with delimiter ", shown(syntax.written_delimiter()), "; ", fix);
 }
 
+std::string context_before(std::string_view record, size_t at) {
+  std::string_view before = record.substr(0, at);
+  if (before.size() > kContext) before.remove_prefix(clip(before, before.size() - kContext).size());
+  return std::string(before);
+}
+
 BadRecord cell_error(const Plan& plan, RecordPlace place, std::string_view record,
                      const RawCell& cell, uint32_t column, const Problem& problem) {
   const std::string name =
       column < plan.shape.names.size() ? concat(' ', shown(plan.shape.names[column])) : "";
-  std::string_view before = record.substr(0, cell.begin);
-  if (before.size() > kContext) before.remove_prefix(clip(before, before.size() - kContext).size());
-  return {.message = concat(where(place), ", column ", column, name, ": ", problem.detail),
+
+  const bool is_json = plan.format() == Format::jsonl;
+  return {.message = concat(where(place), is_json ? ", key" : concat(", column ", column), name,
+                            ": ", problem.detail),
           .cause = problem.cause,
           .path = std::string(place.path),
           .line = place.line,
-          .column = column,
+          .column = is_json ? std::nullopt : std::optional(column),
           .text = std::string(clip(problem.text, kClipped)),
-          .before = std::string(before),
+          .before = context_before(record, cell.begin),
           .after = std::string(clip(record.substr(cell.end), kContext))};
 }
 
+// `cell_at(column)` gives a CellToCheck.
+template <class CellAt>
 BadRecord explain_cells(const Plan& plan, std::string_view record, std::span<const RawCell> cells,
-                        RecordPlace place) {
+                        RecordPlace place, CellAt cell_at) {
   std::optional<Problem> first;
   uint32_t first_column = UINT32_MAX;
   for (const Group& group : plan.groups) {
@@ -243,8 +137,9 @@ BadRecord explain_cells(const Plan& plan, std::string_view record, std::span<con
       for (size_t at = 0; at < plan.positions[index].size(); ++at) {
         const uint32_t column = plan.positions[index][at];
         if (column >= first_column) continue;
-        const std::string text = cell_text(record, cells[column], plan.shape.syntax);
-        std::optional<Problem> problem = check_cell(text, at, group, plan, place);
+        CellToCheck checked = cell_at(column);
+        checked.column = at;
+        std::optional<Problem> problem = check_cell(checked, group, plan, place);
         if (!problem) continue;
         problem->detail =
             is_tensorflow(plan.grammar())
@@ -258,6 +153,35 @@ BadRecord explain_cells(const Plan& plan, std::string_view record, std::span<con
   if (!first)
     throw std::logic_error(concat(where(place), ": rowcast's kernels and plain path disagree"));
   return cell_error(plan, place, record, cells[first_column], first_column, *first);
+}
+
+BadRecord explain_in_format(const Plan& plan, std::string_view record, RecordPlace place) {
+  Tile tile;
+  tile.start(plan, nullptr, plan.shape.width);
+  tile.add(record);
+  uint8_t is_bad = 0;
+  tile.index({&is_bad, 1});
+  // A tile has one byte in front of its first record.
+  if (const FormatFault& fault = tile.found().fault; is_bad != 0) {
+    const std::string_view rest = record.substr(fault.at - 1);
+    return {.message =
+                concat(where(place), fault.key ? ", key " + shown(*fault.key) : "", ": expected ",
+                       fault.expected, ", found ",
+                       rest.empty() ? "the end of the line" : shown(rest), " at byte ", fault.at),
+            .cause = std::string(fault.cause),
+            .path = std::string(place.path),
+            .line = place.line,
+            .text = std::string(clip(rest, kClipped)),
+            .before = context_before(record, fault.at - 1)};
+  }
+  const Run all{0, plan.shape.width};
+  const Cells found = tile.select({&all, 1}, all.count);
+  std::vector<RawCell> cells;
+  for (size_t i = 0; i < found.count; ++i)
+    cells.push_back({found.before[i], found.end[i] - size_t{1}});
+  return explain_cells(plan, record, cells, place, [&](uint32_t column) {
+    return CellToCheck{found.text, found[column], 0, tile.nested(0, column), &tile.found().items};
+  });
 }
 
 }  // namespace
@@ -275,6 +199,7 @@ BadRecord explain(const Plan& plan, std::string_view record, RecordPlace place) 
   record = without_line_end(record, plan.grammar(), syntax.escape);
   if (record.size() > kLongestRecord) return too_long_error(place, record);
 
+  if (plan.format() != Format::csv) return explain_in_format(plan, record, place);
   std::vector<RawCell> cells;
   const size_t found = split_record(record, syntax, plan.grammar(), plan.shape.width,
                                     plan.reads_whole_record(), cells);
@@ -290,7 +215,12 @@ BadRecord explain(const Plan& plan, std::string_view record, RecordPlace place) 
                         record);
   }
   cells.resize(plan.shape.width, {record.size(), record.size()});
-  return explain_cells(plan, record, cells, place);
+  std::string padded;
+  return explain_cells(plan, record, cells, place, [&](uint32_t column) {
+    const std::string text = cell_text(record, cells[column], syntax);
+    padded.assign(kPadding, ' ').append(text).append(kPadding, ' ');
+    return CellToCheck{padded.data(), std::string_view(padded).substr(kPadding, text.size())};
+  });
 }
 
 BadRecord record_error(RecordPlace place, std::string_view cause, std::string_view problem,
@@ -303,6 +233,7 @@ BadRecord record_error(RecordPlace place, std::string_view cause, std::string_vi
 }
 
 BadRecord too_long_error(RecordPlace place, std::string_view record) {
+  if (starts_json_array(record)) return record_error(place, "record too long", kJsonArray, record);
   return record_error(place, "record too long",
                       "the record is over the limit of 64 MiB; look for a quote that is never "
                       "closed (quote=\"\" turns quoting off) or for missing line ends",

@@ -31,6 +31,7 @@
 #include "decode/simd/utf8-inl.h"
 
 #include "decode/simd/dialects-inl.h"
+#include "decode/simd/json-inl.h"
 
 namespace rowcast::HWY_NAMESPACE {
 
@@ -47,6 +48,7 @@ constexpr Kernels kKernels = {
     .find_delimiters = find_delimiters,
     .find_cells = find_cells,
     .find_byte = find_byte,
+    .find_numbers = find_numbers,
     .find_line_ends = find_line_ends,
     .drop_bytes = drop_bytes,
     .is_utf8 = is_utf8,

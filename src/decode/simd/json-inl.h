@@ -1,0 +1,87 @@
+// JSON's arrays of numbers, checked and cut into items 64 bytes at a time.
+
+HWY_BEFORE_NAMESPACE();
+namespace rowcast::HWY_NAMESPACE {
+
+HWY_INLINE uint64_t match_digits(const char* text) {
+  uint64_t bits = 0;
+  for (size_t at = 0; at < 64; at += kVectorBytes) {
+    const Bytes values = hn::Xor(hn::LoadU(d8, as_bytes(text + at)), splat('0'));
+    bits |= mask_bits(d8, hn::Eq(hn::Min(values, splat(9)), values)) << at;
+  }
+  return bits;
+}
+
+/// The bytes that directly follow those of a mask, from one block to the next.
+class Followers {
+ public:
+  HWY_INLINE uint64_t of(uint64_t bits) { return bits << 1 | std::exchange(carried_, bits >> 63); }
+
+ private:
+  uint64_t carried_ = 0;
+};
+
+/// The first byte after each run that starts at one of `starts`: adding carries through a run.
+class RunEnds {
+ public:
+  HWY_INLINE uint64_t of(uint64_t runs, uint64_t starts) {
+    uint64_t sum = 0;
+    carried_ = __builtin_add_overflow(runs, starts | carried_, &sum) ? 1 : 0;
+    return sum & ~runs;
+  }
+
+ private:
+  uint64_t carried_ = 0;
+};
+
+/// Anything but `1, -2.5,3e+4]`, with at most one space and that after a comma, is declined.
+inline uint32_t find_numbers(const char* text, uint32_t begin, uint32_t* before, uint32_t* end,
+                             uint32_t& count) {
+  Followers digit, comma, space, sign, zero, point, letter;
+  RunEnds fraction, exponent;
+  uint32_t* next_before = before;
+  uint32_t* next_end = end;
+  bool is_plain = true;  // Only integers with no sign so far.
+  for (uint32_t at = begin;; at += 64) {
+    const char* const block = text + at;
+    const uint64_t brackets = match64(block, splat(']'));
+    const uint64_t close = brackets & (0 - brackets);
+    const uint64_t inside = close | (close - 1);
+    const uint64_t digits = match_digits(block);
+    const uint64_t commas = match64(block, splat(','));
+    const uint64_t spaces = match64(block, splat(' '));
+    const uint64_t after_digit = digit.of(digits);
+    const uint64_t after_comma = comma.of(commas);
+    const uint64_t starts =
+        ((after_comma & ~spaces) | space.of(spaces) | (at == begin ? 1 : 0)) & inside;
+    const uint64_t others = ~(digits | commas | spaces | close);
+    uint64_t first_digits = starts;
+    uint64_t faults = ((commas | close) & ~after_digit) | (spaces & ~after_comma);
+    is_plain &= (others & inside) == 0;
+    if (!is_plain) {
+      const uint64_t minuses = match64(block, splat('-'));
+      const uint64_t pluses = match64(block, splat('+'));
+      const uint64_t points = match64(block, splat('.'));
+      const uint64_t letters = match64(block, splat('e')) | match64(block, splat('E'));
+      const uint64_t after_letter = letter.of(letters);
+      first_digits |= sign.of(minuses & starts);
+      faults |= others & ~(minuses | pluses | points | letters);
+      faults |= ((points | letters) & ~after_digit) | (minuses & ~(starts | after_letter)) |
+                (pluses & ~after_letter);
+      faults |= fraction.of(digits, point.of(points)) & points;
+      faults |= exponent.of(digits | minuses | pluses, after_letter) & (points | letters);
+    }
+    faults |= zero.of(match64(block, splat('0')) & first_digits) & digits;
+    if ((faults & inside) != 0) return 0;
+    if (before != nullptr) {
+      next_before = append_positions(starts, at - 1, next_before);
+      next_end = append_positions((commas | close) & inside, at, next_end);
+    }
+    if (close == 0) continue;
+    count = static_cast<uint32_t>(next_end - end);
+    return at + std::countr_zero(close) + 1;
+  }
+}
+
+}  // namespace rowcast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
