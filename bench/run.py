@@ -20,6 +20,7 @@ SUITES = (
     "remote",
     "features",
     "dialects",
+    "formats",
     "glue",
     "dropin",
     "cliffs",

@@ -1,5 +1,5 @@
 add_library(rowcast_checks OBJECT cpp/oracle.cc cpp/support.cc cpp/checks.cc cpp/reading_checks.cc
-  cpp/dialect_checks.cc)
+  cpp/dialect_checks.cc cpp/format_checks.cc)
 target_include_directories(rowcast_checks PUBLIC cpp)
 target_link_libraries(rowcast_checks PUBLIC rowcast_core)
 
@@ -9,14 +9,14 @@ add_executable(rowcast_tests ${test_sources})
 target_link_libraries(rowcast_tests PRIVATE rowcast_checks rowcast_core GTest::gtest_main)
 
 # The index cache stays out of the user's own.
-foreach(suite Numbers Records Framing Archives Reading Passes Threads Loaders)
+foreach(suite Numbers Records Formats Framing Archives Reading Passes Threads Loaders)
   add_test(NAME ${suite} COMMAND rowcast_tests --gtest_filter=${suite}.*)
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endforeach()
 
 if(ROWCAST_FUZZ)
   add_custom_target(fuzzers)
-  foreach(target decoder framing dialects archive detection passes loaders)
+  foreach(target decoder framing dialects jsonl libsvm archive detection passes loaders)
     add_executable(fuzz_${target} fuzz/main.cc)
     target_compile_definitions(fuzz_${target} PRIVATE ROWCAST_CHECK=check_${target})
     target_link_libraries(fuzz_${target} PRIVATE rowcast_checks rowcast_core)

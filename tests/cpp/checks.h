@@ -26,6 +26,9 @@ void check_decoder(std::string_view input);
 void check_framing(std::string_view input);
 /// Long delimiters, runs of spaces, escapes and uneven rows, in lines and in files.
 void check_dialects(std::string_view input);
+/// A line is bad if and only if another parser says so, and its values are that parser's.
+void check_jsonl(std::string_view input);
+void check_libsvm(std::string_view input);
 void check_archive(std::string_view input);
 void check_detection(std::string_view input);
 /// With detection on, every kind of pass gives the same rows and errors.

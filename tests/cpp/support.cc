@@ -72,6 +72,14 @@ std::string dump(const Batch& batch) {
     text += concat('|', (*batch.outputs)[i].name, ':', name_of((*batch.outputs)[i].dtype));
     for (size_t at = 0; at < batch.arrays[i].size; ++at)
       text += concat(',', element_of(batch, i, at));
+    const Output& output = (*batch.outputs)[i];
+    const Array& array = batch.arrays[i];
+    if (output.ragged)
+      text.append(reinterpret_cast<const char*>(array.row_splits.get()),
+                  sizeof(int64_t) + batch.rows * row_bytes(output));
+    if (output.index_dtype && array.size != 0)
+      text.append(static_cast<const char*>(array.indices.get()),
+                  array.size * size_of(*output.index_dtype));
   }
   return text;
 }

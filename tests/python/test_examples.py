@@ -33,7 +33,9 @@ def test_keras_trains_exports_and_serves_without_rowcast(tmp_path):
     check_export(tmp_path / "clicks.tsv", tmp_path / "export")
 
 
-@pytest.mark.parametrize("name", ["torch", "lightning", "accelerate", "jax", "xgboost", "torchrec"])
+@pytest.mark.parametrize(
+    "name", ["torch", "lightning", "accelerate", "jax", "xgboost", "torchrec", "libsvm", "tokens"]
+)
 def test_training_learns(name):
     losses = numbers_after("loss", run(sys.executable, EXAMPLES / f"train_{name}.py").stdout)
     assert losses[-1] < min(losses[0], 0.6)

@@ -1,6 +1,7 @@
 """Public files, which are not in the repository. ROWCAST_REAL_DATA names their folder."""
 
 import csv
+import gzip
 import json
 import os
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_svmlight_file
 
 import rowcast as rc
 from helpers import plain
@@ -127,3 +129,15 @@ def test_the_click_model_on_criteo(tmp_path):
     from test_examples import check_export
 
     check_export(FOLDER / "criteo.tsv", tmp_path)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_json_lines_and_libsvm_with_no_options(write, pack):
+    data = (FOLDER / "iprec.jsonl").read_bytes()
+    records = list(map(json.loads, data.splitlines()))
+    assert plain(rc.read(write(pack(data)))) == {
+        key: [row[key] for row in records] for key in records[0]
+    }
+    x, y = load_svmlight_file(FOLDER / "rank.svm", dtype=np.float32, zero_based=True)
+    found = rc.read(write(pack((FOLDER / "rank.svm").read_bytes())))
+    assert (found["features"].to_scipy() != x).nnz == 0 and (found["label"] == y).all()

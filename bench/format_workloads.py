@@ -1,0 +1,48 @@
+"""Synthetic JSON Lines and libsvm files, with the shapes of well-known sets."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+
+from workloads import Rng
+
+FLOATS = [f"f{i}" for i in range(8)]
+
+
+def tokens(rng: Rng, rows: int) -> Iterator[str]:
+    """Tokenised text as `json.dumps` writes it: 32 to 512 ids, and a label."""
+    for _ in range(rows):
+        ids = (50_257 ** rng.random(rng.integers(32, 513))).astype(int).tolist()
+        yield json.dumps({"input_ids": ids, "label": int(rng.integers(2))})
+
+
+def events(rng: Rng, rows: int) -> Iterator[str]:
+    """A click log: two ids, eight numbers, an object that is not wanted, and a key that may lack."""
+    for _ in range(rows):
+        row: dict[str, object] = {
+            "user": f"u{rng.zipf(1.2) % 10**7}",
+            "item": f"{rng.integers(2**32):08x}",
+        }
+        row |= {name: round(float(rng.normal()) * 10, 4) for name in FLOATS}
+        row["context"] = {"agent": 'Mozilla/5.0 ("X11")', "tags": ["a", "b"]}
+        row["clicked"] = int(rng.integers(2))
+        if rng.random() < 0.1:
+            del row["f5"]
+        yield json.dumps(row, separators=(",", ":"))
+
+
+def sparse(rng: Rng, rows: int) -> Iterator[str]:
+    """RCV1: about 75 of 47,236 features, counted from 1."""
+    for _ in range(rows):
+        keys = np.unique(rng.integers(1, 47_237, rng.integers(20, 130))).tolist()
+        pairs = zip(keys, (rng.random(len(keys)) * 0.3).tolist(), strict=True)
+        yield f"{rng.choice([-1, 1])} " + " ".join(f"{key}:{value:.7g}" for key, value in pairs)
+
+
+def letor(rng: Rng, rows: int) -> Iterator[str]:
+    """MSLR: a grade, a query and all of 136 features, half of them small integers."""
+    for row in range(rows):
+        values = np.where(np.arange(136) % 2, rng.random(136).round(6), rng.integers(0, 30, 136))
+        pairs = " ".join(f"{key}:{value:g}" for key, value in enumerate(values.tolist(), 1))
+        yield f"{rng.integers(5)} qid:{row // 100} {pairs}"
