@@ -26,6 +26,10 @@ Code code_of(const std::exception& error) {
   return bad_input ? Code::invalid_argument : Code::internal;
 }
 
+bool is_one_number(const Output& output) {
+  return output.dims.empty() && !output.ragged && !is_string(output.dtype);
+}
+
 // No exception may cross into TensorFlow.
 template <class Context, class Work>
 void guard(Context* context, void (*fail)(Context*, TF_Status*), Work work) {
@@ -171,11 +175,34 @@ void Call::add(const Array& array, DType dtype, std::span<const int64_t> shape) 
   status_.check();
 }
 
-void Call::add(const Batch& batch) {
+void Call::add_stacks(const Batch& batch) {
+  std::vector<std::pair<DType, std::vector<const Array*>>> stacks;
+  for (size_t i = 0; i < batch.arrays.size(); ++i) {
+    const Output& output = (*batch.outputs)[i];
+    if (!is_one_number(output)) continue;
+    const auto own = std::ranges::find_if(
+        stacks, [&](const auto& stack) { return stack.first == output.dtype; });
+    (own != stacks.end() ? *own : stacks.emplace_back(output.dtype, 0))
+        .second.push_back(&batch.arrays[i]);
+  }
+  for (const auto& [dtype, arrays] : stacks) {
+    const size_t bytes = batch.rows * size_of(dtype);
+    const auto memory = std::make_shared<Buffer>(arrays.size() * bytes);
+    for (size_t i = 0; i < arrays.size(); ++i)
+      std::copy_n(static_cast<const char*>(arrays[i]->data.get()), bytes,
+                  memory->data() + i * bytes);
+    add({{memory, memory->data()}, arrays.size() * batch.rows}, dtype,
+        std::array{std::ssize(arrays), static_cast<int64_t>(batch.rows)});
+  }
+}
+
+void Call::add(const Batch& batch, bool stacked) {
+  if (stacked) add_stacks(batch);
   const auto rows = static_cast<int64_t>(batch.rows);
   std::vector<int64_t> shape;
   for (size_t i = 0; i < batch.arrays.size(); ++i) {
     const Output& output = (*batch.outputs)[i];
+    if (stacked && is_one_number(output)) continue;
     const Array& array = batch.arrays[i];
     shape = {output.ragged ? static_cast<int64_t>(array.size) : rows};
     if (!output.ragged) shape.insert(shape.end(), output.dims.begin(), output.dims.end());

@@ -82,11 +82,13 @@ class Call {
   /// Numbers are not copied.
   void add(const Array& array, DType dtype, std::span<const int64_t> shape);
   /// A ragged output is two: its values, then its row splits. A sparse one has its indices first.
-  void add(const Batch& batch);
+  /// `stacked` first gives one tensor for each type, of the outputs that are one number to a row.
+  void add(const Batch& batch, bool stacked = false);
   void add(std::span<const int64_t> values);
 
  private:
   TF_DataType next_type(DType dtype);
+  void add_stacks(const Batch& batch);
 
   TF_OpKernelContext* context_;
   Status status_;

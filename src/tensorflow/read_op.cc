@@ -95,11 +95,13 @@ class ReadKernel : public Kernel {
         : options(options_of(attributes)),
           mixture(mixture_of(attributes)),
           zlib(attributes.flag("zlib")),
+          stacked(attributes.flag("stacked")),
           numbering(numbering_of(attributes)) {}
 
     ReadOptions options;
     Mixture mixture;
     bool zlib;
+    bool stacked;
     NumberedBatches::Options numbering;
   };
 
@@ -108,6 +110,7 @@ class ReadKernel : public Kernel {
         options_(settings.options),
         mixture_(settings.mixture),
         zlib_(settings.zlib),
+        stacked_(settings.stacked),
         is_counted_(settings.numbering.batches.has_value()),
         batches_(settings.numbering) {}
   explicit ReadKernel(const Attributes& attributes)
@@ -142,7 +145,7 @@ class ReadKernel : public Kernel {
                                                      stream.text.line,
                                                      batch ? 1U : 0U};
     call.add(std::bit_cast<std::array<int64_t, kCursorSize>>(after));
-    call.add(batch ? *batch : BatchBuilder(outputs, options_.on_error, 0).finish(0));
+    call.add(batch ? *batch : BatchBuilder(outputs, options_.on_error, 0).finish(0), stacked_);
   }
 
  private:
@@ -169,6 +172,7 @@ class ReadKernel : public Kernel {
   ReadOptions options_;
   Mixture mixture_;
   bool zlib_;
+  bool stacked_;
   bool is_counted_;
   NumberedBatches batches_;
 };
@@ -201,7 +205,8 @@ OpDefinition read_op() {
            "split: list(int) = []",
            "mix: list(int) = []",
            "mix_rows: int >= 0 = 0",
-           "state: string = ''"},
+           "state: string = ''",
+           "stacked: bool = false"},
           [](TF_ShapeInferenceContext* context, TF_Status* status) {
             api.ShapeInferenceContextSetUnknownShape(context, status);
           },

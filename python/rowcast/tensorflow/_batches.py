@@ -17,12 +17,11 @@ from rowcast._progress import Progress
 from rowcast._schema import Schema
 from rowcast.tensorflow._decode import unconverted
 from rowcast.tensorflow._library import run_with_schema
-from rowcast.tensorflow._tensors import flat_types, named_tensors
+from rowcast.tensorflow._tensors import flat_types, named_tensors, stacks_of
 
 # The cursor's layout is Cursor in src/tensorflow/read_op.cc. Checkpoints store it.
 _KIND, _EPOCH, _BATCH, _MORE = 0, 4, 5, 9
 _USUAL, _FIXED_SHARES, _RESUMED = 2, 3, 4
-_MOST_LOOSE_TENSORS = 32
 
 
 def _signed(value: int) -> int:
@@ -85,7 +84,6 @@ class Batches:
         split_seed = () if options.split_seed is None else (options.split_seed,)
         sources, mix_rows = files.mix()
         self._attributes: dict[str, Any] = {
-            "output_types": flat_types(self.outputs),
             "batch_size": options.batch_size,
             "shuffle": options.shuffle,
             "seed": _signed(options.seed),
@@ -127,9 +125,13 @@ class Batches:
         # A rank that looks at a batch is a pass ahead of the others, and must keep its own rows.
         kind = _FIXED_SHARES if is_reshuffled else _USUAL
         is_exact = self.count >= 0 and not self._state
-        # Each function's cost grows with its tensors, so many travel between them as one.
-        types = self._attributes["output_types"]
-        is_wide = len(types) > _MOST_LOOSE_TENSORS
+        # A function's cost grows with its tensors, so many travel between them as a few.
+        stacks = {} if is_exact else stacks_of(self.outputs)
+        attributes = {
+            **self._attributes,
+            "output_types": flat_types(self.outputs, stacks),
+            "stacked": bool(stacks),
+        }
         first_draw = None
         if is_reshuffled or self._state:
             first_draw = _draws().take(1).get_single_element()
@@ -137,7 +139,9 @@ class Batches:
             numbers = tf.data.Dataset.zip((numbers, _draws()))
 
         def element(flat: Any) -> Any:
-            return arrange(named_tensors(self.outputs, flat, options.batch_size if full else None))
+            return arrange(
+                named_tensors(self.outputs, flat, options.batch_size if full else None, stacks)
+            )
 
         @unconverted
         def step(cursor: Any, number: Any) -> Any:
@@ -159,21 +163,12 @@ class Batches:
                 cursor,
                 number,
                 open_passes=open_passes,
-                **self._attributes,
+                **attributes,
             )
             after.set_shape(cursor.shape)
             if is_exact:
                 return after, element(flat)
-            parts = tf.raw_ops.OptionalFromValue(components=flat) if is_wide else tuple(flat)
-            return after, (tf.not_equal(after[_MORE], 0), parts)
-
-        @unconverted
-        def last_step(_more: Any, parts: Any) -> Any:
-            if is_wide:
-                parts = tf.raw_ops.OptionalGetValue(
-                    optional=parts, output_types=types, output_shapes=[None] * len(types)
-                )
-            return element(parts)
+            return after, (tf.not_equal(after[_MORE], 0), tuple(flat))
 
         start = [kind, *self._identity, 0 if epoch is None else epoch, 0, 0, 0, 1, 1]
         batches = numbers.scan(
@@ -190,4 +185,4 @@ class Batches:
         # The last element is empty, and only says that it is the last. TensorFlow skips
         # the call of a function that only picks among its arguments.
         batches = batches.take_while(unconverted(lambda more, _: more))
-        return batches.map(last_step)
+        return batches.map(unconverted(lambda _, flat: element(flat)))

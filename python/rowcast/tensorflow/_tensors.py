@@ -8,21 +8,40 @@ import tensorflow as tf
 
 from rowcast._outputs import Batch, Output
 
+Stacks = dict[str, list[str]]
+
+_MOST_LOOSE = 64
+
 
 def dtype_of(output: Output) -> Any:
     return tf.string if output.dtype in ("str", "bytes") else tf.as_dtype(output.dtype)
 
 
-def flat_types(outputs: Sequence[Output]) -> list[Any]:
-    """A ragged output is its values, then its row splits. A sparse one has its indices first."""
-    types = []
+def stacks_of(outputs: Sequence[Output]) -> Stacks:
+    """By type, the fields that are one number to a row, if there are many."""
+    stacks: dict[str, list[str]] = {}
     for output in outputs:
+        if not output.dims and not output.ragged and dtype_of(output) != tf.string:
+            stacks.setdefault(output.dtype, []).append(output.name)
+    return stacks if sum(map(len, stacks.values())) > _MOST_LOOSE else {}
+
+
+def flat_types(outputs: Sequence[Output], stacks: Stacks | None = None) -> list[Any]:
+    """A ragged output is its values, then its row splits. A sparse one has its indices first.
+
+    Stacks, each a tensor with a row for each of its fields, come before all.
+    """
+    types = list(map(tf.as_dtype, stacks or ()))
+    stacked = set().union(*(stacks or {}).values())
+    for output in (output for output in outputs if output.name not in stacked):
         types += [tf.as_dtype(output.index_dtype)] if output.index_dtype else []
         types += [dtype_of(output), tf.int64] if output.ragged else [dtype_of(output)]
     return types
 
 
-def named_tensors(outputs: Sequence[Output], flat: Sequence[Any], rows: int | None) -> Batch:
+def named_tensors(
+    outputs: Sequence[Output], flat: Sequence[Any], rows: int | None, stacks: Stacks | None = None
+) -> Batch:
     tensors = iter(flat)
 
     def shaped(*shape: int | None) -> Any:
@@ -31,7 +50,13 @@ def named_tensors(outputs: Sequence[Output], flat: Sequence[Any], rows: int | No
             tensor.set_shape(shape)
         return tensor
 
+    unstacked: Batch = {}
+    for names in (stacks or {}).values():
+        unstacked.update(zip(names, tf.unstack(shaped(len(names), rows)), strict=True))
+
     def tensor_of(output: Output) -> Any:
+        if output.name in unstacked:
+            return unstacked[output.name]
         if not output.ragged:
             return shaped(rows, *output.dims)
         items = [shaped(None) for _ in range(2 if output.index_dtype else 1)]
