@@ -38,7 +38,8 @@ $(BIN)/python:
 
 $(VENV)/.%: pyproject.toml | $(BIN)/python
 	scripts/system-packages $(PACKAGES)
-	$(BIN)/python -c 'import tomllib; p = tomllib.load(open("$<", "rb"))["project"]; \
+	$(INSTALL) tomli
+	$(BIN)/python -c 'import tomli; p = tomli.load(open("$<", "rb"))["project"]; \
 		print(*p["dependencies"], *p["optional-dependencies"]["$*"], sep="\n")' > $@.txt
 	$(INSTALL) -r $@.txt
 	touch $@

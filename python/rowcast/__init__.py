@@ -1,5 +1,6 @@
 """CSV, JSON Lines and libsvm to batches of tensors, fast and exact."""
 
+from rowcast import _core
 from rowcast._decode import decode
 from rowcast._errors import DecodeError
 from rowcast._fields import Digits, Hash, List, Lookup, Number, Pairs, Text, Time, Vocab
@@ -9,6 +10,8 @@ from rowcast._read import infer, read, table
 from rowcast._reader import Reader
 from rowcast._schema import Schema
 from rowcast._vocabulary import vocabularies, vocabulary
+
+__version__ = _core.version
 
 __all__ = [
     "DecodeError",

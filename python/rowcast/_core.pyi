@@ -9,6 +9,8 @@ from rowcast._outputs import Batch
 _Described: TypeAlias = list[tuple[str, str, list[int], bool, str]]
 _Tick: TypeAlias = Callable[[], None] | None
 
+version: str
+
 class OnError(enum.Enum):
     RAISE = 0
     SKIP = 1

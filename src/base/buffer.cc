@@ -16,6 +16,9 @@
 namespace rowcast {
 namespace {
 
+// MADV_POPULATE_WRITE, which glibc names only from 2.35. An older kernel refuses it, harmlessly.
+constexpr int kPopulateWrite = 23;
+
 constexpr size_t kSmallest = 256;
 constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kLargestPooled = size_t{40} << 20;
@@ -170,7 +173,7 @@ void Buffer::fault_ahead(size_t begin, size_t end) const {
   constexpr size_t kAhead = kHugePage;
   const size_t first = (begin + kAhead + kHugePage - 1) / kHugePage * kHugePage;
   for (size_t page = first; page < std::min(end + kAhead, capacity_); page += kHugePage) {
-    madvise(data_ + page, 1, MADV_POPULATE_WRITE);
+    madvise(data_ + page, 1, kPopulateWrite);
   }
 }
 

@@ -40,6 +40,7 @@ NB_MODULE(_core, module) {
       .value("RAISE", OnError::raise)
       .value("SKIP", OnError::skip)
       .value("MASK", OnError::mask);
+  module.attr("version") = ROWCAST_VERSION;
   module.def("simd_target", simd_target);
   module.def("serial_seconds",
              [] { return std::chrono::duration<double>(Executor::serial_time()).count(); });

@@ -138,9 +138,7 @@ def _schema_for(inputs: _core.Files, path: str | None, dialect: dict[str, Any]) 
 
 def _show_version(context: click.Context, _option: object, wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        click.echo(f"rowcast {version('rowcast')} (SIMD target: {_core.simd_target()})")
+        click.echo(f"rowcast {rc.__version__} (SIMD target: {_core.simd_target()})")
         context.exit()
 
 
