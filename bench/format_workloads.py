@@ -18,7 +18,7 @@ def tokens(rng: Rng, rows: int) -> Iterator[str]:
 
 
 def events(rng: Rng, rows: int) -> Iterator[str]:
-    """A click log: two ids, eight numbers, an object that is not wanted, and a key that may lack."""
+    """A click log: two ids, eight numbers, an object that is not wanted, and an absent key."""
     for _ in range(rows):
         row: dict[str, object] = {
             "user": f"u{rng.zipf(1.2) % 10**7}",

@@ -1,4 +1,4 @@
-"""From a first look to a model: tables, inferred schemas, hexadecimal ids, times and vocabularies."""
+"""From a first look to a model: tables, inferred schemas, hex ids, times and vocabularies."""
 
 import statistics
 from datetime import datetime, timedelta

@@ -27,3 +27,5 @@ endif()
 
 add_executable(plan_epoch EXCLUDE_FROM_ALL ../bench/plan_epoch.cc)
 target_link_libraries(plan_epoch PRIVATE rowcast_core)
+add_executable(time_kernels EXCLUDE_FROM_ALL ../bench/kernels.cc)
+target_link_libraries(time_kernels PRIVATE rowcast_core)

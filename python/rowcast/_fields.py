@@ -381,7 +381,7 @@ def field_from_json(stored: dict[str, Any], held: Mapping[str, _core.Words]) -> 
     options = {name: read(name, value) for name, value in options.items()}
     if kind == "lookup":
         options["mapping"] = dict(zip(options.pop("words"), options.pop("values"), strict=True))
-    field = _KINDS[kind](columns, **options)
+    field: Any = _KINDS[kind](columns, **options)
     if as_list is None:
         return field  # type: ignore[no-any-return]
     if "pairs" in as_list:

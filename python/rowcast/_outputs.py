@@ -50,7 +50,8 @@ class Sparse(NamedTuple):
         width = most + 1 if width is None else width
         if least < 0 or most >= width:
             raise ValueError(
-                f"the indices run from {least} to {most}, and width is {width}; they are taken as written"
+                f"the indices run from {least} to {most}, and width is {width}; "
+                "they are taken as written"
             )
         return scipy.sparse.csr_matrix((values, indices, splits), (len(splits) - 1, width))
 

@@ -42,7 +42,7 @@ def read(
 
 
 class Table:
-    """Arrow columns, for `pl.DataFrame(table)`, `pa.table(table)` and DuckDB, any number of times."""
+    """Arrow columns, for `pl.DataFrame(table)`, `pa.table(table)` and DuckDB. Reusable."""
 
     def __init__(self, native: _core.Table) -> None:
         self._native = native

@@ -63,6 +63,7 @@ def _doubt_start(start: Iterable[Any], is_file: bool) -> None:
         is_file and first[:1] == ["[UNK]"]
     ):
         warn(
-            "this vocabulary starts with Keras' mask token, or is a file that starts with [UNK], so "
-            "its ids may differ from StringLookup's by one; give the words alone, or use rc.Lookup"
+            "this vocabulary starts with Keras' mask token, or is a file that starts with [UNK], "
+            "so its ids may differ from StringLookup's by one; "
+            "give the words alone, or use rc.Lookup"
         )

@@ -180,7 +180,7 @@ SchemaData ColumnChoice::for_widening() const {
         {.is_fixed = is_fixed, .is_undecided = !is_fixed && evidence.has_only_missing_words()});
   }
   make_names_unique(data.fields, 0);
-  if (inference_.has_nulls) list_nulls(data);
+  if (inference_.has_nulls) adapt_to_table(data);
   return data;
 }
 

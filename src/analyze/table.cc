@@ -8,20 +8,15 @@
 #include "base/cores.h"
 #include "base/executor.h"
 #include "base/text.h"
-#include "decode/convert/converter.h"
+#include "decode/convert/text_view.h"
 #include "schema/dtype.h"
 
 namespace rowcast {
 namespace {
 
-// In the order of DType. Text is Arrow's view type, which is as large as a string_view.
+// In the order of DType.
 constexpr std::array<const char*, 14> kFormats = {"e", "f", "g", "c", "s", "i",  "l",
                                                   "C", "S", "I", "L", "b", "vu", "vz"};
-
-// A view is the size, and then the text if it is this short; or else four bytes of it, the number
-// of its buffer and its offset there.
-constexpr size_t kLongestInline = 12;
-static_assert(sizeof(std::string_view) == 16);
 
 template <class T>
 T* add_buffer(TableColumn& column, size_t place, std::vector<T> values) {
@@ -40,40 +35,37 @@ void set_validity(TableColumn& column, std::vector<uint64_t> is_null) {
   if (column.null_count != 0) add_buffer(column, 0, std::move(is_null));
 }
 
-// Each run of texts that lie side by side becomes one buffer. An empty cell is missing.
-void make_views(TableColumn& column, void* data, bool has_nulls) {
+// Each run of long texts that lie side by side becomes one buffer. An empty cell is missing.
+void number_buffers(TableColumn& column, TextView* views, bool has_nulls) {
   std::vector<uint64_t> is_null(column.length / 64 + 1);
   std::vector<int64_t> sizes;
-  const char* run = nullptr;
-  const char* run_end = nullptr;
-  for (size_t i = 0; i < column.length; ++i) {
-    char* place = static_cast<char*>(data) + i * sizeof(std::string_view);
-    std::string_view text;
-    std::memcpy(&text, place, sizeof text);
-    const size_t size = text.size();
-    is_null[i / 64] |= uint64_t{size == 0 && text.data() != kEmptyString.data()} << i % 64;
-    if (run != nullptr && (text.begin() != run_end || run_end - run > INT32_MAX / 2)) run = nullptr;
-    run_end = text.end();
-    std::array<uint64_t, 2> words{};
-    // An arena lets these bytes be read whatever the size.
-    if (text.begin() != nullptr) std::memcpy(words.data(), text.begin(), sizeof words);
-    const auto first_bytes = [](uint64_t word, size_t count) {
-      return word & ~(UINT64_MAX << 4 * count << 4 * count);
-    };
-    const size_t low = std::min<size_t>(size, 8);
-    const uint64_t start = first_bytes(words[0], low);
-    words = {size | start << 32,
-             start >> 32 | first_bytes(words[1], std::min<size_t>(size - low, 4)) << 32};
-    if (size > kLongestInline) {
-      if (run == nullptr) {
-        run = text.begin();
-        column.buffers.push_back(run);
+  uint64_t run = 0;
+  uint64_t run_end = 0;
+  for (size_t first = 0; first < column.length; first += 64) {
+    uint64_t empty = 0;
+    uint64_t are_long = 0;
+    for (size_t i = std::min(first + 64, column.length); i-- != first;) {
+      empty = 2 * empty + (views[i].size == 0 ? 1 : 0);
+      are_long = 2 * are_long + (views[i].size > TextView::kLongestInline ? 1 : 0);
+    }
+    for (uint64_t left = empty; left != 0; left &= left - 1) {
+      if (TextView& view = views[first + std::countr_zero(left)]; view.rest == TextView::kWritten) {
+        view.rest = 0;
+        empty ^= left & (0 - left);
+      }
+    }
+    is_null[first / 64] = empty;
+    for (; are_long != 0; are_long &= are_long - 1) {
+      TextView& view = views[first + std::countr_zero(are_long)];
+      if (view.rest != run_end || run_end - run > INT32_MAX / 2) {
+        run = view.rest;
+        column.buffers.push_back(std::bit_cast<const void*>(run));
         sizes.push_back(0);
       }
-      words[1] = (sizes.size() - 1) | static_cast<uint64_t>(text.begin() - run) << 32;
-      sizes.back() = text.end() - run;
+      run_end = view.rest + view.size;
+      sizes.back() = static_cast<int64_t>(run_end - run);
+      view.rest = (sizes.size() - 1) | (view.rest - run) << 32;
     }
-    std::memcpy(place, words.data(), sizeof words);
   }
   // Some readers want a pointer even to no sizes.
   sizes.push_back(0);
@@ -87,7 +79,7 @@ TableColumn values_of(const Array& array, DType dtype, bool is_list) {
                      .length = array.size,
                      .buffers = {nullptr, array.data.get()},
                      .memory = {array.data}};
-  if (is_string(dtype)) make_views(column, array.data.get(), !is_list);
+  if (is_string(dtype)) number_buffers(column, static_cast<TextView*>(array.data.get()), !is_list);
   if (dtype == DType::boolean) {
     uint8_t* bits = add_buffer(column, 1, std::vector<uint8_t>(array.size / 8 + 1));
     for (size_t i = 0; i < array.size; ++i)
@@ -162,7 +154,7 @@ std::shared_ptr<const TableColumn> read_table(const Inputs& inputs, const Schema
   Batch batch;
   if (schema != nullptr) {
     SchemaData data = *SchemaData::of(*schema);
-    list_nulls(data);
+    adapt_to_table(data);
     batch = read_whole(inputs, SchemaData::make(std::move(data)), options, remarks);
   } else {
     inference.has_nulls = true;

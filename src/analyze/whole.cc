@@ -132,7 +132,7 @@ Batch read_inferring(const Inputs& inputs, const Inference& inference, FileSetOp
     // Which columns are features is known only once every cell has been seen.
     const Schema schema = infer_from_everything(inputs, inference, options);
     SchemaData data = *SchemaData::of(schema);
-    if (inference.has_nulls) list_nulls(data);
+    if (inference.has_nulls) adapt_to_table(data);
     return read_whole(inputs, SchemaData::make(std::move(data)), options, remarks, sink);
   }
   Batch batch;

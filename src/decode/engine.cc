@@ -26,7 +26,7 @@ constexpr size_t kLargestCached = size_t{4} << 20;
 // The number kernels decline such words, and the plain path notes the first.
 bool may_have_missing_words(const Group& group, const Tuning& tuning, const Kernels* kernels) {
   const Field& field = *group.field;
-  return kernels == nullptr || field.na || field.kind != Field::Kind::number || field.base != 10 ||
+  return kernels == nullptr || field.na || field.kind != Field::Kind::number ||
          !tuning.missing_word.empty();
 }
 
@@ -207,25 +207,28 @@ void Engine::add_misfit(uint32_t field, size_t row, std::string_view cell) {
 
 void Engine::list_nulls(const Group& group, const Cells& cells, const Tuning& tuning) {
   const bool with_words = may_have_missing_words(group, tuning, kernels_);
-  uint32_t any_empty = 0;
-  for (size_t i = 0; i < cells.count; ++i) any_empty |= cells.end[i] - cells.before[i] == 1 ? 1 : 0;
-  if (any_empty == 0 && !with_words) return;
-  to_->nulls.resize(plan_->outputs.size());
-  const size_t per_field = group.width / group.fields.size();
-  for (size_t field = 0; field < group.fields.size(); ++field) {
-    std::vector<uint64_t>& nulls = to_->nulls[group.fields[field]];
-    size_t count = nulls.size();
-    nulls.resize(count + tile_.rows() * per_field);
-    for (size_t row = 0; row < tile_.rows(); ++row) {
-      for (size_t i = 0; i < per_field; ++i) {
-        const std::string_view cell = cells[row * group.width + field + i];
-        nulls[count] = (row_ + row) * per_field + i;
-        count +=
-            (with_words ? is_missing_number(cell, group, plan_->grammar()) : cell.empty()) ? 1 : 0;
-      }
+  constexpr uint32_t kStretch = 32;
+  uint32_t* const missing = room_for(missing_, cells.count);
+  size_t count = 0;
+  for (uint32_t first = 0; first < cells.count; first += kStretch) {
+    const uint32_t* const before = cells.before + first;
+    const uint32_t* const end = cells.end + first;
+    uint32_t may_have_any = with_words ? 1 : 0;
+    for (size_t i = 0; i < kStretch; ++i) may_have_any |= end[i] - before[i] == 1 ? 1 : 0;
+    for (uint32_t i = first;
+         may_have_any != 0 && i < std::min<size_t>(first + kStretch, cells.count); ++i) {
+      missing[count] = i;
+      count +=
+          (with_words ? is_missing_number(cells[i], group, plan_->grammar()) : cells[i].empty())
+              ? 1
+              : 0;
     }
-    nulls.resize(count);
   }
+  if (count != 0) to_->nulls.resize(plan_->outputs.size());
+  const auto fields = static_cast<uint32_t>(group.fields.size());
+  const size_t first_place = row_ * (group.width / fields);
+  for (const uint32_t cell : std::span(missing, count))
+    to_->nulls[group.fields[cell % fields]].push_back(first_place + cell / fields);
 }
 
 void Engine::find_values_of_undecided(const Group& group, const Cells& cells) {

@@ -93,6 +93,7 @@ class Engine {
   LineList lines_;
   Lookahead lookahead_;
   std::vector<uint8_t> bad_;
+  std::vector<uint32_t> missing_;
   Converter converter_;
   ListSplitter lists_;
   PairSplitter pairs_;

@@ -51,8 +51,11 @@ void Engine::convert_lists(const Group& group, const Cells& cells, Converter::Jo
   auto* hashes = reinterpret_cast<uint64_t*>(items);
 
   const auto* pad = list.pad ? std::get_if<std::string>(&*list.pad) : nullptr;
-  const std::string_view text_pad = pad != nullptr ? to_->text.copy(*pad) : std::string_view();
-  const void* padding = is_string(field.dtype) ? static_cast<const void*>(&text_pad) : &group.pad;
+  const std::string_view text_pad = to_->text.copy(pad != nullptr ? *pad : std::string_view());
+  const TextView view_pad = TextView::of(text_pad, text_pad.begin());
+  const void* padding = group.treatment.makes_views ? &view_pad
+                        : is_string(field.dtype)    ? static_cast<const void*>(&text_pad)
+                                                    : &group.pad;
   char* out = values_of(group, tile_.rows());
   for (size_t i = 0, start = 0; i < cells.count; start = list_ends_[i++]) {
     const size_t count = list_ends_[i] - start;

@@ -2,9 +2,9 @@
 // error: the plain path does both for what is declined.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -68,12 +68,12 @@ struct NumberRules {
   uint64_t fill = 0;
 };
 
-/// Writes a value for every cell, lists the cells whose value is not proven, and returns how many.
+/// Writes the value of each cell that it proves, lists the others, and returns how many.
 using NumberKernel = size_t (*)(const Cells& cells, const NumberRules& rules, void* out,
                                 uint32_t* declined);
 
 /// Kernels from the quickest to the most general.
-using Ladder = std::array<NumberKernel, 5>;
+using Ladder = std::span<const NumberKernel>;
 
 struct Kernels {
   std::string_view name;
@@ -81,8 +81,8 @@ struct Kernels {
   /// Lists the delimiters outside quotes in [begin, end). With quoting, the last byte must be one.
   /// `doubled` gets a word for each 64 bytes, which marks the second of each doubled quote.
   DelimiterScan (*find_delimiters)(const char* text, uint32_t begin, uint32_t end,
-                                   const Syntax& syntax, bool refuse_line_ends, uint32_t* found,
-                                   uint64_t* doubled);
+                                   const Syntax& syntax, bool refuse_line_ends, size_t expected,
+                                   uint32_t* found, uint64_t* doubled);
   /// The same for any syntax. It lists where each cell starts and ends, with its quotes, and marks
   /// the escapes too. The text must end with a delimiter.
   CellScan (*find_cells)(const char* text, uint32_t begin, uint32_t end, const Syntax& syntax,
@@ -115,7 +115,7 @@ struct Kernels {
   /// Returns about how many were.
   size_t (*blank_word)(const Cells& cells, std::string_view word, uint32_t* before);
 
-  Ladder float32, float64, int32, int64;
+  Ladder float32, float64, int32, int64, hex_int64, hex_uint64;
 
   /// Converts up to `count` digits that are each followed by `delimiter`, and returns how many
   /// were. Reads no more than 2 * count bytes, so the text needs no padding.

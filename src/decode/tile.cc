@@ -141,8 +141,9 @@ bool Tile::index_all_rows() {
   const Syntax& syntax = plan_->shape.syntax;
   uint32_t* ends = delimiters_.data() + 1;
   ends[-1] = 0;
-  const DelimiterScan scan = kernels_->find_delimiters(
-      text(), 1, size_, syntax, is_tensorflow(plan_->grammar()), ends, doubled_.data());
+  const DelimiterScan scan =
+      kernels_->find_delimiters(text(), 1, size_, syntax, is_tensorflow(plan_->grammar()),
+                                rows() * width_, ends, doubled_.data());
   if (scan.irregular || scan.count != rows() * width_) return false;
   for (size_t row = 0; row < rows(); ++row) {
     if (ends[(row + 1) * width_ - 1] != row_ends_[row]) return false;
@@ -162,7 +163,7 @@ bool Tile::index_row(size_t row) {
   delimiters_[0] = row_start(row) - 1;
   const DelimiterScan scan = kernels_->find_delimiters(
       text(), row_start(row), row_ends_[row] + 1, plan_->shape.syntax,
-      is_tensorflow(plan_->grammar()), delimiters_.data() + 1, doubled_.data());
+      is_tensorflow(plan_->grammar()), width_, delimiters_.data() + 1, doubled_.data());
   if (scan.irregular || !plan_->allows_width(scan.count, width_)) return false;
   if (scan.escaped) {
     kernels_->drop_bytes(text(), row_start(row), row_ends_[row] + 1, doubled_.data(),
@@ -206,17 +207,31 @@ void Tile::unwrap(const uint32_t* delimiters, size_t count, bool any_quoted, siz
     std::copy_n(delimiters, count, before);
     std::copy_n(delimiters + 1, count, end);
   }
-  for (size_t i = 0; syntax.trim && i < count; ++i) {
-    if (before[i] != delimiters[i]) continue;
-    // The delimiter is never padding, so it stops the first loop.
-    while (syntax.is_padding(all[before[i] + 1])) ++before[i];
-    while (end[i] > before[i] + 1 && syntax.is_padding(all[end[i] - 1])) --end[i];
+  if (!syntax.trim) return;
+  // The delimiter is never padding, so it stops the first loop.
+  const char space = syntax.is_padding(' ') ? ' ' : '\t';
+  const char tab = syntax.is_padding('\t') ? '\t' : ' ';
+  const auto is_padding = [=](char c) { return (int{c == space} | int{c == tab}) != 0; };
+  for (size_t i = 0; i < count; ++i) {
+    uint32_t start = before[i] + 1;
+    if (start != delimiters[i] + 1) continue;
+    while (is_padding(all[start])) ++start;
+    before[i] = start - 1;
+    while (is_padding(all[end[i] - 1]) && end[i] > start) --end[i];
   }
 }
 
 Cells Tile::select(std::span<const Run> runs, uint32_t count) {
   if (runs.size() == 1 && count == width_) return all_;
   selected_.make_room(rows() * count);
+  if (count == 1) {
+    uint32_t* const before = selected_.before.data();
+    uint32_t* const end = selected_.end.data();
+    const Cells all = all_;
+    for (size_t row = 0, at = runs[0].first, step = width_; at < all.count; ++row, at += step)
+      std::tie(before[row], end[row]) = std::pair(all.before[at], all.end[at]);
+    return selected_.cells(text(), rows());
+  }
   const auto copy = [&](const uint32_t* from, uint32_t* to) {
     if (kernels_ != nullptr && (runs.size() < 4 || count >= 8 * runs.size())) {
       for (const Run& run : runs) {

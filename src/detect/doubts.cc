@@ -237,7 +237,14 @@ bool joins_rows(std::string_view record, const RecordShape& shape,
   if (end == std::string_view::npos || shape.width < 2) return false;
   // Those who write commas mostly quote well, and prose has commas of its own.
   if (numbers.empty() && shape.syntax.delimiter == ',') return false;
-  // Most quoted line ends are ruled out by their last line, which lacks the cells in front.
+  // Prose goes on with a word, where a row would start with a number.
+  if (!numbers.empty() && numbers[0] == 0 && shape.syntax.is_usual()) {
+    const std::string_view rest = record.substr(end + 1);
+    if (kind_of_cell(strip_spaces(rest.substr(0, rest.find(shape.syntax.delimiter)))) >
+        CellKind::value)
+      return false;
+  }
+  // Most other quoted line ends are ruled out by their last line, which lacks the cells in front.
   if (!shape.syntax.spaced && static_cast<size_t>(std::ranges::count(
                                   record.substr(record.rfind('\n')), shape.syntax.delimiter)) +
                                       1 <

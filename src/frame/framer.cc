@@ -74,8 +74,8 @@ class Framer {
     return last_ || !scan.complete || base + size < text_.size();
   }
 
-  // Frames one-line records that end with LF and whose first byte shows that they are to be kept.
-  // Returns how many.
+  // Frames one-line records that end with LF or CRLF and whose start shows that they are to be
+  // kept. Returns how many of the ends they have.
   size_t frame_usual(std::span<const uint32_t> ends, size_t base) {
     const char* const text = text_.data();
     const char delimiter = syntax_.delimiter;
@@ -83,17 +83,26 @@ class Framer {
     const char comment = framing_.comment.empty() ? ' ' : framing_.comment[0];
     size_t at = at_;
     uint64_t line = line_;
-    for (const uint32_t offset : ends) {
-      const size_t end = base + offset;
-      if (offset >= kQuotedLineEnd || end <= at || text[end] != '\n') break;
+    size_t used = 0;
+    while (used < ends.size()) {
+      const size_t end = base + ends[used];
+      if (ends[used] >= kQuotedLineEnd || end <= at) break;
+      const bool has_return = text[end] == '\r';
+      if (has_return && (used + 1 == ends.size() || text[end + 1] != '\n')) break;
       const char first = text[at];
-      if (first <= ' ' || first == delimiter || first == quote || first == comment) break;
+      const bool may_be_empty = (int{first == quote} & int{text[at + 1] == quote}) != 0;
+      if (static_cast<uint8_t>(first) <= ' ' || first == delimiter || may_be_empty ||
+          first == comment)
+        break;
       records_.text.emplace_back(text + at, end - at);
       records_.lines.push_back(line++);
-      at = end + 1;
+      const size_t size = has_return ? 2 : 1;
+      at = end + size;
+      used += size;
     }
     at_ = at;
-    return line - std::exchange(line_, line);
+    line_ = line;
+    return used;
   }
 
   [[nodiscard]] size_t next_quote(size_t at) const {

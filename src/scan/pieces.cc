@@ -38,8 +38,12 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       const bool doubts_quotes = std::exchange(to.had_quotes, false) &&
                                  !plan.schema->dialect.quote && !is_tensorflow(plan.grammar());
       for (size_t i = 0; doubts_quotes && i < records.size(); ++i) {
-        if (!joins_rows(records[i], plan.shape, plan.numbers)) continue;
-        const FileLayout& file = chunk.file(record_at(at + i));
+        const size_t record = record_at(at + i);
+        const auto& lines = chunk.records.lines;
+        const bool is_one_line = chunk.files.size() == 1 && record + 1 < lines.size() &&
+                                 lines[record + 1] == lines[record] + 1;
+        if (is_one_line || !joins_rows(records[i], plan.shape, plan.numbers)) continue;
+        const FileLayout& file = chunk.file(record);
         file.notices->post(file.index, file.name,
                            joined_rows_notice(place_of(first_row + i).line, records[i]));
         break;

@@ -217,10 +217,11 @@ Schema SchemaData::make(SchemaData data) {
   return Schema(std::make_shared<const SchemaData>(std::move(data)));
 }
 
-void list_nulls(SchemaData& schema) {
+void adapt_to_table(SchemaData& schema) {
   schema.treatments.resize(schema.fields.size());
   for (size_t i = 0; i < schema.fields.size(); ++i) {
     Field& field = schema.fields[i];
+    schema.treatments[i].makes_views = field.kind == Kind::text;
     const auto* fill = field.default_value ? std::get_if<double>(&*field.default_value) : nullptr;
     const bool is_filled =
         !field.defaults.empty() || (field.default_value && (fill == nullptr || !std::isnan(*fill)));

@@ -66,6 +66,7 @@ struct Treatment {
   /// It is text only because it has shown nothing but words such as "NA". Any other is a misfit.
   bool is_undecided = false;
   bool lists_nulls = false;  ///< In Destination::nulls.
+  bool makes_views = false;  ///< Its text is a TextView, and no string_view.
 
   auto operator<=>(const Treatment&) const = default;
 };
@@ -112,8 +113,9 @@ Tables large_tables(const SchemaData& schema);
 /// Of its whole JSON. States store it.
 uint64_t fingerprint_of(const SchemaData& schema);
 
-/// For a table: a missing Number or Time is a null, unless its field has a default other than NaN.
-void list_nulls(SchemaData& schema);
+/// Text becomes views. A missing Number or Time is a null, unless its field has a default other
+/// than NaN.
+void adapt_to_table(SchemaData& schema);
 
 /// The position of a field in its schema. Throws if there is none of that name.
 size_t find_field(const SchemaData& schema, std::string_view name);

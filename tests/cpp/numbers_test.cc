@@ -123,6 +123,37 @@ TEST(Numbers, MidpointsRoundToTheRightSide) {
   check_cells(doubles, DType::float64);
 }
 
+TEST(Numbers, ColumnsInOneScientificFormat) {
+  Cases cases(5);
+  for (int precision = 0; precision < 28; ++precision) {
+    std::vector<std::string> cells;
+    for (int i = 0; i < 400; ++i) {
+      const auto low = std::bit_cast<float>(static_cast<uint32_t>(cases.bits()) & 0xFF7FFFFF);
+      const long double high = i % 2 == 0 ? low : std::nextafter(low, INFINITY);
+      std::string& cell = cells.emplace_back(printed("%.*Le", precision, (low + high) / 2));
+      const size_t at = cases.below(cell.size());
+      if (i % 5 == 4) cell.replace(at, 1, cases.pick({"0", "-", "+", ".", "e", ":", "/", ""}));
+      for (size_t zeroed = 0; i % 7 == 6 && zeroed < at; ++zeroed)
+        cell[zeroed] = is_digit(cell[zeroed]) ? '0' : cell[zeroed];
+    }
+    check_cells(cells, DType::float32, precision % 2 == 0);
+  }
+}
+
+TEST(Numbers, ShortDecimalsWithAPointAnywhere) {
+  Cases cases(6);
+  std::vector<std::string> cells(30'000);
+  for (std::string& cell : cells) {
+    cell = std::string(cases.below(4), '0') +
+           cases.digits(1 + cases.below(cases.below(9) == 0 ? 11 : 7));
+    for (int mark = 0; mark < (cases.below(40) == 0 ? 3 : 1); ++mark)
+      cell.insert(cases.below(cell.size() + 1), cases.pick({".", ".", ""}));
+    cell.insert(cases.below(40) == 0 ? cases.below(cell.size()) : 0, cases.pick({"", "-"}));
+  }
+  for (const DType dtype : {DType::float32, DType::float64, DType::int32, DType::int64})
+    check_cells(cells, dtype);
+}
+
 TEST(Numbers, EveryLengthAtEveryAlignment) {
   Cases cases(3);
   for (const DType dtype : {DType::float32, DType::float64, DType::int64}) {
@@ -148,8 +179,10 @@ TEST(Numbers, KernelsProveTheCellsThatTheyAreFor) {
   const std::vector<std::vector<std::string>> by_rung = {
       {"0", "255", "17", "9"},
       {"-0.635", "12345678", ".5", "-7"},
+      {"-0.635", "123456789", ".5", "-7", "-0.000123456"},
       {"-0.00123456", "1234567.890123"},
       {"0.30000000000000004", "-123456789012345678"},
+      {"-1.234567890123456789e+00", "0.000000000000000000e+00", "9.876543210987654321e-30"},
       {"-1.234567890123456789e+00", "1E-5", "6.02e23", "7"}};
   const Schema schema({{.name = "x", .columns = Column(0)}});
   const Plan plan(SchemaData::of(schema), {.width = 1});
@@ -163,9 +196,9 @@ TEST(Numbers, KernelsProveTheCellsThatTheyAreFor) {
       std::vector<double> out(100);
       std::vector<uint32_t> declined(100);
       for (const Ladder* ladder : {&kernels->float32, &kernels->float64}) {
-        EXPECT_EQ(
-            (*ladder)[rung](tile.select(plan.groups[0].runs, 1), {}, out.data(), declined.data()),
-            0)
+        EXPECT_EQ((*ladder)[std::min(rung, ladder->size() - 1)](tile.select(plan.groups[0].runs, 1),
+                                                                {}, out.data(), declined.data()),
+                  0)
             << kernels->name << " rung " << rung;
       }
     }

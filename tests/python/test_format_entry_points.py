@@ -93,16 +93,16 @@ def test_exports(write, format, tmp_path):
 def test_the_command_line(write, format, tmp_path):
     path, schema = write("\n".join(LINES[format])), write(SCHEMA.to_json())
 
-    def rowcast(*arguments):
+    def command(*arguments):
         return run(sys.executable, "-m", "rowcast", *arguments, path).stdout
 
     assert (
-        "2:0.5 3:1.5" in (head := rowcast("head", "--schema", schema))
+        "2:0.5 3:1.5" in (head := command("head", "--schema", schema))
         and f"--format {format}" in head
     )
-    report = json.loads(rowcast("check", "--json", "--schema", schema, "--format", format))
+    report = json.loads(command("check", "--json", "--schema", schema, "--format", format))
     assert (report["rows"], report["fields"]["x"]["max"]) == (3000, 2.5)
-    assert rc.Schema.from_json(rowcast("infer", "--columns", "label")).format == format
-    rowcast("convert", "--schema", schema, "-o", tmp_path / "out")
+    assert rc.Schema.from_json(command("infer", "--columns", "label")).format == format
+    command("convert", "--schema", schema, "-o", tmp_path / "out")
     parts = (np.load(tmp_path / "out" / f"x{part}.npy") for part in (".indices", "", ".row_splits"))
     assert rc.Sparse(*parts).to_list() == ROWS

@@ -61,7 +61,8 @@ class _FieldWriter:
     def file_names(output: Output) -> list[str]:
         if output.ragged and output.dims:
             raise ValueError(
-                f"convert cannot write {output.name!r}, a ragged list of several columns; make a field for each"
+                f"convert cannot write {output.name!r}, a ragged list of several columns; "
+                "make a field for each"
             )
         parts = ["", ".row_splits", ".indices"][: 1 + output.ragged + bool(output.index_dtype)]
         return [f"{file_stem(output.name)}{part}.npy" for part in parts]

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "base/text.h"
-#include "decode/convert/hex.h"
 #include "decode/scalar/numbers.h"
 #include "decode/scalar/times.h"
 
@@ -45,11 +44,7 @@ std::span<const uint32_t> Converter::convert(const Cells& cells, const Job& job,
   failed_.clear();
   switch (job.group.field->kind) {
     case Field::Kind::number:
-      if (job.group.field->base == 16) {
-        convert_hex(cells, job.group, job.plan, out, failed_);
-      } else {
-        numbers_.convert(cells, job.group, job.plan, job.kernels, job.tuning, out, failed_);
-      }
+      numbers_.convert(cells, job.group, job.plan, job.kernels, job.tuning, out, failed_);
       if (!job.group.fills.empty()) fill_by_column(cells, job, out);
       break;
     case Field::Kind::time:
@@ -62,7 +57,9 @@ std::span<const uint32_t> Converter::convert(const Cells& cells, const Job& job,
       convert_digits(cells, job, out);
       break;
     case Field::Kind::text:
-      convert_text(cells, job, reinterpret_cast<std::string_view*>(out));
+      job.group.treatment.makes_views
+          ? convert_views(cells, job, reinterpret_cast<TextView*>(out))
+          : convert_text(cells, job, reinterpret_cast<std::string_view*>(out));
       break;
     case Field::Kind::hash:
       hash_cells(cells, job.kernels, reinterpret_cast<uint64_t*>(out));
@@ -119,8 +116,29 @@ void Converter::convert_text(const Cells& cells, const Job& job, std::string_vie
       failed_.push_back(i);
     }
   }
+}
+
+void Converter::convert_views(const Cells& cells, const Job& job, TextView* out) {
+  const Cells own = cells;
+  uint32_t long_bytes = 0;
+  for (size_t i = 0; i < own.count; ++i) {
+    const uint32_t size = own.end[i] - own.before[i] - 1;
+    long_bytes += size > TextView::kLongestInline ? size : 0;
+  }
+  char* next = job.arena.allocate(long_bytes);
+  for (size_t i = 0; long_bytes == 0 && i < own.count; ++i) out[i] = TextView::of(own[i], nullptr);
+  for (size_t i = 0; long_bytes != 0 && i < own.count; ++i) {
+    const std::string_view cell = own[i];
+    out[i] = TextView::of(cell, next);
+    std::memcpy(next, cell.data(), Arena::kSlack / 2);
+    if (cell.size() > Arena::kSlack / 2) std::memcpy(next, cell.data(), cell.size());
+    next += cell.size() & (0 - size_t{cell.size() > TextView::kLongestInline});
+  }
+  for (uint32_t i = 0; !job.known_utf8 && i < own.count; ++i) {
+    if (!is_valid_text(own[i], *job.group.field, job.plan.grammar())) failed_.push_back(i);
+  }
   for (size_t i = 0; job.plan.format() == Format::jsonl && i < own.count; ++i) {
-    if (out[i].empty() && own.text[own.before[i]] == '"') out[i] = {kEmptyString.data(), 0};
+    if (own[i].empty() && own.text[own.before[i]] == '"') out[i].rest = TextView::kWritten;
   }
 }
 

@@ -1,21 +1,18 @@
 // From a flat list of one group's cells to a flat array of values, for every kind of field.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "base/buffer.h"
 #include "decode/convert/number_converter.h"
+#include "decode/convert/text_view.h"
 
 namespace rowcast {
 
 /// Quicker than `is_missing` where most cells are numbers.
 bool is_missing_number(std::string_view cell, const Group& group, Grammar grammar);
-
-/// What the value of a Text cell points to if JSON has "", where null or nothing would be missing.
-inline constexpr std::array<char, Arena::kSlack> kEmptyString{};
 
 /// Whether a Text cell has a value.
 bool is_valid_text(std::string_view cell, const Field& field, Grammar grammar);
@@ -43,6 +40,7 @@ class Converter {
  private:
   void convert_digits(const Cells& cells, const Job& job, char* out);
   void convert_text(const Cells& cells, const Job& job, std::string_view* out);
+  void convert_views(const Cells& cells, const Job& job, TextView* out);
   void convert_times(const Cells& cells, const Job& job, int64_t* out);
   void look_up(const Cells& cells, const Job& job, uint64_t* out);
   void look_up_values(const Cells& cells, const Job& job, char* out);

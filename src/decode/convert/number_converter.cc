@@ -17,16 +17,19 @@ constexpr size_t kDeclinedShare = 16;
 constexpr size_t kMissingShare = 128;
 
 // The type that the kernels write for a field's.
-DType lane_type(DType dtype) {
+DType lane_type(const Field& field) {
+  const DType dtype = field.dtype;
+  if (field.base == 16) return dtype == DType::uint64 ? dtype : DType::int64;
   if (is_float(dtype)) return dtype == DType::float64 ? DType::float64 : DType::float32;
   return size_of(dtype) == 8 || dtype == DType::uint32 ? DType::int64 : DType::int32;
 }
 
-std::span<const NumberKernel> ladder_for(const Kernels& kernels, DType lanes, Grammar grammar) {
+Ladder ladder_for(const Kernels& kernels, DType lanes, uint32_t base, Grammar grammar) {
+  if (base == 16) return lanes == DType::int64 ? kernels.hex_int64 : kernels.hex_uint64;
   if (is_float(lanes)) return lanes == DType::float32 ? kernels.float32 : kernels.float64;
   const Ladder& ladder = lanes == DType::int32 ? kernels.int32 : kernels.int64;
   // The last rung takes "260.0" for an integer.
-  return std::span(ladder).first(ladder.size() - (grammar == Grammar::standard ? 0 : 1));
+  return ladder.first(ladder.size() - (grammar == Grammar::standard ? 0 : 1));
 }
 
 template <class Wide, class Narrow>
@@ -57,13 +60,17 @@ uint32_t* narrow_floats(const void* from, size_t count, char* to, uint32_t* unfi
 }
 
 // Lists in `unfit` the values that the plain path must judge.
-uint32_t* narrow(const void* from, size_t count, DType dtype, char* to, uint32_t* unfit) {
+uint32_t* narrow(const void* from, DType lanes, size_t count, DType dtype, char* to,
+                 uint32_t* unfit) {
+  const bool is_wide = lanes == DType::int64;
   if (dtype == DType::float16) return narrow_floats(from, count, to, unfit);
   switch (size_of(dtype)) {
     case 1:
-      return narrow_integers<int32_t, uint8_t>(from, count, dtype, to, unfit);
+      return (is_wide ? narrow_integers<int64_t, uint8_t>
+                      : narrow_integers<int32_t, uint8_t>)(from, count, dtype, to, unfit);
     case 2:
-      return narrow_integers<int32_t, uint16_t>(from, count, dtype, to, unfit);
+      return (is_wide ? narrow_integers<int64_t, uint16_t>
+                      : narrow_integers<int32_t, uint16_t>)(from, count, dtype, to, unfit);
     case 4:
       return narrow_integers<int64_t, uint32_t>(from, count, dtype, to, unfit);
     default:
@@ -97,7 +104,7 @@ void NumberConverter::convert(const Cells& cells, const Group& group, const Plan
     tuning.rung = static_cast<uint8_t>(std::max(tuning.rung - 1, 0));
     tuning.tidy = false;
   }
-  const DType lanes = lane_type(field.dtype);
+  const DType lanes = lane_type(field);
   const bool direct = lanes == field.dtype;
   const std::optional<uint64_t> fill =
       direct || !group.fill
@@ -108,12 +115,14 @@ void NumberConverter::convert(const Cells& cells, const Group& group, const Plan
   char* values = direct ? out : reinterpret_cast<char*>(room_for(wide_values_, cells.count));
   room_for(declined_, 2 * cells.count);
   Cells ready = tuning.blanks_word ? blanked(cells, *kernels, tuning) : cells;
-  if (tuning.tidy || group.numeric_na) ready = tidied(ready, field, plan.grammar());
+  if (tuning.tidy || group.numeric_na || (field.base == 16 && field.na))
+    ready = tidied(ready, field, plan.grammar());
   ready.lookahead = cells.lookahead;
-  size_t count = climb(ready, ladder_for(*kernels, lanes, plan.grammar()), rules, size_of(lanes),
-                       tuning, values);
+  size_t count = climb(ready, ladder_for(*kernels, lanes, field.base, plan.grammar()), rules,
+                       size_of(lanes), tuning, values);
   if (!direct)
-    count = narrow(values, cells.count, field.dtype, out, &declined_[count]) - declined_.data();
+    count =
+        narrow(values, lanes, cells.count, field.dtype, out, &declined_[count]) - declined_.data();
 
   size_t untidy = 0;
   size_t words = 0;

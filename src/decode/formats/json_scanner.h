@@ -123,13 +123,14 @@ class JsonScanner {
 
   // In these two, a carry or a borrow starts only at a byte that is looked for, so the first is
   // right.
+  static uint64_t non_digits(const char* at) {
+    const uint64_t bytes = eight_bytes(at);
+    return (((bytes ^ kEach * '0') + kEach * (0x80 - 10)) | bytes) & kEach * 0x80;
+  }
+
   static char* skip_digits(char* at) {
-    for (;; at += 8) {
-      const uint64_t bytes = eight_bytes(at);
-      const uint64_t others =
-          (((bytes ^ kEach * '0') + kEach * (0x80 - 10)) | bytes) & kEach * 0x80;
-      if (others != 0) return at + __builtin_ctzll(others) / 8;
-    }
+    while (non_digits(at) == 0) at += 8;
+    return at + __builtin_ctzll(non_digits(at)) / 8;
   }
 
   char* closing_quote(char* at, bool& has_escapes) {
@@ -152,11 +153,18 @@ class JsonScanner {
   /// Null, with no fault, if there is none.
   static char* number(char* at) {
     char* const first = at + (*at == '-' ? 1 : 0);
-    char* end = skip_digits(first);
+    // Two words at once, so that the fraction need not wait for the place of the point.
+    constexpr uint64_t kGather = 0x0002040810204081;
+    const uint64_t stops =
+        (non_digits(at) * kGather >> 56 | non_digits(at + 8) * kGather >> 56 << 8) &
+        ~uint64_t{*at == '-'};
+    char* end = stops != 0 ? at + __builtin_ctzll(stops) : skip_digits(first);
     if ((int{end == first} | (int{*first == '0'} & int{end != first + 1})) != 0) return nullptr;
     if (*end == '.') {
       char* const fraction = end + 1;
-      if ((end = skip_digits(fraction)) == fraction) return nullptr;
+      const uint64_t later = stops & (stops - 1);
+      end = later != 0 ? at + __builtin_ctzll(later) : skip_digits(fraction);
+      if (end == fraction) return nullptr;
     }
     if ((*end | 0x20) != 'e') return end;
     char* const exponent = end + (end[1] == '-' || end[1] == '+' ? 2 : 1);

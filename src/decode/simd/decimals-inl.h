@@ -43,9 +43,9 @@ struct Mantissa {
   Mask64 valid;
 };
 
-template <int kWords, bool kPoint>
-HWY_INLINE Mantissa<kWords> read_mantissa(const char* text, const uint32_t* ends, V64 length,
-                                          const NumberRules& rules) {
+template <bool kPoint, int kWords>
+HWY_INLINE void read_mantissa(const char* text, const uint32_t* ends, V64 length,
+                              const NumberRules& rules, Mantissa<kWords>& mantissa) {
   Bytes words[kWords];
   const WordPair last = load_word_pairs(text - 16, ends);
   words[0] = hn::BitCast(d8, last.second);
@@ -71,7 +71,6 @@ HWY_INLINE Mantissa<kWords> read_mantissa(const char* text, const uint32_t* ends
     largest = hn::Max(largest, digits[w]);
   }
 
-  Mantissa<kWords> mantissa;
   mantissa.negative = hn::SumsOf8(signs);
   const V64 point = kPoint ? hn::SumsOf8(points) : hn::Zero(d64);
   mantissa.fraction_digits = hn::And(point, hn::Set(d64, kMark - 1));
@@ -101,7 +100,6 @@ HWY_INLINE Mantissa<kWords> read_mantissa(const char* text, const uint32_t* ends
     }
     mantissa.groups[w] = eight_digits(closed);
   }
-  return mantissa;
 }
 
 /// A lane's value as the bits of `T`, and whether it is proven.
@@ -175,11 +173,9 @@ HWY_INLINE NumberRules prepared(NumberRules rules) {
 }
 
 template <class T, int kWords>
-HWY_INLINE Converted convert(const char* text, const uint32_t* ends, V64 length, V64 power,
-                             const PowersOfTen& powers, const NumberRules& rules) {
-  constexpr bool kFloat = std::is_floating_point_v<T>;
-  const Mantissa<kWords> mantissa = read_mantissa<kWords, kFloat>(text, ends, length, rules);
-  if constexpr (kFloat) {
+HWY_INLINE Converted convert(const Mantissa<kWords>& mantissa, V64 power, const PowersOfTen& powers,
+                             const NumberRules& rules) {
+  if constexpr (std::is_floating_point_v<T>) {
     return to_float<T>(mantissa, power, powers, rules.lossless);
   } else {
     return to_integer<T>(mantissa);
@@ -194,15 +190,19 @@ size_t plain_decimals(const Cells& given, const NumberRules& given_rules, void* 
   const Cells cells = given;
   const NumberRules rules = prepared<T, kLossless>(given_rules);
   const PowersOfTen& powers = powers_of_ten();
-  const auto step = [&](size_t first, T* to) ROWCAST_INLINE {
-    const V64 length = load_lengths(cells.before + first, cells.end + first);
-    const Converted converted = convert<T, kWords>(cells.text, cells.end + first, length,
-                                                   hn::Set(d64, kLargestPower), powers, rules);
-    return store_converted(converted, length, rules, to);
+  Mantissa<kWords> mantissas[kSlots];
+  const auto length_at = [&](size_t first) ROWCAST_INLINE {
+    return load_lengths(cells.before + first, cells.end + first);
   };
-  return convert_all<hn::MaxLanes(d64)>(0, cells.count, cells.lookahead, static_cast<T*>(out),
-                                        declined, step) -
-         declined;
+  const auto read = [&](size_t first, size_t slot) ROWCAST_INLINE {
+    read_mantissa<std::is_floating_point_v<T>>(cells.text, cells.end + first, length_at(first),
+                                               rules, mantissas[slot]);
+  };
+  const auto store = [&](size_t first, size_t slot, T* to) ROWCAST_INLINE {
+    return store_converted(convert<T>(mantissas[slot], hn::Set(d64, kLargestPower), powers, rules),
+                           length_at(first), rules, to);
+  };
+  return convert_in_passes<hn::MaxLanes(d64)>(cells, static_cast<T*>(out), declined, store, read);
 }
 
 /// What follows the digits that carry a cell's value. One that is not understood has length 0,
@@ -246,46 +246,42 @@ HWY_INLINE Suffix read_zero_fraction(Bytes word, V64 length, char decimal) {
   return {hn::IfThenElseZero(valid, hn::Add(after, hn::Set(d64, 1))), hn::Zero(d64)};
 }
 
-/// Two passes over a few cells, since the digits cannot be loaded until their end is known.
 template <class T, bool kLossless = false>
 size_t suffixed_decimals(const Cells& given, const NumberRules& given_rules, void* out,
                          uint32_t* declined) {
   if (!kLossless && given_rules.lossless)
     return suffixed_decimals<T, true>(given, given_rules, out, declined);
   constexpr size_t kLanes = hn::MaxLanes(d64);
-  constexpr size_t kStretch = 128;
   const hn::Rebind<uint32_t, decltype(d64)> narrow;
   const Cells cells = given;
   const NumberRules rules = prepared<T, kLossless>(given_rules);
   const PowersOfTen& powers = powers_of_ten();
-  alignas(64) uint32_t ends[kStretch];
-  alignas(64) uint64_t exponents[kStretch];
-  uint32_t* next_declined = declined;
-  for (size_t begin = 0; begin < cells.count; begin += kStretch) {
-    const size_t end = HWY_MIN(begin + kStretch, cells.count);
-    for (size_t first = begin; first < end; first += kLanes) {
-      const Bytes word = last_word(cells.text, cells.end + first);
-      const V64 length = load_lengths(cells.before + first, cells.end + first);
-      const Suffix suffix = std::is_floating_point_v<T>
-                                ? read_exponent(word, length)
-                                : read_zero_fraction(word, length, rules.decimal);
-      const auto digits_end =
-          hn::Sub(hn::LoadU(narrow, cells.end + first), hn::TruncateTo(narrow, suffix.length));
-      hn::Store(digits_end, narrow, ends + (first - begin));
-      hn::Store(suffix.power, d64, exponents + (first - begin));
-    }
-    const auto step = [&](size_t first, T* to) ROWCAST_INLINE {
-      const uint32_t* digits_end = ends + (first - begin);
-      const Converted converted =
-          convert<T, 3>(cells.text, digits_end, load_lengths(cells.before + first, digits_end),
-                        hn::Load(d64, exponents + (first - begin)), powers, rules);
-      return store_converted(converted, load_lengths(cells.before + first, cells.end + first),
-                             rules, to);
-    };
-    next_declined =
-        convert_all<kLanes>(begin, end, cells.lookahead, static_cast<T*>(out), next_declined, step);
-  }
-  return next_declined - declined;
+  alignas(64) uint32_t ends[kSlots][kLanes];
+  V64 exponents[kSlots];
+  Mantissa<3> mantissas[kSlots];
+  const auto length_at = [&](size_t first) ROWCAST_INLINE {
+    return load_lengths(cells.before + first, cells.end + first);
+  };
+  const auto read_suffix = [&](size_t first, size_t slot) ROWCAST_INLINE {
+    const Bytes word = last_word(cells.text, cells.end + first);
+    const Suffix suffix = std::is_floating_point_v<T>
+                              ? read_exponent(word, length_at(first))
+                              : read_zero_fraction(word, length_at(first), rules.decimal);
+    hn::Store(hn::Sub(hn::LoadU(narrow, cells.end + first), hn::TruncateTo(narrow, suffix.length)),
+              narrow, ends[slot]);
+    exponents[slot] = suffix.power;
+  };
+  const auto read_digits = [&](size_t first, size_t slot) ROWCAST_INLINE {
+    read_mantissa<std::is_floating_point_v<T>>(cells.text, ends[slot],
+                                               load_lengths(cells.before + first, ends[slot]),
+                                               rules, mantissas[slot]);
+  };
+  const auto store = [&](size_t first, size_t slot, T* to) ROWCAST_INLINE {
+    return store_converted(convert<T>(mantissas[slot], exponents[slot], powers, rules),
+                           length_at(first), rules, to);
+  };
+  return convert_in_passes<kLanes>(cells, static_cast<T*>(out), declined, store, read_suffix,
+                                   read_digits);
 }
 
 inline size_t blank_word(const Cells& given, std::string_view word, uint32_t* before) {

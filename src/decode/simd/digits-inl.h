@@ -24,6 +24,27 @@ HWY_INLINE void store_small(V32 values, T* out) {
   }
 }
 
+/// Puts `fill` in place of the values of empty cells, and returns a bit for each.
+template <class T>
+HWY_INLINE uint64_t fill_empty(I32 length, uint64_t fill, T* values) {
+  const hn::ScalableTag<T> own;
+  const hn::RebindToSigned<decltype(own)> d;
+  const auto fill_lanes = [&](auto lengths, size_t first) ROWCAST_INLINE {
+    const auto filled = hn::Set(d, static_cast<hwy::MakeSigned<T>>(fill));
+    const auto given = hn::BitCast(d, hn::LoadU(own, values + first));
+    hn::StoreU(hn::BitCast(own, hn::IfThenElse(hn::Eq(lengths, hn::Zero(d)), filled, given)), own,
+               values + first);
+  };
+  if constexpr (sizeof(T) == 4) {
+    fill_lanes(length, 0);
+  } else {
+    const hn::Half<decltype(di32)> half;
+    fill_lanes(hn::PromoteTo(d, hn::LowerHalf(half, length)), 0);
+    fill_lanes(hn::PromoteTo(d, hn::UpperHalf(half, length)), hn::Lanes(d));
+  }
+  return mask_bits(di32, hn::Eq(length, hn::Zero(di32)));
+}
+
 /// A unit is a digit, or a digit and its delimiter; less `zero`, it must be at most `most`.
 template <class Unit, class T>
 size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* out,
@@ -121,57 +142,50 @@ inline size_t packed_digits(const char* text, size_t count, DType dtype, void* o
 }
 
 /// Four neighbouring cells that end within 16 bytes share one load and one shuffle.
-template <class T>
-size_t short_integers(const Cells& cells, const NumberRules& rules, void* out, uint32_t* declined) {
+template <class T, bool kLossless = false>
+size_t short_integers(const Cells& given, const NumberRules& given_rules, void* out,
+                      uint32_t* declined) {
+  if (!kLossless && given_rules.lossless)
+    return short_integers<T, true>(given, given_rules, out, declined);
   constexpr size_t kLanes = hn::MaxLanes(d32);
-  alignas(16) static constexpr uint8_t kLowBytes[16] = {0, 0, 0, 0, 4,  4,  4,  4,
-                                                        8, 8, 8, 8, 12, 12, 12, 12};
-  const Bytes low_bytes = hn::LoadDup128(d8, kLowBytes);
-  const auto spread = [&](auto lanes) ROWCAST_INLINE {
-    return hn::TableLookupBytes(hn::BitCast(d8, lanes), low_bytes);
-  };
-  const auto [text, before, ends, count, lookahead] = cells;
-  const NumberRules given = rules;
-  const auto step = [&, text = text, before = before, ends = ends](size_t first,
-                                                                   T* to) ROWCAST_INLINE {
-    const auto end = hn::BitCast(di32, hn::LoadU(d32, ends + first));
-    const auto start = hn::Add(hn::BitCast(di32, hn::LoadU(d32, before + first)), hn::Set(di32, 1));
-    const auto length = hn::Sub(end, start);
-    const auto window_end = hn::Broadcast<3>(end);
-    const auto back = hn::Sub(end, window_end);
-    const Bytes window = load_blocks<4>(d8, text - 16, ends + first + 3);
-    const Bytes places = hn::Add(spread(back), hn::BitCast(d8, hn::Set(d32, 0x0F0E0D0C)));
+  const Cells cells = given;
+  const NumberRules rules = given_rules;
+  // An empty cell gives zero anyway, which is the usual default.
+  const bool minds_empty = !rules.has_fill || rules.fill != 0;
+  const auto half_step = [&](size_t first, T* to) ROWCAST_INLINE {
+    const I32 end = hn::BitCast(di32, hn::LoadU(d32, cells.end + first));
+    const I32 before = hn::BitCast(di32, hn::LoadU(d32, cells.before + first));
+    const I32 length = hn::Sub(hn::Sub(end, before), hn::Set(di32, 1));
+    const I32 ahead = hn::Sub(hn::Broadcast<3>(end), end);
+    const Bytes window = load_blocks<4>(d8, cells.text - 16, cells.end + first + 3);
+    const Bytes places = hn::Sub(hn::BitCast(d8, hn::Set(d32, 0x0F0E0D0C)), spread32(ahead));
     const auto from_end = hn::BitCast(di8, hn::Set(d32, 0x00010203));
-    const ByteMask in_cell = hn::RebindMask(d8, hn::Gt(hn::BitCast(di8, spread(length)), from_end));
+    const ByteMask in_cell =
+        hn::RebindMask(d8, hn::Gt(hn::BitCast(di8, spread32(length)), from_end));
     const Bytes digits =
         hn::IfThenElseZero(in_cell, hn::Xor(hn::TableLookupBytes(window, places), splat('0')));
-    const V32 values = four_digits(digits);
-    store_small(values, to);
+    store_small(four_digits(digits), to);
 
     // Negative if the cell is too long, starts before the window, or ends after it.
-    const auto room =
-        hn::Or(hn::Sub(hn::Set(di32, 4), length),
-               hn::Or(hn::Sub(hn::Add(start, hn::Set(di32, 16)), window_end), hn::Neg(back)));
-    const auto excess = hn::BitCast(di32, hn::SaturatedSub(digits, splat(9)));
-    auto proved = hn::Eq(hn::Or(excess, hn::ShiftRight<31>(room)), hn::Zero(di32));
-    if (given.lossless) {
-      const auto first_zero = hn::And(hn::Eq(spread(hn::Sub(length, hn::Set(di32, 1))),
-                                             hn::BitCast(d8, hn::Set(d32, 0xFF010203))),
-                                      hn::Eq(digits, hn::Zero(d8)));
-      proved = hn::And(proved,
-                       hn::Eq(hn::BitCast(di32, hn::VecFromMask(d8, first_zero)), hn::Zero(di32)));
+    const I32 faults = hn::Or(hn::Or(hn::Sub(hn::Set(di32, 4), length), ahead),
+                              hn::Sub(hn::Set(di32, 16), hn::Add(ahead, length)));
+    Bytes odd = hn::SaturatedSub(digits, splat(9));
+    if constexpr (kLossless) {
+      const ByteMask is_first = hn::Eq(spread32(length), hn::BitCast(d8, hn::Set(d32, 0xFF020304)));
+      odd = hn::Or(odd, hn::VecFromMask(d8, hn::And(is_first, hn::Eq(digits, hn::Zero(d8)))));
     }
-    uint64_t empty = mask_bits(di32, hn::Eq(length, hn::Zero(di32)));
-    if (!given.has_fill) return mask_bits(di32, proved) & ~empty;
-    const uint64_t result = mask_bits(di32, proved) | empty;
-    // An empty cell already gave zero, the usual default.
-    if (given.fill != 0) {
-      for (; empty != 0; empty &= empty - 1)
-        std::memcpy(to + std::countr_zero(empty), &given.fill, sizeof(T));
-    }
-    return result;
+    const auto proved =
+        hn::Eq(hn::Or(hn::BitCast(di32, odd), hn::ShiftRight<31>(faults)), hn::Zero(di32));
+    if (HWY_LIKELY(!minds_empty)) return mask_bits(di32, proved);
+    if (rules.has_fill) return mask_bits(di32, proved) | fill_empty(length, rules.fill, to);
+    return mask_bits(di32, hn::AndNot(hn::Eq(length, hn::Zero(di32)), proved));
   };
-  return convert_all<kLanes>(0, count, lookahead, static_cast<T*>(out), declined, step) - declined;
+  const auto step = [&](size_t first, T* to) ROWCAST_INLINE {
+    return half_step(first, to) | half_step(first + kLanes, to + kLanes) << kLanes;
+  };
+  return convert_all<2 * kLanes>(0, cells.count, cells.lookahead, static_cast<T*>(out), declined,
+                                 step) -
+         declined;
 }
 
 }  // namespace rowcast::HWY_NAMESPACE

@@ -24,11 +24,13 @@ inline constexpr hn::ScalableTag<uint32_t> d32;
 inline constexpr hn::ScalableTag<int32_t> di32;
 inline constexpr hn::ScalableTag<uint64_t> d64;
 inline constexpr hn::ScalableTag<int64_t> di64;
+inline constexpr hn::ScalableTag<float> df32;
 inline constexpr hn::ScalableTag<double> df64;
 
 using Bytes = hn::Vec<decltype(d8)>;
 using ByteMask = hn::Mask<decltype(d8)>;
 using V32 = hn::Vec<decltype(d32)>;
+using I32 = hn::Vec<decltype(di32)>;
 using V64 = hn::Vec<decltype(d64)>;
 using Mask64 = hn::Mask<decltype(d64)>;
 using Doubles = hn::Vec<decltype(df64)>;
@@ -52,6 +54,18 @@ HWY_INLINE uint64_t low_bits(size_t count) {
   return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
 }
 
+/// Anything if no bit is set. std::countr_zero tests for that, which GCC may make a branch.
+HWY_INLINE uint32_t lowest_bit(uint64_t bits) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  auto place = static_cast<uint32_t>(_tzcnt_u64(bits));
+#else
+  auto place = static_cast<uint32_t>(__builtin_ctzll(bits | uint64_t{1} << 63));
+#endif
+  // Or else GCC gathers several into a vector, one slow insert at a time.
+  asm("" : "+r"(place));
+  return place;
+}
+
 /// A bit for each of 64 bytes that equals `byte`.
 HWY_INLINE uint64_t match64(const char* text, Bytes byte) {
   uint64_t bits = 0;
@@ -61,7 +75,9 @@ HWY_INLINE uint64_t match64(const char* text, Bytes byte) {
   return bits;
 }
 
-/// Appends `base` plus the place of each set bit. May write up to 64 entries.
+/// Appends `base` plus the place of each set bit. May write up to 64 entries. `kUsual` is the most
+/// that are expected, or 0 if that is not known.
+template <int kUsual = 0>
 HWY_INLINE uint32_t* append_positions(uint64_t bits, uint32_t base, uint32_t* out) {
   const int count = std::popcount(bits);
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
@@ -78,21 +94,22 @@ HWY_INLINE uint32_t* append_positions(uint64_t bits, uint32_t base, uint32_t* ou
     store(_mm512_extracti32x4_epi32(places.raw, 3), out + 48);
   }
 #else
-  if (count <= 12) {
-    // Fixed rounds of six: a loop that ends with the bits is mispredicted every time.
-    for (int round = 0; round < count; round += 6) {
-      for (int i = 0; i < 6; ++i, bits &= bits - 1) out[round + i] = base + std::countr_zero(bits);
+  // Fixed rounds: a loop that ends with the bits is mispredicted every time.
+  constexpr int kRound = kUsual == 0 ? 6 : kUsual;
+  if (kUsual < 64 && HWY_LIKELY(count <= (kUsual == 0 ? 2 : 1) * kRound)) {
+    for (int round = 0; round < (kUsual == 0 ? count : 1); round += kRound) {
+#pragma GCC unroll 16
+      for (int i = 0; i < kRound; ++i, bits &= bits - 1) out[round + i] = base + lowest_bit(bits);
     }
   } else {
     const hn::CappedTag<uint32_t, 8> d;
-    const hn::Rebind<uint8_t, decltype(d)> narrow;
+    auto offset = hn::Set(d, base);
     uint32_t* to = out;
-    for (uint32_t at = 0; at < 64; at += 8) {
-      const auto byte = static_cast<uint8_t>(bits >> at);
-      for (size_t i = 0; i < 8; i += hn::Lanes(d)) {
-        const auto places = hn::PromoteTo(d, hn::LoadU(narrow, &kSetBitPlaces[byte][i]));
-        hn::StoreU(hn::Add(places, hn::Set(d, base + at)), d, to + i);
-      }
+#pragma GCC unroll 8
+    for (uint32_t at = 0; at < 64; at += 8, offset = hn::Add(offset, hn::Set(d, 8))) {
+      const uint64_t byte = bits >> at & 0xFF;
+      for (size_t i = 0; i < 8; i += hn::Lanes(d))
+        hn::StoreU(hn::Add(hn::Load(d, &kWideSetBitPlaces[byte][i]), offset), d, to + i);
       to += std::popcount(byte);
     }
   }
@@ -142,24 +159,36 @@ HWY_INLINE Mask64 below(V64 value, int64_t limit) {
 
 HWY_INLINE Mask64 is_zero(V64 value) { return hn::Eq(value, hn::Zero(d64)); }
 
-/// The value of the four digits in each lane, the first in the low byte.
-HWY_INLINE V32 four_digits(Bytes digits) {
+/// Each 32-bit lane's low byte, in all four.
+HWY_INLINE Bytes spread32(I32 lanes) {
+  alignas(16) static constexpr uint8_t kLow[16] = {0, 0, 0, 0, 4,  4,  4,  4,
+                                                   8, 8, 8, 8, 12, 12, 12, 12};
+  return hn::TableLookupBytes(hn::BitCast(d8, lanes), hn::LoadDup128(d8, kLow));
+}
+
+/// The sum of each lane's bytes, each times its own of `in_pair` and its pair's of `in_lane`.
+/// Those hold two factors each, the first one low.
+HWY_INLINE V32 weigh_bytes(Bytes bytes, uint16_t in_pair, uint32_t in_lane) {
 #if HWY_ARCH_X86
   // Highway 1.0.3 has no pairwise multiply-add.
-  const auto tens = hn::Set(d16, 0x010A).raw;
-  const auto hundreds = hn::Set(d32, 0x00010064).raw;
+  const auto first = hn::Set(d16, in_pair).raw;
+  const auto second = hn::Set(d32, in_lane).raw;
 #if HWY_TARGET <= HWY_AVX3
-  return V32{_mm512_madd_epi16(_mm512_maddubs_epi16(digits.raw, tens), hundreds)};
+  return V32{_mm512_madd_epi16(_mm512_maddubs_epi16(bytes.raw, first), second)};
 #elif HWY_TARGET == HWY_AVX2
-  return V32{_mm256_madd_epi16(_mm256_maddubs_epi16(digits.raw, tens), hundreds)};
+  return V32{_mm256_madd_epi16(_mm256_maddubs_epi16(bytes.raw, first), second)};
 #else
-  return V32{_mm_madd_epi16(_mm_maddubs_epi16(digits.raw, tens), hundreds)};
+  return V32{_mm_madd_epi16(_mm_maddubs_epi16(bytes.raw, first), second)};
 #endif
 #else
-  const auto pairs = hn::ShiftRight<8>(hn::Mul(hn::BitCast(d16, digits), hn::Set(d16, 0x0A01)));
-  return hn::ShiftRight<16>(hn::Mul(hn::BitCast(d32, pairs), hn::Set(d32, 0x00640001)));
+  const auto pairs =
+      hn::ShiftRight<8>(hn::Mul(hn::BitCast(d16, bytes), hn::Set(d16, std::rotl(in_pair, 8))));
+  return hn::ShiftRight<16>(hn::Mul(hn::BitCast(d32, pairs), hn::Set(d32, std::rotl(in_lane, 16))));
 #endif
 }
+
+/// The value of the four digits in each lane, the first in the low byte.
+HWY_INLINE V32 four_digits(Bytes digits) { return weigh_bytes(digits, 0x010A, 0x00010064); }
 
 /// The low 32 bits of each lane, times `factor`.
 HWY_INLINE V64 times(V64 value, uint32_t factor) {
@@ -202,6 +231,29 @@ HWY_INLINE uint32_t* convert_all(size_t begin, size_t end, Lookahead* lookahead,
     std::memcpy(out + first, spare, (end - first) * sizeof(T));
   }
   return declined;
+}
+
+/// Steps of a kernel whose results wait in memory for its next pass.
+inline constexpr size_t kSlots = 16;
+
+/// As `convert_all`, but `step(first, slot, out)` follows `passes(first, slot)` over a few cells.
+/// The processor overlaps the steps of a short pass, and would wait out each of one long one.
+template <size_t kLanes, class T, class Step, class... Passes>
+HWY_INLINE size_t convert_in_passes(const Cells& cells, T* out, uint32_t* declined, Step step,
+                                    Passes... passes) {
+  uint32_t* next = declined;
+  for (size_t begin = 0; begin < cells.count; begin += kSlots * kLanes) {
+    const size_t end = HWY_MIN(begin + kSlots * kLanes, cells.count);
+    const auto run = [&](auto pass) ROWCAST_INLINE {
+      for (size_t first = begin, slot = 0; first < end; first += kLanes) pass(first, slot++);
+    };
+    (run(passes), ...);
+    next = convert_all<kLanes>(begin, end, cells.lookahead, out, next,
+                               [&](size_t first, T* to) ROWCAST_INLINE {
+                                 return step(first, (first - begin) / kLanes, to);
+                               });
+  }
+  return next - declined;
 }
 
 }  // namespace rowcast::HWY_NAMESPACE

@@ -44,19 +44,21 @@ HWY_INLINE Doubles look_up(const double* table, V64 index) {
   return hn::GatherIndex(df64, table, hn::BitCast(di64, index));
 }
 
-/// Whether every double within 16 units of `value` in the last place narrows to one float, if that
-/// is normal. The 29 bits that narrowing drops are then not near a half, so no midpoint is that
-/// close.
+/// Whether every double within `kUnits` units of `value` in the last place narrows to one float, if
+/// that is normal. The 29 bits that narrowing drops are then not near a half, so no midpoint is
+/// that close.
+template <int kUnits = 16>
 HWY_INLINE Mask64 clear_of_midpoints(Doubles value) {
-  const V64 past_half = hn::Sub(hn::BitCast(d64, value), hn::Set(d64, 0x10000000 + 17));
-  return below(hn::And(past_half, hn::Set(d64, 0x1FFFFFFF)), 0x20000000 - 33);
+  const V64 past_half = hn::Sub(hn::BitCast(d64, value), hn::Set(d64, 0x10000000 + kUnits + 1));
+  return below(hn::And(past_half, hn::Set(d64, 0x1FFFFFFF)), 0x20000000 - 2 * kUnits - 1);
 }
 
+template <int kUnits = 16>
 HWY_INLINE Mask64 narrows_safely(Doubles value) {
   const auto normal =
       hn::And(hn::Gt(value, hn::Set(df64, 0x1p-125)), hn::Lt(value, hn::Set(df64, 0x1p127)));
   return hn::Or(is_zero(hn::BitCast(d64, value)),
-                hn::And(clear_of_midpoints(value), hn::RebindMask(d64, normal)));
+                hn::And(clear_of_midpoints<kUnits>(value), hn::RebindMask(d64, normal)));
 }
 
 /// 10^(power - kLargestPower), within three roundings if it is 10^-128 to 10^127. Beyond those it

@@ -85,9 +85,16 @@ HWY_INLINE uint64_t match_line_ends(const char* text) {
   return match64(text, splat('\n')) | match64(text, splat('\r'));
 }
 
+HWY_INLINE bool has_byte(const char* text, Bytes byte) {
+  ByteMask found = hn::Eq(hn::LoadU(d8, as_bytes(text)), byte);
+  for (size_t at = kVectorBytes; at < 64; at += kVectorBytes)
+    found = hn::Or(found, hn::Eq(hn::LoadU(d8, as_bytes(text + at)), byte));
+  return !hn::AllFalse(d8, found);
+}
+
 inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t end,
-                                     const Syntax& syntax, bool refuse_line_ends, uint32_t* found,
-                                     uint64_t* doubled) {
+                                     const Syntax& syntax, bool refuse_line_ends, size_t expected,
+                                     uint32_t* found, uint64_t* doubled) {
   const Bytes delimiter = splat(syntax.delimiter);
   const Bytes quote = splat(syntax.quote);
   const uint64_t quoting = syntax.quoting ? ~uint64_t{0} : 0;
@@ -97,11 +104,22 @@ inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t 
   uint64_t irregular = 0;
   uint32_t* out = found;
   uint32_t at = begin;
-  for (; at + 64 <= end; at += 64) {
-    uint64_t special = match64(text + at, quote) & quoting;
-    if (refuse_line_ends) special |= match_line_ends(text + at);
-    if (special != 0) break;
-    out = append_positions(match64(text + at, delimiter), at, out);
+  const auto find_until_quote = [&]<int kUsual>() ROWCAST_INLINE {
+    for (; at + 64 <= end; at += 64) {
+      if (quoting != 0 && has_byte(text + at, quote)) break;
+      if (refuse_line_ends && match_line_ends(text + at) != 0) break;
+      out = append_positions<kUsual>(match64(text + at, delimiter), at, out);
+    }
+  };
+  const size_t in_ten_blocks = expected * 640 / (end - begin);
+  if (in_ten_blocks <= 27) {
+    find_until_quote.template operator()<3>();
+  } else if (in_ten_blocks <= 45) {
+    find_until_quote.template operator()<6>();
+  } else if (in_ten_blocks <= 77) {
+    find_until_quote.template operator()<9>();
+  } else {
+    find_until_quote.template operator()<64>();
   }
   const size_t plain_blocks = (at - begin) / 64;
   if (at != begin) tracker.resume(text[at - 1] == syntax.delimiter);
@@ -124,37 +142,44 @@ inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t 
 
 inline size_t find_byte(const char* text, uint32_t begin, uint32_t end, char byte, uint32_t* found,
                         uint32_t* again) {
-  size_t count = 0;
+  uint32_t* out = found;
   // Two blocks a turn, since the end of this loop is mispredicted once for each list.
   for (uint32_t first = begin; first < end; first += 128) {
-    for (const uint32_t at : {first, first + 64}) {
-      const uint64_t bits = match64(text + at, splat(byte)) & low_bits(end - HWY_MIN(at, end));
-      append_positions(bits, at, again + count);
-      count = append_positions(bits, at, found + count) - found;
-    }
+    for (const uint32_t at : {first, first + 64})
+      out = append_positions(match64(text + at, splat(byte)) & low_bits(end - HWY_MIN(at, end)), at,
+                             out);
   }
+  const size_t count = out - found;
+  for (size_t i = 0; i < count; i += hn::Lanes(d32))
+    hn::StoreU(hn::LoadU(d32, found + i), d32, again + i);
   return count;
 }
 
 /// Lists the blocks in [begin, end) that have a line end, a quote or an escape, or follow one
-/// directly. Most have none, and a branch on which do would be mispredicted at every line.
+/// directly, and a few others. Most have none, and a branch on which do would be mispredicted at
+/// every line.
 template <bool kEscapes>
 HWY_INLINE size_t list_busy_blocks(const char* text, uint32_t begin, uint32_t end, Bytes quote,
                                    Bytes escape, uint32_t* blocks) {
   size_t count = 0;
   uint64_t carried = 1;
+  alignas(16) static constexpr uint8_t kLineEnds[16] = {1, 0, 0, 0,    0, 0, 0,
+                                                        0, 0, 0, '\n', 0, 0, '\r'};
+  const Bytes line_ends = hn::LoadDup128(d8, kLineEnds);
   for (uint32_t at = begin; at < end; at += 64) {
-    uint64_t bits = 0;
+    Bytes nearest = splat(0xFF);
     for (size_t i = 0; i < 64; i += kVectorBytes) {
       const Bytes bytes = hn::LoadU(d8, as_bytes(text + at + i));
-      Bytes nearest = hn::Min(hn::Min(hn::Xor(bytes, splat('\n')), hn::Xor(bytes, splat('\r'))),
-                              hn::Xor(bytes, quote));
+      // A byte is a line end if it is what the table has for its low bits.
+      const Bytes line_end =
+          hn::TableLookupBytesOr0(line_ends, HWY_ARCH_X86 ? bytes : hn::And(bytes, splat(0x0F)));
+      nearest = hn::Min(nearest, hn::Min(hn::Xor(bytes, line_end), hn::Xor(bytes, quote)));
       if constexpr (kEscapes) nearest = hn::Min(nearest, hn::Xor(bytes, escape));
-      bits |= mask_bits(d8, hn::Eq(nearest, hn::Zero(d8))) << i;
     }
+    const uint64_t bits = mask_bits(d8, hn::Eq(nearest, hn::Zero(d8)));
     blocks[count] = at;
     count += (bits | carried) != 0 ? 1 : 0;
-    carried = bits >> 63;
+    carried = bits >> (kVectorBytes - 1);
   }
   return count;
 }
@@ -259,12 +284,8 @@ inline void copy_offsets(const uint32_t* from, size_t rows, size_t width, size_t
                          uint32_t* to, size_t stride) {
   constexpr size_t kLanes = hn::MaxLanes(d32);
   // A lone run may spill into the next row, which is written after it.
-  const bool may_spill = count == stride && count > 1;
+  const bool may_spill = count == stride;
   const size_t vectored = may_spill ? count : count / kLanes * kLanes;
-  if (count == 1) {
-    for (size_t row = 0; row < rows; ++row) to[row * stride] = from[row * width];
-    return;
-  }
   for (size_t row = 0; row < rows; ++row, from += width, to += stride) {
     size_t i = 0;
     for (; i < vectored; i += kLanes) hn::StoreU(hn::LoadU(d32, from + i), d32, to + i);

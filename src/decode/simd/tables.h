@@ -7,8 +7,9 @@
 namespace rowcast {
 
 /// For each byte, the places of its set bits, lowest first.
-inline constexpr auto kSetBitPlaces = [] {
-  std::array<std::array<uint8_t, 8>, 256> table{};
+template <class T>
+constexpr auto set_bit_places() {
+  std::array<std::array<T, 8>, 256> table{};
   for (unsigned byte = 0; byte < 256; ++byte) {
     unsigned count = 0;
     for (uint8_t place = 0; place < 8; ++place) {
@@ -16,7 +17,10 @@ inline constexpr auto kSetBitPlaces = [] {
     }
   }
   return table;
-}();
+}
+
+inline constexpr auto kSetBitPlaces = set_bit_places<uint8_t>();
+alignas(64) inline constexpr auto kWideSetBitPlaces = set_bit_places<uint32_t>();
 
 /// Far enough from the ends of a double's range that no step with 24 digits leaves it.
 inline constexpr int kLargestPower = 270;

@@ -1,4 +1,7 @@
 // Compiles the kernels once for each SIMD target, and chooses among them at run time.
+
+// Or else a -march above all of our targets would leave none of them.
+#define HWY_COMPILE_ALL_ATTAINABLE
 #include <hwy/cache_control.h>
 #include <hwy/detect_targets.h>
 
@@ -31,13 +34,23 @@
 #include "decode/simd/utf8-inl.h"
 
 #include "decode/simd/dialects-inl.h"
+#include "decode/simd/hex-inl.h"
 #include "decode/simd/json-inl.h"
+#include "decode/simd/scientific-inl.h"
+#include "decode/simd/short_decimals-inl.h"
 
 namespace rowcast::HWY_NAMESPACE {
 
 template <class T>
-constexpr Ladder kLadder = {short_integers<T>, plain_decimals<T, 1>, plain_decimals<T, 2>,
-                            plain_decimals<T, 3>, suffixed_decimals<T>};
+constexpr NumberKernel kLadder[] = {short_integers<T>,    short_decimals<T, 2>,
+                                    short_decimals<T, 3>, plain_decimals<T, 2>,
+                                    plain_decimals<T, 3>, suffixed_decimals<T>};
+constexpr NumberKernel kFloatLadder[] = {short_integers<float>,    short_decimals<float, 2>,
+                                         short_decimals<float, 3>, plain_decimals<float, 2>,
+                                         plain_decimals<float, 3>, scientific_floats,
+                                         suffixed_decimals<float>};
+template <bool kUnsigned>
+constexpr NumberKernel kHexLadder[] = {hex_integers<1, true>, hex_integers<2, kUnsigned>};
 
 constexpr Kernels kKernels = {
     .name = HWY_TARGET == HWY_SSE4      ? "sse4"
@@ -56,10 +69,12 @@ constexpr Kernels kKernels = {
     .to_utf16 = to_utf16,
     .copy_offsets = copy_offsets,
     .blank_word = blank_word,
-    .float32 = kLadder<float>,
+    .float32 = kFloatLadder,
     .float64 = kLadder<double>,
     .int32 = kLadder<int32_t>,
     .int64 = kLadder<int64_t>,
+    .hex_int64 = kHexLadder<false>,
+    .hex_uint64 = kHexLadder<true>,
     .delimited_digits = delimited_digits,
     .flush_stores = [] { hwy::FlushStream(); },
     .packed_digits = packed_digits,
@@ -70,6 +85,9 @@ constexpr Kernels kKernels = {
 #endif
 
 #if HWY_ONCE
+static_assert((HWY_TARGETS & ROWCAST_TARGETS) != 0 || !(HWY_ARCH_X86_64 || HWY_ARCH_ARM_A64),
+              "this Highway offers none of rowcast's targets");
+
 namespace rowcast {
 namespace {
 
