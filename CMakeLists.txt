@@ -4,6 +4,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(rowcast VERSION ${version} LANGUAGES CXX)
 
 option(ROWCAST_PYTHON "Build the Python module" OFF)
+option(ROWCAST_NOTICES "Put the notices of the libraries beside the Python module" OFF)
 option(ROWCAST_TESTS "Build the C++ tests" OFF)
 option(ROWCAST_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
 set(ROWCAST_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
@@ -18,6 +19,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a build is the same standard templates, so the files of a folder are compiled together.
+option(CMAKE_UNITY_BUILD "Compile several files as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 include(cmake/dependencies.cmake)
 
@@ -42,11 +46,13 @@ add_library(rowcast_core OBJECT ${core_sources})
 target_include_directories(rowcast_core PUBLIC include src)
 target_link_libraries(rowcast_core PUBLIC rowcast_dependencies)
 target_compile_definitions(rowcast_core PRIVATE HWY_WANT_AVX3_DL)
-if(ROWCAST_SANITIZE)
-  # Most of an unoptimised build is reading these. clang-tidy could not use GCC's form of them.
-  target_precompile_headers(rowcast_core PRIVATE <algorithm> <condition_variable> <functional> <map>
-    <memory> <optional> <span> <string> <thread> <unordered_map> <variant> <vector>)
-endif()
+set_target_properties(rowcast_core PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS core_sources)
+  string(REGEX REPLACE ".*/src/([a-z]+)/.*" "\\1" folder ${source})
+  set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${folder})
+endforeach()
+# It includes itself once for each SIMD target.
+set_property(SOURCE src/decode/simd/targets.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Links the core into a library that exports only `symbols`.
 function(rowcast_link_core target symbols)
@@ -67,9 +73,12 @@ if(ROWCAST_PYTHON)
   file(GLOB module_sources CONFIGURE_DEPENDS src/python/*.cc)
   nanobind_add_module(_core NB_DOMAIN rowcast NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${module_sources})
   target_link_libraries(_core PRIVATE Python::NumPy)
-  set_property(SOURCE src/python/module.cc PROPERTY COMPILE_DEFINITIONS ROWCAST_VERSION="${version}")
+  target_compile_definitions(_core PRIVATE ROWCAST_VERSION="${version}")
   rowcast_link_core(_core "PyInit__core")
   install(TARGETS _core rowcast_ops LIBRARY DESTINATION rowcast COMPONENT python)
+  if(ROWCAST_NOTICES)
+    include(cmake/notices.cmake)
+  endif()
 endif()
 
 include(cmake/package.cmake)

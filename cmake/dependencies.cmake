@@ -5,6 +5,7 @@ target_link_libraries(rowcast_dependencies INTERFACE Threads::Threads)
 
 set(missing "")
 macro(rowcast_need package header library)
+  list(APPEND rowcast_packages ${package})
   string(MAKE_C_IDENTIFIER "ROWCAST_${package}" name)
   find_path(${name}_INCLUDE ${header})
   set(found "${${name}_INCLUDE}")

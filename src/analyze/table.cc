@@ -44,9 +44,9 @@ void number_buffers(TableColumn& column, TextView* views, bool has_nulls) {
   for (size_t first = 0; first < column.length; first += 64) {
     uint64_t empty = 0;
     uint64_t are_long = 0;
-    for (size_t i = std::min(first + 64, column.length); i-- != first;) {
-      empty = 2 * empty + (views[i].size == 0 ? 1 : 0);
-      are_long = 2 * are_long + (views[i].size > TextView::kLongestInline ? 1 : 0);
+    for (size_t i = first; i < std::min(first + 64, column.length); ++i) {
+      empty |= uint64_t{views[i].size == 0} << i % 64;
+      are_long |= uint64_t{views[i].size > TextView::kLongestInline} << i % 64;
     }
     for (uint64_t left = empty; left != 0; left &= left - 1) {
       if (TextView& view = views[first + std::countr_zero(left)]; view.rest == TextView::kWritten) {

@@ -116,7 +116,7 @@ class DecodeCsvKernel : public Kernel {
   std::shared_ptr<const Compiled> last_;
 };
 
-void infer_shapes(TF_ShapeInferenceContext* context, TF_Status* status) {
+void infer_csv_shapes(TF_ShapeInferenceContext* context, TF_Status* status) {
   const Shape records = first_input_shape(context, false, status);
   for (int output = 0; output + 1 < api.ShapeInferenceContextNumInputs(context); ++output) {
     api.ShapeInferenceContextSetOutput(context, output, records.get(), status);
@@ -132,7 +132,7 @@ OpDefinition decode_csv_op() {
       {"output: OUT_TYPE"},
       {"OUT_TYPE: list({float, double, int32, int64, string}) >= 1", "field_delim: string = ','",
        "use_quote_delim: bool = true", "na_value: string = ''", "select_cols: list(int) = []"},
-      infer_shapes,
+      infer_csv_shapes,
       make_kernel<DecodeCsvKernel>};
 }
 

@@ -53,7 +53,7 @@ class DecodeKernel : public Kernel {
 };
 
 // Shape functions cannot read the schema, so Python sets the static shapes.
-void infer_shapes(TF_ShapeInferenceContext* context, TF_Status* status) {
+void infer_decode_shapes(TF_ShapeInferenceContext* context, TF_Status* status) {
   api.ShapeInferenceContextSetUnknownShape(context, status);
   first_input_shape(context, true, status);
 }
@@ -66,7 +66,7 @@ OpDefinition decode_op() {
           {"outputs: output_types"},
           {"schema: string", "on_error: {'raise', 'skip', 'mask'} = 'raise'",
            "output_types: list(type) >= 1"},
-          infer_shapes,
+          infer_decode_shapes,
           make_kernel<DecodeKernel>};
 }
 

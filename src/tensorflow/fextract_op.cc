@@ -19,7 +19,7 @@ class FextractKernel : public Kernel {
   FeatureExtractor extractor_;
 };
 
-void infer_shapes(TF_ShapeInferenceContext* context, TF_Status* status) {
+void infer_fextract_shapes(TF_ShapeInferenceContext* context, TF_Status* status) {
   const Shape lines = first_input_shape(context, true, status);
   for (int output = 0; output < 3 && static_cast<Code>(api.GetCode(status)) == Code::ok; ++output) {
     // A size of -1 is unknown: shape functions cannot read num_features.
@@ -38,7 +38,7 @@ OpDefinition fextract_op() {
           {"lines: string"},
           {"feature: float", "label: float", "weight: float"},
           {"num_features: int >= 1 = 1976"},
-          infer_shapes,
+          infer_fextract_shapes,
           make_kernel<FextractKernel>};
 }
 
