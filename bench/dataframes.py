@@ -23,9 +23,17 @@ def _types(workload: Workload, number: Any, text: Any) -> dict[str, Any]:
     }
 
 
-def polars_read(workload: Workload, path: Path) -> tuple[Any, Any]:
+def polars_frame(workload: Workload, path: Path) -> Any:
+    """It stops at its own columns, with nothing hashed."""
     schema = _types(workload, pl.Float32, pl.String)
-    frame = pl.read_csv(path, has_header=False, separator=workload.delimiter, schema=schema)
+    return pl.read_csv(path, has_header=False, separator=workload.delimiter, schema=schema)
+
+
+def polars_read(workload: Workload, path: Path) -> tuple[Any, Any]:
+    return polars_arrays(workload, polars_frame(workload, path))
+
+
+def polars_arrays(workload: Workload, frame: Any) -> tuple[Any, Any]:
     dense, strings = frame[:, : workload.numeric].to_numpy(order="c"), frame[:, workload.numeric :]
     if workload.hashed:
         return dense, strings.select(pl.all().hash() % BUCKETS).to_numpy(order="c")
@@ -74,7 +82,7 @@ def pandas_read(workload: Workload, path: Path) -> tuple[Any, Any]:
 PEERS = {"Polars": polars_read, "Arrow": arrow_read, "DuckDB": duckdb_read, "pandas": pandas_read}
 
 
-def check(peer: str, theirs: tuple[Any, Any], ours: dict[str, Any]) -> None:
+def check(peer: str, ours: dict[str, Any], theirs: tuple[Any, Any]) -> None:
     dense, rest = theirs
     dense = np.nan_to_num(np.concatenate(dense) if isinstance(dense, list) else dense)
     # pandas rounds through a double of its own.

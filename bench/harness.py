@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -30,39 +30,37 @@ def on_cores(count: int) -> Iterator[None]:
 # Runs something once, and gives the seconds that count.
 Timer = Callable[[], float]
 
-_ROUNDS = 5
-_TURN_SECONDS = 0.12
-_MOST_SECONDS = 2.5
+_FEWEST_ROUNDS, _MOST_ROUNDS = 3, 7
+_MOST_SECONDS = 4
 
 
-def timer(run: Callable[[], object], cores: int = 1) -> Timer:
-    """The last two results are kept, so that no run is handed the memory of the one before."""
-    kept: deque[object] = deque(maxlen=2)
+def timer(
+    run: Callable[[], Any], cores: int = 1, check: Callable[[Any], object] | None = None
+) -> Timer:
+    """Every result is kept, so that no run of any library gets the pages of an earlier one."""
+    kept = []
 
     def once() -> float:
         with on_cores(cores):
             start = time.perf_counter()
-            result = run()
+            kept.append(run())
             elapsed = time.perf_counter() - start
-        kept.append(result)
+        if check is not None:
+            check(kept[-1])
         return elapsed
 
     return once
 
 
 def best_seconds(*timers: Timer) -> list[float]:
-    """They take turns, so that a slow spell of the machine falls on all of them alike."""
-    times: list[list[float]] = [[] for _ in timers]
-    spent = [0.0] * len(timers)
-    for turn in range(_ROUNDS):
-        for at, once in enumerate(timers):
-            start = time.perf_counter()
-            while (turn < 2 or spent[at] < _MOST_SECONDS) and (
-                time.perf_counter() - start < _TURN_SECONDS
-            ):
-                times[at].append(once())
-            spent[at] += time.perf_counter() - start
-    return list(map(min, times))
+    """All run equally often, in turns, so that a slow spell of the machine falls on all alike."""
+    rounds: list[list[float]] = []
+    end = time.perf_counter() + _MOST_SECONDS
+    while len(rounds) < _FEWEST_ROUNDS or (
+        len(rounds) < _MOST_ROUNDS and time.perf_counter() < end
+    ):
+        rounds.append([once() for once in timers])
+    return list(map(min, zip(*rounds, strict=True)))
 
 
 def rates(size: int | Path, *timers: Timer) -> list[float]:
@@ -78,6 +76,24 @@ def drain(batches: Iterable[object]) -> None:
 def check_equal(ours: Any, theirs: Any) -> None:
     for mine, other in zip(ours, theirs, strict=True):
         np.testing.assert_array_equal(mine, other)
+
+
+def digest(batches: Iterable[dict[str, Any]]) -> dict[str, int]:
+    """The same for the same values in any order and any batches."""
+    sums: Counter[str] = Counter()
+    for name, array in (item for batch in batches for item in batch.items()):
+        if array.dtype == object:
+            sums[name] += sum(map(hash, array.flat))
+        else:
+            sums[name] += int(array.view(f"u{array.itemsize}").sum(dtype=np.uint64))
+        sums["values"] += array.size
+    return {name: total % 2**64 for name, total in sums.items()}
+
+
+def check_same_rows(*passes: Iterable[dict[str, Any]]) -> None:
+    first, *others = map(digest, passes)
+    if any(other != first for other in others):
+        raise AssertionError("the passes give different rows")
 
 
 @dataclass

@@ -81,3 +81,8 @@ def in_process(module: str, cores: int, *arguments: object) -> Any:
         preexec_fn=lambda: os.sched_setaffinity(0, CORES[-cores:]),
     )
     return json.loads(done.stdout)
+
+
+def check_same(processes: list[Process], *job: Any, **options: Any) -> None:
+    if len({process.run(*job, check=True, **options)["checksum"] for process in processes}) != 1:
+        raise AssertionError(f"the results differ: {job}")

@@ -12,9 +12,10 @@ from typing import Any
 
 import polars as pl
 import pyarrow.csv
+from polars.testing import assert_frame_equal
 
 import rowcast as rc
-from harness import CORES, rates, timer
+from harness import CORES, check_equal, rates, timer
 
 
 def _speeds(source: Path, path: Path, megabytes: float) -> list[float]:
@@ -33,12 +34,30 @@ def _speeds(source: Path, path: Path, megabytes: float) -> list[float]:
     except pl.exceptions.ComputeError:
         options["infer_schema_length"] = rows.count(b"\n")
         frame = pl.read_csv(path, **options)
+    all_rows = len(frame)
     frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
-    for ours, theirs in zip(pl.DataFrame(rc.table(path)), frame, strict=True):
+    expected = pl.DataFrame(rc.table(path))
+    for ours, theirs in zip(expected, frame, strict=True):
         # Polars keeps the spaces that rowcast trims, and so reads such numbers as text.
         is_padded = schema.trim and theirs.dtype == pl.String
         if not ours.equals((theirs.str.strip_chars(" ") if is_padded else theirs).cast(ours.dtype)):
             raise AssertionError(f"{source.name}: column {ours.name} differs")
+
+    def check_arrays(arrays: dict[str, Any]) -> None:
+        for array, column in zip(arrays.values(), expected, strict=True):
+            is_text = array.dtype == object
+            check_equal(
+                [array],
+                [
+                    column.fill_null("").to_numpy()
+                    if is_text
+                    else column.to_numpy().astype(array.dtype)
+                ],
+            )
+
+    def check_rows(found: Any) -> None:
+        check_equal([len(found)], [all_rows])
+
     pyarrow.set_cpu_count(len(CORES))
     arrow = partial(
         pyarrow.csv.read_csv,
@@ -47,8 +66,16 @@ def _speeds(source: Path, path: Path, megabytes: float) -> list[float]:
         pyarrow.csv.ParseOptions(delimiter=schema.delimiter, newlines_in_values=b'"' in rows),
         pyarrow.csv.ConvertOptions(decimal_point=schema.decimal),
     )
-    jobs = (lambda: pl.DataFrame(rc.table(path)), partial(pl.read_csv, path, **options), arrow)
-    return rates(path, *(timer(job, len(CORES)) for job in jobs))
+    jobs: tuple[tuple[Any, Any], ...] = (
+        (
+            lambda: pl.DataFrame(rc.table(path)),
+            partial(assert_frame_equal, expected, check_exact=True),
+        ),
+        (partial(rc.read, path), check_arrays),
+        (partial(pl.read_csv, path, **options), check_rows),
+        (arrow, check_rows),
+    )
+    return rates(path, *(timer(job, len(CORES), check) for job, check in jobs))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ SUITES = (
     "lines",
     "files",
     "training",
+    "release",
     "scale",
     "gzip",
     "remote",
@@ -51,7 +52,7 @@ def main() -> None:
     with on_cores(1):
         for name in arguments.suites or SUITES:
             importlib.import_module(f"suite_{name}").run(bench)
-    (folder / "results.json").write_text(json.dumps(bench.tables, indent=1))
+            (folder / "results.json").write_text(json.dumps(bench.tables, indent=1))
     if "rc.read, MB/s" in bench.tables:
         importlib.import_module("chart").draw(bench.tables, arguments.chart or folder / "speed.png")
 

@@ -1,4 +1,4 @@
-"""Inputs off the main path, each beside the workload nearest to it; and real files."""
+"""Inputs off the main path, each beside the workload nearest to it."""
 
 import csv
 import itertools
@@ -110,9 +110,9 @@ def _read_files(paths: list[str]) -> None:
         os.close(file)
 
 
-def _repeated(bench: Bench, head: bytes, body: bytes) -> Path:
+def _repeated(bench: Bench, body: bytes) -> Path:
     path = bench.folder / "case.txt"
-    path.write_bytes(head + body * max(round(bench.megabytes * 1e6 / len(body)), 1))
+    path.write_bytes(body * max(round(bench.megabytes * 1e6 / len(body)), 1))
     return path
 
 
@@ -125,11 +125,11 @@ def _cliffs(bench: Bench) -> None:
         bench.add("Off the main path, Reader", row | {"times slower": slower})
 
     for what, near, text, schema, options in _cases(bench):
-        path = _repeated(bench, b"", text)
+        path = _repeated(bench, text)
         _check_numbers(path, text, schema, **options)
         add(what, near, path.stat().st_size, _streaming(path, schema, **options))
 
-    folder = bench.folder / "small"
+    folder = bench.folder / "few-rows"
     folder.mkdir(exist_ok=True)
     clicks = WORKLOADS["clicks"]
     lines = bench.file(clicks).read_bytes().splitlines(keepends=True)
@@ -156,6 +156,10 @@ def _check(path: Path, schema: rc.Schema) -> Report:
 def _checking(bench: Bench) -> None:
     for name, workload in WORKLOADS.items():
         path = bench.file(workload)
+        check_equal(
+            [_check(path, workload.schema).as_json()["rows"]],
+            [len(rc.read(path, workload.schema)["dense"])],
+        )
         reading, checking = rates(
             path, _streaming(path, workload.schema), timer(partial(_check, path, workload.schema))
         )
@@ -163,30 +167,8 @@ def _checking(bench: Bench) -> None:
         bench.add("rowcast check, MB/s", row)
 
 
-def _real_files(bench: Bench) -> None:
-    import polars as pl
-
-    for source in bench.real_files:
-        schema = rc.infer(source)
-        text = source.read_bytes().rstrip(b"\r\n") + b"\n"
-        split = text.index(b"\n") + 1 if schema.header else 0
-        path = _repeated(bench, text[:split], text[split:])
-        options = {"has_header": schema.header, "decimal_comma": schema.decimal == ","}
-
-        def peer(path: Path = path, schema: rc.Schema = schema, options: Any = options) -> Any:
-            frame = pl.read_csv(
-                path, separator=schema.delimiter, infer_schema_length=2000, **options
-            )
-            return [column.to_numpy() for column in frame]
-
-        speed, other = rates(path, timer(partial(rc.read, path)), timer(peer))
-        row = {"file": source.name, "rc.read": speed, "Polars": other, "ratio": speed / other}
-        bench.add("Real files repeated, no schema, MB/s", row)
-
-
 def run(bench: Bench) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         _cliffs(bench)
         _checking(bench)
-        _real_files(bench)

@@ -1,9 +1,9 @@
 """Files in the page cache, to arrays and to tensors."""
 
 from functools import partial
-from pathlib import Path
+from typing import Any
 
-from isal import igzip, isal_zlib
+import numpy as np
 
 import dataframes
 import rowcast as rc
@@ -27,19 +27,34 @@ def stream(files: object, workload: Workload, **options: object) -> None:
     drain(rc.Reader(files, workload.schema, batch_size=BATCH, **options))  # type: ignore[arg-type]
 
 
-def _against_dataframes(bench: Bench) -> None:
-    for name, (target, goal, _) in _TARGETS.items():
-        workload = WORKLOADS[name]
-        path = bench.file(workload)
-        ours = rc.read(path, workload.schema)
-        for peer, read in dataframes.PEERS.items():
-            dataframes.check(peer, read(workload, path), ours)
-        reads = [timer(partial(read, workload, path)) for read in dataframes.PEERS.values()]
-        speed, *others = rates(path, timer(partial(rc.read, path, workload.schema)), *reads)
-        peers = dict(zip(dataframes.PEERS, others, strict=True))
-        ratio = speed / max(peers.values())
-        row = {"workload": name, "rc.read": speed, **peers, **against(ratio, target)}
-        bench.add("rc.read, MB/s", row | {"goal": against(ratio, goal)["target"]})
+def _against_dataframes(bench: Bench, workload: Workload, target: float, goal: float) -> None:
+    path = bench.file(workload)
+    ours = rc.read(path, workload.schema)
+    check = partial(dataframes.check, "Polars", ours)
+
+    def check_columns(columns: dict[str, Any]) -> None:
+        numbers = np.stack(list(columns.values())[: workload.numeric], axis=1).astype(np.float32)
+        # A column of float64 is rounded twice here.
+        np.testing.assert_allclose(np.nan_to_num(numbers), ours["dense"], rtol=2e-7)
+
+    timers = {
+        "rc.read": timer(
+            partial(rc.read, path, workload.schema),
+            check=lambda found: check_equal(found.values(), ours.values()),
+        ),
+        "with no schema": timer(partial(rc.read, path, header=False), check=check_columns),
+        "Polars' own frame": timer(
+            partial(dataframes.polars_frame, workload, path),
+            check=lambda frame: check(dataframes.polars_arrays(workload, frame)),
+        ),
+    } | {
+        peer: timer(partial(read, workload, path), check=partial(dataframes.check, peer, ours))
+        for peer, read in dataframes.PEERS.items()
+    }
+    speeds = dict(zip(timers, rates(path, *timers.values()), strict=True))
+    ratio = speeds["rc.read"] / max(speeds[peer] for peer in dataframes.PEERS)
+    row = {"workload": workload.name, **speeds, **against(ratio, target)}
+    bench.add("rc.read, MB/s", row | {"goal": against(ratio, goal)["target"]})
 
 
 def _against_tensorflow(bench: Bench) -> None:
@@ -49,6 +64,7 @@ def _against_tensorflow(bench: Bench) -> None:
         ours = rtf.dataset(path, workload.schema, batch_size=BATCH)
         records = tf_peers.csv_dataset(workload, path)
         tf_peers.check_datasets(ours, records)
+        tf_peers.check_whole(ours, rc.read(path, workload.schema))
         datasets = {"CsvDataset": records}
         if name != "reviews":  # Its lines are not records.
             datasets["decode_csv"] = tf_peers.text_line_dataset(workload, path)
@@ -59,43 +75,7 @@ def _against_tensorflow(bench: Bench) -> None:
         bench.add("rtf.dataset, MB/s", row)
 
 
-def _without_schema(bench: Bench) -> None:
-    speeds = {}
-    for name, workload in WORKLOADS.items():
-        path = bench.file(workload)
-        (speeds[name],) = rates(path, timer(partial(rc.read, path, header=False)))
-    bench.add("rc.read with no schema, MB/s", speeds)
-
-
-def _inflate(path: Path) -> None:
-    inflater = isal_zlib.decompressobj(31)
-    with path.open("rb") as file:
-        while block := file.read(128 << 10):
-            inflater.decompress(block)
-
-
-def _gzip(bench: Bench) -> None:
-    clicks = WORKLOADS["clicks"]
-    path = bench.file(clicks)
-    packed = path.with_suffix(".gz")
-    packed.write_bytes(igzip.compress(path.read_bytes()))
-    check_equal(rc.read(packed, clicks.schema).values(), rc.read(path, clicks.schema).values())
-    speed, inflating, decoding, four = rates(
-        path,
-        timer(partial(stream, packed, clicks)),
-        timer(partial(_inflate, packed)),
-        timer(partial(stream, path, clicks)),
-        timer(partial(stream, [packed] * 4, clicks), 2),
-    )
-    both = 1 / (1 / inflating + 1 / decoding)
-    row = {"Reader": speed, "inflating": inflating, "decoding": decoding, "both allow": both}
-    bench.add(
-        "Gzipped clicks, MB/s", row | against(speed / both, 0.7) | {"4 files, 2 cores": 4 * four}
-    )
-
-
 def run(bench: Bench) -> None:
-    _against_dataframes(bench)
-    _without_schema(bench)
+    for name, (target, goal, _) in _TARGETS.items():
+        _against_dataframes(bench, WORKLOADS[name], target, goal)
     _against_tensorflow(bench)
-    _gzip(bench)

@@ -48,11 +48,19 @@ def _fields(bench: Bench) -> None:
         rates(path, _streaming(path, hexadecimal), _streaming(path, hashed)),
         0.8,
     )
-    counts = (
-        partial(count, path, hashed, "rest", max_size=100_000)
-        for count in (rc.vocabularies, rc.vocabulary)
+    each, pooled = (
+        partial(count, path, hashed, "rest") for count in (rc.vocabularies, rc.vocabulary)
     )
-    _add(bench, "26 vocabularies", "one for all", rates(path, *map(timer, counts)), 0.8)
+    check_equal([sorted(set().union(*each()))], [sorted(pooled())])
+    # With max_size the lists have 26 times the room, and most of the time goes to their strings.
+    limits: dict[str, Any] = {
+        "every word": {},
+        "min_count=10": {"min_count": 10},
+        "max_size=100_000": {"max_size": 100_000},
+    }
+    for name, limit in limits.items():
+        speeds = rates(path, *(timer(partial(count, **limit)) for count in (each, pooled)))
+        _add(bench, f"26 vocabularies, {name}", "one for all", speeds, 0.8)
 
     seconds = np.random.default_rng(0).integers(2**31, size=100_000).tolist()
     path = bench.folder / "times.txt"
@@ -84,12 +92,14 @@ def run(bench: Bench) -> None:
         title = f"Real files to a dataframe on {'one core' if cores == 1 else 'two cores'}, MB/s"
         ratios = []
         for source in bench.real_files:
-            ours, *theirs = in_process("real_table", cores, source, bench.folder, bench.megabytes)
+            ours, arrays, *theirs = in_process(
+                "real_table", cores, source, bench.folder, bench.megabytes
+            )
             ratios.append(ours / max(theirs))
             row = dict(
                 zip(
-                    ("file", "rc.table", "Polars", "Arrow"),
-                    (source.name, ours, *theirs),
+                    ("file", "rc.table", "rc.read", "Polars", "Arrow"),
+                    (source.name, ours, arrays, *theirs),
                     strict=True,
                 )
             )

@@ -12,36 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from harness import CORES, Bench, Timer, against, best_seconds, on_cores, rates, under
-from processes import ROOT, Process
+from processes import ROOT, Process, check_same
 from workloads import WORKLOADS
 
 _LARGE_COPIES = 32
 _MANY_FILES = 100_000
-
-
-def _check_same(processes: list[Process], *job: Any, **options: Any) -> None:
-    if len({process.run(*job, check=True, **options)["checksum"] for process in processes}) != 1:
-        raise AssertionError(f"the results differ: {job}")
-
-
-def _one_core(bench: Bench, ours: Process, release: Process) -> None:
-    jobs: dict[str, tuple[str, dict[str, Any]]] = {
-        "Reader": ("Reader", {}),
-        "shuffled": ("Reader", {"shuffle": True}),
-        "rc.read": ("rc.read", {}),
-    }
-    for name, workload in WORKLOADS.items():
-        path = bench.file(workload)
-        row: dict[str, object] = {"workload": name}
-        ratios = []
-        for what, (job, options) in jobs.items():
-            _check_same([ours, release], job, path, name, 1, **options)
-            now, before = rates(
-                path, *(p.timer(job, path, name, 1, **options) for p in (ours, release))
-            )
-            row |= {what: now, f"{what} ratio": now / before}
-            ratios.append(now / before)
-        bench.add("One core, MB/s and against the release", row | against(min(ratios), 0.95))
 
 
 def _side_by_side(processes: list[Process], *job: Any) -> float:
@@ -55,7 +30,7 @@ def _two_cores(bench: Bench, ours: Process, other: Process) -> None:
     for job in ("Reader", "rc.read"):
         for name, workload in WORKLOADS.items():
             path = bench.copies(workload, 4)
-            _check_same([ours, other], job, path, name, 2)
+            check_same([ours, other], job, path, name, 2)
             one, two, apart = rates(
                 path,
                 ours.timer(job, path, name, 1),
@@ -106,7 +81,7 @@ def _read_scattered(path: Path) -> float:
 def _from_disk(bench: Bench, ours: Process, release: Process) -> None:
     path = bench.copies(WORKLOADS["clicks"], _LARGE_COPIES)
     job = ("Reader", path, "clicks", 2)
-    _check_same([ours, release], *job, shuffle=True)
+    check_same([ours, release], *job, shuffle=True)
     (warm,) = rates(path, ours.timer(*job))
     timers = [p.timer(*job, shuffle=s) for s in (False, True) for p in (ours, release)]
     loops = [partial(loop, path) for loop in (_read_plainly, _read_scattered)]
@@ -172,7 +147,7 @@ def _small_files(bench: Bench, ours: Process, release: Process) -> None:
             first = 10 * number % (len(lines) - 10)
             (folder / str(number)).write_bytes(b"".join(lines[first : first + 10]))
     job = ("first batch", folder / "*", "clicks", 2)
-    _check_same([ours, release], *job, shuffle=True)
+    check_same([ours, release], *job, shuffle=True)
     now, before = best_seconds(*(p.timer(*job, shuffle=True) for p in (ours, release)))
     row = under("s", now, 3) | {"the release": before}
     bench.add("The first shuffled batch of 100,000 files of ten rows, with a warm index", row)
@@ -180,7 +155,6 @@ def _small_files(bench: Bench, ours: Process, release: Process) -> None:
 
 def run(bench: Bench) -> None:
     with Process() as ours, Process() as other, Process(bench.folder) as release:
-        _one_core(bench, ours, release)
         if len(CORES) > 1:
             _two_cores(bench, ours, other)
         _from_disk(bench, ours, release)

@@ -17,7 +17,18 @@ import tensorflow as tf
 import rowcast as rc
 import rowcast.tensorflow as rtf
 import tf_peers
-from harness import Bench, Timer, against, best_seconds, check_equal, drain, rates, timer, under
+from harness import (
+    Bench,
+    Timer,
+    against,
+    best_seconds,
+    check_equal,
+    check_same_rows,
+    drain,
+    rates,
+    timer,
+    under,
+)
 from suite_files import stream
 from workloads import BATCH, WORKLOADS, Workload
 
@@ -30,6 +41,8 @@ def _index(path: Path, workload: Workload) -> None:
 def _shuffling(bench: Bench) -> None:
     for name, workload in WORKLOADS.items():
         path = bench.file(workload)
+        reader = partial(rc.Reader, path, workload.schema, batch_size=BATCH)
+        check_same_rows([rc.read(path, workload.schema)], reader(), reader(shuffle=True))
         plain, shuffled, indexing = rates(
             path,
             timer(partial(stream, path, workload)),
@@ -83,6 +96,11 @@ def _selections(bench: Bench) -> None:
 
     def read(files: Any, **options: Any) -> Timer:
         return timer(lambda: drain(rc.Reader(files, clicks.schema, batch_size=BATCH, **options)))
+
+    reader = partial(rc.Reader, path, clicks.schema, batch_size=BATCH, shuffle=True)
+    for seed in (None, 1):
+        parts = (reader(split=split, split_seed=seed) for split in ((0, 0.9), (0.9, 1)))
+        check_same_rows(reader(), itertools.chain(*parts))
 
     # With the share of the file's text that each must read.
     cases: dict[str, tuple[Any, dict[str, Any], float]] = {
@@ -148,7 +166,7 @@ def _drain_parquet(path: Path) -> None:
 
 
 def _binary_formats(bench: Bench) -> None:
-    for name in ("wide", "floats", "clicks"):
+    for name in ("wide", "pixels", "floats", "higgs", "clicks"):
         workload = WORKLOADS[name]
         path = bench.file(workload)
         arrays = rc.read(path, workload.schema)

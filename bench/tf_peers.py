@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from harness import Timer, check_equal, rates, timer
@@ -72,3 +73,11 @@ def check_datasets(ours: Any, theirs: Any) -> None:
     """The first four batches: the slowest peers take many seconds a pass."""
     for mine, other in zip(ours.take(4), theirs.take(4), strict=True):
         check_equal(*(tf.nest.flatten(batch, expand_composites=True) for batch in (mine, other)))
+
+
+def check_whole(dataset: Any, arrays: dict[str, Any]) -> None:
+    batches = list(dataset.as_numpy_iterator())
+    for name, array in arrays.items():
+        found = np.concatenate([batch[name] for batch in batches])
+        is_text = array.dtype == object
+        check_equal([np.frompyfunc(bytes.decode, 1, 1)(found) if is_text else found], [array])
