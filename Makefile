@@ -20,7 +20,7 @@ OLD_VENV := build/old-tensorflow-$(firstword $(shell echo '$(OLD_TENSORFLOW)' | 
 BUILT := build/release/.installed
 INSTALL := $(BIN)/pip install --quiet
 
-.PHONY: demo test setup lint format bench wheel test-cpp test-python test-old-tensorflow \
+.PHONY: demo test setup lint format api-reference bench wheel test-cpp test-python test-old-tensorflow \
 	test-requirements test-asan test-tsan test-other-arch test-slow fuzz fuzz-short clean
 .NOTPARALLEL:
 
@@ -119,13 +119,17 @@ format: $(VENV)/.lint
 	ruff format .
 	clang-format -i $(CXX_FILES)
 
+api-reference: $(VENV)/.test $(BUILT)
+	$(BIN)/python scripts/api_reference.py > docs/api.md
+
 bench: $(VENV)/.bench $(BUILT)
 	$(BIN)/python bench/run.py $(BENCH)
 
 # A wheel that carries its system libraries, in dist/.
 wheel: $(VENV)/.build $(VENV)/.wheel
 	rm -rf build/wheel
-	$(BIN)/pip wheel --quiet --no-deps --no-build-isolation -Cbuild-dir=build/wheel-cmake -w build/wheel .
+	$(BIN)/pip wheel --quiet --no-deps --no-build-isolation -Cbuild-dir=build/wheel-cmake \
+		-Ccmake.define.ROWCAST_NOTICES=ON -w build/wheel .
 	auditwheel repair -w dist build/wheel/*.whl
 
 clean:

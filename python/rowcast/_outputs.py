@@ -15,6 +15,7 @@ class Ragged(NamedTuple):
 
     @property
     def lengths(self) -> Any:
+        """The items in each row."""
         return self.row_splits[1:] - self.row_splits[:-1]
 
     def to(self, device: Any, non_blocking: bool = False) -> "Ragged":

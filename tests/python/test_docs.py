@@ -1,11 +1,13 @@
 """Every snippet in the README and docs runs. A page's snippets share a folder and their names."""
 
+import importlib.metadata
 import os
 import re
 import sys
 
 import pytest
 
+import rowcast as rc
 from helpers import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -48,9 +50,16 @@ def test_other_snippets_and_links(page, tmp_path):
                     env={"PATH": os.defpath},
                 )
         elif language == "json":
-            import rowcast as rc
-
             rc.Schema.from_json(text)
     prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", prose):
         assert (page.parent / target).exists(), target
+
+
+def test_the_api_reference_is_current():
+    printed = run(sys.executable, ROOT / "scripts" / "api_reference.py").stdout
+    assert printed == (ROOT / "docs" / "api.md").read_text(), "run `make api-reference`"
+
+
+def test_the_version_is_the_packages():
+    assert rc.__version__ == importlib.metadata.version("rowcast")
