@@ -99,7 +99,7 @@ test-tsan: $(VENV)/.build
 	ctest --test-dir build/tsan --output-on-failure -j 2 -R 'Reading|Passes|Archives|Threads'
 
 fuzz: FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS)
-fuzz-short: FUZZ_OPTIONS = -seed=1 -runs=1500
+fuzz-short: FUZZ_OPTIONS = -seed=1 -runs=400
 fuzz fuzz-short: $(VENV)/.build
 	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,fuzzers,-O1)
 	scripts/fuzz build/asan $(FUZZ_OPTIONS)

@@ -11,7 +11,7 @@ from rowcast._mix import Mix
 from rowcast._options import threads_of
 from rowcast._outputs import Batch
 from rowcast._progress import Progress
-from rowcast._schema import Schema, check_schema
+from rowcast._schema import OPTIONS, Schema, check_schema
 
 
 def read(
@@ -24,7 +24,7 @@ def read(
     storage_options: StorageOptions = None,
     **schema_options: Any,
 ) -> Batch:
-    """Read whole files to a dict of arrays.
+    """Read whole files to a dict of arrays. With no schema it takes `infer`'s options.
 
     Args:
         files: A path, glob, folder, URL or binary file object, or a list of them.
@@ -89,7 +89,10 @@ def _whole(
         raise TypeError("a Mix has epochs; read it with rc.Reader, or pass its files")
     inference = inference_of(schema_options)
     if schema is not None and inference:
-        raise TypeError(f"set {next(iter(inference))}= on the schema, not on read")
+        name = next(iter(inference))
+        if name not in OPTIONS:
+            raise TypeError(f"{name}= is for files with no schema; here its fields say that")
+        raise TypeError(f"set {name}= on the schema, not on read")
     native = None if schema is None else check_schema(schema)._native
     inputs = open_files(files, storage_options)
     with Progress(inputs, progress) as bar:
@@ -106,7 +109,8 @@ def _whole(
 
 
 def infer(files: Files, *, storage_options: StorageOptions = None, **schema_options: Any) -> Schema:
-    """A schema with a field for each column, from a sample taken across the files.
+    """A schema with a field for each column, from a sample taken across the files. It takes
+    `Schema`'s options, and `columns`, `exclude`, `types`, `na`, `label` and `weight`.
 
     It holds the dialect and the names, and prints as Python that can be pasted and edited.
 

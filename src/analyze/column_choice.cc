@@ -172,7 +172,8 @@ SchemaData ColumnChoice::for_widening() const {
   for (const uint32_t column : columns_) {
     const Evidence& evidence = survey_.columns[column];
     const bool is_fixed = given_types_[column] || survey_.holds[column] == Holds::pairs ||
-                          is_libsvm(column, "weight");
+                          is_libsvm(column, "weight") ||
+                          (survey_.is_whole && survey_.dialect.format == Format::libsvm);
     // As an integer, one that is too long for a feature would not be noticed.
     const bool is_checked = !is_fixed && is_feature(column) && evidence.allows(DType::float32);
     data.fields.push_back(field_of(column, is_checked ? DType::float32 : type_of(column), true));

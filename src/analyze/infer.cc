@@ -17,6 +17,8 @@ namespace {
 
 constexpr size_t kSampledFiles = 8;
 constexpr size_t kSpots = 16;
+// A count, so that where a block of text ends changes nothing.
+constexpr size_t kRecordsJudged = 256;
 
 using Layouts = std::vector<std::shared_ptr<const FileLayout>>;
 
@@ -90,9 +92,27 @@ class Surveyor {
     for (size_t row = 0; guessed && row < sample.size(); ++row) {
       if (sample.width(row) != shape_.width && !syntax_.uneven) return;
     }
-    if (!layout_.dialect.decimal && !survey_.decimal_comma) find_late_decimal_comma(sample);
+
     for (size_t row = 0; row < sample.size(); ++row)
       add_record(sample.records.text[row], guessed ? 0 : sample.records.lines[row] + line_shift);
+  }
+
+  // The head had only whole numbers. Where the rest is in doubt, its columns are left as text.
+  void find_late_decimal_comma() {
+    const std::vector<std::string> group = std::exchange(unjudged_, {});
+    Records records;
+    for (const std::string& record : group) {
+      records.text.emplace_back(record);
+      records.lines.push_back(1);
+    }
+    Syntax converted = syntax_;
+    converted.encoding.clear();
+    try {
+      survey_.decimal_comma |=
+          detect_decimal(Sample(std::move(records), converted), 0, nullptr) == ',';
+    } catch (const std::invalid_argument&) {
+      return;
+    }
   }
 
  private:
@@ -101,6 +121,8 @@ class Surveyor {
         split_record(record, syntax_, Grammar::standard, shape_.width, true, cells_);
     if ((width != shape_.width && !syntax_.uneven) || cells_.back().fault != QuoteFault::none)
       return;
+    if (!layout_.dialect.decimal && !survey_.decimal_comma) unjudged_.emplace_back(record);
+    if (unjudged_.size() == kRecordsJudged) find_late_decimal_comma();
     cells_.resize(shape_.width);
     for (size_t i = 0; i < columns_.size(); ++i) {
       ColumnNotes& notes = survey_.notes[i];
@@ -121,15 +143,6 @@ class Surveyor {
       layout_.notices->post(layout_.index, layout_.name, joined_rows_notice(line, record));
   }
 
-  // The head had only whole numbers. Where the rest is in doubt, its columns are left as text.
-  void find_late_decimal_comma(const Sample& sample) {
-    try {
-      survey_.decimal_comma = detect_decimal(sample, 0, nullptr) == ',';
-    } catch (const std::invalid_argument&) {
-      return;
-    }
-  }
-
   bool doubts_quotes_;
   Survey& survey_;
   const FileLayout& layout_;
@@ -137,6 +150,7 @@ class Surveyor {
   const Syntax& syntax_;
   Positions columns_;
   std::string unescaped_;
+  std::vector<std::string> unjudged_;
   std::vector<RawCell> cells_;
 };
 
@@ -234,6 +248,7 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
     Surveyor surveyor(found, *layouts.back(), *layouts[0], !dialect.quote);
     survey_file(std::bind_front(&Surveyor::add, &surveyor), std::move(open), budget,
                 options.sizes.read_block);
+    surveyor.find_late_decimal_comma();
   }
   if (layouts.empty())
     throw layout_error(inputs[0]->name(), 1,

@@ -64,6 +64,9 @@ void KeyedSurvey::add(std::string_view record, const std::string& path, uint64_t
 
 void KeyedSurvey::add_libsvm(std::string_view record) {
   const LibsvmLine line(record, numbers_.contains("label"));
+  const std::string_view label = line.cells[0].value_or("");
+  // Such a line is a bad record, and no reason to read labels as text.
+  if (Evidence::of(label.substr(0, label.find(',')), '.', inference_.na).has_words()) return;
   ++records_;
   for (Key& key : keys_) {
     const auto& cell =

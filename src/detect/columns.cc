@@ -46,7 +46,8 @@ bool has_row_names(const Sample& sample, size_t header) {
 std::vector<std::string> read_header(Detected& found, const Sample& sample, size_t row) {
   if (sample.width(row) == 0)
     throw std::invalid_argument(
-        "the header has a quote that is not closed properly; fix it, or set quote=\"\"");
+        "the header has a quote that is not closed properly; fix it, or set quote=\"\"; JSON Lines "
+        "has no header");
   std::vector<std::string> names = sample.names(row);
   if (row + 1 == sample.size() || sample.syntax.uneven) return names;
   const size_t usual = sample.width(row + 1);

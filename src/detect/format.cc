@@ -45,24 +45,47 @@ bool is_like_libsvm(std::string_view line) {
          pair.find(':', colon + 1) == std::string_view::npos;
 }
 
-bool is_libsvm(Lines lines) {
+// Such as "9:05 17:30".
+bool are_times(std::string_view pairs) {
+  for (size_t at = 0, end = 0; at < pairs.size(); at = end + 1) {
+    end = std::min(pairs.find_first_of(" \t", at), pairs.size());
+    if (end - at < 4 || end - at > 5 || pairs[end - 3] != ':' || !is_digit(pairs[end - 2]))
+      return false;
+  }
+  return true;
+}
+
+bool is_libsvm(const Sample& sample, std::vector<Notice>& doubts) {
+  const Lines lines = sample.records.text;
   size_t alike = 0;
-  size_t with_pairs = 0;
-  std::set<ptrdiff_t> tabs;
+  bool has_spaces = false;
   bool has_only_times = true;
+  std::set<ptrdiff_t> tabs;
   for (const std::string_view line : lines) {
     if (!is_like_libsvm(line)) continue;
     ++alike;
     tabs.insert(std::ranges::count(line, '\t'));
     const std::string_view pairs = LibsvmLine(line, true).cells[3].value_or("");
-    with_pairs += pairs.empty() ? 0 : 1;
-    has_only_times &= pairs.size() >= 4 && pairs.size() <= 5 && pairs[pairs.size() - 3] == ':' &&
-                      is_digit(pairs[pairs.size() - 2]);
+    has_spaces |= pairs.find(' ') != std::string_view::npos;
+    has_only_times &= are_times(pairs);
   }
-  // A tab after the label alone makes a table of two columns.
-  const bool is_table = tabs == std::set<ptrdiff_t>{1};
-  return 2 * alike > lines.size() && with_pairs != 0 && !is_table && !has_only_times &&
-         (is_like_libsvm(lines[0]) || lines[0].find(':') != std::string_view::npos);
+  if (2 * alike <= lines.size() || has_only_times ||
+      (!is_like_libsvm(lines[0]) && lines[0].find(':') == std::string_view::npos))
+    return false;
+  // A few tabs in each line make a table.
+  if (tabs.size() > 1 || *tabs.begin() == 0 || *tabs.begin() > 3) return true;
+  if (has_spaces) {
+    doubts.push_back(
+        {Doubt::one_column, sample.records.lines[0],
+         concat("read ", shown(lines[0]),
+                R"( as a table with tabs; set format="libsvm" or format="csv" to settle it)")});
+  }
+  return false;
+}
+
+bool is_one_array(std::string_view line) {
+  return line.rfind('[') == 0 && line.find(']') == line.size() - 1 &&
+         line.find(',') != std::string_view::npos;
 }
 
 // Pairs with no label in front have a first index that varies, and is below the second.
@@ -107,7 +130,8 @@ void doubt_keys(Detected& found, const Sample& sample, const SchemaData& schema)
 
 }  // namespace
 
-Format detect_format(std::string_view head, const SchemaData& schema) {
+Format detect_format(std::string_view head, uint64_t line, const SchemaData& schema,
+                     std::vector<Notice>& doubts) {
   const Dialect& dialect = schema.dialect;
   const bool is_open = !dialect.format && !is_tensorflow(schema.grammar) &&
                        option_of_csv(dialect).empty() && !dialect.names && !dialect.header &&
@@ -123,18 +147,23 @@ Format detect_format(std::string_view head, const SchemaData& schema) {
           "`jq -c`, or with no indent");
   }
   // Most files are ruled out before their lines are looked at.
-  if (!is_open || head.find(':') == std::string_view::npos)
+  if (!is_open || (head.find(':') == std::string_view::npos && !start.starts_with('{') &&
+                   !start.starts_with('[')))
     return dialect.format.value_or(Format::csv);
-  const Sample sample(head, framing_of(Format::libsvm, dialect), 1);
+  const Sample sample(head, framing_of(Format::libsvm, dialect), line);
   const Lines lines = sample.records.text;
   if (lines.empty()) return Format::csv;
-  if (strip_spaces(lines[0]).starts_with('{') &&
+  if (std::ranges::all_of(lines, is_one_array))
+    throw std::invalid_argument(
+        R"(each line is an array, and JSON Lines has an object on each; read them with rc.List(rc.Number(0), ","), delimiter="\t" and header=False)");
+  // A plain name above the objects is the header of a table with one column.
+  if (lines[0].find_first_of("{/`: ") != std::string_view::npos &&
       2 * static_cast<size_t>(std::ranges::count_if(lines, is_like_json)) >= lines.size())
     return Format::jsonl;
   const auto is_of_libsvm = [](std::string_view name) {
     return std::ranges::count(kLibsvmColumns, name) != 0;
   };
-  return std::ranges::all_of(column_names_used(schema), is_of_libsvm) && is_libsvm(lines)
+  return std::ranges::all_of(column_names_used(schema), is_of_libsvm) && is_libsvm(sample, doubts)
              ? Format::libsvm
              : Format::csv;
 }

@@ -94,7 +94,7 @@ void detect_table(Detected& found, HeadReader& reader, const SchemaData& schema,
   }
   line = reader.position().line;
   if (!dialect.encoding && !is_tensorflow(schema.grammar)) refuse_binary(head);
-  if (const Format format = detect_format(head, schema); format != Format::csv)
+  if (const Format format = detect_format(head, line, schema, found.doubts); format != Format::csv)
     return lay_out_format(found, format, head, line, schema);
   if (!delimiter_of(dialect))
     syntax.set_delimiter(declared ? concat(*declared)

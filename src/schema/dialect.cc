@@ -51,7 +51,8 @@ std::string_view option_of_csv(const Dialect& dialect) {
 void validate(const Dialect& dialect, Grammar grammar) {
   if (const Format format = dialect.format.value_or(Format::csv); format != Format::csv) {
     require(option_of_csv(dialect).empty() && !is_tensorflow(grammar), option_of_csv(dialect),
-            "= is for CSV, and format is \"", name_of(format), "\"; leave it out");
+            "= is for CSV, and format is \"", name_of(format),
+            "\"; leave it out, or set it to None");
     for (const std::string& name : dialect.names.value_or(std::vector<std::string>()))
       require(format != Format::libsvm || std::ranges::count(kLibsvmColumns, name) != 0,
               "the columns of libsvm are label, weight, qid and features, not ", shown(name));

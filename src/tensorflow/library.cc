@@ -10,7 +10,7 @@ std::string register_ops() noexcept {
   std::string problem = load_api();
   try {
     if (problem.empty()) {
-      for (const auto definition : {decode_op, fextract_op, decode_csv_op, read_op,
+      for (const auto definition : {decode_op, fextract_op, decode_csv_op, read_op, words_op,
                                     decode_with_words_op, read_with_words_op})
         register_op(definition());
     }

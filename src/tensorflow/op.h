@@ -161,6 +161,7 @@ OpDefinition decode_op();
 OpDefinition fextract_op();
 OpDefinition decode_csv_op();
 OpDefinition read_op();
+OpDefinition words_op();
 OpDefinition decode_with_words_op();
 OpDefinition read_with_words_op();
 

@@ -106,3 +106,20 @@ def test_replace(write):
     assert (schema.skip_rows, list(schema.without(["y"]).fields)) == (None, ["town"])
     with pytest.raises(ValueError, match="no field named 'absent'"):
         schema.replace({"absent": None})
+
+
+def test_repeated_flags_add_up(write):
+    flags = ["--exclude", "a", "--exclude", "b", "--types", "c=float"]
+    printed = run(sys.executable, "-m", "rowcast", "infer", write("a,b,c\n1,2,3\n"), *flags).stdout
+    assert dict(rc.Schema.from_json(printed).fields) == {"c": rc.Number("c", "float64")}
+
+
+def test_features_cannot_hide_masked_rows(write):
+    with pytest.raises(ValueError, match="masked"):
+        rtf.dataset(
+            write("1\n"),
+            rc.Schema({"x": rc.Number(0)}),
+            batch_size=1,
+            features="x",
+            on_error="mask",
+        )

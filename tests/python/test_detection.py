@@ -299,3 +299,10 @@ def test_subnormal_numbers_while_pytorch_flushes_them(write):
         print(found.dtype, found.view("int32")[0], filled.view("int32")[0])
     """
     assert python(code, write("1e-40\n")).stdout == "float32 71362 71362\n"
+
+
+def test_a_bad_record_does_not_hide_a_decimal_comma(write):
+    with pytest.warns(UserWarning, match="skipped"):
+        assert rc.read(write("id;price\n1;x#;5\nq\n1;2,5\n2;3\n3;4\n"), on_error="skip")[
+            "price"
+        ].tolist() == [2.5, 3, 4]

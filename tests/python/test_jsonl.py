@@ -162,6 +162,21 @@ def test_other_json_is_named(write, format):
         rc.read(write(json.dumps({"a": 1}, indent=2)), format=format)
 
 
+def test_a_line_above_the_objects_is_named(write):
+    path = write("// exported today\n" + lines_of({"a": 1, "b": 2}) * 3)
+    with pytest.raises(rc.DecodeError, match="line 1: expected an object.*comment="):
+        rc.read(path)
+    assert rc.read(path, comment="//")["b"].tolist() == [2, 2, 2]
+
+
+def test_near_misses_name_the_format(write):
+    with pytest.raises(rc.DecodeError, match="each line is an array"):
+        rc.read(write("[1,2]\n[3,4]\n"))
+    with pytest.raises(rc.DecodeError, match='format="jsonl"'):
+        rc.decode(['{"a":1,"b":2}'], rc.Schema({"a": rc.Text([0, 1])}))
+    assert rc.read([write('{"a": 1}\n'), write("{}\n")])["a"].shape == (2,)
+
+
 def test_json_is_still_a_cell_where_the_schema_says_so(write):
     text = '{"a":1}\n{"a":2}\n'
     for options in ({"names": ["x"]}, {}):

@@ -86,3 +86,8 @@ def test_many_fields_in_a_dataset(write):
     assert batches.element_spec["c7"].shape.as_list() == [None]
     assert np.concatenate([batch["c7"] for batch in batches]).tolist() == values[:, 7].tolist()
     assert next(iter(batches))["last"][1].numpy().tolist() == [b"199"]
+
+
+def test_a_vocabulary_file_in_utf16_is_doubted(write):
+    with pytest.warns(UserWarning, match="plain UTF-8"):
+        rc.Vocab(0, write("a\nb\n".encode("utf-16")))

@@ -87,9 +87,25 @@ def test_lines_with_no_label_lose_no_pair(write):
         rc.read(write("1:2 3:4\n2:1 5:1\n"))
 
 
-@pytest.mark.parametrize("text", ["1\t3:0.5 7:1\n0\t2:1\n", "5 12:30\n6 9:15\n"])
+@pytest.mark.parametrize(
+    "text",
+    ["5 12:30\n6 9:15\n", "1\t2:1\t1:0\n2\t0:0\t0:0\n", "1\t09:05\t10:15\t11:00\t12:00\n" * 2],
+)
 def test_tables_with_colons_stay_tables(write, text):
-    assert rc.infer(write(text), format=None).format is None
+    assert rc.infer(write(text)).format is None
+
+
+def test_a_tab_after_the_label_is_doubted(write):
+    with pytest.warns(UserWarning, match='set format="libsvm" or format="csv"'):
+        assert len(rc.read(write("1\t3:0.5 7:1\n0\t2:1\n"))) == 2
+
+
+@pytest.mark.parametrize("rows", [3, 100_000])
+def test_a_line_of_words_is_a_bad_record(write, rows):
+    usual = "1 1:1 2:1\n" * rows
+    with pytest.warns(UserWarning, match="skipped 1 bad record"):
+        labels = rc.read(write(f"{usual}Killed\n{usual}"), on_error="skip")["label"]
+    assert labels.dtype == np.int64 and len(labels) == 2 * rows
 
 
 def test_pairs_in_other_formats(write):

@@ -37,17 +37,23 @@ def _column(_context: object, _option: object, value: str | None) -> int | str |
     return int(value) if value is not None and re.fullmatch(r"-?[0-9]{1,7}", value) else value
 
 
-def _columns(_context: object, _option: object, value: str | None) -> list[object] | None:
-    return None if value is None else [_column(None, None, each) for each in value.split(",")]
+def _words(_context: object, _option: object, values: tuple[str, ...]) -> list[str] | None:
+    """The flag may be repeated."""
+    return ",".join(values).split(",") if values else None
 
 
-def _types(_context: object, _option: object, value: str | None) -> dict[object, str] | None:
-    if value is None:
-        return None
-    pairs = [each.rpartition("=") for each in value.split(",")]
+def _columns(_context: object, _option: object, values: tuple[str, ...]) -> list[object] | None:
+    return [_column(None, None, each) for each in _words(None, None, values) or ()] or None
+
+
+def _types(_context: object, _option: object, values: tuple[str, ...]) -> dict[object, str] | None:
+    pairs = [each.rpartition("=") for each in _words(None, None, values) or ()]
     if not all(equals for _, equals, _ in pairs):
         raise click.BadParameter("it must be COLUMN=TYPE, as in zip=str,3=int32.")
-    return {_column(None, None, column): dtype for column, _, dtype in pairs}
+    usual = {"int": "int64", "float": "float64"}
+    return {
+        _column(None, None, column): usual.get(dtype, dtype) for column, _, dtype in pairs
+    } or None
 
 
 def _keep_storage_options(context: click.Context, _option: object, value: str | None) -> None:
@@ -81,10 +87,25 @@ _SHARED = (
     click.option("--encoding", help="The files' encoding, if it is not UTF-8."),
     click.option("--escape", help="A character that makes the next one text."),
     click.option("--uneven/--no-uneven", default=None, help="Fill short rows, and cut long ones."),
-    click.option("--na", callback=_names, help="Words for a missing number, separated by commas."),
-    click.option("--columns", callback=_columns, help="Read only these: names or positions."),
-    click.option("--exclude", callback=_columns, help="Read all but these."),
-    click.option("--types", callback=_types, help="Types that are not inferred: zip=str,3=int32."),
+    click.option(
+        "--na",
+        multiple=True,
+        callback=_words,
+        help="Words for a missing number, separated by commas.",
+    ),
+    click.option(
+        "--columns",
+        multiple=True,
+        callback=_columns,
+        help="Read only these names or positions: a,b,-1.",
+    ),
+    click.option("--exclude", multiple=True, callback=_columns, help="Read all but these."),
+    click.option(
+        "--types",
+        multiple=True,
+        callback=_types,
+        help="Types that are not inferred: zip=str,3=int32.",
+    ),
     click.option("--label", callback=_column, help="Make the fields features, label and the rest."),
     click.option("--weight", callback=_column, help="The column of the rows' weights."),
     click.option(

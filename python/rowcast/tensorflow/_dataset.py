@@ -62,6 +62,8 @@ def dataset(
         raise TypeError("rtf.dataset reads paths and globs; for a file object, use rc.Reader")
     if weight is not None and label in (None, weight):
         raise ValueError("weight needs label to name another field")
+    if features is not None and on_error == "mask":
+        raise ValueError('features= would hide which rows are masked; use on_error="skip"')
     batches = Batches(open_files(files, storage_options), schema, options, progress, state)
     targets = [name for name in (label, weight) if name is not None]
     names = [output.name for output in batches.outputs]

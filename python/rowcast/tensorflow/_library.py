@@ -4,7 +4,6 @@ import atexit
 import ctypes
 from pathlib import Path
 from typing import Any
-from weakref import WeakValueDictionary
 
 import numpy as np
 import tensorflow as tf
@@ -36,15 +35,6 @@ def _load() -> Any:
 
 ops = _load()
 
-_word_tensors: "WeakValueDictionary[str, Any]" = WeakValueDictionary()
-
-
-def _tensor_of(words: _core.Words) -> Any:
-    tensor = _word_tensors.get(words.key())
-    if tensor is None:
-        tensor = _word_tensors[words.key()] = tf.constant(np.frombuffer(words.view(), np.uint8))
-    return tensor
-
 
 def run_with_schema(op: str, schema: Schema, *inputs: Any, **attributes: Any) -> Any:
     """Large vocabularies go beside the schema as tensors, which graphs share and do not copy."""
@@ -52,7 +42,7 @@ def run_with_schema(op: str, schema: Schema, *inputs: Any, **attributes: Any) ->
         return getattr(ops, op)(*inputs, schema=schema._text, **attributes)
     with tf.init_scope():
         if tf.executing_eagerly():
-            words = vars(schema)["_word_tensors"] = list(map(_tensor_of, schema._large_words))
+            words = [ops.rowcast_words(each.key()) for each in schema._large_words]
         else:
             words = [np.frombuffer(each.view(), np.uint8) for each in schema._large_words]
     return getattr(ops, f"{op}_with_words")(*inputs, words, schema=schema._text, **attributes)

@@ -141,6 +141,9 @@ std::optional<Problem> check_pairs(const CellToCheck& checked, const Group& grou
     const std::string_view part = problem ? "key" : "value";
     if (!problem) problem = check_item(values[i], 0, group.pair_values->group, plan, place);
     if (!problem) continue;
+    if (part == "value" && problem->cause == "not a number")
+      problem->detail = concat("expected ", name_of(options.dtype), ", found ", shown(values[i]),
+                               "; write nan, or leave the pair out");
     problem->detail = concat("pair ", i, ' ', shown(concat(keys[i], options.assign, values[i])),
                              ", its ", part, ": ", problem->detail);
     return problem;

@@ -49,6 +49,8 @@ std::string_view quote_detail(QuoteFault fault, std::string_view record, const P
   const Grammar grammar = plan.grammar();
   if (fault == QuoteFault::dangling_escape)
     return "expected a character after the escape; double it, or check escape=";
+  if (!is_tensorflow(grammar) && record.starts_with("{\""))
+    return R"(expected CSV; if this is JSON Lines, name the columns by their keys and set format="jsonl")";
   if (!is_tensorflow(grammar) && has_backslash_before(record, plan.shape.syntax.quote, plan))
     return R"(expected a doubled quote inside quotes; if a backslash escapes it, set escape="\\")";
   const bool batched = grammar == Grammar::decode_csv;

@@ -34,7 +34,9 @@ class JsonScanner {
   bool line(char* begin, char* end, Read read) {
     *end = '\0';
     char* at = skip_space(begin);
-    at = *at == '{' ? read(at) : fail(at, "an object on each line", "not an object");
+    at = *at == '{' ? read(at)
+                    : fail(at, "an object on each line (comment= or skip_rows= passes over others)",
+                           "not an object");
     if (at == nullptr) return false;
     at = skip_space(at);
     return at == end || fail(at, "the end of the line after its object") != nullptr;
