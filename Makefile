@@ -18,7 +18,9 @@ SOURCES := $(shell find include src python cmake -type f -not -name '*.pyc') CMa
 CXX_FILES := $(shell find include src tests bench examples -name '*.cc' -o -name '*.h' -o -name '*.c')
 OLD_VENV := build/old-tensorflow-$(firstword $(shell echo '$(OLD_TENSORFLOW)' | cksum))
 BUILT := build/release/.installed
-INSTALL := $(BIN)/pip install --quiet
+# Python compiles the modules that are used, which are few of those installed.
+INSTALL := $(BIN)/pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test setup lint format api-reference bench wheel test-cpp test-python test-old-tensorflow \
 	test-requirements test-asan test-tsan test-other-arch test-slow fuzz fuzz-short clean
@@ -69,7 +71,7 @@ test-slow: $(VENV)/.test $(BUILT)
 
 $(OLD_VENV)/.installed: | $(BIN)/python
 	$(PYTHON) -m venv $(OLD_VENV)
-	$(OLD_VENV)/bin/pip install --quiet '$(OLD_TENSORFLOW)' \
+	$(OLD_VENV)/bin/pip install --quiet --no-compile '$(OLD_TENSORFLOW)' \
 		pytest pytest-timeout pytest-xdist hypothesis tqdm
 	touch $@
 

@@ -28,9 +28,7 @@ class Vocabulary:
         elif isinstance(given, str | os.PathLike):
             text = Path(given).read_bytes()
             if text.startswith((b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xff\xfe", b"\xfe\xff")):
-                warn(
-                    f"{os.fspath(given)!r} is compressed or UTF-16; save a vocabulary as plain UTF-8"
-                )
+                warn(f"{os.fspath(given)!r} is compressed or UTF-16; save it as plain UTF-8")
             self._native = _core.Words.from_lines(text)
             _doubt_start(self._native.first(2), is_file=True)
         else:

@@ -24,7 +24,7 @@ def test_exiting_while_a_daemon_thread_reads(write, work):
     code = f"""
         import sys, threading, time, rowcast as rc
         path, lines = sys.argv[1], ["1,a"] * 10_000
-        schema = rc.Schema({{"id": rc.Number(0), "l": rc.List(rc.Text(1), "|")}})
+        schema = rc.Schema({{"id": rc.Number(0), "l": rc.List(rc.Text(1), "|")}}, quote='"')
         def work():
             while True:
                 {work}
@@ -40,7 +40,7 @@ def test_exiting_while_a_daemon_thread_reads(write, work):
 def test_exiting_with_a_live_iterator(write):
     code = """
         import sys, rowcast as rc
-        batches = iter(rc.Reader(sys.argv[1], rc.infer(sys.argv[1]), batch_size=10))
+        batches = iter(rc.Reader(sys.argv[1], rc.infer(sys.argv[1], quote='"'), batch_size=10))
         next(batches)
     """
     assert python(code, write(numbered(100_000))).stderr == ""

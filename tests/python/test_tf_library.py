@@ -50,7 +50,11 @@ def test_the_libraries_export_only_their_entry_points_and_link_no_framework():
     def exports(path):
         return run("nm", "-D", "--defined-only", "--format=just-symbols", path).stdout.split()
 
-    assert exports(rtf.library_path()) == ["rowcast_lend_stores", "rowcast_load_error"]
+    assert exports(rtf.library_path()) == [
+        "rowcast_lend_stores",
+        "rowcast_lend_words",
+        "rowcast_load_error",
+    ]
     assert exports(rc._core.__file__) == ["PyInit__core"]
     needed = run("objdump", "-p", rtf.library_path()).stdout
     assert "libtensorflow" not in needed
