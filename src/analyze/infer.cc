@@ -99,10 +99,12 @@ class Surveyor {
 
   // The head had only whole numbers. Where the rest is in doubt, its columns are left as text.
   void find_late_decimal_comma() {
-    const std::vector<std::string> group = std::exchange(unjudged_, {});
+    std::vector<std::string> group = std::exchange(unjudged_, {});
     Records records;
-    for (const std::string& record : group) {
-      records.text.emplace_back(record);
+    for (std::string& record : group) {
+      const size_t size = record.size();
+      record.resize(size + kPadding);
+      records.text.emplace_back(record.data(), size);
       records.lines.push_back(1);
     }
     Syntax converted = syntax_;
@@ -121,7 +123,8 @@ class Surveyor {
         split_record(record, syntax_, Grammar::standard, shape_.width, true, cells_);
     if ((width != shape_.width && !syntax_.uneven) || cells_.back().fault != QuoteFault::none)
       return;
-    if (!layout_.dialect.decimal && !survey_.decimal_comma) unjudged_.emplace_back(record);
+    if (!layout_.dialect.decimal && !survey_.decimal_comma && syntax_.written_delimiter() != ",")
+      unjudged_.emplace_back(record);
     if (unjudged_.size() == kRecordsJudged) find_late_decimal_comma();
     cells_.resize(shape_.width);
     for (size_t i = 0; i < columns_.size(); ++i) {

@@ -11,7 +11,7 @@
 namespace rowcast {
 
 Sample::Sample(std::string_view text, const Framing& framing, uint64_t first_line)
-    : syntax(framing.syntax) {
+    : syntax(framing.syntax), whole_(text) {
   uint64_t line = first_line;
   records.reserve(64);
   // The text may stop inside a quoted cell, whose lines are then not rows.
@@ -38,6 +38,7 @@ void Sample::convert() {
     ends.push_back(text.size());
   }
   converted_ = std::make_shared<const std::string>(text + std::string(kPadding, '\0'));
+  whole_ = *converted_;
   for (size_t row = 0, start = 0; row < size(); start = ends[row++])
     records.text[row] = std::string_view(*converted_).substr(start, ends[row] - start);
 }
@@ -49,13 +50,11 @@ std::span<const RawCell> Sample::split(size_t row) const {
 }
 
 bool Sample::holds(char byte) const {
-  if (size() == 0) return false;
   // One search settles most calls, but also meets what lies between the records.
-  const std::string_view all(records.text.front().begin(), records.text.back().end());
-  return all.find(byte) != std::string_view::npos &&
-         std::ranges::any_of(records.text, [&](std::string_view record) {
-           return record.find(byte) != std::string_view::npos;
-         });
+  if (!whole_.empty() && whole_.find(byte) == std::string_view::npos) return false;
+  return std::ranges::any_of(records.text, [&](std::string_view record) {
+    return record.find(byte) != std::string_view::npos;
+  });
 }
 
 size_t Sample::width(size_t row) const {

@@ -25,6 +25,7 @@ CellKind kind_of_cell(std::string_view cell);
 struct Sample {
   /// Frames `text`, which is followed by padding, leaving out blank rows.
   Sample(std::string_view text, const Framing& framing, uint64_t first_line);
+  /// Each record is followed by padding. They may lie anywhere.
   Sample(Records framed, Syntax written);
 
   [[nodiscard]] size_t size() const { return records.size(); }
@@ -60,6 +61,7 @@ struct Sample {
   [[nodiscard]] std::span<const RawCell> split(size_t row) const;
   [[nodiscard]] size_t count_cells(size_t row, bool may_be_quoted) const;
 
+  std::string_view whole_;  ///< Has every record in it, unless it is empty.
   std::vector<std::string_view> raw_;
   std::shared_ptr<const std::string> converted_;
 
