@@ -111,7 +111,8 @@ char* KeyedSurvey::add_value(JsonScanner& scanner, char* at, size_t key) {
   own.is_irregular |= JsonScanner::nesting_at(at) != kScalar;
   if (own.is_irregular) return scanner.skip(at);
   JsonScalar value{};
-  if ((at = scanner.scalar<true>(at, value)) == nullptr) return nullptr;
+  at = scanner.scalar<true>(at, value);
+  if (at == nullptr) return nullptr;
   own.has_strings |= value.kind == JsonScalar::Kind::string;
   own.has_bare_values |= value.kind == JsonScalar::Kind::bare;
   add_cell(own, value.text());

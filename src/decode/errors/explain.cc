@@ -178,9 +178,8 @@ BadRecord explain_in_format(const Plan& plan, std::string_view record, RecordPla
   }
   const Run all{0, plan.shape.width};
   const Cells found = tile.select({&all, 1}, all.count);
-  std::vector<RawCell> cells;
-  for (size_t i = 0; i < found.count; ++i)
-    cells.push_back({found.before[i], found.end[i] - size_t{1}});
+  std::vector<RawCell> cells(found.count);
+  for (size_t i = 0; i < found.count; ++i) cells[i] = {found.before[i], found.end[i] - size_t{1}};
   return explain_cells(plan, record, cells, place, [&](uint32_t column) {
     return CellToCheck{found.text, found[column], 0, tile.nested(0, column), &tile.found().items};
   });

@@ -45,7 +45,8 @@ class JsonSearch {
 
   [[gnu::always_inline]] char* scalar_cell(char* at, uint32_t column) {
     JsonScalar value{};
-    if ((at = scanner_.scalar<true>(at, value)) == nullptr) return nullptr;
+    at = scanner_.scalar<true>(at, value);
+    if (at == nullptr) return nullptr;
     before_[column] = static_cast<uint32_t>(value.begin - text_) - 1;
     end_[column] = static_cast<uint32_t>(value.end - text_);
     return at;
@@ -83,12 +84,14 @@ class JsonSearch {
     if (nesting == kObject) {
       after =
           scanner_.object(at, [&](std::string_view key, char* value) { return item(value, &key); });
-    } else if (uint32_t count = 0;
-               (after = scanner_.numbers(at, &found_.items.before[first], &found_.items.end[first],
-                                         count)) != nullptr) {
-      found_.item_count += count;
     } else {
-      after = scanner_.array(at, [&](char* value) { return item(value, nullptr); });
+      uint32_t count = 0;
+      after = scanner_.numbers(at, &found_.items.before[first], &found_.items.end[first], count);
+      if (after != nullptr) {
+        found_.item_count += count;
+      } else {
+        after = scanner_.array(at, [&](char* value) { return item(value, nullptr); });
+      }
     }
     if (after == nullptr) return nullptr;
     nested_[column] = {nesting, first, found_.item_count - first};
@@ -101,7 +104,8 @@ class JsonSearch {
     if (JsonScanner::nesting_at(at) != kScalar)
       return wrong_kind(at, "items that are numbers or strings");
     JsonScalar value{};
-    if ((at = scanner_.scalar<true>(at, value)) == nullptr) return nullptr;
+    at = scanner_.scalar<true>(at, value);
+    if (at == nullptr) return nullptr;
     if (key != nullptr && value.kind == JsonScalar::Kind::null) return at;
     if (key != nullptr) found_.items.set(found_.item_count++, text_, *key);
     found_.items.set(found_.item_count++, text_, value.text());

@@ -148,7 +148,8 @@ class JsonScanner {
       at += __builtin_ctzll(stops) / 8;
       if (*at == '"') return at;
       has_escapes = true;
-      if ((at = skip_escape(at)) == nullptr) return nullptr;
+      at = skip_escape(at);
+      if (at == nullptr) return nullptr;
     }
   }
 
@@ -179,7 +180,8 @@ class JsonScanner {
       return fail(at, "at most 256 levels of nesting", "nested too deeply");
     at = skip_space(at + 1);
     for (bool more = *at != close; more;) {
-      if ((at = take(at)) == nullptr) return nullptr;
+      at = take(at);
+      if (at == nullptr) return nullptr;
       if (*at != ',') at = skip_space(at);
       more = *at == ',';
       if (more) at = skip_space(at + 1);
