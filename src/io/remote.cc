@@ -16,8 +16,6 @@ namespace {
 constexpr size_t kRequestSize = size_t{2} << 20;
 constexpr size_t kMostAhead = size_t{64} << 20;
 
-class RemoteRanges;
-
 uint64_t end_of(ByteRange range) { return range.offset + range.size; }
 
 }  // namespace
@@ -25,7 +23,7 @@ uint64_t end_of(ByteRange range) { return range.offset + range.size; }
 // One mutex guards all of these and their readers.
 struct ReadAhead {
   struct Wish {
-    RemoteRanges* reader;
+    RangeReader* reader;  ///< A RemoteRanges.
     ByteRange range;
   };
 
@@ -191,7 +189,7 @@ class RemoteInput : public Input {
 void ReadAhead::grant_wishes() {
   while (!wishes.empty() && (held < kMostAhead || wishes[0].range.size == 0)) {
     Wish& wish = wishes[0];
-    if (wish.range.size != 0) wish.reader->grant(wish.range, true);
+    if (wish.range.size != 0) static_cast<RemoteRanges*>(wish.reader)->grant(wish.range, true);
     if (wish.range.size == 0) wishes.pop_front();
   }
 }
