@@ -27,6 +27,13 @@ def test_schema_version_1():
     }
 
 
+@pytest.mark.parametrize("case", json.loads((FIXTURES / "schemas-v1.json").read_text()))
+def test_schemas_with_every_other_field_dialect_and_format(case):
+    schema = rc.Schema.from_json(case["schema"])
+    assert schema.to_json() == case["schema"]
+    assert plain(rc.decode([case["line"]], schema)) == case["batch"]
+
+
 @pytest.mark.parametrize("case", json.loads((FIXTURES / "state-v1.json").read_text()))
 def test_state_version_1_and_the_order_that_it_counts_on(write, case):
     paths = [write(numbered(900_000)), FIXTURES / "rows.csv.gz"]

@@ -22,6 +22,12 @@ def test_a_saved_model_with_every_op(monkeypatch):
     }
 
 
+def test_a_saved_model_with_a_large_vocabulary(tmp_path):
+    shutil.unpack_archive(FIXTURES / "saved-model-words-v1.tar.xz", tmp_path)
+    model = tf.saved_model.load(str(tmp_path))
+    assert plain(model.run(["900002", "x", "904199"])) == {"decode": [3, 0, 4200]}
+
+
 def test_an_iterator_checkpoint():
     dataset = rtf.dataset(FIXTURES / "rows.csv.gz", ID, batch_size=500, shuffle=True)
     batches = iter(dataset.repeat(2))
