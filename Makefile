@@ -53,8 +53,8 @@ $(VENV)/torchrec-installed: $(VENV)/.test
 
 # One optimised build serves the package, the C++ tests and clang-tidy.
 $(BUILT): $(VENV)/.build $(SOURCES)
-	$(INSTALL) --no-deps --no-build-isolation --force-reinstall -Cbuild-dir=build/release \
-		-Ccmake.define.ROWCAST_TESTS=ON .
+	$(INSTALL) --no-deps --no-build-isolation --force-reinstall --config-settings=build-dir=build/release \
+		--config-settings=cmake.define.ROWCAST_TESTS=ON .
 	touch $@
 
 test-cpp: $(BUILT)
@@ -130,8 +130,8 @@ bench: $(VENV)/.bench $(BUILT)
 # A wheel that carries its system libraries, in dist/.
 wheel: $(VENV)/.build $(VENV)/.wheel
 	rm -rf build/wheel
-	$(BIN)/pip wheel --quiet --no-deps --no-build-isolation -Cbuild-dir=build/wheel-cmake \
-		-Ccmake.define.ROWCAST_NOTICES=ON -w build/wheel .
+	$(BIN)/pip wheel --quiet --no-deps --no-build-isolation --config-settings=build-dir=build/wheel-cmake \
+		--config-settings=cmake.define.ROWCAST_NOTICES=ON -w build/wheel .
 	auditwheel repair -w dist build/wheel/*.whl
 
 clean:
