@@ -5,36 +5,39 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 
-_PANELS = (
-    (
-        "rtf.dataset, MB/s",
-        "rtf.dataset",
-        ("decode_csv", "CsvDataset"),
-        "TensorFlow's faster reader",
-    ),
-    (
-        "rc.read, MB/s",
-        "rc.read",
-        ("Polars", "Arrow", "DuckDB", "pandas"),
-        "the fastest dataframe library",
-    ),
-)
+# For each table, its bars: the fastest of some of its columns. The first is rowcast.
+_PANELS: dict[str, dict[str, tuple[str, ...]]] = {
+    "rtf.dataset, MB/s": {
+        "rtf.dataset": ("rtf.dataset",),
+        "TensorFlow's faster reader": ("decode_csv", "CsvDataset"),
+    },
+    "rc.read, MB/s": {
+        "rc.read": ("rc.read",),
+        "Polars, to its own frame": ("Polars' own frame",),
+        "the fastest dataframe library, to the same arrays": (
+            "Polars",
+            "Arrow",
+            "DuckDB",
+            "pandas",
+        ),
+    },
+}
+_COLOURS = ("#1f6feb", "#9aa4af", "#59636e")
 
 
 def draw(tables: dict[str, list[dict[str, Any]]], path: Path) -> None:
     plt.switch_backend("agg")
-    figure, panels = plt.subplots(1, 2, figsize=(10, 3.6), sharey=True, layout="constrained")
-    for panel, (table, ours, peers, label) in zip(panels, _PANELS, strict=True):
-        rows = tables[table][::-1]
-        places = range(len(rows))
-        speeds = [row[ours] for row in rows]
-        others = [max(row[peer] or 0 for peer in peers) for row in rows]
-        bars = panel.barh([at + 0.2 for at in places], speeds, 0.4, color="#1f6feb", label=ours)
-        panel.bar_label(bars, [f"{row['ratio']:.1f}x" for row in rows], padding=3)
-        panel.barh([at - 0.2 for at in places], others, 0.4, color="#9aa4af", label=label)
-        panel.set_yticks(places, [row["workload"] for row in rows])
-        panel.set_xlabel("MB of text a second, one core")
-        panel.set_xlim(0, 1.15 * max(speeds))
+    figure, panels = plt.subplots(1, 2, figsize=(10, 4.6), sharey=True, layout="constrained")
+    for panel, (table, series) in zip(panels, _PANELS.items(), strict=True):
+        rows, height = tables[table], 0.8 / len(series)
+        for number, (label, columns) in enumerate(series.items()):
+            speeds = [max(row[column] or 0 for column in columns) for row in rows]
+            places = [0.4 - at - (number + 0.5) * height for at in range(len(rows))]
+            bars = panel.barh(places, speeds, height, color=_COLOURS[number], label=label)
+            panel.bar_label(bars, fmt="{:,.0f}", padding=3, fontsize=8)
+        panel.set_yticks([-at for at in range(len(rows))], [row["workload"] for row in rows])
+        panel.set_xlabel("MB of text a second: one core, synthetic files, with a schema")
+        panel.margins(x=0.12)
         panel.spines[["top", "right"]].set_visible(False)
-        panel.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+        panel.legend(loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
     figure.savefig(path, dpi=110)
