@@ -35,7 +35,8 @@ if(ROWCAST_SANITIZE MATCHES address)
   add_compile_definitions(ROWCAST_NO_POOL)
 endif()
 if(ROWCAST_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  # Tracing comparisons is slow, and the dictionary has the tokens that it would find.
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 

@@ -76,7 +76,7 @@ $(OLD_VENV)/.installed: | $(BIN)/python
 	touch $@
 
 # Only the downloads of the tests, so that CI can compile meanwhile.
-test-requirements: $(VENV)/torchrec-installed $(VENV)/.lint $(OLD_VENV)/.installed
+test-requirements: $(VENV)/torchrec-installed $(VENV)/.tensorflow $(VENV)/.lint $(OLD_VENV)/.installed
 
 # The same built op library, under an older TensorFlow.
 test-old-tensorflow: $(OLD_VENV)/.installed $(BUILT)
@@ -84,16 +84,22 @@ test-old-tensorflow: $(OLD_VENV)/.installed $(BUILT)
 	cp -r $(VENV)/lib/python*/site-packages/rowcast $(OLD_VENV)/lib/python*/site-packages/
 	$(OLD_VENV)/bin/pytest -q -n auto --maxprocesses 4 tests/python/test_tf_*.py
 
-# $(call sanitized,folder,sanitizers,options,targets,optimisation)
+# Kernels are half of a sanitized build, so leave out those that this machine cannot run.
+UNUSED_TARGETS := $(if $(shell grep -m1 avx512f /proc/cpuinfo),,-DHWY_DISABLED_TARGETS=HWY_AVX3+HWY_AVX3_DL)
+# Not -O0, at which Clang's ASan misaligns the stack for AVX-512 arguments.
+ASAN_FLAGS := -O1 -fsanitize-address-outline-instrumentation
+
+# $(call sanitized,folder,sanitizers,options,targets,compiler flags)
 define sanitized
 	scripts/system-packages $(CLANG_PACKAGES)
 	cmake -S . -B build/$(1) -G Ninja -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_BUILD_TYPE=Sanitized \
-		-DCMAKE_CXX_FLAGS='$(5) -gline-tables-only' -DROWCAST_TESTS=ON -DROWCAST_SANITIZE=$(2) $(3)
+		-DCMAKE_CXX_FLAGS='$(5) -gline-tables-only $(UNUSED_TARGETS)' \
+		-DROWCAST_TESTS=ON -DROWCAST_SANITIZE=$(2) $(3)
 	cmake --build build/$(1) --target $(4)
 endef
 
 test-asan: $(VENV)/.build
-	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,rowcast_tests,-O1)
+	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,rowcast_tests,$(ASAN_FLAGS))
 	ctest --test-dir build/asan --output-on-failure -j 2
 
 test-tsan: $(VENV)/.build
@@ -103,7 +109,7 @@ test-tsan: $(VENV)/.build
 fuzz: FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS)
 fuzz-short: FUZZ_OPTIONS = -seed=1 -runs=400
 fuzz fuzz-short: $(VENV)/.build
-	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,fuzzers,-O1)
+	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,fuzzers,$(ASAN_FLAGS))
 	scripts/fuzz build/asan $(FUZZ_OPTIONS)
 
 test-other-arch: $(VENV)/.build

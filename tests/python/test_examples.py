@@ -41,6 +41,7 @@ def test_training_learns(name):
     assert losses[-1] < min(losses[0], 0.6)
 
 
+@pytest.mark.slow
 def test_the_data_service():
     assert (
         run(*loopback_only(), sys.executable, EXAMPLES / "data_service.py").stdout.count(
@@ -61,7 +62,7 @@ def test_the_demo():
     [
         "rowcast.tensorflow torch pyarrow",
         "pyarrow torch rowcast.tensorflow",
-        "torch rowcast pyarrow rowcast.tensorflow",
+        pytest.param("torch rowcast pyarrow rowcast.tensorflow", marks=pytest.mark.slow),
     ],
 )
 def test_loads_beside_other_libraries_in_any_order(order):
