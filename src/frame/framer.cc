@@ -84,10 +84,13 @@ class Framer {
     size_t at = at_;
     uint64_t line = line_;
     size_t used = 0;
+    // Settled once, or each record would wait for the load of the line end before it.
+    const bool has_return = text[base + (ends[0] & ~kQuotedLineEnd)] == '\r';
+    const size_t size = has_return ? 2 : 1;
     while (used < ends.size()) {
       const size_t end = base + ends[used];
       if (ends[used] >= kQuotedLineEnd || end <= at) break;
-      const bool has_return = text[end] == '\r';
+      if (text[end] != (has_return ? '\r' : '\n')) break;
       if (has_return && (used + 1 == ends.size() || text[end + 1] != '\n')) break;
       const char first = text[at];
       const bool may_be_empty = (int{first == quote} & int{text[at + 1] == quote}) != 0;
@@ -96,7 +99,6 @@ class Framer {
         break;
       records_.text.emplace_back(text + at, end - at);
       records_.lines.push_back(line++);
-      const size_t size = has_return ? 2 : 1;
       at = end + size;
       used += size;
     }
