@@ -240,8 +240,8 @@ bool joins_rows(std::string_view record, const RecordShape& shape,
   // Prose goes on with a word, where a row would start with a number.
   if (!numbers.empty() && numbers[0] == 0 && shape.syntax.is_usual()) {
     const std::string_view rest = record.substr(end + 1);
-    if (kind_of_cell(strip_spaces(rest.substr(0, rest.find(shape.syntax.delimiter)))) >
-        CellKind::value)
+    const std::string_view first = strip_spaces(rest.substr(0, rest.find(shape.syntax.delimiter)));
+    if (first.find(' ') != std::string_view::npos || kind_of_cell(first) > CellKind::value)
       return false;
   }
   // Most other quoted line ends are ruled out by their last line, which lacks the cells in front.
