@@ -15,6 +15,10 @@ inline void prefetch(uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT
 }
 
+inline void prefetch_to_write(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 1);  // NOLINT
+}
+
 /// Cache lines to ask for, a few at a time: a burst would stall until most had come.
 struct Lookahead {
   const uintptr_t* next = nullptr;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cases.h"
 #include "checks.h"
+#include "decode/kernels.h"
 
 namespace rowcast::testing {
 namespace {
@@ -18,6 +19,25 @@ TEST(Framing, TrickyTextCutAtEveryOffset) {
     // And at every place in a vector.
     for (size_t shift = 0; shift < 64; ++shift)
       ASSERT_NO_THROW(check_records(std::string(shift, 'x') + "\n" + text, 500, true, true));
+  }
+}
+
+TEST(Framing, AnEscapeAtEveryPlaceInAVeryLongLine) {
+  constexpr uint32_t kSize = 6000;
+  Syntax syntax;
+  syntax.escape = '\\';
+  for (const Kernels* kernels : available_kernels()) {
+    for (uint32_t place = 4500; kernels != nullptr && place < 4800; ++place) {
+      for (const uint32_t gap : {0, 1, 256, 512}) {
+        std::string text(kSize + kPadding, 'x');
+        const uint32_t end = place + 1 + gap;
+        text[place] = '\\';
+        text[end] = '\n';
+        std::array<uint32_t, 100> found{};
+        ASSERT_EQ(kernels->find_line_ends(text.data(), kSize, syntax, found.data(), 9).count, 1);
+        ASSERT_EQ(found[0], gap == 0 ? end | kQuotedLineEnd : end) << kernels->name;
+      }
+    }
   }
 }
 

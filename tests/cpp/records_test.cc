@@ -1,3 +1,4 @@
+#include <farmhash.h>
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include "base/text.h"
 #include "cases.h"
 #include "checks.h"
+#include "decode/cell_list.h"
 #include "decode/lines.h"
 #include "rowcast/decode.h"
 
@@ -176,6 +178,28 @@ TEST(Records, LosslessKernelsAgreeWithThePlainPath) {
         decode_lines(plan, {&record, 1}, OnError::mask, 0, to, nullptr);
         ASSERT_EQ(to.misfits.empty(), fits) << cell << " on " << simd_target();
       });
+    }
+  }
+}
+
+TEST(Records, HashedCellsAtEveryDistanceApart) {
+  Cases cases(18);
+  const std::string text = cases.digits(1000 + kPadding);
+  for (int round = 0; round < 2000; ++round) {
+    CellList list;
+    list.make_room(16);
+    for (size_t i = 0, at = 0; i < 16; ++i) {
+      list.before[i] = at += cases.below(16);
+      list.end[i] = at += 1 + cases.below(18);
+    }
+    const Cells cells = list.cells(&text[kPadding], 16);
+    for (const Kernels* kernels : available_kernels()) {
+      if (kernels == nullptr) continue;
+      std::array<uint64_t, 16> hashes{};
+      kernels->fingerprints(cells, hashes.data());
+      for (size_t i = 0; i < cells.count; ++i)
+        ASSERT_EQ(hashes[i], util::Fingerprint64(cells[i].data(), cells[i].size()))
+            << kernels->name;
     }
   }
 }

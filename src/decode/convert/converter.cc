@@ -195,6 +195,7 @@ void to_buckets(std::span<uint64_t> hashes, std::span<const uint64_t> buckets) {
   for (size_t column = 0; column < buckets.size(); ++column) {
     const uint64_t count = buckets[column];
     if (buckets.size() == 1 && (count & (count - 1)) == 0) {
+#pragma GCC unroll 4
       for (uint64_t& hash : hashes) hash &= count - 1;
       return;
     }

@@ -68,8 +68,7 @@ size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* o
     const size_t at = HWY_MIN(next, count - kLanes);
     const auto loaded = hn::BitCast(units, hn::LoadU(bytes, as_bytes(text + at * sizeof(Unit))));
     const V32 values = hn::PromoteTo(d32, hn::Xor(loaded, hn::Set(units, zero)));
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(out + at) + 2048),
-                       1);  // NOLINT
+    prefetch_to_write(reinterpret_cast<uintptr_t>(out + at) + 2048);
     prefetch(upcoming + at * sizeof(Unit));
     store_small(values, out + at);
     const auto bad = hn::Gt(hn::BitCast(di32, values), hn::Set(di32, most));

@@ -37,6 +37,29 @@ HWY_INLINE V64 fingerprint_bytes(V64 head, V64 tail, V64 length) {
       prime);
 }
 
+/// The first eight bytes of each lane's cell, and the last eight. Those outside it are anything.
+HWY_INLINE WordPair load_heads_and_tails(const char* text, const uint32_t* before,
+                                         const uint32_t* end) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+  // Cells that are near each other are picked out of two vectors.
+  const V64 origin = hn::Set(d64, before[0]);
+  const V64 starts = hn::Sub(load_widened(before), origin);
+  const V64 ends = hn::Sub(load_widened(end), origin);
+  if (hn::AllTrue(d64, hn::Lt(hn::Or(starts, ends), hn::Set(d64, 128)))) {
+    const uint8_t* window = as_bytes(text + before[0]);
+    const auto pick = [&](V64 places, uint64_t steps) ROWCAST_INLINE {
+      alignas(16) static constexpr uint64_t kLow[2] = {0, 0x0808080808080808};
+      const V64 spread = hn::TableLookupBytes(places, hn::LoadDup128(d64, kLow));
+      const Bytes index = hn::Add(hn::BitCast(d8, spread), hn::BitCast(d8, hn::Set(d64, steps)));
+      return V64{_mm512_permutex2var_epi8(hn::LoadU(d8, window).raw, index.raw,
+                                          hn::LoadU(d8, window + 64).raw)};
+    };
+    return {pick(starts, 0x0807060504030201), pick(ends, 0xFFFEFDFCFBFAF9F8)};
+  }
+#endif
+  return {load_word_pairs(text + 1, before).first, load_word_pairs(text - 16, end).second};
+}
+
 inline void fingerprints(const Cells& given, uint64_t* out) {
   constexpr size_t kStretch = 512;
   const V64 prime = hn::Set(d64, kPrime);
@@ -48,8 +71,10 @@ inline void fingerprints(const Cells& given, uint64_t* out) {
   // From 8 bytes up the two inputs come from the first and last eight, from 4 up from four.
   const auto load = [&](size_t first, size_t slot) ROWCAST_INLINE {
     const V64 length = lengths[slot] = load_lengths(cells.before + first, cells.end + first);
-    const V64 head = heads[slot] = load_word_pairs(cells.text + 1, cells.before + first).first;
-    const V64 tail = tails[slot] = load_word_pairs(cells.text - 16, cells.end + first).second;
+    // GCC would keep a const pair on the stack.
+    WordPair words = load_heads_and_tails(cells.text, cells.before + first, cells.end + first);
+    const V64 head = heads[slot] = words.first;
+    const V64 tail = tails[slot] = words.second;
     const V64 seeded = hn::Add(head, prime);
     const Mask64 narrow = below(length, 8);
     lefts[slot] =
@@ -71,12 +96,22 @@ inline void fingerprints(const Cells& given, uint64_t* out) {
     hn::StoreU(hn::IfThenElse(is_zero(length), prime, hash), d64, to);
     return mask_bits(d64, below(length, 17));
   };
+  const auto all_steps = [&](size_t first, size_t, uint64_t* to) ROWCAST_INLINE {
+    load(first, 0);
+    mix(first, 0);
+    mix(first, 0);
+    return store(first, 0, to);
+  };
   for (size_t begin = 0; begin < given.count; begin += kStretch) {
     cells = {given.text, given.before + begin, given.end + begin,
              HWY_MIN(kStretch, given.count - begin), given.lookahead};
     uint32_t longer[kStretch];
+    constexpr size_t kLanes = hn::MaxLanes(d64);
+    // With AVX-512's multiply the chain is short enough for one pass.
     const size_t count =
-        convert_in_passes<hn::MaxLanes(d64)>(cells, out + begin, longer, store, load, mix, mix);
+        kVectorBytes == 64
+            ? convert_in_passes<kLanes>(cells, out + begin, longer, all_steps)
+            : convert_in_passes<kLanes>(cells, out + begin, longer, store, load, mix, mix);
     for (const uint32_t cell : std::span(longer, count))
       out[begin + cell] = fingerprint(cells[cell]);
   }

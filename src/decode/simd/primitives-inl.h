@@ -1,4 +1,4 @@
-// Steps that the kernels share. The only intrinsics are here, each behind a portable helper.
+// Steps that the kernels share. Every intrinsic has a portable form beside it.
 
 #include <hwy/highway.h>
 
@@ -75,6 +75,14 @@ HWY_INLINE uint64_t match64(const char* text, Bytes byte) {
   return bits;
 }
 
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+/// The bytes whose bits are set, and then anything. Zeroing the rest would make AMD's processors
+/// wait for the register's last value.
+HWY_INLINE Bytes compress_bytes(Bytes bytes, uint64_t bits) {
+  return Bytes{_mm512_mask_compress_epi8(bytes.raw, bits, bytes.raw)};
+}
+#endif
+
 /// Appends `base` plus the place of each set bit. May write up to 64 entries. `kUsual` is the most
 /// that are expected, or 0 if that is not known.
 template <int kUsual = 0>
@@ -82,7 +90,7 @@ HWY_INLINE uint32_t* append_positions(uint64_t bits, uint32_t base, uint32_t* ou
   const int count = std::popcount(bits);
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
   // One byte-wide compress does what would take a loop or eight table look-ups.
-  const Bytes places{_mm512_maskz_compress_epi8(bits, hn::Iota(d8, 0).raw)};
+  const Bytes places = compress_bytes(hn::Iota(d8, 0), bits);
   const V32 offset = hn::Set(d32, base);
   const auto store = [&](__m128i part, uint32_t* to) ROWCAST_INLINE {
     hn::StoreU(hn::Add(V32{_mm512_cvtepu8_epi32(part)}, offset), d32, to);
@@ -219,6 +227,8 @@ HWY_INLINE uint32_t* convert_all(size_t begin, size_t end, Lookahead* lookahead,
   size_t first = begin;
   for (; first < end; first += kLanes) {
     ahead.fetch(pace);
+    for (size_t at = 0; at < kLanes * sizeof(T); at += 64)
+      prefetch_to_write(reinterpret_cast<uintptr_t>(out + first) + at + 1024);
     const bool whole = first + kLanes <= end;
     const uint64_t unproved = ~step(first, whole ? out + first : spare) & low_bits(kLanes);
     if (HWY_UNLIKELY(unproved != 0)) {
@@ -244,7 +254,7 @@ HWY_INLINE size_t convert_in_passes(const Cells& cells, T* out, uint32_t* declin
   uint32_t* next = declined;
   for (size_t begin = 0; begin < cells.count; begin += kSlots * kLanes) {
     const size_t end = HWY_MIN(begin + kSlots * kLanes, cells.count);
-    const auto run = [&](auto pass) ROWCAST_INLINE {
+    [[maybe_unused]] const auto run = [&](auto pass) ROWCAST_INLINE {
       for (size_t first = begin, slot = 0; first < end; first += kLanes) pass(first, slot++);
     };
     (run(passes), ...);

@@ -157,18 +157,19 @@ inline size_t find_byte(const char* text, uint32_t begin, uint32_t end, char byt
 
 /// Lists the blocks in [begin, end) that have a line end, a quote or an escape, or follow one
 /// directly, and a few others. Most have none, and a branch on which do would be mispredicted at
-/// every line.
+/// every line. Only if they are `sparse` is that worth it, to pass over four at a time.
 template <bool kEscapes>
 HWY_INLINE size_t list_busy_blocks(const char* text, uint32_t begin, uint32_t end, Bytes quote,
-                                   Bytes escape, uint32_t* blocks) {
+                                   Bytes escape, bool sparse, uint32_t* blocks) {
   size_t count = 0;
   uint64_t carried = 1;
   alignas(16) static constexpr uint8_t kLineEnds[16] = {1, 0, 0, 0,    0, 0, 0,
                                                         0, 0, 0, '\n', 0, 0, '\r'};
   const Bytes line_ends = hn::LoadDup128(d8, kLineEnds);
-  for (uint32_t at = begin; at < end; at += 64) {
+  const auto marks_in = [&](uint32_t at, size_t size) ROWCAST_INLINE {
     Bytes nearest = splat(0xFF);
-    for (size_t i = 0; i < 64; i += kVectorBytes) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < size; i += kVectorBytes) {
       const Bytes bytes = hn::LoadU(d8, as_bytes(text + at + i));
       // A byte is a line end if it is what the table has for its low bits.
       const Bytes line_end =
@@ -176,10 +177,16 @@ HWY_INLINE size_t list_busy_blocks(const char* text, uint32_t begin, uint32_t en
       nearest = hn::Min(nearest, hn::Min(hn::Xor(bytes, line_end), hn::Xor(bytes, quote)));
       if constexpr (kEscapes) nearest = hn::Min(nearest, hn::Xor(bytes, escape));
     }
-    const uint64_t bits = mask_bits(d8, hn::Eq(nearest, hn::Zero(d8)));
-    blocks[count] = at;
-    count += (bits | carried) != 0 ? 1 : 0;
-    carried = bits >> (kVectorBytes - 1);
+    return mask_bits(d8, hn::Eq(nearest, hn::Zero(d8)));
+  };
+  for (uint32_t at = begin; at < end;) {
+    while (sparse && at + 256 <= end && (carried | marks_in(at, 256)) == 0) at += 256;
+    for (const uint32_t stop = sparse ? HWY_MIN(at + 256, end) : end; at < stop; at += 64) {
+      const uint64_t bits = marks_in(at, 64);
+      blocks[count] = at;
+      count += (bits | carried) != 0 ? 1 : 0;
+      carried = bits >> (kVectorBytes - 1);
+    }
   }
   return count;
 }
@@ -199,11 +206,13 @@ LineScan find_line_ends_with(const char* text, uint32_t size, const Syntax& synt
   QuoteTracker tracker;
   size_t count = 0;
   uint32_t blocks[kLongestStretch / 64];
+  bool sparse = false;
   // Stretches start short, since an odd quote in every record would waste the rest of each.
   for (uint32_t begin = 0, stretch = 256; begin < size;
        begin += stretch, stretch = HWY_MIN(2 * stretch, kLongestStretch)) {
     const size_t busy = list_busy_blocks<kEscapes>(text, begin, HWY_MIN(begin + stretch, size),
-                                                   quote, escape, blocks);
+                                                   quote, escape, sparse, blocks);
+    sparse = busy * 2048 <= stretch;
     for (size_t i = 0; i < busy; ++i) {
       const uint32_t at = blocks[i];
       uint64_t valid = ~uint64_t{0};
@@ -255,8 +264,12 @@ inline void drop_bytes(char* text, uint32_t begin, uint32_t end, const uint64_t*
       uint64_t keep = ~marks[block] & low_bits(count);
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
       (void)d;
-      const __m512i kept = _mm512_maskz_compress_epi8(keep, _mm512_loadu_si512(text + at));
-      _mm512_mask_storeu_epi8(out, low_bits(std::popcount(keep)), kept);
+      const Bytes kept = compress_bytes(hn::LoadU(d8, as_bytes(text + at)), keep);
+      if (HWY_LIKELY(count == 64)) {
+        hn::StoreU(kept, d8, reinterpret_cast<uint8_t*>(out));
+      } else {
+        hn::BlendedStore(kept, hn::FirstN(d8, count), d8, reinterpret_cast<uint8_t*>(out));
+      }
       out += std::popcount(keep);
 #else
       size_t i = 0;

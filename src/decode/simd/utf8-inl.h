@@ -132,7 +132,8 @@ HWY_INLINE size_t decode_units(const uint8_t* text, Store store) {
   const auto units = hn::IfThenElse(ascii, lead, hn::IfThenElse(lead_below(0xE0), two, three));
   const auto starts = hn::Or(ascii, hn::Not(lead_below(0xC0)));
 #if HWY_TARGET == HWY_AVX3_DL
-  store(hn::Compress(units, starts));
+  // Merging, for the reason that compress_bytes does.
+  store(decltype(units){_mm512_mask_compress_epi16(units.raw, starts.raw, units.raw)});
 #else
   // Highway's own Compress has its table copied to the stack at each call, by GCC.
   uint8_t bits[8];
