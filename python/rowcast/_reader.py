@@ -76,7 +76,7 @@ class Reader:
 
     @property
     def errors(self) -> Errors:
-        """What the current or last pass skipped or masked: `count`, `examples` and `causes`."""
+        """The current or last pass's bad records: `count`, `examples`, `causes`, `empty_rows`."""
         return self._epochs.errors()
 
     def num_batches(self) -> int:

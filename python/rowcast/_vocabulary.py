@@ -29,6 +29,13 @@ def vocabulary(
     """The values of a Text, Hash or Vocab field, or of a List of one, by falling count.
 
     Equal counts are in the order of their bytes. Only this field's columns are converted.
+
+    Args:
+        name: The field in `schema`. Its columns are counted together.
+        max_size: Keep only this many of the most frequent values.
+        min_count: Leave out values that occur less often.
+
+    The other arguments are those of `read`.
     """
     return _count(locals(), by_column=False)[0]
 
@@ -48,7 +55,10 @@ def vocabularies(
     index: Folder | None = None,
     storage_options: StorageOptions = None,
 ) -> list[list[str]]:
-    """A `vocabulary` for each of the field's columns, in one pass. `Vocab` takes the result."""
+    """A `vocabulary` for each of the field's columns, in one pass. `Vocab` takes the result.
+
+    The arguments are those of `vocabulary`. `max_size` and `min_count` apply to each column.
+    """
     return _count(locals(), by_column=True)
 
 
