@@ -35,7 +35,7 @@ def vocabulary(
         max_size: Keep only this many of the most frequent values.
         min_count: Leave out values that occur less often.
 
-    The other arguments are those of `read`.
+    The other arguments are those of `read` and `Reader`.
     """
     return _count(locals(), by_column=False)[0]
 
