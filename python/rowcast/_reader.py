@@ -76,7 +76,7 @@ class Reader:
 
     @property
     def errors(self) -> Errors:
-        """The current or last pass's bad records: `count`, `examples`, `causes`, `empty_rows`."""
+        """This or the last pass's `count` of bad records, `examples`, `causes`, `empty_rows`."""
         return self._epochs.errors()
 
     def num_batches(self) -> int:
