@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "base/text.h"
-#include "order/file_keys.h"
+#include "index/file_keys.h"
 #include "order/random.h"
 #include "reader/planner.h"
 

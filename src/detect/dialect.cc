@@ -129,7 +129,7 @@ bool counts_on_empty_columns(const Candidate& single, const SchemaData& schema) 
     for (size_t i = 0; i < cells.size(); ++i) empty[i] += cells[i].empty() ? 1 : 0;
   }
   const auto is_mixed = [&](size_t count) { return count != 0 && count != single.vote.rows; };
-  const auto takes_empty = [&](const Positions& taken) {
+  const auto takes_empty = [&](const ColumnNumbers& taken) {
     return std::ranges::any_of(taken, [&](uint32_t at) { return empty[at] != 0; });
   };
   return std::ranges::none_of(empty, is_mixed) &&
@@ -263,7 +263,8 @@ Padding detect_padding(const Sample& sample, size_t first) {
   return padded == 0 ? Padding::none : padded >= 4 * bare ? Padding::usual : Padding::some;
 }
 
-std::optional<char> detect_decimal(const Sample& sample, size_t first, const Positions* columns) {
+std::optional<char> detect_decimal(const Sample& sample, size_t first,
+                                   const ColumnNumbers* columns) {
   if (sample.syntax.written_delimiter() == "," || !sample.holds(',')) return std::nullopt;
   std::vector<DecimalVotes> votes;
   for (size_t row = first; row < sample.size(); ++row) {

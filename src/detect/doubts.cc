@@ -82,7 +82,7 @@ bool has_unread_word_above_numbers(const Sample& sample, size_t row, const Recor
   const auto is_word = [](std::string_view cell) { return kind_of_cell(cell) == CellKind::word; };
   if (std::ranges::none_of(cells, is_word)) return false;
   std::vector<bool> is_read(shape.width);
-  for (const Positions& taken : bind_columns(schema, shape.width, shape.names)) {
+  for (const ColumnNumbers& taken : bind_columns(schema, shape.width, shape.names)) {
     for (const uint32_t column : taken) is_read[column] = true;
   }
   std::optional<Top> top;
@@ -209,7 +209,7 @@ std::optional<Notice> compare_files(const FileLayout& first, const FileLayout& l
   const std::vector<std::string>& first_names = first.plan->shape.names;
   if (first.dialect.header == true && later.dialect.header == true) {
     for (size_t i = 0; i < later.plan->positions.size(); ++i) {
-      const Positions& taken = later.plan->positions[i];
+      const ColumnNumbers& taken = later.plan->positions[i];
       for (size_t at = 0; at < taken.size() && at < first.plan->positions[i].size(); ++at) {
         const std::string& expected = first_names[first.plan->positions[i][at]];
         if (lowercase(names[taken[at]]) == lowercase(expected)) continue;

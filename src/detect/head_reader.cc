@@ -28,7 +28,7 @@ bool has_odd_quotes(std::string_view line, const Syntax& syntax) {
 
 }  // namespace
 
-HeadReader::HeadReader(Source& source, std::string name, size_t block)
+HeadReader::HeadReader(ByteSource& source, std::string name, size_t block)
     : source_(source), name_(std::move(name)), block_(block) {}
 
 void HeadReader::fill(size_t block) {

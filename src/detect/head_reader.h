@@ -17,7 +17,7 @@ inline constexpr int kPipePause = 500;
 class HeadReader {
  public:
   /// Reads are of at most about `block` bytes.
-  HeadReader(Source& source, std::string name, size_t block);
+  HeadReader(ByteSource& source, std::string name, size_t block);
 
   [[nodiscard]] TextPosition position() const { return position_; }
 
@@ -40,7 +40,7 @@ class HeadReader {
   /// The size of the line at `at` in `pending_` with its end, reading as needed. 0 at the end.
   size_t line_size(size_t at, size_t block);
 
-  Source& source_;
+  ByteSource& source_;
   std::string name_;
   TextPosition position_;
   size_t block_;

@@ -102,7 +102,7 @@ std::optional<bool> has_words_for_numbers(const Sample& sample, size_t row,
       (names ? names->size() != width : !column_names_used(schema).empty())) {
     return std::nullopt;
   }
-  const std::vector<Positions> bound =
+  const std::vector<ColumnNumbers> bound =
       bind_columns(schema, width, names ? *names : std::span<const std::string>());
   Tally tally;
   bool any = false;

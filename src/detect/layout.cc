@@ -37,8 +37,8 @@ std::optional<char> find_decimal(const Sample& sample, size_t first, const Recor
     return schema.dialect.decimal;
   if (!sample.holds(',')) return std::nullopt;
   if (is_inferring(schema)) return detect_decimal(sample, first, nullptr);
-  const std::vector<Positions> bound = bind_columns(schema, shape.width, shape.names);
-  Positions numbers;
+  const std::vector<ColumnNumbers> bound = bind_columns(schema, shape.width, shape.names);
+  ColumnNumbers numbers;
   for (size_t i = 0; i < bound.size(); ++i) {
     const Field& field = schema.fields[i];
     if (field.kind != Field::Kind::number || field.base != 10) continue;

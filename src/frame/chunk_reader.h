@@ -11,7 +11,7 @@ namespace rowcast {
 class ChunkReader {
  public:
   /// The text is that of `first`, if there is one, and then of `source`.
-  ChunkReader(SeamJoiner joiner, std::unique_ptr<Source> source,
+  ChunkReader(SeamJoiner joiner, std::unique_ptr<ByteSource> source,
               std::optional<TextBlock> first = std::nullopt)
       : joiner_(std::move(joiner)), source_(std::move(source)), first_(std::move(first)) {}
 
@@ -19,11 +19,11 @@ class ChunkReader {
   std::shared_ptr<Chunk> next();
 
   [[nodiscard]] TextPosition position() const { return joiner_.position(); }
-  [[nodiscard]] Source& source() const { return *source_; }
+  [[nodiscard]] ByteSource& source() const { return *source_; }
 
  private:
   SeamJoiner joiner_;
-  std::unique_ptr<Source> source_;
+  std::unique_ptr<ByteSource> source_;
   std::optional<TextBlock> first_;
 };
 

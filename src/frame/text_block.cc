@@ -22,7 +22,7 @@ TextBlock::TextBlock(size_t size) {
   start = buffer.data() + in_front;
 }
 
-TextBlock TextBlock::read(Source& source, size_t size) {
+TextBlock TextBlock::read(ByteSource& source, size_t size) {
   TextBlock block(size);
   size_t done = 0;
   do {

@@ -18,7 +18,7 @@ struct TextBlock {
   explicit TextBlock(size_t size);
 
   /// Reads up to `size` bytes, and fewer if a pipe pauses.
-  static TextBlock read(Source& source, size_t size);
+  static TextBlock read(ByteSource& source, size_t size);
   static TextBlock read(RangeReader& ranges, ByteRange range, bool last);
   static TextBlock copy(std::string_view text, bool last);
 

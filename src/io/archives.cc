@@ -135,13 +135,13 @@ void keep_tables(std::vector<ArchiveMember>& members, const Input& file) {
   }
 }
 
-std::string start_of(Source&& source) {
+std::string start_of(ByteSource&& source) {
   std::string start(kTarBlock, '\0');
   start.resize(source.read_fully(start.data(), start.size()));
   return start;
 }
 
-std::vector<ArchiveMember> list_compressed_tar(Source&& text, const std::string& name) {
+std::vector<ArchiveMember> list_compressed_tar(ByteSource&& text, const std::string& name) {
   uint64_t at = 0;
   const auto read = [&](uint64_t offset, std::string& to) {
     return text.discard(offset - std::exchange(at, offset + to.size())) &&

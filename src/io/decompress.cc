@@ -154,8 +154,8 @@ Compression compression_of(std::string_view start) {
   return has(0, "\xFD\x37zXZ\0"sv) ? Compression::xz : Compression::none;
 }
 
-std::unique_ptr<Source> decompress(std::unique_ptr<Source> source, Compression compression,
-                                   std::string name, Seeking seeking) {
+std::unique_ptr<ByteSource> decompress(std::unique_ptr<ByteSource> source, Compression compression,
+                                       std::string name, Seeking seeking) {
   if (compression == Compression::none) return source;
   CompressedFile file{std::move(source), std::move(name), std::move(seeking)};
   if (compression == Compression::zstd) return std::make_unique<Unzstd>(std::move(file));

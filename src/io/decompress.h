@@ -33,7 +33,7 @@ struct Seeking {
   uint64_t spacing = 1;
 };
 
-std::unique_ptr<Source> decompress(std::unique_ptr<Source> source, Compression compression,
-                                   std::string name, Seeking seeking = {});
+std::unique_ptr<ByteSource> decompress(std::unique_ptr<ByteSource> source, Compression compression,
+                                       std::string name, Seeking seeking = {});
 
 }  // namespace rowcast

@@ -7,13 +7,13 @@
 namespace rowcast {
 
 struct CompressedFile {
-  std::unique_ptr<Source> source;
+  std::unique_ptr<ByteSource> source;
   std::string name;
   Seeking seeking;
 };
 
 /// A compressed file is one or more members, and may end only between them.
-class Decompressor : public Source {
+class Decompressor : public ByteSource {
  public:
   Decompressor(CompressedFile file, std::string_view format);
 
@@ -49,6 +49,6 @@ class Decompressor : public Source {
   uint64_t last_point_;
 };
 
-std::unique_ptr<Source> inflate(CompressedFile file, bool gzip);
+std::unique_ptr<ByteSource> inflate(CompressedFile file, bool gzip);
 
 }  // namespace rowcast

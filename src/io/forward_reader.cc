@@ -18,7 +18,7 @@ class ForwardReaders::Reader : public RangeReader {
   void read(std::span<const ByteRange> ranges, char* to) override {
     for (const auto& [offset, size] : ranges) {
       // Not kept if it fails.
-      Place place = std::exchange(place_, {});
+      Parked place = std::exchange(place_, {});
       if (!place.text || place.offset > offset) place = all_->take(offset);
       if (!place.text) {
         auto bytes = read_through(file_->open_ranges(version_), 0, version_.size);
@@ -35,7 +35,7 @@ class ForwardReaders::Reader : public RangeReader {
   std::shared_ptr<ForwardReaders> all_;
   std::shared_ptr<Input> file_;
   FileVersion version_;
-  Place place_;
+  Parked place_;
 };
 
 std::shared_ptr<RangeReader> ForwardReaders::open(std::shared_ptr<Input> file,
@@ -43,7 +43,7 @@ std::shared_ptr<RangeReader> ForwardReaders::open(std::shared_ptr<Input> file,
   return std::make_shared<Reader>(shared_from_this(), std::move(file), version);
 }
 
-ForwardReaders::Place ForwardReaders::take(uint64_t offset) {
+ForwardReaders::Parked ForwardReaders::take(uint64_t offset) {
   const std::scoped_lock lock(fork_safe_mutex<ForwardReaders>());
   auto best = idle_.end();
   for (auto place = idle_.begin(); place != idle_.end(); ++place) {
@@ -51,15 +51,15 @@ ForwardReaders::Place ForwardReaders::take(uint64_t offset) {
     if (is_usable && (best == idle_.end() || place->offset > best->offset)) best = place;
   }
   if (best == idle_.end()) return {};
-  Place taken = std::move(*best);
+  Parked taken = std::move(*best);
   idle_.erase(best);
   return taken;
 }
 
-void ForwardReaders::keep(Place place) {
+void ForwardReaders::keep(Parked place) {
   constexpr size_t kMostIdle = 4;
   if (!place.text) return;
-  Place dropped;
+  Parked dropped;
   const std::scoped_lock lock(fork_safe_mutex<ForwardReaders>());
   idle_.push_back(std::move(place));
   if (idle_.size() <= kMostIdle) return;

@@ -20,18 +20,18 @@ class ForwardReaders : public std::enable_shared_from_this<ForwardReaders> {
 
  private:
   class Reader;
-  struct Place {
-    std::unique_ptr<Source> text;
+  struct Parked {
+    std::unique_ptr<ByteSource> text;
     uint64_t offset = 0;
     pid_t process = 0;
   };
 
   /// The nearest that is not past `offset`. It has no text if there is none.
-  Place take(uint64_t offset);
-  void keep(Place place);
+  Parked take(uint64_t offset);
+  void keep(Parked place);
 
   Compression compression_;
-  std::vector<Place> idle_;  ///< Guarded by the fork-safe mutex.
+  std::vector<Parked> idle_;  ///< Guarded by the fork-safe mutex.
 };
 
 }  // namespace rowcast

@@ -193,7 +193,7 @@ class PointFinder : public Members {
 
 }  // namespace
 
-std::unique_ptr<Source> inflate(CompressedFile file, bool gzip) {
+std::unique_ptr<ByteSource> inflate(CompressedFile file, bool gzip) {
   if (gzip && file.seeking.found) return std::make_unique<PointFinder>(std::move(file));
   return std::make_unique<Inflater>(std::move(file), gzip);
 }

@@ -15,13 +15,13 @@ namespace {
 
 class StreamInput : public Input {
  public:
-  StreamInput(std::string name, bool foreign, std::function<std::unique_ptr<Source>()> open)
+  StreamInput(std::string name, bool foreign, std::function<std::unique_ptr<ByteSource>()> open)
       : Input(std::move(name)), foreign_(foreign), open_(std::move(open)) {}
 
   [[nodiscard]] bool is_stream() const override { return true; }
   [[nodiscard]] bool is_foreign() const override { return foreign_; }
 
-  std::unique_ptr<Source> open_stream(Access access) override {
+  std::unique_ptr<ByteSource> open_stream(Access access) override {
     if (consumed_) {
       throw FileError(name(),
                       "a pipe or stream can be read only once; save it to a file to read it again");
@@ -36,7 +36,7 @@ class StreamInput : public Input {
   }
 
  private:
-  struct Replay : Source {
+  struct Replay : ByteSource {
     size_t read(char* to, size_t size) override {
       if (const std::string_view known = kept->bytes(); at < known.size()) {
         const size_t count = known.copy(to, size, at);
@@ -54,15 +54,15 @@ class StreamInput : public Input {
       return at < kept->bytes().size() || stream->ready(milliseconds);
     }
 
-    std::shared_ptr<Source> stream;
+    std::shared_ptr<ByteSource> stream;
     std::shared_ptr<GrowingBuffer> kept;
     size_t at = 0;
     bool keeps = false;
   };
 
   bool foreign_;
-  std::function<std::unique_ptr<Source>()> open_;
-  std::shared_ptr<Source> stream_;
+  std::function<std::unique_ptr<ByteSource>()> open_;
+  std::shared_ptr<ByteSource> stream_;
   std::shared_ptr<GrowingBuffer> kept_ = std::make_shared<GrowingBuffer>();
   std::atomic<bool> consumed_ = false;
 };
@@ -106,7 +106,7 @@ class ForeignInput : public Input {
   ForeignFile file_;
 };
 
-class RangeSource : public Source {
+class RangeSource : public ByteSource {
  public:
   RangeSource(std::shared_ptr<RangeReader> ranges, uint64_t begin, uint64_t end,
               uint64_t likely_end)
@@ -148,7 +148,7 @@ class RangeSource : public Source {
 
 }  // namespace
 
-size_t Source::read_fully(char* to, size_t size) {
+size_t ByteSource::read_fully(char* to, size_t size) {
   size_t done = 0;
   while (done < size) {
     InterruptCheck::check();
@@ -159,7 +159,7 @@ size_t Source::read_fully(char* to, size_t size) {
   return done;
 }
 
-bool Source::discard(uint64_t size) {
+bool ByteSource::discard(uint64_t size) {
   if (size == 0) return true;
   const Buffer scratch(size_t{256} << 10);
   while (size != 0) {
@@ -170,8 +170,8 @@ bool Source::discard(uint64_t size) {
   return true;
 }
 
-std::unique_ptr<Source> read_through(std::shared_ptr<RangeReader> ranges, uint64_t begin,
-                                     uint64_t end, uint64_t likely_end) {
+std::unique_ptr<ByteSource> read_through(std::shared_ptr<RangeReader> ranges, uint64_t begin,
+                                         uint64_t end, uint64_t likely_end) {
   return std::make_unique<RangeSource>(std::move(ranges), begin, end, likely_end);
 }
 
@@ -179,12 +179,12 @@ std::shared_ptr<RangeReader> Input::open_ranges(const FileVersion& /*version*/) 
   throw std::logic_error("a stream cannot seek");
 }
 
-std::unique_ptr<Source> Input::open_stream(Access /*access*/) {
+std::unique_ptr<ByteSource> Input::open_stream(Access /*access*/) {
   throw std::logic_error("a file is read by ranges");
 }
 
 std::shared_ptr<Input> stream_input(std::string name, bool foreign,
-                                    std::function<std::unique_ptr<Source>()> open) {
+                                    std::function<std::unique_ptr<ByteSource>()> open) {
   return std::make_shared<StreamInput>(std::move(name), foreign, std::move(open));
 }
 

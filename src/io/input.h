@@ -12,9 +12,9 @@
 namespace rowcast {
 
 /// Bytes from the front, for one thread at a time.
-class Source {
+class ByteSource {
  public:
-  virtual ~Source() = default;
+  virtual ~ByteSource() = default;
   /// Reads at least one byte, or none at the end.
   virtual size_t read(char* to, size_t size) = 0;
   /// Whether a read would return within this time. Only a pipe says no.
@@ -56,8 +56,8 @@ class RangeReader {
 };
 
 /// The bytes in [begin, end). Those before `likely_end` will probably all be read.
-std::unique_ptr<Source> read_through(std::shared_ptr<RangeReader> ranges, uint64_t begin,
-                                     uint64_t end, uint64_t likely_end = 0);
+std::unique_ptr<ByteSource> read_through(std::shared_ptr<RangeReader> ranges, uint64_t begin,
+                                         uint64_t end, uint64_t likely_end = 0);
 
 /// Tells one version of a file from another.
 struct FileVersion {
@@ -87,7 +87,7 @@ class Input {
   /// Nothing for a stream. Throws if the file does not exist.
   virtual std::optional<FileVersion> version() { return std::nullopt; }
   virtual std::shared_ptr<RangeReader> open_ranges(const FileVersion& version);
-  virtual std::unique_ptr<Source> open_stream(Access access);
+  virtual std::unique_ptr<ByteSource> open_stream(Access access);
   /// Whether it calls into Python, so that only the caller's thread may read it.
   [[nodiscard]] virtual bool is_foreign() const { return false; }
   /// Whether reads wait for a network. Opening its ranges, and asking for some, then never waits.
@@ -116,7 +116,7 @@ Inputs path_inputs(const std::vector<std::string>& patterns);
 
 /// An input that can be read only once. `open` is called at the first read.
 std::shared_ptr<Input> stream_input(std::string name, bool foreign,
-                                    std::function<std::unique_ptr<Source>()> open);
+                                    std::function<std::unique_ptr<ByteSource>()> open);
 
 /// How a binding reads something that can seek. Both throw on failure.
 struct ForeignFile {

@@ -107,7 +107,7 @@ class FileRanges : public RangeReader, Descriptor {
   FileVersion version_;
 };
 
-class PipeSource : public Source, Descriptor {
+class PipeSource : public ByteSource, Descriptor {
  public:
   using Descriptor::Descriptor;
 

@@ -14,9 +14,9 @@ namespace {
 
 using namespace std::string_view_literals;
 
-class Counted : public Source {
+class Counted : public ByteSource {
  public:
-  Counted(std::unique_ptr<Source> source, std::atomic<uint64_t>& total)
+  Counted(std::unique_ptr<ByteSource> source, std::atomic<uint64_t>& total)
       : source_(std::move(source)), total_(total) {}
 
   size_t read(char* to, size_t size) override {
@@ -27,15 +27,16 @@ class Counted : public Source {
   bool ready(int milliseconds) override { return source_->ready(milliseconds); }
 
  private:
-  std::unique_ptr<Source> source_;
+  std::unique_ptr<ByteSource> source_;
   std::atomic<uint64_t>& total_;
 };
 
 // Shows a source's first bytes without using them up.
-class Peeked : public Source {
+class Peeked : public ByteSource {
  public:
   /// Taking the head of a file of `whole` bytes saves a second read.
-  explicit Peeked(std::unique_ptr<Source> source, uint64_t whole = 0) : source_(std::move(source)) {
+  explicit Peeked(std::unique_ptr<ByteSource> source, uint64_t whole = 0)
+      : source_(std::move(source)) {
     const size_t wanted = std::clamp<uint64_t>(whole, kShown, kHead);
     bytes_ = Buffer(wanted);
     size_t size = 0;
@@ -67,14 +68,14 @@ class Peeked : public Source {
   static constexpr size_t kShown = kTarBlock;
   static constexpr size_t kHead = size_t{32} << 10;
 
-  std::unique_ptr<Source> source_;
+  std::unique_ptr<ByteSource> source_;
   Buffer bytes_;
   std::string_view start_;
 };
 
-class Transcoded : public Source {
+class Transcoded : public ByteSource {
  public:
-  Transcoded(std::unique_ptr<Source> source, std::string name, const std::string& encoding)
+  Transcoded(std::unique_ptr<ByteSource> source, std::string name, const std::string& encoding)
       : source_(std::move(source)),
         name_(std::move(name)),
         encoding_(encoding),
@@ -112,7 +113,7 @@ class Transcoded : public Source {
     return true;
   }
 
-  std::unique_ptr<Source> source_;
+  std::unique_ptr<ByteSource> source_;
   std::string name_;
   std::string encoding_;
   Transcoder transcoder_;
@@ -159,8 +160,8 @@ Text open_text(Input& input, const TextOptions& options) {
   std::shared_ptr<RangeReader> ranges = options.ranges;
   if (!ranges && options.version) ranges = input.open_ranges(*options.version);
   const uint64_t size = options.version.value_or(FileVersion()).size;
-  std::unique_ptr<Source> bytes = ranges ? read_through(ranges, 0, size, uint64_t{64} << 10)
-                                         : input.open_stream(options.access);
+  std::unique_ptr<ByteSource> bytes = ranges ? read_through(ranges, 0, size, uint64_t{64} << 10)
+                                             : input.open_stream(options.access);
   if (options.bytes_read != nullptr) bytes = count_bytes(std::move(bytes), *options.bytes_read);
   if (input.is_forward_only()) ranges = nullptr;
   auto source = std::make_unique<Peeked>(std::move(bytes), size);
@@ -193,7 +194,8 @@ Text open_text(Input& input, const TextOptions& options) {
   return text;
 }
 
-std::unique_ptr<Source> count_bytes(std::unique_ptr<Source> source, std::atomic<uint64_t>& total) {
+std::unique_ptr<ByteSource> count_bytes(std::unique_ptr<ByteSource> source,
+                                        std::atomic<uint64_t>& total) {
   return std::make_unique<Counted>(std::move(source), total);
 }
 

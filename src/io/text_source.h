@@ -21,7 +21,7 @@ struct TextOptions {
 };
 
 struct Text {
-  std::unique_ptr<Source> source;
+  std::unique_ptr<ByteSource> source;
   std::shared_ptr<RangeReader> ranges;  ///< If the text can be read from any offset.
   bool compressed = false;
   Compression resumable = Compression::none;  ///< The codec, if the text can have seek points.
@@ -31,7 +31,8 @@ struct Text {
 Text open_text(Input& input, const TextOptions& options);
 
 /// Adds what is read to `total`.
-std::unique_ptr<Source> count_bytes(std::unique_ptr<Source> source, std::atomic<uint64_t>& total);
+std::unique_ptr<ByteSource> count_bytes(std::unique_ptr<ByteSource> source,
+                                        std::atomic<uint64_t>& total);
 
 /// By its first bytes.
 bool is_compressed(Input& input, const FileVersion& version);

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "order/index.h"
+#include "index/index.h"
 #include "order/random.h"
 
 namespace rowcast {

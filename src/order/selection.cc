@@ -43,11 +43,11 @@ Parts interleave_sources(std::span<const Parts> sources) {
 Selection::Selection(const Index& index, const ReadOptions& options, const Mixture& mixture)
     : index_(index), is_mix_(!mixture.sources.empty()) {
   size_t listed = 0;
-  for (const Mixture::Source& source : mixture.sources)
+  for (const Mixture::Ingredient& source : mixture.sources)
     listed += std::min(source.files, index.files.size() + 1);
   if (is_mix_ && listed != index.files.size())
     throw std::invalid_argument("the sources of the mix do not add up to its files");
-  const std::vector<Mixture::Source> whole = {{index.files.size(), 1}};
+  const std::vector<Mixture::Ingredient> whole = {{index.files.size(), 1}};
   double shares = 0;
   size_t file = 0;
   for (const auto& [files, share] : is_mix_ ? mixture.sources : whole) {
@@ -74,7 +74,7 @@ Selection::Selection(const Index& index, const ReadOptions& options, const Mixtu
 }
 
 const RowSet& Selection::set_of(const BlockPart& part) const {
-  return std::ranges::upper_bound(sources_, part.file, {}, &Source::end_file)->set;
+  return std::ranges::upper_bound(sources_, part.file, {}, &Drawn::end_file)->set;
 }
 
 std::vector<Parts> Selection::in_order(std::span<const uint64_t> cuts) const {

@@ -12,12 +12,12 @@ namespace rowcast {
 
 /// Sources that are mixed. Each is the next so many of the files.
 struct Mixture {
-  struct Source {
+  struct Ingredient {
     size_t files = 0;
     double share = 0;
   };
 
-  std::vector<Source> sources;  ///< Empty for no mix.
+  std::vector<Ingredient> sources;  ///< Empty for no mix.
   std::optional<uint64_t> rows;
 };
 
@@ -38,7 +38,7 @@ class Selection {
                                             uint64_t owning_epoch) const;
 
  private:
-  struct Source {
+  struct Drawn {
     size_t end_file;
     RowSet set;
     uint64_t drawn;  ///< The rows that it gives to an epoch.
@@ -46,7 +46,7 @@ class Selection {
 
   const Index& index_;
   bool is_mix_;
-  std::vector<Source> sources_;
+  std::vector<Drawn> sources_;
   uint64_t rows_ = 0;
 };
 

@@ -15,13 +15,13 @@ std::span<const Index::Segment> segments_of(const Index& index, const RowSet& ro
           std::ranges::lower_bound(all, rows.end(), {}, &Index::Segment::first_row)};
 }
 
-std::span<const Block> blocks_within(std::span<const Block> blocks, const RowSet& rows) {
-  const auto first = std::ranges::upper_bound(blocks, rows.begin(), {}, &Block::first_row);
+std::span<const IndexBlock> blocks_within(std::span<const IndexBlock> blocks, const RowSet& rows) {
+  const auto first = std::ranges::upper_bound(blocks, rows.begin(), {}, &IndexBlock::first_row);
   return {first == blocks.begin() ? first : std::prev(first),
-          std::ranges::lower_bound(blocks, rows.end(), {}, &Block::first_row)};
+          std::ranges::lower_bound(blocks, rows.end(), {}, &IndexBlock::first_row)};
 }
 
-BlockPart part_of(const Block& block, uint32_t file, const RowSet& rows) {
+BlockPart part_of(const IndexBlock& block, uint32_t file, const RowSet& rows) {
   return {.offset = block.offset,
           .block_rows = block.rows,
           .line = block.line,
@@ -49,7 +49,7 @@ std::vector<Parts> shares_in_order(const Index& index, const RowSet& rows,
       passed = row;
       continue;
     }
-    for (const Block& block : blocks_within(blocks.read(segment), rows))
+    for (const IndexBlock& block : blocks_within(blocks.read(segment), rows))
       parts.push_back(part_of(block, segment.file, rows));
   }
   return cut_rows(parts, passed, cuts);
@@ -64,9 +64,9 @@ Shuffler::Shuffler(const Units& units, const RowSet& rows) : units_(units), rows
     if (is_whole && units.are_blocks(segment.file)) {
       count_ += segment.blocks();
     } else {
-      const std::span<const Block> blocks = blocks_within(blocks_.read(segment), rows);
+      const std::span<const IndexBlock> blocks = blocks_within(blocks_.read(segment), rows);
       if (last == std::pair(segment.file, units.key(segment.file, blocks[0].offset))) --first;
-      for (const Block& block : blocks) {
+      for (const IndexBlock& block : blocks) {
         const std::pair unit(segment.file, units.key(segment.file, block.offset));
         count_ += std::exchange(last, unit) != unit ? 1 : 0;
       }
@@ -84,10 +84,10 @@ void Shuffler::visit(uint64_t begin, uint64_t end, Use use) {
     if (span->end <= begin) continue;
     InterruptCheck::check();
     const uint32_t file = span->segment->file;
-    const std::span<const Block> blocks = blocks_within(blocks_.read(*span->segment), rows_);
+    const std::span<const IndexBlock> blocks = blocks_within(blocks_.read(*span->segment), rows_);
     uint64_t unit = span->begin;
     uint64_t key = units_.key(file, blocks[0].offset);
-    for (const Block& block : blocks) {
+    for (const IndexBlock& block : blocks) {
       const uint64_t own = units_.key(file, block.offset);
       unit += std::exchange(key, own) != own ? 1 : 0;
       if (unit >= end) return;
@@ -102,10 +102,11 @@ std::vector<uint64_t> Shuffler::rows_before_rounds(const Deal& deal) {
   for (uint64_t stratum = 0; stratum < Deal::kStrata; ++stratum) {
     const uint64_t first = deal.start(stratum);
     rows.assign(deal.size(stratum), 0);
-    visit(first, first + rows.size(), [&](uint64_t unit, const Block& block, uint32_t /*file*/) {
-      rows[unit - first] += rows_.count(block.first_row, block.first_row + block.rows);
-      return unit;
-    });
+    visit(first, first + rows.size(),
+          [&](uint64_t unit, const IndexBlock& block, uint32_t /*file*/) {
+            rows[unit - first] += rows_.count(block.first_row, block.first_row + block.rows);
+            return unit;
+          });
     deal.shuffle_stratum(stratum, rows);
     for (size_t round = 0; round < rows.size(); ++round) before[round + 1] += rows[round];
   }
@@ -127,7 +128,7 @@ Parts Shuffler::blocks_of(std::vector<uint64_t> chosen) {
   std::vector<uint64_t>& first_of = chosen;
   std::vector<uint32_t> count_of(chosen.size());
   auto next = wanted.begin();
-  visit(0, count_, [&](uint64_t unit, const Block& block, uint32_t file) {
+  visit(0, count_, [&](uint64_t unit, const IndexBlock& block, uint32_t file) {
     while (next != wanted.end() && next->unit < unit) ++next;
     if (next == wanted.end()) return UINT64_MAX;
     if (next->unit == unit) {

@@ -9,7 +9,7 @@
 
 #include <thread>
 
-#include "analyze/infer.h"
+#include "infer/infer.h"
 #include "python/arrays.h"
 #include "python/calls.h"
 #include "python/errors.h"

@@ -36,7 +36,7 @@ size_t read_into(char* to, size_t size, const Callback& read, Arguments... argum
   });
 }
 
-class ObjectSource : public Source {
+class ObjectSource : public ByteSource {
  public:
   ObjectSource(Callback read, int descriptor) : read_(std::move(read)), descriptor_(descriptor) {}
 
@@ -108,7 +108,7 @@ void bind_inputs(nb::module_& module) {
           "end_source",
           [](Files& files, double share, std::optional<uint64_t> rows) {
             size_t count = files.inputs.size();
-            for (const Mixture::Source& source : files.mixture.sources) count -= source.files;
+            for (const Mixture::Ingredient& source : files.mixture.sources) count -= source.files;
             files.mixture.sources.push_back({count, share});
             files.mixture.rows = rows;
           },

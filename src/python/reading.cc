@@ -7,16 +7,16 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include "analyze/infer.h"
-#include "analyze/profile.h"
-#include "analyze/table.h"
-#include "analyze/whole.h"
-#include "analyze/widening.h"
+#include "infer/infer.h"
+#include "infer/profile.h"
+#include "infer/vocabulary.h"
+#include "infer/widening.h"
 #include "python/arrays.h"
 #include "python/calls.h"
 #include "python/errors.h"
 #include "python/inputs.h"
-#include "reader/vocabulary.h"
+#include "reader/table.h"
+#include "reader/whole.h"
 
 namespace rowcast::python {
 namespace {

@@ -39,7 +39,7 @@ void BatchJob::note_positions(Part& part) const {
     const Chunk& chunk = *piece.chunk;
     if (!chunk.order.empty()) return;
     const auto after = [&](size_t rows) {
-      return StreamPosition{chunk.files[0].file->index, chunk.position_of(piece.first + rows)};
+      return FilePosition{chunk.files[0].file->index, chunk.position_of(piece.first + rows)};
     };
     for (size_t end = batch_of(row) + 1; end <= batches_ && rows_of(end) <= row + piece.count;
          ++end)
@@ -64,7 +64,7 @@ void BatchJob::decode(Part& part, Engine& engine) {
 
 void BatchJob::finish() {
   BatchBuilder& builder = builder_.value();
-  StreamPosition last;
+  FilePosition last;
   for (Part& part : parts_) {
     builder.absorb(part.to);
     for (const auto& [batch, errors] : part.errors) merge_errors(errors_[batch], errors);

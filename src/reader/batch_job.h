@@ -9,7 +9,7 @@
 
 #include "decode/batch_builder.h"
 #include "decode/batch_cutter.h"
-#include "reader/place.h"
+#include "reader/position.h"
 
 namespace rowcast {
 
@@ -21,8 +21,8 @@ class BatchJob : public Job {
     size_t first_row = 0;
     Destination to;
     std::map<size_t, ErrorReport> errors;  ///< By batch, from the job's first.
-    std::vector<StreamPosition> ends;      ///< Of the batches that end in it.
-    std::optional<StreamPosition> last;
+    std::vector<FilePosition> ends;        ///< Of the batches that end in it.
+    std::optional<FilePosition> last;
   };
 
   BatchJob(Outputs outputs, OnError on_error, const BatchBounds& bounds, uint64_t first_batch,
@@ -44,7 +44,7 @@ class BatchJob : public Job {
   [[nodiscard]] bool has_more() const { return !dropped_ && taken_ < batches_; }
   struct Result {
     Batch batch;  ///< Meaningless if it has errors under OnError::raise.
-    Position after;
+    PassPosition after;
     const ErrorReport* errors;  ///< Null if there is nothing to report.
   };
   Result take();
@@ -74,7 +74,7 @@ class BatchJob : public Job {
 
   BatchCutter cutter_;
   std::map<size_t, ErrorReport> errors_;
-  std::vector<StreamPosition> ends_;
+  std::vector<FilePosition> ends_;
   size_t taken_ = 0;
 };
 

@@ -6,7 +6,7 @@
 
 #include "base/interrupts.h"
 #include "base/text.h"
-#include "order/segment_scan.h"
+#include "index/segment_scan.h"
 
 namespace rowcast {
 namespace {
@@ -44,7 +44,7 @@ void for_each_run(std::span<const BlockPart> parts, const Units& units, Use use)
 }
 
 // One range in one read, and then whatever turns out to be needed after it.
-class PackedBytes : public Source {
+class PackedBytes : public ByteSource {
  public:
   PackedBytes(const std::shared_ptr<RangeReader>& file, ByteRange range, uint64_t file_size)
       : buffer_(range.size),
@@ -63,11 +63,11 @@ class PackedBytes : public Source {
  private:
   Buffer buffer_;
   std::string_view left_;
-  std::unique_ptr<Source> rest_;
+  std::unique_ptr<ByteSource> rest_;
 };
 
 // `at` is the offset of what the source gives next. Returns false if it ends too soon.
-bool read_ranges(Source& source, uint64_t& at, std::span<const ByteRange> ranges, char* to) {
+bool read_ranges(ByteSource& source, uint64_t& at, std::span<const ByteRange> ranges, char* to) {
   for (const auto& [offset, size] : ranges) {
     if (!source.discard(offset - at) || source.read_fully(to, size) != size) return false;
     at = offset + size;

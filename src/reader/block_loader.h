@@ -36,7 +36,7 @@ class BlockLoader {
 
  private:
   struct OpenStream {
-    std::unique_ptr<Source> source;
+    std::unique_ptr<ByteSource> source;
     uint64_t offset = 0;
   };
   struct OpenRanges {

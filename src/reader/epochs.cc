@@ -10,7 +10,7 @@ constexpr size_t kMostRecent = 1024;
 }  // namespace
 
 std::shared_ptr<Pass> Epochs::begin(Turn turn) {
-  Place start = resuming_ ? place_ : Place{place_.epoch};
+  EpochPosition start = resuming_ ? place_ : EpochPosition{place_.epoch};
   std::shared_ptr<Pass> pass = planner_.pass_at(start, turn);
   if (!std::exchange(resuming_, false) && loaded_ && loaded_->epoch == start.epoch) loaded_.reset();
   place_ = std::move(start);
@@ -46,9 +46,9 @@ void Epochs::set_epoch(uint64_t epoch) {
 }
 
 std::string Epochs::state_at(uint64_t epoch, uint64_t batch) {
-  Place place = loaded_ && loaded_->epoch == epoch ? *loaded_ : Place{epoch};
+  EpochPosition place = loaded_ && loaded_->epoch == epoch ? *loaded_ : EpochPosition{epoch};
   place.position.batch += batch;
-  const auto recent = std::ranges::find(recent_, place.position.batch, &Position::batch);
+  const auto recent = std::ranges::find(recent_, place.position.batch, &PassPosition::batch);
   if (epoch == recent_epoch_ && recent != recent_.end()) {
     place.position = *recent;
   } else if (batch != 0) {

@@ -36,11 +36,12 @@ class Epochs {
 
  private:
   Planner planner_;
-  Place place_;
-  std::optional<Place> loaded_;  ///< Until its epoch is begun from the start.
+  EpochPosition place_;
+  std::optional<EpochPosition> loaded_;  ///< Until its epoch is begun from the start.
   bool resuming_ = false;
   std::weak_ptr<Pass> current_;
-  std::deque<Position> recent_;  ///< Of the last pass, so that a stream needs no index to go back.
+  std::deque<PassPosition>
+      recent_;  ///< Of the last pass, so that a stream needs no index to go back.
   uint64_t recent_epoch_ = 0;
   ErrorReport errors_;
 };

@@ -31,7 +31,7 @@ NumberedBatches::OpenPass::~OpenPass() {
 
 // One that has reached the bookmark and not passed the batch.
 std::list<NumberedBatches::OpenPass> NumberedBatches::take_pass(std::string_view name,
-                                                                const Bookmark& at,
+                                                                const CursorPosition& at,
                                                                 uint64_t number) {
   const std::scoped_lock lock(mutex_);
   const auto found = std::ranges::find_if(open_, [&](const OpenPass& open) {
@@ -46,15 +46,15 @@ std::list<NumberedBatches::OpenPass> NumberedBatches::take_pass(std::string_view
   return mine;
 }
 
-void NumberedBatches::begin(OpenPass& open, const Bookmark& at, uint64_t number) const {
-  using Kind = Bookmark::Kind;
+void NumberedBatches::begin(OpenPass& open, const CursorPosition& at, uint64_t number) const {
+  using Kind = CursorPosition::Kind;
   const std::scoped_lock lock(open.shared->mutex);
   Planner& planner = open.shared->planner;
   if (options_.batches && planner.num_batches() != *options_.batches) {
     throw FileError(planner.files().inputs()[0]->name(),
                     "the files have changed since the dataset was made; make it again");
   }
-  Place place{.epoch = at.epoch, .has_first_order = at.kind == Kind::first_order};
+  EpochPosition place{.epoch = at.epoch, .has_first_order = at.kind == Kind::first_order};
   if (at.kind == Kind::resumed) place = planner.read_state(options_.state);
   open.first_batch = place.position.batch;
   if (at.position.batch != 0 && at.position.batch <= number)
@@ -72,7 +72,7 @@ void NumberedBatches::keep(std::list<OpenPass>& mine) {
 
 NumberedBatches::Result NumberedBatches::read(
     std::string_view name, const std::function<std::shared_ptr<SharedPlanner>()>& open_files,
-    Bookmark& at, uint64_t number) {
+    CursorPosition& at, uint64_t number) {
   std::list<OpenPass> mine = take_pass(name, at, number);
   if (mine.empty()) {
     OpenPass& open = mine.emplace_back();

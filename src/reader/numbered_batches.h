@@ -24,7 +24,7 @@ struct SharedPlanner {
 };
 
 /// All that the framework stores between two batches.
-struct Bookmark {
+struct CursorPosition {
   enum class Kind : uint8_t {
     first_order = 1,
     usual,
@@ -34,7 +34,7 @@ struct Bookmark {
 
   Kind kind = Kind::usual;
   uint64_t epoch = 0;
-  Position position;
+  PassPosition position;
 };
 
 /// The result depends only on what is asked. The passes that it keeps open only save time, but for
@@ -59,7 +59,7 @@ class NumberedBatches {
     Outputs outputs;
   };
   Result read(std::string_view name, const std::function<std::shared_ptr<SharedPlanner>()>& open,
-              Bookmark& at, uint64_t number);
+              CursorPosition& at, uint64_t number);
 
  private:
   struct OpenPass {
@@ -69,13 +69,13 @@ class NumberedBatches {
     std::string name;
     std::shared_ptr<SharedPlanner> shared;
     std::unique_ptr<Pass> pass;
-    Bookmark begun;
+    CursorPosition begun;
     uint64_t first_batch = 0;  ///< The one with the number 0.
     bool has_delivered = false;
   };
 
-  std::list<OpenPass> take_pass(std::string_view name, const Bookmark& at, uint64_t number);
-  void begin(OpenPass& open, const Bookmark& at, uint64_t number) const;
+  std::list<OpenPass> take_pass(std::string_view name, const CursorPosition& at, uint64_t number);
+  void begin(OpenPass& open, const CursorPosition& at, uint64_t number) const;
   void keep(std::list<OpenPass>& mine);
 
   const Options options_;

@@ -4,24 +4,24 @@
 
 #include "decode/errors/explain.h"
 #include "reader/batcher.h"
-#include "reader/block_source.h"
+#include "reader/indexed_pieces.h"
 
 namespace rowcast {
 namespace {
 
 constexpr size_t kInflatedAhead = size_t{48} << 20;
 
-std::unique_ptr<PieceSource> source_for(const PassSetup& setup, const Position& start,
+std::unique_ptr<PieceSource> source_for(const PassSetup& setup, const PassPosition& start,
                                         const WantedBatches& wanted,
                                         const std::set<size_t>& abandoned) {
-  if (setup.order) return std::make_unique<BlockSource>(*setup.files, *setup.order, wanted);
+  if (setup.order) return std::make_unique<IndexedPieces>(*setup.files, *setup.order, wanted);
   // From an unknown position it starts at the top, and the rows before batch 0 are below zero.
   const bool is_known = start.stream.file != 0 || start.stream.text.offset != 0;
   const uint64_t row = is_known
                            ? start.batch * setup.options.batch_size
                            : setup.failed_batches * setup.options.batch_size - setup.rows_before;
-  auto stream =
-      std::make_unique<FileStream>(*setup.files, setup.versions, start.stream, row, kInflatedAhead);
+  auto stream = std::make_unique<StreamedPieces>(*setup.files, setup.versions, start.stream, row,
+                                                 kInflatedAhead);
   stream->abandon_on_failure(abandoned);
   return stream;
 }
@@ -29,7 +29,7 @@ std::unique_ptr<PieceSource> source_for(const PassSetup& setup, const Position& 
 }  // namespace
 
 struct Pass::Running {
-  Running(const PassSetup& setup, const Position& start, const WantedBatches& batches,
+  Running(const PassSetup& setup, const PassPosition& start, const WantedBatches& batches,
           const std::set<size_t>& abandoned)
       : wanted(batches),
         source(source_for(setup, start, wanted, abandoned)),
@@ -44,7 +44,7 @@ struct Pass::Running {
   Pipeline pipeline;
 };
 
-Pass::Pass(PassSetup setup, Position start)
+Pass::Pass(PassSetup setup, PassPosition start)
     : setup_(std::move(setup)), position_(start), process_(getpid()) {
   const bool is_first =
       setup_.options.shard.value_or(Shard()).rank + setup_.turn.mine + start.batch == 0;
@@ -110,7 +110,7 @@ void Pass::pass_over_failure(uint64_t batch) {
   position_.batch = batch + 1;
 }
 
-Position Pass::position_after(uint64_t batch) {
+PassPosition Pass::position_after(uint64_t batch) {
   position_.batch = batch;
   span_ = 1;
   wait_for_job(batch);
@@ -131,7 +131,7 @@ std::optional<Batch> Pass::next(uint64_t least) {
       continue;
     }
     auto [batch, after, errors] = job_->take();
-    position_ = {after.batch, setup_.has_positions ? after.stream : StreamPosition()};
+    position_ = {after.batch, setup_.has_positions ? after.stream : FilePosition()};
     if (position_.batch <= least) continue;
     if (errors != nullptr) {
       if (setup_.options.on_error == OnError::raise) throw DecodeError(errors->examples[0]);

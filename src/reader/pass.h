@@ -29,7 +29,7 @@ struct PassSetup {
 
 class Pass {
  public:
-  Pass(PassSetup setup, Position start);
+  Pass(PassSetup setup, PassPosition start);
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
   ~Pass();
@@ -42,13 +42,13 @@ class Pass {
   /// takes the file that failed to end there.
   void pass_over_failure(uint64_t batch);
   /// For a pass with an order. It reads that batch alone, whatever its records hold.
-  Position position_after(uint64_t batch);
+  PassPosition position_after(uint64_t batch);
 
   /// Whether `next` would neither read nor wait.
   [[nodiscard]] bool has_batch_ready();
 
   /// After the last batch delivered.
-  [[nodiscard]] const Position& position() const { return position_; }
+  [[nodiscard]] const PassPosition& position() const { return position_; }
   [[nodiscard]] const ErrorReport& errors() const { return errors_; }
   [[nodiscard]] bool ended() const { return ended_; }
 
@@ -60,7 +60,7 @@ class Pass {
   void forget_threads_of_parent();
 
   PassSetup setup_;
-  Position position_;
+  PassPosition position_;
   ErrorReport errors_;
   bool ended_ = false;
   /// How many batches to read before the next is asked for. It is small while they come with gaps.

@@ -75,7 +75,7 @@ Planner::Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& 
   std::vector<size_t> tables;
   const Inputs expanded = expand_archives(inputs, &tables);
   auto next = tables.begin();
-  for (Mixture::Source& source : mixture_.sources) {
+  for (Mixture::Ingredient& source : mixture_.sources) {
     require(source.files <= static_cast<size_t>(tables.end() - next),
             "a Mix has more files than were given");
     const auto first = std::exchange(next, next + static_cast<ptrdiff_t>(source.files));
@@ -86,13 +86,13 @@ Planner::Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& 
   files_ = std::make_shared<FileSet>(expanded, SchemaData::of(schema), std::move(extras));
 }
 
-bool Planner::reads_everything_in_order(const Place& place) const {
+bool Planner::reads_everything_in_order(const EpochPosition& place) const {
   const auto is_alone = [](const Stage& stage) { return stage.world == 1; };
   return !options_.shuffle && !options_.split && is_alone(stage()) &&
          std::ranges::all_of(place.earlier, is_alone);
 }
 
-bool Planner::needs_index(const Place& place) const {
+bool Planner::needs_index(const EpochPosition& place) const {
   return options_.shard || !reads_everything_in_order(place);
 }
 
@@ -123,7 +123,7 @@ void Planner::store_index() {
                   {.folder = index_folder(options_), .serves_copies = false, .must_store = true});
 }
 
-uint64_t Planner::num_batches(const Place& place) {
+uint64_t Planner::num_batches(const EpochPosition& place) {
   refresh();
   uint64_t rows = Selection(index(), options_, mixture_).rows();
   for (const Stage& earlier : place.earlier) rows = earlier.rows_left(rows);
@@ -157,7 +157,7 @@ void Planner::warn_of_streams(const Order& order, uint64_t window) {
   }
 }
 
-std::shared_ptr<const Order> Planner::order_of(const Place& place, Shares shares) {
+std::shared_ptr<const Order> Planner::order_of(const EpochPosition& place, Shares shares) {
   const Sizes& sizes = files_->options().sizes;
   const ShuffleSizes shuffled = shuffle_sizes(place.has_first_order);
   OrderRules rules{.shuffle = options_.shuffle,
@@ -196,7 +196,7 @@ bool Planner::finds_stored_index() {
   return index_ != nullptr;
 }
 
-bool Planner::gains_by_index(const Place& place, Turn turn) {
+bool Planner::gains_by_index(const EpochPosition& place, Turn turn) {
   if (turn.of > 1) return has_index(*files_, versions_, options_);
   // Seek points let all cores inflate, and a resumed pass start where it is.
   const bool resumes = place.position.batch != 0 || !place.earlier.empty();
@@ -210,7 +210,7 @@ bool Planner::gains_by_index(const Place& place, Turn turn) {
   }
 }
 
-std::unique_ptr<Pass> Planner::pass_at(const Place& place, Turn turn, Shares shares) {
+std::unique_ptr<Pass> Planner::pass_at(const EpochPosition& place, Turn turn, Shares shares) {
   refresh();
   PassSetup setup{.files = files_,
                   .options = options_,
@@ -236,7 +236,7 @@ std::unique_ptr<Pass> Planner::pass_at(const Place& place, Turn turn, Shares sha
   return std::make_unique<Pass>(std::move(setup), place.position);
 }
 
-Place Planner::locate(Place place) {
+EpochPosition Planner::locate(EpochPosition place) {
   const uint64_t batch = place.position.batch;
   const bool is_countable = std::ranges::none_of(files_->inputs(), &Input::is_stream);
   if (batch == 0 || !is_countable) return place;
@@ -266,7 +266,7 @@ uint32_t Planner::framing() {
   return *framing_;
 }
 
-std::string Planner::write_state(const Place& place) {
+std::string Planner::write_state(const EpochPosition& place) {
   const Identity& own = identity();
   return rowcast::write_state(
       place, own, framing(),
@@ -274,7 +274,7 @@ std::string Planner::write_state(const Place& place) {
 }
 
 // A state of version 1 has no checksum.
-void Planner::check_position(const StreamPosition& position) {
+void Planner::check_position(const FilePosition& position) {
   constexpr std::string_view kDamaged = "cannot resume: the state is damaged: ";
   require(position.file < versions_.size(), concat(kDamaged, "\"file\" is past the last"));
   const std::optional<FileVersion>& version = versions_[position.file];
@@ -287,7 +287,7 @@ void Planner::check_position(const StreamPosition& position) {
   require(is_line_end(before), concat(kDamaged, "no record starts at its \"offset\""));
 }
 
-Place Planner::read_state(std::string_view json) {
+EpochPosition Planner::read_state(std::string_view json) {
   refresh();
   auto [place, has_other_schema] = rowcast::read_state(
       json, identity(), [this] { return framing(); },

@@ -26,38 +26,38 @@ class Planner {
   [[nodiscard]] FileSet& files() const { return *files_; }
   [[nodiscard]] const ReadOptions& options() const { return options_; }
   /// Whether a pass from this place needs its rows counted.
-  [[nodiscard]] bool needs_index(const Place& place = {}) const;
+  [[nodiscard]] bool needs_index(const EpochPosition& place = {}) const;
   /// Whether positions in the files mean anything in that pass.
-  [[nodiscard]] bool reads_everything_in_order(const Place& place) const;
+  [[nodiscard]] bool reads_everything_in_order(const EpochPosition& place) const;
   /// Of the epoch, or of what its earlier stages left.
-  uint64_t num_batches(const Place& place = {});
+  uint64_t num_batches(const EpochPosition& place = {});
   /// Makes sure that the folder holds an index of these very files, or throws.
   void store_index();
 
-  std::unique_ptr<Pass> pass_at(const Place& place, Turn turn = {},
+  std::unique_ptr<Pass> pass_at(const EpochPosition& place, Turn turn = {},
                                 Shares shares = Shares::of_the_epoch);
   /// The place after so many batches, with its position in the files if it has one.
-  Place locate(Place place);
+  EpochPosition locate(EpochPosition place);
 
   /// Of the files as the last pass found them, or else as they are.
   const Identity& identity();
   /// Looks at the files again.
   void refresh();
-  std::string write_state(const Place& place);
+  std::string write_state(const EpochPosition& place);
   /// Warns if the schema is another.
-  Place read_state(std::string_view json);
+  EpochPosition read_state(std::string_view json);
 
  private:
   const Index& index();
   /// Whether a pass that needs no index is better off with one.
-  bool gains_by_index(const Place& place, Turn turn);
+  bool gains_by_index(const EpochPosition& place, Turn turn);
   bool finds_stored_index();
   void warn_of_streams(const Order& order, uint64_t window);
-  std::shared_ptr<const Order> order_of(const Place& place, Shares shares);
+  std::shared_ptr<const Order> order_of(const EpochPosition& place, Shares shares);
   [[nodiscard]] Stage stage() const;
   ShuffleSizes shuffle_sizes(bool has_first_order);
   uint32_t framing();
-  void check_position(const StreamPosition& position);
+  void check_position(const FilePosition& position);
 
   ReadOptions options_;
   Mixture mixture_;

@@ -1,5 +1,5 @@
 // The public face of reading.
-#include "analyze/infer.h"
+#include "infer/infer.h"
 #include "reader/epochs.h"
 #include "rowcast/read.h"
 

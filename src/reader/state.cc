@@ -204,9 +204,9 @@ uint32_t fingerprint_framing(FileSet& files, const FileVersions& versions) {
   return static_cast<uint32_t>(fingerprint(all));
 }
 
-std::string write_state(const Place& place, const Identity& identity, uint32_t framing,
+std::string write_state(const EpochPosition& place, const Identity& identity, uint32_t framing,
                         ShuffleSizes sizes) {
-  const StreamPosition& stream = place.position.stream;
+  const FilePosition& stream = place.position.stream;
   Json state = {{"version", kVersion}, {"epoch", place.epoch}};
   state.update(write_stage(stage_of(identity.options, place.position.batch)));
   state.update({{"file", stream.file},
@@ -233,7 +233,7 @@ LoadedState read_state(std::string_view text, const Identity& identity,
                     {count(state, "file"), {count(state, "offset"), count(state, "line")}}},
        .has_first_order = state.contains("order")},
       member(state, "schema") != std::to_string(identity.schema)};
-  Place& place = loaded.place;
+  EpochPosition& place = loaded.place;
 
   std::vector<std::string> differences;
   const bool same_files = member(state, "files") == std::to_string(identity.files);

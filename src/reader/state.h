@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "order/selection.h"
-#include "reader/place.h"
+#include "reader/position.h"
 
 namespace rowcast {
 
@@ -32,11 +32,11 @@ struct Identity {
 /// Of where the schema puts the records of the files that Identity samples.
 uint32_t fingerprint_framing(FileSet& files, const FileVersions& versions);
 
-std::string write_state(const Place& place, const Identity& identity, uint32_t framing,
+std::string write_state(const EpochPosition& place, const Identity& identity, uint32_t framing,
                         ShuffleSizes sizes);
 
 struct LoadedState {
-  Place place;
+  EpochPosition place;
   bool has_other_schema = false;
 };
 

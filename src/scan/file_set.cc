@@ -28,9 +28,9 @@ Dialect dialect_used(const Detected& found, const Dialect& given) {
 }
 
 // Gives a block's text again, and then the text after it.
-class Unread : public Source {
+class Unread : public ByteSource {
  public:
-  Unread(TextBlock block, std::unique_ptr<Source> source)
+  Unread(TextBlock block, std::unique_ptr<ByteSource> source)
       : block_(std::move(block)), left_(block_.text()), source_(std::move(source)) {}
 
   size_t read(char* to, size_t size) override {
@@ -44,7 +44,7 @@ class Unread : public Source {
  private:
   TextBlock block_;
   std::string_view left_;
-  std::unique_ptr<Source> source_;
+  std::unique_ptr<ByteSource> source_;
 };
 
 }  // namespace
@@ -185,8 +185,8 @@ std::shared_ptr<RangeReader> FileSet::open_ranges(const FileLayout& layout) cons
   return inputs_[layout.index]->open_ranges(layout.version.value());
 }
 
-std::unique_ptr<Source> FileSet::text_from(const FileLayout& layout, uint64_t offset,
-                                           uint64_t likely_end) const {
+std::unique_ptr<ByteSource> FileSet::text_from(const FileLayout& layout, uint64_t offset,
+                                               uint64_t likely_end) const {
   if (layout.seekable)
     return read_through(open_ranges(layout), offset, layout.version.value().size, likely_end);
   Text text = open_text(*inputs_[layout.index], text_options(layout.version, Access::consume));

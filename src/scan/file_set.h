@@ -53,7 +53,7 @@ using FileVersions = std::vector<std::optional<FileVersion>>;
 struct OpenFile {
   std::shared_ptr<const FileLayout> layout;
   TextBlock head;                       ///< What detection read, from the first record on.
-  std::unique_ptr<Source> rest;         ///< The text after that.
+  std::unique_ptr<ByteSource> rest;     ///< The text after that.
   std::shared_ptr<RangeReader> ranges;  ///< If the text can be read from any offset.
 };
 
@@ -93,8 +93,8 @@ class FileSet {
 
   [[nodiscard]] std::shared_ptr<RangeReader> open_ranges(const FileLayout& layout) const;
   /// A file's text from `offset` on. One that is not seekable is read up to there.
-  [[nodiscard]] std::unique_ptr<Source> text_from(const FileLayout& layout, uint64_t offset,
-                                                  uint64_t likely_end = 0) const;
+  [[nodiscard]] std::unique_ptr<ByteSource> text_from(const FileLayout& layout, uint64_t offset,
+                                                      uint64_t likely_end = 0) const;
 
   /// The first layout that has a plan, or null if every file is empty.
   std::shared_ptr<const FileLayout> first_layout();

@@ -33,7 +33,7 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       engine.decode(plan, records, on_error, first_row, to);
       const auto place_of = [&](size_t row) {
         const size_t record = record_at(at + row - first_row);
-        return RecordPlace{chunk.file(record).name, chunk.line_of(record)};
+        return RecordPosition{chunk.file(record).name, chunk.line_of(record)};
       };
       const bool doubts_quotes = std::exchange(to.had_quotes, false) &&
                                  !plan.schema->dialect.quote && !is_tensorflow(plan.grammar());

@@ -1,8 +1,8 @@
 #include "scan/scan.h"
 
 #include "decode/errors/explain.h"
-#include "scan/file_stream.h"
 #include "scan/pieces.h"
+#include "scan/streamed_pieces.h"
 
 namespace rowcast {
 namespace {
@@ -57,7 +57,7 @@ void BatchChunkJob::run(Engine& engine) {
 void scan(FileSet& files, const MapPiece& map, const std::function<void(ChunkJob&)>& reduce,
           ErrorReport& errors) {
   constexpr size_t kInflatedAhead = size_t{512} << 20;
-  FileStream stream(files, files.begin_pass(), {}, 0, kInflatedAhead);
+  StreamedPieces stream(files, files.begin_pass(), {}, 0, kInflatedAhead);
   JobForEachPiece maker(map);
   Pipeline pipeline(stream, maker, files.options().threads);
   while (const std::unique_ptr<Job> done = pipeline.next()) {

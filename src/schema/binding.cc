@@ -14,7 +14,7 @@ namespace {
   throw std::invalid_argument(concat("field ", shown(field.name), ": ", problem));
 }
 
-Positions slice_positions(const Slice& slice, int64_t width) {
+ColumnNumbers slice_positions(const Slice& slice, int64_t width) {
   const bool forward = slice.step > 0;
   const int64_t low = forward ? 0 : -1;
   const int64_t high = forward ? width : width - 1;
@@ -22,7 +22,7 @@ Positions slice_positions(const Slice& slice, int64_t width) {
     return given ? std::clamp(*given < 0 ? *given + width : *given, low, high) : otherwise;
   };
   const int64_t stop = bound(slice.stop, forward ? high : low);
-  Positions positions;
+  ColumnNumbers positions;
   for (int64_t at = bound(slice.start, forward ? low : high); forward ? at < stop : at > stop;
        at += slice.step) {
     positions.push_back(static_cast<uint32_t>(at));
@@ -221,14 +221,14 @@ uint32_t least_width(const SchemaData& schema) {
   return width;
 }
 
-std::vector<Positions> bind_columns(const SchemaData& schema, uint32_t width,
-                                    std::span<const std::string> names) {
+std::vector<ColumnNumbers> bind_columns(const SchemaData& schema, uint32_t width,
+                                        std::span<const std::string> names) {
   NameIndex index(names);
-  std::vector<Positions> bound;
+  std::vector<ColumnNumbers> bound;
   size_t total = 0;
   for (const Field& field : schema.fields) {
     check_width(field, width);
-    Positions& positions = bound.emplace_back();
+    ColumnNumbers& positions = bound.emplace_back();
     if (const auto* slice = std::get_if<Slice>(&field.columns)) {
       positions = slice_positions(*slice, width);
       if (positions.empty()) refuse(field, concat("its slice takes none of ", width, " columns"));

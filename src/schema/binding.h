@@ -98,11 +98,11 @@ std::vector<std::string_view> column_names_used(const SchemaData& schema);
 /// The width below which some position in the schema does not exist.
 uint32_t least_width(const SchemaData& schema);
 
-using Positions = std::vector<uint32_t>;
+using ColumnNumbers = std::vector<uint32_t>;
 
 /// The positions of each field's columns. Throws std::invalid_argument if one does not exist.
-std::vector<Positions> bind_columns(const SchemaData& schema, uint32_t width,
-                                    std::span<const std::string> names);
+std::vector<ColumnNumbers> bind_columns(const SchemaData& schema, uint32_t width,
+                                        std::span<const std::string> names);
 
 /// Checks the columns against the schema's own width and names.
 void check_columns_exist(const SchemaData& schema);

@@ -61,15 +61,15 @@ struct Plan {
   std::shared_ptr<const SchemaData> schema;
   RecordShape shape;
   uint64_t serial;  ///< Tells plans apart, as an address that is used again would not.
-  std::vector<Positions> positions;  ///< For each field.
-  std::vector<Output> outputs;       ///< For each field.
+  std::vector<ColumnNumbers> positions;  ///< For each field.
+  std::vector<Output> outputs;           ///< For each field.
   std::vector<Group> groups;
   /// The group to try as a run of one-digit cells, which needs no index.
   std::optional<size_t> digit_run;
   size_t cells_taken = 0;  ///< From each record, by all groups.
   bool has_merged_groups = false;
   bool has_utf8_text = false;
-  Positions numbers;  ///< The columns that hold one number each.
+  ColumnNumbers numbers;  ///< The columns that hold one number each.
 
   /// Beyond CSV, for each column: the set of Nesting that its fields take, or 0 if none reads it.
   std::vector<uint8_t> nestings;

@@ -28,7 +28,7 @@ void drop_named(SchemaData& schema, const Field& dropped) {
 // Returns the width that is left.
 uint32_t drop_and_renumber(SchemaData& schema, size_t dropped) {
   const RecordShape shape = shape_of_lines(schema);
-  const std::vector<Positions> bound = bind_columns(schema, shape.width, shape.names);
+  const std::vector<ColumnNumbers> bound = bind_columns(schema, shape.width, shape.names);
   std::vector<int64_t> moved(shape.width);
   for (const uint32_t position : bound[dropped]) moved[position] = -1;
   std::vector<std::string> names;

@@ -17,7 +17,7 @@ namespace {
 
 // The layout of the `cursor` input and output, which checkpoints store.
 enum Cursor : uint8_t {
-  kKind,  // A Bookmark::Kind.
+  kKind,  // A CursorPosition::Kind.
   kFiles,
   kSchema,
   kOptions,
@@ -32,7 +32,7 @@ enum Cursor : uint8_t {
 
 void check_cursor(std::span<const int64_t> cursor, std::span<const int64_t> identity) {
   if (cursor.size() != kCursorSize || identity.size() != 3 || cursor[kKind] < 1 ||
-      cursor[kKind] > static_cast<int64_t>(Bookmark::Kind::resumed)) {
+      cursor[kKind] > static_cast<int64_t>(CursorPosition::Kind::resumed)) {
     throw std::invalid_argument(
         "cannot resume: the checkpoint is of a later release; upgrade rowcast");
   }
@@ -125,15 +125,15 @@ class ReadKernel : public Kernel {
     if (files.size() == 0 || number.size() != 1)
       throw std::invalid_argument("RowcastRead needs files and one batch number");
     const std::span<const uint64_t> from = given.values<const uint64_t>();
-    Bookmark at{static_cast<Bookmark::Kind>(from[kKind]),
-                from[kEpoch],
-                {from[kBatch], {from[kFile], {from[kOffset], from[kLine]}}}};
+    CursorPosition at{static_cast<CursorPosition::Kind>(from[kKind]),
+                      from[kEpoch],
+                      {from[kBatch], {from[kFile], {from[kOffset], from[kLine]}}}};
     auto [batch, outputs] = batches_.read(
         files.values<const TString>()[0].view(), [&] { return planner_of(files, from); }, at,
         number.values<const uint64_t>()[0]);
     if (!batch && !outputs) outputs = outputs_by_schema(SchemaData::of(schema_), options_.on_error);
 
-    const StreamPosition& stream = at.position.stream;
+    const FilePosition& stream = at.position.stream;
     const std::array<uint64_t, kCursorSize> after = {static_cast<uint64_t>(at.kind),
                                                      from[kFiles],
                                                      from[kSchema],

@@ -1,10 +1,10 @@
 // The dialects that are not plain CSV, against a reader that looks at one character at a time.
 #include <array>
 
-#include "analyze/whole.h"
 #include "base/text.h"
 #include "checks.h"
 #include "oracle.h"
+#include "reader/whole.h"
 #include "rowcast/decode.h"
 
 namespace rowcast::testing {

@@ -5,9 +5,9 @@
 #include <set>
 #include <sstream>
 
-#include "analyze/table.h"
 #include "base/text.h"
 #include "checks.h"
+#include "reader/table.h"
 #include "rowcast/decode.h"
 
 namespace rowcast::testing {

@@ -3,7 +3,7 @@
 #include "base/text_key.h"
 #include "cases.h"
 #include "checks.h"
-#include "order/index.h"
+#include "index/index.h"
 
 namespace rowcast::testing {
 namespace {

@@ -1,12 +1,12 @@
 // The properties of reading files.
 #include <algorithm>
 
-#include "analyze/whole.h"
 #include "base/text.h"
 #include "checks.h"
 #include "oracle.h"
-#include "reader/block_source.h"
 #include "reader/epochs.h"
+#include "reader/indexed_pieces.h"
+#include "reader/whole.h"
 
 namespace rowcast::testing {
 namespace {
@@ -128,20 +128,21 @@ void check_records(const std::string& text, size_t block, bool trim, bool commen
     const FileSetOptions options{.threads = 1, .sizes = tiny_sizes(block)};
     FileSet files({memory_input(file)}, SchemaData::of(schema), options);
     const FileVersions versions = files.begin_pass();
-    const RecordList streamed(FileStream(files, versions, {}, 0, 0), 1);
+    const RecordList streamed(StreamedPieces(files, versions, {}, 0, 0), 1);
     expect(streamed.listed == expected, "streaming differs from the oracle", file);
     for (size_t done = 1; done <= std::min<size_t>(expected.size(), 4); ++done) {
-      const RecordList rest(FileStream(files, versions, {0, streamed.after[done - 1]}, 0, 0), 1);
+      const RecordList rest(StreamedPieces(files, versions, {0, streamed.after[done - 1]}, 0, 0),
+                            1);
       expect(std::ranges::equal(rest.listed, std::span(expected).subspan(done)),
              "resuming differs from the oracle", file);
     }
     const auto index = build_index(files, versions);
     const Order order(index, Selection(*index, {}, {}),
                       {.window_bytes = block, .stages = {Stage()}});
-    expect(RecordList(BlockSource(files, order, {}), 1).listed == expected,
+    expect(RecordList(IndexedPieces(files, order, {}), 1).listed == expected,
            "the index differs from the oracle", file);
     FileSet piped({pipe_input(file, block)}, SchemaData::of(schema), options);
-    expect(RecordList(FileStream(piped, piped.begin_pass(), {}, 0, 0), 1).listed == expected,
+    expect(RecordList(StreamedPieces(piped, piped.begin_pass(), {}, 0, 0), 1).listed == expected,
            "a pipe differs from the oracle", file);
   });
 }
@@ -256,7 +257,7 @@ void check_index(std::string_view input) {
   try {
     uint64_t end = entry.begin;
     BlockReader blocks;
-    for (const Block& block : blocks.read(segment)) {
+    for (const IndexBlock& block : blocks.read(segment)) {
       expect(block.offset == end && block.rows != 0 && block.rows <= block.bytes,
              "a block is unsound");
       end += block.bytes;

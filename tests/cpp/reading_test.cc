@@ -6,12 +6,12 @@
 #include <fstream>
 #include <numeric>
 
-#include "analyze/profile.h"
-#include "analyze/whole.h"
 #include "base/text.h"
 #include "checks.h"
+#include "infer/profile.h"
+#include "infer/vocabulary.h"
 #include "reader/epochs.h"
-#include "reader/vocabulary.h"
+#include "reader/whole.h"
 
 namespace rowcast::testing {
 namespace {
@@ -159,13 +159,13 @@ TEST_F(Reading, TheIndexIsTheSameHoweverTheFileIsDivided) {
     FileSet file_set({file(rows(0, 400))}, SchemaData::of(schema),
                      {.threads = threads, .sizes = tiny_sizes(block)});
     const auto index = build_index(file_set, file_set.begin_pass());
-    std::vector<Block> blocks;
+    std::vector<IndexBlock> blocks;
     BlockReader reader;
     for (const Index::Segment& segment : index->segments)
       std::ranges::copy(reader.read(segment), std::back_inserter(blocks));
     return blocks;
   };
-  const std::vector<Block> expected = index_with(1, 4096);
+  const std::vector<IndexBlock> expected = index_with(1, 4096);
   for (const size_t block : {1, 2, 3, 7, 50}) EXPECT_EQ(index_with(16, block), expected) << block;
 }
 

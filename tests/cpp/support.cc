@@ -35,7 +35,7 @@ class MemoryInput : public Input,
   std::string bytes_;
 };
 
-struct Trickle : Source {
+struct Trickle : ByteSource {
   size_t read(char* to, size_t size) override {
     const size_t count = bytes.copy(to, std::min(size, step), at);
     at += count;

@@ -13,7 +13,7 @@ namespace rowcast {
 namespace {
 
 std::optional<Problem> check_number(std::string_view cell, const Group& group, const Plan& plan,
-                                    RecordPlace place) {
+                                    RecordPosition place) {
   const DType dtype = group.field->dtype;
   const auto problem = [&](std::string_view cause, std::string_view mend) {
     return Problem{std::string(cause),
@@ -70,7 +70,7 @@ std::optional<Problem> check_time(std::string_view cell, const Group& group) {
 }
 
 std::optional<Problem> check_item(std::string_view cell, size_t column, const Group& group,
-                                  const Plan& plan, RecordPlace place) {
+                                  const Plan& plan, RecordPosition place) {
   const Field& field = *group.field;
   if (field.kind == Field::Kind::number) {
     return group.widens ? std::nullopt : check_number(cell, group, plan, place);
@@ -123,7 +123,7 @@ std::optional<Problem> check_places(const Cells& keys, const Group& group, const
 }
 
 std::optional<Problem> check_pairs(const CellToCheck& checked, const Group& group, const Plan& plan,
-                                   RecordPlace place) {
+                                   RecordPosition place) {
   const auto& [text, cell, column, nested, items] = checked;
   const PairOptions& options = *pairs_of(*group.field);
   PairSplitter splitter;
@@ -154,7 +154,7 @@ std::optional<Problem> check_pairs(const CellToCheck& checked, const Group& grou
 }  // namespace
 
 std::optional<Problem> check_cell(const CellToCheck& checked, const Group& group, const Plan& plan,
-                                  RecordPlace place) {
+                                  RecordPosition place) {
   const auto& [text, cell, column, nested, found] = checked;
   if (group.pair_values) return check_pairs(checked, group, plan, place);
   if (!group.field->list) return check_item(cell, column, group, plan, place);

@@ -24,6 +24,6 @@ struct CellToCheck {
 };
 
 std::optional<Problem> check_cell(const CellToCheck& checked, const Group& group, const Plan& plan,
-                                  RecordPlace place);
+                                  RecordPosition place);
 
 }  // namespace rowcast

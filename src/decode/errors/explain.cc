@@ -18,14 +18,14 @@ constexpr size_t kExamples = 10;
 constexpr size_t kClipped = 200;
 constexpr size_t kContext = 40;
 
-std::string where(RecordPlace place) {
+std::string where(RecordPosition place) {
   if (!place.path.empty()) return concat(printable(place.path), ", line ", place.line);
   return concat("record ", place.line - 1, " (line ", place.line, " of the batch)");
 }
 
 // TensorFlow's own words, which programs match on.
 std::string tensorflow_detail(const Problem& problem, size_t index, const Plan& plan,
-                              RecordPlace place) {
+                              RecordPosition place) {
   const bool batched = plan.grammar() == Grammar::decode_csv;
   const std::string record = batched ? concat(" in record ", place.line - 1) : " in record";
   if (problem.cause == "missing value")
@@ -70,12 +70,12 @@ std::string_view quote_detail(QuoteFault fault, std::string_view record, const P
 }
 
 std::string width_detail(size_t found, std::string_view record, const Plan& plan,
-                         RecordPlace place) {
+                         RecordPosition place) {
   if (is_tensorflow(plan.grammar())) {
     const bool batched = plan.grammar() == Grammar::decode_csv;
     if (plan.schema->open_ended) {
-      found =
-          std::ranges::count_if(plan.positions, [&](const Positions& at) { return at[0] < found; });
+      found = std::ranges::count_if(plan.positions,
+                                    [&](const ColumnNumbers& at) { return at[0] < found; });
     }
     const size_t expected = plan.outputs.size();
     return concat("Expect ", expected, " fields but have ",
@@ -111,7 +111,7 @@ std::string context_before(std::string_view record, size_t at) {
   return std::string(before);
 }
 
-BadRecord cell_error(const Plan& plan, RecordPlace place, std::string_view record,
+BadRecord cell_error(const Plan& plan, RecordPosition place, std::string_view record,
                      const RawCell& cell, uint32_t column, const Problem& problem) {
   const std::string name =
       column < plan.shape.names.size() ? concat(' ', shown(plan.shape.names[column])) : "";
@@ -131,7 +131,7 @@ BadRecord cell_error(const Plan& plan, RecordPlace place, std::string_view recor
 // `cell_at(column)` gives a CellToCheck.
 template <class CellAt>
 BadRecord explain_cells(const Plan& plan, std::string_view record, std::span<const RawCell> cells,
-                        RecordPlace place, CellAt cell_at) {
+                        RecordPosition place, CellAt cell_at) {
   std::optional<Problem> first;
   uint32_t first_column = UINT32_MAX;
   for (const Group& group : plan.groups) {
@@ -157,7 +157,7 @@ BadRecord explain_cells(const Plan& plan, std::string_view record, std::span<con
   return cell_error(plan, place, record, cells[first_column], first_column, *first);
 }
 
-BadRecord explain_in_format(const Plan& plan, std::string_view record, RecordPlace place) {
+BadRecord explain_in_format(const Plan& plan, std::string_view record, RecordPosition place) {
   Tile tile;
   tile.start(plan, nullptr, plan.shape.width);
   tile.add(record);
@@ -187,7 +187,7 @@ BadRecord explain_in_format(const Plan& plan, std::string_view record, RecordPla
 
 }  // namespace
 
-BadRecord explain(const Plan& plan, std::string_view record, RecordPlace place) {
+BadRecord explain(const Plan& plan, std::string_view record, RecordPosition place) {
   const Syntax& syntax = plan.shape.syntax;
   std::string transcoded;
   if (!syntax.encoding.empty()) {
@@ -224,7 +224,7 @@ BadRecord explain(const Plan& plan, std::string_view record, RecordPlace place) 
   });
 }
 
-BadRecord record_error(RecordPlace place, std::string_view cause, std::string_view problem,
+BadRecord record_error(RecordPosition place, std::string_view cause, std::string_view problem,
                        std::string_view record) {
   return {.message = concat(where(place), ": ", problem, ": ", shown(record)),
           .cause = std::string(cause),
@@ -233,7 +233,7 @@ BadRecord record_error(RecordPlace place, std::string_view cause, std::string_vi
           .text = std::string(clip(record, kClipped))};
 }
 
-BadRecord too_long_error(RecordPlace place, std::string_view record) {
+BadRecord too_long_error(RecordPosition place, std::string_view record) {
   if (starts_json_array(record)) return record_error(place, "record too long", kJsonArray, record);
   return record_error(place, "record too long",
                       "the record is over the limit of 64 MiB; look for a quote that is never "

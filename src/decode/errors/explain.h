@@ -11,19 +11,19 @@
 namespace rowcast {
 
 /// Where a record came from.
-struct RecordPlace {
+struct RecordPosition {
   std::string_view path;  ///< Empty for a record in memory.
   uint64_t line = 0;      ///< From 1.
 };
 
 /// Says why the engine found a record bad, by decoding it again on the plain path.
-BadRecord explain(const Plan& plan, std::string_view record, RecordPlace place);
+BadRecord explain(const Plan& plan, std::string_view record, RecordPosition place);
 
 /// An error about a record as a whole.
-BadRecord record_error(RecordPlace place, std::string_view cause, std::string_view problem,
+BadRecord record_error(RecordPosition place, std::string_view cause, std::string_view problem,
                        std::string_view record);
 
-BadRecord too_long_error(RecordPlace place, std::string_view record);
+BadRecord too_long_error(RecordPosition place, std::string_view record);
 
 void add_error(ErrorReport& report, BadRecord record);
 void merge_errors(ErrorReport& report, const ErrorReport& later);

@@ -6,12 +6,12 @@ namespace rowcast::HWY_NAMESPACE {
 /// Finds a delimiter from the left, so that ":::" is one "::" and a colon.
 class SeparatorTracker {
  public:
-  struct Block {
+  struct Masks {
     uint64_t starts;
     uint64_t covered;  ///< All of their bytes.
   };
 
-  HWY_INLINE Block step(const char* text, std::string_view separator, uint64_t allowed) {
+  HWY_INLINE Masks step(const char* text, std::string_view separator, uint64_t allowed) {
     uint64_t starts = allowed & ~carried_;
     for (size_t i = 0; i < separator.size(); ++i) starts &= match64(text + i, splat(separator[i]));
     if (separator.size() == 2) {
@@ -59,14 +59,14 @@ inline CellScan find_cells(const char* text, uint32_t begin, uint32_t end, const
       any_nulls |= escaped & match64(text + at, splat('N'));
       plain &= ~escaped;
     }
-    SeparatorTracker::Block found{};
+    SeparatorTracker::Masks found{};
     if (spaced) {
       found.covered = (match64(text + at, splat(' ')) | match64(text + at, splat('\t'))) & plain;
     } else {
       found = separators.step(text + at, separator, plain);
     }
     const uint64_t own_quotes = match64(text + at, quote) & plain & quoting;
-    const QuoteTracker::Block block = quotes.step(own_quotes, found.covered);
+    const QuoteTracker::Masks block = quotes.step(own_quotes, found.covered);
     any_quotes |= own_quotes;
     any_marks |= * marks++ = block.doubled | escapes.escapes;
     irregular |= block.irregular;

@@ -18,13 +18,13 @@ HWY_INLINE uint64_t prefix_parity(uint64_t bits) {
 /// doubled. This checks that as it counts.
 class QuoteTracker {
  public:
-  struct Block {
+  struct Masks {
     uint64_t inside = 0;
     uint64_t irregular = 0;
     uint64_t doubled = 0;
   };
 
-  HWY_INLINE Block step(uint64_t quotes, uint64_t separators) {
+  HWY_INLINE Masks step(uint64_t quotes, uint64_t separators) {
     if ((quotes | inside_ | closed_) == 0) {
       may_open_ = separators >> 63;
       return {};
@@ -128,7 +128,7 @@ inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t 
     if (HWY_UNLIKELY(end - at < 64)) valid = low_bits(end - at);
     const uint64_t delimiters = match64(text + at, delimiter) & valid;
     const uint64_t quotes = match64(text + at, quote) & valid & quoting;
-    const QuoteTracker::Block block = tracker.step(quotes, delimiters);
+    const QuoteTracker::Masks block = tracker.step(quotes, delimiters);
     any_quotes |= quotes;
     any_doubled |= doubled[(at - begin) / 64] = block.doubled;
     irregular |= block.irregular;
@@ -220,7 +220,7 @@ LineScan find_line_ends_with(const char* text, uint32_t size, const Syntax& synt
       uint64_t ends = match_line_ends(text + at) & valid;
       const uint64_t escaped = kEscapes ? escapes.step(match64(text + at, escape)) : 0;
       const uint64_t quotes = quoting ? match64(text + at, quote) & valid & ~escaped : 0;
-      QuoteTracker::Block block;
+      QuoteTracker::Masks block;
       if (quotes != 0 || tracker.is_engaged()) {
         const char last = at == 0 ? '\n' : text[at - 1];
         tracker.resume((int{last == separator} | int{last == '\n'} | int{last == '\r'}) != 0 &&

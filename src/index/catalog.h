@@ -1,0 +1,56 @@
+// The entries that index folders hold on a set of files.
+#pragma once
+
+#include <map>
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "index/index.h"
+
+namespace rowcast {
+
+class Catalog {
+ public:
+  /// `files` must outlive it.
+  Catalog(const std::vector<Index::File>& files, bool serves_copies)
+      : files_(files), serves_copies_(serves_copies) {}
+
+  /// Takes in the folders as they are now. It reads only files that it has not seen.
+  void read(std::span<const IndexFolder> folders);
+  /// Takes in these alone. They may be null.
+  void read_only(std::span<const std::shared_ptr<IndexFile>> files);
+  /// For entries that could not be stored. They count from the next `read`.
+  void keep(std::shared_ptr<IndexFile> unstored) { unstored_.push_back(std::move(unstored)); }
+  /// Until it is replaced.
+  void distrust(const std::string& path);
+
+  /// The blocks that start at `begin`: the file's own, or else those of one that looks the same.
+  [[nodiscard]] const EntryRef* find(const FileKeys& keys, uint64_t begin) const;
+  [[nodiscard]] bool has_scanned(const FileKeys& keys, uint64_t aim) const;
+  /// The key under which others may do this file's work.
+  [[nodiscard]] uint64_t shared_key(const FileKeys& keys) const;
+
+ private:
+  struct Seen {
+    IndexFolder::Listed listed;
+    std::shared_ptr<IndexFile> file;  ///< Null if it is of no use.
+  };
+
+  void start_over();
+  /// Returns whether any entry is about the files.
+  bool add(const std::shared_ptr<IndexFile>& file);
+
+  const std::vector<Index::File>& files_;
+  bool serves_copies_;
+  std::map<std::string, Seen> seen_;
+  std::vector<std::shared_ptr<IndexFile>> unstored_;
+
+  std::unordered_set<uint64_t> wanted_;               ///< The origins and contents of the files.
+  std::unordered_map<uint64_t, uint64_t> origin_at_;  ///< By place.
+  std::unordered_set<uint64_t> edited_;  ///< Origins that are known not to be true copies.
+  std::unordered_map<uint64_t, EntryRef> by_begin_;
+  std::unordered_set<uint64_t> scanned_;
+};
+
+}  // namespace rowcast

@@ -1,0 +1,91 @@
+// Counted blocks of whole records, which let a pass start anywhere.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "index/index_file.h"
+#include "index/index_folder.h"
+#include "index/seek_table.h"
+#include "scan/file_set.h"
+
+namespace rowcast {
+
+struct IndexBlock {
+  uint64_t offset = 0;
+  uint64_t line = 0;
+  uint64_t first_row = 0;  ///< Among those of all the files.
+  uint32_t bytes = 0;
+  uint32_t rows = 0;
+  uint32_t checksum = 0;
+
+  bool operator==(const IndexBlock&) const = default;
+};
+
+struct Index {
+  struct File {
+    std::shared_ptr<const FileLayout> layout;
+    FileKeys keys;
+    uint64_t end = 0;  ///< The size of the text.
+    /// Its blocks were counted in a file that looks the same. Each must prove it by its checksum.
+    bool is_copy = false;
+    bool has_checksums = false;         ///< Whether or not it is a copy.
+    std::unique_ptr<SeekTable> points;  ///< If it can have any.
+  };
+
+  /// At least one block.
+  struct Segment {
+    uint32_t file = 0;
+    uint64_t line = 0;
+    uint64_t first_row = 0;  ///< Among those of all the files.
+    EntryRef entry;
+
+    [[nodiscard]] size_t blocks() const { return entry->payload_size / sizeof(StoredBlock); }
+  };
+
+  /// Throws for a file whose text is not what its blocks say, and sees to it that they are not
+  /// offered again. Any thread may call it.
+  [[noreturn]] void refuse(size_t file) const;
+
+  FileVersions versions;
+  std::vector<File> files;
+  std::vector<Segment> segments;  ///< In file order.
+  uint64_t rows = 0;
+  uint64_t empty_rows = 0;           ///< Those that are in no block.
+  std::vector<IndexFolder> folders;  ///< Where it was looked for, best first.
+  mutable std::atomic<bool> was_refused = false;
+};
+
+/// Reads the blocks of one segment at a time.
+class BlockReader {
+ public:
+  /// Valid until the next call. Throws IndexDamaged.
+  std::span<const IndexBlock> read(const Index::Segment& segment);
+
+ private:
+  PayloadReader payloads_;
+  const Index::Segment* last_ = nullptr;
+  std::vector<IndexBlock> blocks_;
+};
+
+struct IndexOptions {
+  std::string folder;         ///< A path or an address. Empty for the user's cache.
+  bool serves_copies = true;  ///< Whether blocks that were counted in another file may be used.
+  bool must_store = false;    ///< Throw unless `folder` ends up holding all of it.
+  bool scans = true;          ///< Otherwise the result is null unless all of it is stored.
+};
+
+/// From the folder as far as it is there, and else from a pass over the files, which is shared with
+/// any other process that wants the same.
+std::shared_ptr<const Index> build_index(FileSet& files, FileVersions versions,
+                                         const IndexOptions& options = {});
+
+/// Whether the user's cache has something on each of these very files. It opens none of them.
+bool has_cached_index(const FileSet& files, const FileVersions& versions);
+
+}  // namespace rowcast

@@ -1,0 +1,411 @@
+// Finds a set of files' index, and makes what is missing together with whoever else wants it.
+//
+// Each file's entries form a chain: one begins where the last ends. Segments are scanned in any
+// order, by any process, and saved at once as parts. When every chain is whole, one process merges
+// the parts into one file.
+#include <unistd.h>
+
+#include <chrono>
+#include <mutex>
+#include <stdexcept>
+#include <system_error>
+
+#include "base/executor.h"
+#include "base/interrupts.h"
+#include "base/text.h"
+#include "index/catalog.h"
+#include "index/file_keys.h"
+#include "index/remote_index.h"
+#include "index/segment_scan.h"
+#include "io/stores.h"
+
+namespace rowcast {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+// Bounds the parts that every rank must read.
+constexpr uint64_t kMostTasks = 1024;
+constexpr size_t kMergeTask = 0;
+// A process that is stopped keeps its claims. After this long with no news, others do its work.
+constexpr auto kLongestWait = 20s;
+constexpr uint64_t kLargestInMemory = uint64_t{16} << 20;
+constexpr size_t kMostKeptOpen = 32;
+constexpr int kMostDamaged = 3;
+
+struct Link {
+  size_t file;
+  EntryRef entry;
+};
+
+struct Gap {
+  size_t file;
+  SegmentStart start;
+};
+
+class IndexBuilder {
+ public:
+  IndexBuilder(FileSet& files, Index& index, const IndexOptions& options)
+      : files_(files),
+        index_(index),
+        options_(options),
+        segment_(segment_size(files.options().sizes)),
+        catalog_(index.files, options.serves_copies) {}
+
+  bool build() {
+    look_at_files();
+    choose_folders();
+    if (is_url(options_.folder) && is_lasting_) return build_with_bucket();
+    // Most often the same files are read again, and the one index that was made for them will do.
+    if (!index_.folders.empty() &&
+        is_all_in(std::array{IndexFile::open(index_.folders[0].path_of(merged_name_))}))
+      return true;
+    if (!options_.folder.empty() && !index_.folders.empty()) add_content_keys(files_, index_.files);
+    return complete();
+  }
+
+ private:
+  bool is_all_in(std::span<const std::shared_ptr<IndexFile>> stored) {
+    catalog_.read_only(stored);
+    return follow_chains().empty() && check_payloads();
+  }
+
+  // A bucket has no locks, so only the processes of a node divide the work, through its cache.
+  bool build_with_bucket() {
+    add_content_keys(files_, index_.files);
+    const auto cache = IndexFolder::user_cache();
+    if (is_all_in(copy_remote_index(options_.folder, index_.files, cache))) return true;
+    if (!complete()) return false;
+    if (!options_.scans || (has_begun_ && merges_ == 0 && !options_.must_store)) return true;
+    const std::string name = concat(getpid(), '-', merged_name_, ".upload");
+    const std::vector<EntryRef> entries = distinct_entries([](const IndexFile&) { return true; });
+    if (!cache || !cache->prepare() ||
+        !cache->publish(name, [&](std::ostream& out) { write(entries, out); })) {
+      stop_storing();
+      return true;
+    }
+    const std::string path = cache->path_of(name);
+    const std::unique_ptr<const char, int (*)(const char*)> removed(path.c_str(), unlink);
+    try {
+      upload(path, address_in(options_.folder, merged_name_));
+    } catch (const FileError& error) {
+      if (options_.must_store) throw;
+      files_.warn(concat("the index is kept only on this machine: ", printable(error.what())));
+    }
+    return true;
+  }
+
+  bool complete() {
+    for (auto news = Clock::now();;) {
+      InterruptCheck::check();
+      if (claims_ && claims_->look()) news = Clock::now();
+      catalog_.read(index_.folders);
+      const std::vector<Gap> gaps = follow_chains();
+      if (gaps.empty() && !has_parts_to_merge()) {
+        if (check_payloads()) return true;
+      } else if (!options_.scans) {
+        return false;
+      } else if (!std::exchange(has_begun_, true)) {
+        begin_work();
+      } else if (const bool force = Clock::now() > news + kLongestWait;
+                 !(gaps.empty() ? merge(force) : fill(gaps, force))) {
+        InterruptCheck::sleep(std::min<Clock::duration>(2ms + (Clock::now() - news) / 4, 500ms));
+      }
+    }
+  }
+
+  void look_at_files() {
+    const size_t count = index_.versions.size();
+    index_.files.resize(count);
+    const auto look = [&](size_t file) {
+      auto layout = files_.open(file, index_.versions[file], Access::peek).layout;
+      // A store's times may be coarse, or missing.
+      const bool has_checksums =
+          layout->resumable != Compression::none || files_.inputs()[file]->is_remote();
+      index_.files[file] = {
+          .layout = layout, .keys = keys_of(files_, *layout), .has_checksums = has_checksums};
+    };
+    // The first file with a record settles the outputs, which the others are then held to.
+    size_t first = 0;
+    while (first < count && !files_.has_outputs()) look(first++);
+    parallel_for(count - first, files_.threads_for_looking(count - first),
+                 [&](size_t i) { look(first + i); });
+    uint64_t name = 0;
+    for (const Index::File& file : index_.files) {
+      files_.note(file.layout);
+      name = combined({name, file.keys.place, file.keys.framing, file.layout->data_start.offset});
+    }
+    merged_name_ = concat(name, kIndexSuffix);
+  }
+
+  void choose_folders() {
+    const auto is_lasting = [](const auto& input) { return !input->lasting_name().empty(); };
+    is_lasting_ = std::ranges::all_of(files_.inputs(), is_lasting);
+    if (!is_lasting_) {
+      if (options_.must_store) throw std::invalid_argument("only files with a path can be indexed");
+      return;
+    }
+    if (!options_.folder.empty() && !is_url(options_.folder)) {
+      index_.folders.emplace_back(options_.folder);
+      if (index_.folders[0].prepare()) return;
+      if (options_.must_store) throw_not_stored();
+    }
+    if (std::optional<IndexFolder> cache = IndexFolder::user_cache())
+      index_.folders.push_back(*cache);
+  }
+
+  [[noreturn]] void throw_not_stored() const {
+    const int code = errno;
+    throw FileError(
+        options_.folder.empty() || is_url(options_.folder) ? "the user's cache" : options_.folder,
+        "cannot store the index: " + std::generic_category().message(code), code);
+  }
+
+  void stop_storing() {
+    if (options_.must_store) throw_not_stored();
+    stores_ = false;
+  }
+
+  // Tasks are stretches of all the files in a row, so that every process has the same ones.
+  void begin_work() {
+    uint64_t key = 0;
+    weights_ = {0};
+    for (const Index::File& file : index_.files) {
+      key = combined({key, catalog_.shared_key(file.keys), file.keys.framing});
+      // Opening a file costs about as much as scanning a block, and inflating more than scanning.
+      const uint64_t bytes = file.layout->version.value().size * (file.layout->seekable ? 1 : 8);
+      weights_.push_back(weights_.back() + bytes + files_.options().sizes.index_block);
+    }
+    task_weight_ = std::max(segment_, weights_.back() / kMostTasks + 1);
+    part_prefix_ = concat(key, '-');
+    if (index_.folders.empty() || !output().prepare()) return stop_storing();
+    wait_for_clock(index_.versions);
+    claims_.emplace(output().path_of(part_prefix_ + "claims.rowcast-locks"), kMostTasks + 2);
+  }
+
+  [[nodiscard]] const IndexFolder& output() const { return index_.folders.back(); }
+
+  std::vector<Gap> follow_chains() {
+    std::vector<Gap> gaps;
+    index_.segments.clear();
+    index_.rows = index_.empty_rows = 0;
+    used_.clear();
+    for (uint32_t number = 0; number < index_.files.size(); ++number) {
+      Index::File& file = index_.files[number];
+      file.is_copy = false;
+      TextPosition at = file.layout->data_start;
+      const EntryRef* entry = nullptr;
+      std::optional<EntryRef> points;
+      while ((entry = catalog_.find(file.keys, at.offset)) != nullptr) {
+        used_.push_back({number, *entry});
+        points = points_of(*entry);
+        if (points) used_.push_back({number, *points});
+        if ((*entry)->payload_size != 0)
+          index_.segments.push_back({number, at.line, index_.rows, *entry});
+        index_.rows += (*entry)->rows;
+        index_.empty_rows += (*entry)->empty_rows;
+        file.is_copy |= (*entry)->keys.origin != file.keys.origin;
+        at = {file.end = (*entry)->end, at.line + (*entry)->lines};
+        if ((*entry)->kind == IndexEntry::Kind::last_blocks) break;
+      }
+      if (entry != nullptr) continue;
+      gaps.push_back({number, {at.offset, at.line, points}});
+      const uint64_t size = file.layout->seekable ? file.layout->version.value().size : 0;
+      for (uint64_t aim = (at.offset / segment_ + 1) * segment_; aim < size; aim += segment_) {
+        if (!catalog_.has_scanned(file.keys, aim)) gaps.push_back({number, {aim}});
+      }
+    }
+    return gaps;
+  }
+
+  // Returns whether this process did any of the work.
+  bool fill(std::span<const Gap> gaps, bool force) {
+    std::vector<std::pair<size_t, std::span<const Gap>>> tasks;
+    for (const Gap& gap : gaps) {
+      const uint64_t aim = index_.files[gap.file].layout->seekable
+                               ? gap.start.offset - gap.start.offset % segment_
+                               : 0;
+      const size_t task = 1 + (weights_[gap.file] + aim) / task_weight_;
+      if (tasks.empty() || tasks.back().first != task) tasks.push_back({task, {&gap, 0}});
+      tasks.back().second = {tasks.back().second.data(), &gap + 1};
+    }
+    std::atomic<bool> worked = false;
+    parallel_for(tasks.size(), files_.reading_threads(), [&](size_t i) {
+      const auto& [task, own] = tasks[i];
+      const bool shares = claims_ && stores_;
+      if (shares && (claims_->has_finished(kMergeTask) || !claims_->claim(task, force))) return;
+      scan_and_save(own);
+      if (shares) claims_->finish(task);
+      worked = true;
+    });
+    return worked;
+  }
+
+  void scan_and_save(std::span<const Gap> gaps) {
+    Scanned scanned;
+    try {
+      for (const auto& [number, start] : gaps)
+        scan_segment(files_, index_.files[number], start, scanned);
+    } catch (const IndexDamaged& damage) {
+      const std::scoped_lock lock(mutex_);
+      return catalog_.distrust(damage.path);
+    }
+    std::string bytes = IndexFile::contents(scanned.entries) + scanned.payloads;
+    const std::string name = concat(part_prefix_, fingerprint(bytes), kPartSuffix);
+    if (stores_ && !output().publish(name, [&](std::ostream& out) { out << bytes; }))
+      stop_storing();
+    const std::scoped_lock lock(mutex_);
+    // Saved work that is needed again was lost, and saving it once more may never end.
+    if (stores_ && ++saved_[name] > kMostDamaged) stop_storing();
+    if (!stores_) catalog_.keep(IndexFile::from_bytes(std::move(bytes)));
+  }
+
+  [[nodiscard]] bool is_own_part(const IndexFile& file) const {
+    return file.path().ends_with(kPartSuffix) && file.path().starts_with(output().path_of(""));
+  }
+
+  [[nodiscard]] bool has_parts_to_merge() const {
+    return stores_ && !index_.folders.empty() && merges_ < kMostDamaged &&
+           std::ranges::any_of(
+               used_, [&](const Link& link) { return is_own_part(*link.entry.file); });
+  }
+
+  // Copies of one file share theirs.
+  std::vector<EntryRef> distinct_entries(
+      const std::function<bool(const IndexFile&)>& is_from) const {
+    std::vector<EntryRef> entries;
+    std::unordered_set<const IndexEntry*> listed;
+    for (const auto& [file, entry] : used_) {
+      if (is_from(*entry.file) && listed.insert(entry.operator->()).second)
+        entries.push_back(entry);
+    }
+    return entries;
+  }
+
+  static void write(std::span<const EntryRef> entries, std::ostream& out) {
+    std::vector<IndexEntry> list;
+    for (const EntryRef& entry : entries) list.push_back(*entry.operator->());
+    out << IndexFile::contents(list);
+    PayloadReader payloads;
+    for (const EntryRef& entry : entries) out << payloads.read(entry);
+  }
+
+  // Returns false if another process is at it.
+  bool merge(bool force) {
+    if (!claims_.value().claim(kMergeTask, force)) return false;
+    ++merges_;
+    const std::string path = output().path_of(merged_name_);
+    const std::vector<EntryRef> merged = distinct_entries(
+        [&](const IndexFile& file) { return is_own_part(file) || file.path() == path; });
+    bool published = false;
+    try {
+      published = output().publish(merged_name_, [&](std::ostream& out) { write(merged, out); });
+      if (!published) stop_storing();
+    } catch (const IndexDamaged& damage) {
+      catalog_.distrust(damage.path);
+    }
+    // Whoever then misses a part must be able to tell that it was merged.
+    claims_.value().finish(kMergeTask);
+    if (published) output().remove_all(part_prefix_);
+    return true;
+  }
+
+  bool check_payloads() {
+    std::set<std::string> paths;
+    uint64_t in_memory = 0;
+    PayloadReader payloads;
+    for (Index::File& file : index_.files)
+      file.points =
+          file.layout->resumable != Compression::none ? std::make_unique<SeekTable>() : nullptr;
+    try {
+      const IndexFile* last = nullptr;
+      for (const auto& [number, entry] : used_) {
+        InterruptCheck::check();
+        IndexFile& file = *entry.file;
+        if (std::exchange(last, &file) != &file && paths.insert(file.path()).second) {
+          in_memory += file.size();
+          if (in_memory <= kLargestInMemory) file.keep_in_memory();
+        }
+        if (entry->kind != IndexEntry::Kind::seek_points) {
+          payloads.blocks(entry);
+        } else if (SeekTable* points = index_.files[number].points.get()) {
+          // Its windows are read all through a pass.
+          if (paths.size() <= kMostKeptOpen) file.keep_open();
+          points->add(entry);
+        }
+      }
+      for (Index::File& file : index_.files) {
+        if (file.points) file.points->finish(file.end, file.layout->version.value().size);
+      }
+    } catch (const IndexDamaged& damage) {
+      catalog_.distrust(damage.path);
+      return false;
+    }
+    if (index_.folders.empty()) return true;
+    for (const std::string& path : paths) output().mark_used(path);
+    if (has_begun_) output().evict_all_but(paths);
+    return true;
+  }
+
+  FileSet& files_;
+  Index& index_;
+  const IndexOptions& options_;
+  const uint64_t segment_;
+  Catalog catalog_;
+  std::string merged_name_;
+  bool is_lasting_ = false;
+  std::vector<Link> used_;
+
+  bool has_begun_ = false;
+  std::atomic<bool> stores_ = true;
+  std::string part_prefix_;
+  std::vector<uint64_t> weights_;  ///< Of the files before each.
+  uint64_t task_weight_ = 0;
+  std::optional<Claims> claims_;
+  int merges_ = 0;
+  std::mutex mutex_;
+  std::map<std::string, int> saved_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Index> build_index(FileSet& files, FileVersions versions,
+                                         const IndexOptions& options) {
+  for (const auto& input : files.inputs()) {
+    if (!input->is_stream()) continue;
+    throw std::invalid_argument(
+        concat(printable(input->name()),
+               " can be read only once, and shuffling, sharding and counting "
+               "batches need a pass of their own; save it to a file"));
+  }
+  Progress& progress = *files.options().progress;
+  progress.indexing = true;
+  const std::unique_ptr<Progress, void (*)(Progress*)> finish(
+      &progress, [](Progress* ended) { ended->indexing = false; });
+  auto index = std::make_shared<Index>();
+  index->versions = std::move(versions);
+  if (!IndexBuilder(files, *index, options).build()) return nullptr;
+  progress.done = progress.total.load();
+  return index;
+}
+
+bool has_cached_index(const FileSet& files, const FileVersions& versions) {
+  const std::optional<IndexFolder> cache = IndexFolder::user_cache();
+  if (!cache) return false;
+  std::unordered_set<uint64_t> missing;
+  for (size_t i = 0; i < versions.size(); ++i) {
+    const std::string name = files.inputs()[i]->lasting_name();
+    if (name.empty() || !versions[i]) return false;
+    missing.insert(origin_of(name, *versions[i]));
+  }
+  for (const IndexFolder::Listed& listed : cache->list(kIndexSuffix)) {
+    const std::shared_ptr<IndexFile> file = IndexFile::open(listed.path);
+    if (!file) continue;
+    for (const IndexEntry& entry : file->entries()) missing.erase(entry.keys.origin);
+    if (missing.empty()) return true;
+  }
+  return false;
+}
+
+}  // namespace rowcast

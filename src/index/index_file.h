@@ -1,0 +1,128 @@
+// The stored form of an index. docs/formats.md describes it.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <fstream>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/input.h"
+
+namespace rowcast {
+
+/// Whole records, with any dropped lines that follow them.
+struct StoredBlock {
+  uint32_t bytes = 0;
+  uint32_t lines = 0;
+  uint32_t rows = 0;
+  uint32_t checksum =
+      0;  ///< Of its text, if the entry has a `content` or the file is not plain and local.
+};
+
+/// The fingerprints by which a data file finds its entries.
+struct FileKeys {
+  uint64_t origin = 0;   ///< This very file, as it is now.
+  uint64_t content = 0;  ///< Its size and samples, which a copy shares. 0 if copies are not served.
+  uint64_t place = 0;    ///< Its path and inode, which an edit keeps.
+  uint64_t framing = 0;  ///< All that decides where its records and blocks end.
+};
+
+/// What was found in one stretch of one file.
+struct IndexEntry {
+  enum class Kind : uint64_t {  // NOLINT(performance-enum-size): it is stored as a word.
+    blocks,
+    last_blocks,
+    no_record,  ///< A scan from `aim` found nowhere to start.
+    refusal,    ///< The file is not a true copy of the one with the same `content`.
+    /// Those in the text of the entry before it. `rows` counts them, and `lines` is the checksum of
+    /// their list.
+    seek_points,
+  };
+
+  Kind kind = Kind::blocks;
+  FileKeys keys;
+  uint64_t aim = 0;    ///< The start of the segment that was scanned.
+  uint64_t begin = 0;  ///< The blocks are the text in [begin, end).
+  uint64_t end = 0;
+  uint64_t lines = 0;
+  uint64_t rows = 0;
+  uint64_t empty_rows = 0;  ///< Dropped rows, if there is no block whose reader would report them.
+  uint64_t payload_size = 0;
+  uint64_t payload_checksum = 0;
+};
+
+/// Entries, then their payloads. It is never changed once it has its name.
+class IndexFile {
+ public:
+  /// Both give null unless the list of entries is whole and of this version.
+  static std::shared_ptr<IndexFile> open(const std::string& path);
+  static std::shared_ptr<IndexFile> from_bytes(std::string bytes);
+
+  /// The entries alone, or none.
+  static std::vector<IndexEntry> entries_in(ByteSource& source, uint64_t size);
+
+  /// What goes in front of the payloads.
+  static std::string contents(std::span<const IndexEntry> entries);
+
+  /// Empty if it was never stored.
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::vector<IndexEntry>& entries() const { return entries_; }
+  [[nodiscard]] uint64_t size() const { return offsets_.back(); }
+  /// So that it no longer matters what becomes of the file.
+  void keep_in_memory();
+  /// The same for `read_part`, at the cost of a descriptor.
+  void keep_open();
+  /// Of an entry's payload, and unchecked. Any thread may call it. Throws IndexDamaged.
+  [[nodiscard]] std::string read_part(size_t entry, ByteRange part) const;
+
+ private:
+  friend class PayloadReader;
+  static std::shared_ptr<IndexFile> parse(const std::function<bool(char*, size_t)>& read,
+                                          uint64_t size);
+  static std::shared_ptr<IndexFile> parse(std::istream& stream, uint64_t size);
+
+  std::string path_;
+  std::string bytes_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> kept_{nullptr, std::fclose};
+  std::vector<IndexEntry> entries_;
+  std::vector<uint64_t> offsets_;  ///< Of each payload, and of the end.
+};
+
+/// One entry of one IndexFile.
+struct EntryRef {
+  std::shared_ptr<IndexFile> file;
+  size_t number = 0;
+
+  const IndexEntry* operator->() const { return &file->entries()[number]; }
+};
+
+/// An index file is gone, or is not what it was. The index must be looked up again.
+struct IndexDamaged : std::runtime_error {
+  explicit IndexDamaged(const std::string& damaged)
+      : std::runtime_error(damaged + ": the index is damaged; delete this file"), path(damaged) {}
+  std::string path;
+};
+
+/// Payloads are read when they are needed and not kept, so the processes of a node share the one
+/// copy in its page cache. They are not mapped, as a mapped file that shrinks kills the process.
+class PayloadReader {
+ public:
+  /// Checked against its checksum. Valid until the next call.
+  std::string_view read(const EntryRef& entry);
+  /// The same, as blocks that are known to fill the entry exactly.
+  std::span<const StoredBlock> blocks(const EntryRef& entry);
+
+ private:
+  std::shared_ptr<IndexFile> open_;
+  std::ifstream stream_;
+  uint64_t offset_ = 0;  ///< Of `ahead_` in the file.
+  std::string ahead_;
+  std::vector<StoredBlock> blocks_;
+};
+
+}  // namespace rowcast

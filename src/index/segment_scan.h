@@ -1,0 +1,38 @@
+// Cuts one segment of a file into counted blocks.
+#pragma once
+
+#include <string>
+
+#include "index/index.h"
+
+namespace rowcast {
+
+struct SegmentStart {
+  uint64_t offset = 0;
+  std::optional<uint64_t> line;    ///< If a block is known to start there.
+  std::optional<EntryRef> points;  ///< The last that were found before it.
+};
+
+/// Entries, and their payloads in a row.
+struct Scanned {
+  std::vector<IndexEntry> entries;
+  std::string payloads;
+};
+
+/// A whole number of blocks, so that a segment's first record always starts one.
+uint64_t segment_size(const Sizes& sizes);
+
+/// A block starts at the first record in each `index_block` bytes, or after `index_block_rows`, so
+/// the blocks do not depend on who scanned which segment.
+///
+/// Where no block is known to start, framing begins a little before, at a guess. That
+/// nearly always falls into step in time; if not, the entry begins where no other ends.
+///
+/// A compressed file's segments are longer, and end soon after a seek point. One with none has a
+/// single segment.
+void scan_segment(const FileSet& files, const Index::File& file, const SegmentStart& from,
+                  Scanned& scanned);
+
+uint32_t text_checksum(std::string_view text, uint32_t before = 0);
+
+}  // namespace rowcast

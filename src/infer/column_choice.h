@@ -1,0 +1,47 @@
+// From the columns that a survey found, and those that the user picked, to fields.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "infer/infer.h"
+
+namespace rowcast {
+
+class ColumnChoice {
+ public:
+  /// Both must outlive it. Throws if the user named a column that is not there.
+  ColumnChoice(const Survey& survey, const Inference& inference);
+
+  /// Whether the survey has columns, and all that the user named.
+  static bool fits(const Survey& survey, const Inference& inference);
+
+  /// The picked columns, in order.
+  [[nodiscard]] const ColumnNumbers& columns() const { return columns_; }
+  /// A field for each of those, under Grammar::lossless.
+  [[nodiscard]] SchemaData for_widening() const;
+  /// With `expects_gaps`, every float field takes them.
+  [[nodiscard]] Schema schema(bool expects_gaps) const;
+  /// Warns of columns whose type is likely not the one meant.
+  void doubt_types(Notices& notices) const;
+
+ private:
+  [[nodiscard]] ColumnNumbers bind(const char* option, const Columns& columns) const;
+  [[nodiscard]] Field field_of(uint32_t column, DType dtype, bool expects_gaps) const;
+  [[nodiscard]] DType type_of(uint32_t column) const;
+  [[nodiscard]] bool is_feature(uint32_t column) const;
+  [[nodiscard]] bool is_libsvm(uint32_t column, std::string_view name) const;
+  [[nodiscard]] Dialect dialect() const;
+  [[nodiscard]] Schema labelled_schema() const;
+
+  const Survey& survey_;
+  const Inference& inference_;
+  const std::vector<std::string>& names_;
+  ColumnNumbers columns_;
+  ColumnNumbers left_out_;
+  std::vector<std::optional<DType>> given_types_;
+  std::optional<uint32_t> label_;
+  std::optional<uint32_t> weight_;
+};
+
+}  // namespace rowcast

@@ -1,0 +1,74 @@
+#include "infer/column_notes.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "decode/errors/advice.h"
+
+namespace rowcast {
+
+void ColumnNotes::add(std::string_view cell, Evidence evidence, char decimal, std::string_view path,
+                      uint64_t line) {
+  if (digits_ != 0) {
+    const bool is_alike =
+        digits_.value_or(cell.size()) == cell.size() && std::ranges::all_of(cell, is_digit);
+    digits_ = is_alike ? cell.size() : 0;
+    are_bits_ &= cell.find_first_not_of("01") == std::string_view::npos;
+    has_leading_zero_ |= cell.starts_with('0');
+  }
+  if (evidence.has_gaps()) return;
+  if (!evidence.has_words()) {
+    ++numbers_;
+    is_on_top_ = false;
+    if (decimal == ',') add_decimal_comma(cell, path, line);
+    return;
+  }
+  cell = clip(cell, 100);
+  words_on_top_ += is_on_top_ ? 1 : 0;
+  grouped_ += grouped_ == words_ && has_grouped_digits(cell, decimal) ? 1 : 0;
+  if (words_++ == 0) first_word_ = {std::string(cell), std::string(path), line};
+  if (cell == first_word_.text || cell == second_word_) return;
+  has_varied_words_ |= !std::exchange(second_word_, cell).empty();
+}
+
+// A writer of decimals either drops the zeros at the end, or gives all as many digits.
+void ColumnNotes::add_decimal_comma(std::string_view cell, std::string_view path, uint64_t line) {
+  const size_t comma = cell.find(',');
+  if (comma == std::string_view::npos || cell.find_first_of("eE") != std::string_view::npos) return;
+  const size_t digits = cell.size() - comma - 1;
+  shortest_fraction_ = std::min(shortest_fraction_, digits);
+  if (cell.ends_with('0') && digits > padded_fraction_) {
+    padded_fraction_ = digits;
+    padded_ = {std::string(cell), std::string(path), line};
+  }
+}
+
+void ColumnNotes::add_late_word(CellExample place) {
+  if (words_++ != 0) return;
+  is_late_ = true;
+  first_word_ = std::move(place);
+}
+
+const CellExample* ColumnNotes::odd_word() const {
+  const bool is_label = std::ranges::count_if(first_word_.text, is_space) < 2;
+  const bool are_few =
+      10 * words_ <= numbers_ || (is_label && !has_varied_words_ && 2 * words_ <= numbers_);
+  const bool are_headings = is_label && words_on_top_ == words_ && words_ <= 3 * files_;
+  const bool is_odd = numbers_ != 0 && (is_late_ || are_few || are_headings || grouped_ == words_);
+  return words_ != 0 && is_odd ? &first_word_ : nullptr;
+}
+
+uint32_t ColumnNotes::packed_digits() const {
+  // Longer than any id or hash that is written in decimal.
+  constexpr size_t kFewestOfAnyDigit = 40;
+  const size_t digits = digits_.value_or(0);
+  const bool is_packed =
+      digits >= kFewestOfAnyDigit || (digits > 1 && are_bits_ && (has_leading_zero_ || digits > 8));
+  return is_packed && digits <= kMostColumns ? static_cast<uint32_t>(digits) : 0;
+}
+
+const CellExample* ColumnNotes::likely_list() const {
+  return padded_fraction_ > shortest_fraction_ ? &padded_ : nullptr;
+}
+
+}  // namespace rowcast

@@ -1,0 +1,63 @@
+// What a sample shows of one column, beyond its type: the signs that the type is not the one meant.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "decode/evidence.h"
+
+namespace rowcast {
+
+struct CellExample {
+  std::string text;
+  std::string path;
+  uint64_t line = 0;
+};
+
+class ColumnNotes {
+ public:
+  /// `line` is 0 where it is not known.
+  void add(std::string_view cell, Evidence evidence, char decimal, std::string_view path,
+           uint64_t line);
+  void begin_file() {
+    ++files_;
+    is_on_top_ = true;
+  }
+  /// For a word in a column of which the sample had only numbers.
+  void add_late_word(CellExample place);
+
+  /// Whether more cells could change nothing.
+  [[nodiscard]] bool is_plainly_text() const { return words_ > 16 + numbers_; }
+  /// The first word, if a few of them are all that keep the column from being numbers.
+  [[nodiscard]] const CellExample* odd_word() const;
+  /// A cell with a decimal comma that is more likely a list of ids.
+  [[nodiscard]] const CellExample* likely_list() const;
+
+  /// How many digits every cell has, if they are too many or too plain for a number. Otherwise 0.
+  [[nodiscard]] uint32_t packed_digits() const;
+
+ private:
+  void add_decimal_comma(std::string_view cell, std::string_view path, uint64_t line);
+
+  uint64_t numbers_ = 0;
+  uint64_t words_ = 0;
+  uint64_t grouped_ = 0;
+  uint64_t words_on_top_ = 0;  ///< Above the first number of their file.
+  uint64_t files_ = 0;
+  bool is_on_top_ = true;
+  bool is_late_ = false;
+  bool has_varied_words_ = false;
+  CellExample first_word_;
+  std::string second_word_;
+
+  std::optional<size_t> digits_;  ///< 0 once the cells differ.
+  bool are_bits_ = true;
+  bool has_leading_zero_ = false;
+
+  size_t shortest_fraction_ = SIZE_MAX;
+  size_t padded_fraction_ = 0;  ///< The longest that ends with a needless zero.
+  CellExample padded_;
+};
+
+}  // namespace rowcast

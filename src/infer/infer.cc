@@ -1,0 +1,319 @@
+#include "infer/infer.h"
+
+#include <algorithm>
+#include <functional>
+#include <stdexcept>
+
+#include "base/text.h"
+#include "detect/dialect.h"
+#include "detect/doubts.h"
+#include "frame/chunk_reader.h"
+#include "infer/column_choice.h"
+#include "infer/keyed_survey.h"
+#include "schema/dtype.h"
+
+namespace rowcast {
+namespace {
+
+constexpr size_t kSampledFiles = 8;
+constexpr size_t kSpots = 16;
+// A count, so that where a block of text ends changes nothing.
+constexpr size_t kRecordsJudged = 256;
+
+using Layouts = std::vector<std::shared_ptr<const FileLayout>>;
+
+// Fills in each unset option on which the files agree.
+Dialect settle(Dialect dialect, const Layouts& layouts, bool with_names) {
+  const std::optional<Format> format = layouts[0]->dialect.format;
+  if (!std::ranges::all_of(layouts,
+                           [&](const auto& layout) { return layout->dialect.format == format; }))
+    return dialect;
+  if (format) {
+    dialect.format = format;
+    return dialect;
+  }
+  const auto fill = [&]<class T>(std::optional<T> Dialect::* option) {
+    if (dialect.*option) return true;
+    std::optional<T> agreed;
+    for (const auto& layout : layouts) {
+      const std::optional<T>& found = layout->dialect.*option;
+      if (found && agreed && found != agreed) return false;
+      if (found) agreed = found;
+    }
+    dialect.*option = std::move(agreed);
+    return true;
+  };
+  const auto as_delimited = [&](const auto& layout) {
+    return delimiter_of(layout->dialect) == delimiter_of(layouts[0]->dialect);
+  };
+  if (std::ranges::all_of(layouts, as_delimited))
+    set_delimiter(dialect, delimiter_of(layouts[0]->dialect).value());
+  fill(&Dialect::quote);
+  fill(&Dialect::header);
+  fill(&Dialect::skip_rows);
+  fill(&Dialect::trim);
+  if (fill(&Dialect::decimal) && !dialect.decimal) dialect.decimal = '.';
+  const RecordShape& shape = layouts[0]->plan->shape;
+  if (!dialect.names && with_names && !shape.names.empty()) dialect.names = shape.names;
+  const auto as_wide = [&](const auto& layout) { return layout->plan->shape.width == shape.width; };
+  if (!dialect.names && std::ranges::all_of(layouts, as_wide)) dialect.width = shape.width;
+  return dialect;
+}
+
+// Gathers evidence from the chunks of one file.
+class Surveyor {
+ public:
+  Surveyor(Survey& survey, const FileLayout& layout, const FileLayout& first, bool doubts_quotes)
+      : doubts_quotes_(doubts_quotes),
+        survey_(survey),
+        layout_(layout),
+        shape_(layout.plan->shape),
+        syntax_(shape_.syntax) {
+    const std::vector<std::string>& names = first.plan->shape.names;
+    NameIndex own(shape_.names);
+    for (const std::string& name : names) {
+      const std::optional<uint32_t> column = own.find(name);
+      if (!column || (&name == &names.back() && shape_.width != names.size())) {
+        throw layout_error(
+            layout.name, layout.dialect.skip_rows.value_or(0) + 1,
+            concat(column ? "it has more columns than"
+                          : concat("it has no column named ", shown(name), ", unlike"),
+                   " the first file, ", printable(first.name),
+                   "; give a schema for the columns that all files have, as "
+                   "rc.infer(first).without(name) is, and check header="));
+      }
+      columns_.push_back(*column);
+    }
+  }
+
+  /// `guessed` says that the records start at a line end that might have been inside quotes.
+  void add(Records records, uint64_t line_shift, bool guessed) {
+    const Sample sample(std::move(records), syntax_);
+    for (size_t row = 0; guessed && row < sample.size(); ++row) {
+      if (sample.width(row) != shape_.width && !syntax_.uneven) return;
+    }
+
+    for (size_t row = 0; row < sample.size(); ++row)
+      add_record(sample.records.text[row], guessed ? 0 : sample.records.lines[row] + line_shift);
+  }
+
+  // The head had only whole numbers. Where the rest is in doubt, its columns are left as text.
+  void find_late_decimal_comma() {
+    std::vector<std::string> group = std::exchange(unjudged_, {});
+    Records records;
+    for (std::string& record : group) {
+      const size_t size = record.size();
+      record.resize(size + kPadding);
+      records.text.emplace_back(record.data(), size);
+      records.lines.push_back(1);
+    }
+    Syntax converted = syntax_;
+    converted.encoding.clear();
+    try {
+      survey_.decimal_comma |=
+          detect_decimal(Sample(std::move(records), converted), 0, nullptr) == ',';
+    } catch (const std::invalid_argument&) {
+      return;
+    }
+  }
+
+ private:
+  void add_record(std::string_view record, uint64_t line) {
+    const size_t width =
+        split_record(record, syntax_, Grammar::standard, shape_.width, true, cells_);
+    if ((width != shape_.width && !syntax_.uneven) || cells_.back().fault != QuoteFault::none)
+      return;
+    if (!layout_.dialect.decimal && !survey_.decimal_comma && syntax_.written_delimiter() != ",")
+      unjudged_.emplace_back(record);
+    if (unjudged_.size() == kRecordsJudged) find_late_decimal_comma();
+    cells_.resize(shape_.width);
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      ColumnNotes& notes = survey_.notes[i];
+      if (notes.is_plainly_text()) continue;
+      const RawCell& cell = cells_[columns_[i]];
+      const std::string_view text = cell.escaped ? unescaped_ = cell_text(record, cell, syntax_)
+                                                 : record.substr(cell.begin, cell.end - cell.begin);
+      const Evidence evidence = Evidence::of(text, syntax_.decimal, survey_.na);
+      survey_.columns[i].merge(evidence);
+      notes.add(strip_spaces(text), evidence, syntax_.decimal, layout_.name, line);
+    }
+    if (!doubts_quotes_ || line == 0 || record.find('\n') == std::string_view::npos) return;
+    ColumnNumbers numbers;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (!survey_.columns[i].has_words()) numbers.push_back(columns_[i]);
+    }
+    if (joins_rows(record, shape_, numbers))
+      layout_.notices->post(layout_.index, layout_.name, joined_rows_notice(line, record));
+  }
+
+  bool doubts_quotes_;
+  Survey& survey_;
+  const FileLayout& layout_;
+  const RecordShape& shape_;
+  const Syntax& syntax_;
+  ColumnNumbers columns_;
+  std::string unescaped_;
+  std::vector<std::string> unjudged_;
+  std::vector<RawCell> cells_;
+};
+
+// Reads the file's start, and spots across it up to its end, about `budget` bytes in all.
+template <class Add>
+void survey_file(Add add, OpenFile file, uint64_t budget, size_t block) {
+  const FileLayout& layout = *file.layout;
+  const uint64_t size = layout.seekable ? layout.version.value().size : 0;
+  const bool spreads = size > budget;
+  const uint64_t spot = budget / kSpots;
+  ChunkReader reader(SeamJoiner(layout.name, layout.framing, layout.data_start, block),
+                     std::move(file.rest), std::move(file.head));
+  while (reader.position().offset - layout.data_start.offset < (spreads ? spot : budget)) {
+    const std::shared_ptr<Chunk> chunk = reader.next();
+    if (!chunk) return;
+    chunk->records.erase(0, chunk->first);
+    add(std::move(chunk->records), chunk->line_shift, false);
+    if (!layout.version && budget != UINT64_MAX && !reader.source().ready(kPipePause)) return;
+  }
+  const auto offset_of = [&](uint64_t i) {
+    return (size - spot) / (kSpots - 1) * i + (size - spot) % (kSpots - 1);
+  };
+  for (uint64_t i = 1; spreads && i < kSpots; ++i) file.ranges->request({offset_of(i), spot});
+  for (uint64_t i = 1; spreads && i < kSpots; ++i) {
+    const uint64_t offset = offset_of(i);
+    if (offset < reader.position().offset) continue;
+    // Of a fixed size, so that a guess inside quotes cannot run on through the file.
+    const TextBlock read = TextBlock::read(*file.ranges, {offset, spot}, false);
+    const std::string_view text = read.text();
+    const size_t start = text.find_first_not_of("\r\n", text.find_first_of("\r\n"));
+    if (start == std::string_view::npos) continue;
+    Records records;
+    uint64_t line = 1;
+    frame(text.substr(start), i + 1 == kSpots, layout.framing, line, records);
+    if (layout.framing.blanks == Blanks::drop_trailing)
+      records.resize(records.size_without_trailing_blanks());
+    add(std::move(records), 0, true);
+  }
+}
+
+}  // namespace
+
+Survey survey(const Inputs& given_inputs, const Inference& inference, Effort effort,
+              const FileSetOptions& given) {
+  const Dialect& dialect = inference.dialect;
+  FileSetOptions options = given;
+  options.sizes.read_block = std::min<size_t>(options.sizes.read_block, size_t{32} << 10);
+  FileSet file_set(
+      given_inputs,
+      std::make_shared<const SchemaData>(SchemaData{.dialect = dialect, .na = inference.na}),
+      options);
+  const Inputs& inputs = file_set.inputs();
+  const FileVersions versions = file_set.begin_pass();
+  const size_t count =
+      effort == Effort::everything ? inputs.size() : std::min(inputs.size(), kSampledFiles);
+  const uint64_t budget = effort == Effort::everything
+                              ? UINT64_MAX
+                              : (uint64_t{effort == Effort::glance ? 128U : 4096U} << 10) / count;
+  Survey found{.na = inference.na, .is_whole = effort == Effort::everything};
+  std::optional<KeyedSurvey> keyed;
+
+  Layouts layouts;
+  for (size_t file = 0, sampled = 0; file < inputs.size(); ++file) {
+    // Evenly from the first to the last, and on past any that are empty.
+    if (!layouts.empty() && file * (count - 1) < sampled * (inputs.size() - 1)) continue;
+    ++sampled;
+    OpenFile open = file_set.open(file, versions[file], Access::peek);
+    file_set.note(open.layout);
+    if (!open.layout->plan) continue;
+    layouts.push_back(open.layout);
+    const FileLayout& layout = *layouts.back();
+    const Format format = layouts[0]->plan->format();
+    if (layout.plan->format() != format) {
+      throw layout_error(layout.name, 1,
+                         concat("it is ", name_of(layout.plan->format()), ", and the first file, ",
+                                printable(layouts[0]->name), ", is ", name_of(format),
+                                "; set format=, or give a schema"));
+    }
+    if (format != Format::csv) {
+      if (!keyed) keyed.emplace(inference, format);
+      const auto add = [&](Records records, uint64_t line_shift, bool guessed) {
+        const Sample sample(std::move(records), layout.framing.syntax);
+        for (size_t row = 0; row < sample.size(); ++row)
+          keyed->add(sample.records.text[row], layout.name,
+                     guessed ? 0 : sample.records.lines[row] + line_shift);
+      };
+      survey_file(add, std::move(open), budget, options.sizes.read_block);
+      continue;
+    }
+    const std::vector<std::string>& names = layouts[0]->plan->shape.names;
+    found.columns.resize(names.size());
+    found.notes.resize(names.size());
+    found.holds.resize(names.size());
+    for (ColumnNotes& notes : found.notes) notes.begin_file();
+    Surveyor surveyor(found, *layouts.back(), *layouts[0], !dialect.quote);
+    survey_file(std::bind_front(&Surveyor::add, &surveyor), std::move(open), budget,
+                options.sizes.read_block);
+    surveyor.find_late_decimal_comma();
+  }
+  if (layouts.empty())
+    throw layout_error(inputs[0]->name(), 1,
+                       "the file is empty, so there are no columns to infer; give a schema");
+  found.path = layouts[0]->name;
+  if (keyed) {
+    found.dialect = settle(dialect, layouts, false);
+    std::move(*keyed).finish(found);
+    if (!found.is_whole && !ColumnChoice::fits(found, inference) &&
+        (options.keep_streams ||
+         std::ranges::all_of(versions, &std::optional<FileVersion>::has_value)))
+      return survey(inputs, inference, Effort::everything, given);
+    if (found.columns.empty())
+      throw layout_error(found.path, 1,
+                         "no line is a valid JSON object in UTF-8 with a key, so there are no "
+                         "columns to infer; check encoding=, or give a schema");
+    return found;
+  }
+  if (found.decimal_comma) {
+    Inference with_comma = inference;
+    with_comma.dialect.decimal = ',';
+    const auto has_point = [](const auto& layout) { return layout->dialect.decimal == '.'; };
+    if (std::ranges::none_of(layouts, has_point)) {
+      found = survey(inputs, with_comma, effort, given);
+      found.decimal_comma = true;
+      return found;
+    }
+    found.decimal_comma = false;
+  }
+  Dialect unnamed = dialect;
+  unnamed.names.reset();
+  found.dialect = settle(unnamed, layouts, true);
+  for (const std::string& name : found.dialect.names.value()) {
+    if (is_utf8(name)) continue;
+    throw layout_error(
+        layouts[0]->name, layouts[0]->dialect.skip_rows.value_or(0) + 1,
+        concat("the name ", shown(name),
+               " is not UTF-8; set encoding= to the file's (\"latin-1\", \"cp1252\", \"gbk\")"));
+  }
+  return found;
+}
+
+Schema infer_schema(const Inputs& inputs, const Inference& inference,
+                    const FileSetOptions& options) {
+  const Survey found = survey(inputs, inference, Effort::sample, options);
+  const ColumnChoice choice(found, inference);
+  choice.doubt_types(*options.notices);
+  return choice.schema(false);
+}
+
+Schema resolve_schema(FileSet& file_set, size_t files) {
+  Layouts layouts;
+  for (size_t file = 0; file < file_set.inputs().size() && layouts.size() < files; ++file) {
+    auto layout = file_set.open(file, file_set.inputs()[file]->version(), Access::peek).layout;
+    file_set.note(layout);
+    if (layout->plan) layouts.push_back(std::move(layout));
+  }
+  SchemaData schema = *file_set.schema();
+  // Names that no field uses would only tie the schema to one header.
+  if (!layouts.empty())
+    schema.dialect = settle(schema.dialect, layouts, !column_names_used(schema).empty());
+  return SchemaData::make(std::move(schema));
+}
+
+}  // namespace rowcast

@@ -1,0 +1,124 @@
+#include "infer/vocabulary.h"
+
+#include <list>
+#include <mutex>
+#include <ranges>
+#include <stdexcept>
+
+#include "base/cores.h"
+#include "base/text.h"
+#include "reader/planner.h"
+#include "scan/scan.h"
+
+namespace rowcast {
+namespace {
+
+// A table for each thread at work, merged at the end.
+struct Counts {
+  std::mutex mutex;
+  std::list<std::vector<ValueCounts>> idle;
+  bool by_column = false;
+
+  void add(const Batch& batch) {
+    std::list<std::vector<ValueCounts>> mine;
+    std::unique_lock lock(mutex);
+    if (idle.empty()) idle.emplace_back(by_column ? batch.arrays.size() : 1);
+    mine.splice(mine.end(), idle, idle.begin());
+    lock.unlock();
+    for (size_t i = 0; i < batch.arrays.size(); ++i) {
+      const Array& array = batch.arrays[i];
+      mine.front()[by_column ? i : 0].add(
+          {static_cast<const std::string_view*>((array.indices ? array.indices : array.data).get()),
+           array.size});
+    }
+    lock.lock();
+    idle.splice(idle.begin(), mine);
+  }
+};
+
+struct CountJob : BatchChunkJob {
+  void use(const Batch& batch, const Destination& /*to*/) override { tables->add(batch); }
+
+  Counts* tables = nullptr;
+};
+
+// The field's cells or items as text. A list is taken whole, and so a column at a time.
+std::shared_ptr<const SchemaData> as_text(const Inputs& inputs, const Schema& schema,
+                                          std::string_view name, bool by_column,
+                                          const FileSetOptions& options) {
+  const std::shared_ptr<const SchemaData>& data = SchemaData::of(schema);
+  const size_t index = find_field(*data, name);
+  const Field& field = data->fields[index];
+  if (!holds_words(field)) {
+    throw std::invalid_argument(
+        concat("field ", shown(name), " holds numbers; a vocabulary needs Text, Hash or Vocab"));
+  }
+  Field text{.name = field.name,
+             .kind = Field::Kind::text,
+             .columns = field.columns,
+             .dtype = field.dtype == DType::bytes ? DType::bytes : DType::text};
+  SchemaData decoded{.dialect = data->dialect};
+  if (!field.list && !by_column) {
+    decoded.fields = {text};
+  } else {
+    if (field.list) {
+      text.list = ListOptions{.separator = field.list->separator,
+                              .trim = field.list->trim,
+                              .has_separator = field.list->has_separator,
+                              .pairs = field.list->pairs};
+      if (text.list->pairs) text.list->pairs->width.reset();
+    }
+    const auto listed = listed_columns(field.columns);
+    std::vector<Column> columns(listed.begin(), listed.end());
+    if (const auto layout =
+            listed.empty() ? FileSet(inputs, data, options).first_layout() : nullptr) {
+      for (const int64_t position : layout->plan->positions[index]) columns.emplace_back(position);
+    }
+    for (const Column& column : columns) {
+      text.columns = column;
+      decoded.fields.push_back(text);
+    }
+  }
+  decoded.tables.resize(decoded.fields.size());
+  return std::make_shared<const SchemaData>(std::move(decoded));
+}
+
+}  // namespace
+
+std::vector<Vocabulary> count_vocabularies(const Inputs& inputs, const Schema& schema,
+                                           const VocabularyRequest& request, FileSetOptions options,
+                                           Remarks& remarks) {
+  if (options.on_error == OnError::mask) options.on_error = OnError::skip;
+  options.decoded = as_text(inputs, schema, request.name, request.by_column, options);
+  Counts tables{.by_column = request.by_column};
+  if (request.rows.split) {
+    ReadOptions rows = request.rows;
+    std::tie(rows.batch_size, rows.on_error, rows.threads) =
+        std::tuple(4096, options.on_error, options.threads);
+    const std::unique_ptr<Pass> pass = Planner(inputs, schema, rows, options).pass_at({});
+    while (const std::optional<Batch> batch = pass->next()) tables.add(*batch);
+    remarks.errors = pass->errors();
+  } else {
+    FileSet file_set(inputs, SchemaData::of(schema), options);
+    const auto make = [&](const Piece&) {
+      auto job = std::make_unique<CountJob>();
+      job->prepare(file_set);
+      job->tables = &tables;
+      return job;
+    };
+    scan(file_set, make, [](ChunkJob&) {}, remarks.errors);
+  }
+  remarks.notices = options.notices->take();
+  std::vector<Vocabulary> found(request.by_column ? options.decoded->fields.size() : 1);
+  if (tables.idle.empty()) return found;
+  parallel_for(found.size(), options.threads != 0 ? options.threads : usable_cores(),
+               [&](size_t i) {
+                 ValueCounts& all = tables.idle.front()[i];
+                 for (const std::vector<ValueCounts>& more : tables.idle | std::views::drop(1))
+                   all.merge(more[i]);
+                 found[i] = all.most_common(request.limits);
+               });
+  return found;
+}
+
+}  // namespace rowcast
