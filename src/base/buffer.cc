@@ -183,11 +183,6 @@ std::string_view Arena::copy(std::string_view text) {
   return {start, text.size()};
 }
 
-void Arena::adopt(Arena&& other) {
-  std::ranges::move(other.blocks_, std::back_inserter(blocks_));
-  other = Arena();
-}
-
 void Arena::add_block(size_t bytes) {
   const size_t usual = size_t{4096} << std::min<size_t>(2 * blocks_.size(), 6);
   const Buffer& block = blocks_.emplace_back(std::max(bytes + kSlack, usual));

@@ -94,8 +94,6 @@ class Arena {
     return std::exchange(next_, next_ + bytes);
   }
   std::string_view copy(std::string_view text);
-  /// Takes over what another arena holds.
-  void adopt(Arena&& other);
 
  private:
   void add_block(size_t bytes);

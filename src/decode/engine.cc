@@ -22,24 +22,30 @@ constexpr size_t kMergedCells = size_t{2} << 20;
 constexpr size_t kMergedBytes = size_t{4} << 20;
 // A larger array has mostly left a core's share of the cache before it is used.
 constexpr size_t kLargestCached = size_t{4} << 20;
+// Scratch memory for a larger tile is not kept for later ones.
+constexpr size_t kHugeTile = 2 * kMergedBytes;
 
 // The number kernels decline such words, and the plain path notes the first.
 bool may_have_missing_words(const Group& group, const Tuning& tuning, const Kernels* kernels) {
   const Field& field = *group.field;
-  return kernels == nullptr || field.na || field.kind != Field::Kind::number ||
-         !tuning.missing_word.empty();
+  return !holds_words(field) && (kernels == nullptr || field.na ||
+                                 field.kind != Field::Kind::number || !tuning.missing_word.empty());
 }
 
 }  // namespace
 
-void Engine::decode(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
-                    size_t first_row, Destination& to) {
-  plan_ = &plan;
-  kernels_ = active_kernels();
-  to_ = &to;
-  row_ = first_row;
+void Engine::begin(const Plan& plan, const Kernels* kernels, size_t first_row, Destination& to) {
+  std::tie(plan_, kernels_, row_, to_) = std::tuple(&plan, kernels, first_row, &to);
   if (std::exchange(plan_serial_, plan.serial) != plan.serial)
     tunings_.assign(2 * plan.groups.size(), {});
+}
+
+bool Engine::decode(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
+                    size_t first_row, Destination& to, Inspector* inspector) {
+  begin(plan, active_kernels(), first_row, to);
+  inspector_ = inspector;
+  bool had_quotes = false;
+  size_t largest = 0;
   const Group* digits =
       plan.digit_run && kernels_ != nullptr ? &plan.groups[*plan.digit_run] : nullptr;
   lookahead_ = lines_.list(records, digits != nullptr ? kTileBytes / 4 : kTileBytes);
@@ -61,13 +67,36 @@ void Engine::decode(const Plan& plan, std::span<const std::string_view> records,
       lookahead_.spread_over(rows * plan.cells_taken);
     }
     convert_tile(try_digits ? digits : nullptr);
-    const bool is_void = !to.misfits.empty() && to.misfits[0].is_unsampled;
+    had_quotes |= tile_.had_quotes();
+    largest = std::max(largest, tile_.bytes());
+    const bool is_void = inspector != nullptr && inspector->met_unsampled;
     for (size_t row = 0; row < rows && !is_void; ++row) {
       if (bad_[row] != 0) to.bad_rows.push_back(row_ + row);
     }
     row_ += rows;
   }
   if (digits != nullptr) kernels_->flush_stores();
+  largest_tile_ = std::max(largest_tile_, largest);
+  if (largest < largest_tile_ / 16) shed_scratch();
+  return had_quotes;
+}
+
+void Engine::shed_scratch() {
+  if (largest_tile_ > kHugeTile) *this = Engine();
+}
+
+std::optional<BadCell> Engine::find_bad_cell(const Plan& plan, std::string_view record,
+                                             bool may_be_header) {
+  BatchBuilder builder(plan.outputs, OnError::raise);
+  builder.reserve(1);
+  Destination to = builder.destination(0);
+  begin(plan, nullptr, 0, to);
+  std::tie(explains_, may_be_header_) = std::pair(true, may_be_header);
+  bad_.assign(1, 0);
+  tile_.start(plan, nullptr, plan.shape.width);
+  tile_.add(record);
+  convert_tile(nullptr);
+  return std::exchange(bad_cell_, std::nullopt);
 }
 
 size_t Engine::most_rows() const {
@@ -99,6 +128,8 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
   const size_t stride = digits.width * size_of(digits.field->dtype);
   char* out = values_of(digits, records.size());
   const bool past_cache = digits.fields.size() == 1 && to_->batch_rows * stride >= kLargestCached;
+  const bool needs_gaps =
+      digits.treatment.has_nulls || (inspector_ != nullptr && inspector_->wants_cells(digits));
   for (size_t i = 0; i < records.size() && tile_.bytes() < kTileBytes; ++i, out += stride) {
     const std::string_view record = without_line_end(records[i], plan_->grammar());
     const std::string_view upcoming = records[std::min(i + 2, records.size() - 1)];
@@ -108,7 +139,7 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
         record.size() > kLongestRecord
             ? std::nullopt
             : convert_digit_run(record, digits, *plan_, *kernels_, out, hints);
-    if (!rest || (rest->had_missing && (!to_->missing.empty() || digits.treatment.lists_nulls))) {
+    if (!rest || (rest->had_missing && needs_gaps)) {
       // One odd record costs one indexed row, and data of another kind is seldom tried again.
       digit_run_pause_ = size_t{1} << std::min<size_t>(2 * digit_run_failures_++, 10);
       return;
@@ -121,12 +152,8 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
 void Engine::convert_tile(const Group* digits) {
   if (digits != nullptr) place(*digits);
   tile_.index(bad_);
-  to_->had_quotes |= tile_.had_quotes();
-  if (plan_->format() != Format::csv && tile_.found().met_unsampled) {
-    // The files will be read again, so no record is bad yet.
-    to_->misfits.resize(plan_->outputs.size());
-    to_->misfits[0].is_unsampled = true;
-  }
+  if (explains_ && bad_[0] != 0) return;
+  if (inspector_ != nullptr) inspector_->met_unsampled |= tile_.found().met_unsampled;
   const auto cells_of = [&](const Group& group) {
     return tile_.select(digits != nullptr ? group.runs_beside_digits : group.runs, group.width);
   };
@@ -135,78 +162,73 @@ void Engine::convert_tile(const Group* digits) {
     if (&group == digits) continue;
     Cells cells = cells_of(group);
     cells.lookahead = &lookahead_;
-    const Converter::Job job{*plan_, group, kernels_, tunings_[i], to_->text, tile_.is_utf8()};
+    const Conversion with{.plan = *plan_,
+                          .group = group,
+                          .kernels = kernels_,
+                          .tuning = tunings_[i],
+                          .scratch = scratch_,
+                          .failed = failed_,
+                          .text = to_->text ? &to_->text[group.fields[0]] : nullptr,
+                          .known_utf8 = tile_.is_utf8(),
+                          .may_be_header = may_be_header_};
     if (group.pair_values) {
-      convert_pairs(group, cells, job);
+      convert_pairs(group, cells, with);
     } else if (group.field->list) {
-      convert_lists(group, cells, job);
+      convert_lists(group, cells, with);
     } else {
-      convert_cells(group, cells, job);
+      convert_cells(group, cells, with);
     }
   }
-  if (to_->missing.empty()) return;
-  for (size_t i = 0; i < plan_->groups.size(); ++i) {
+  for (size_t i = 0; inspector_ != nullptr && i < plan_->groups.size(); ++i) {
     const Group& group = plan_->groups[i];
-    const bool fills = group.fill && !group.field->list && !holds_words(*group.field);
-    if (&group == digits || !(fills || group.field->list || holds_words(*group.field))) continue;
-
-    count_missing(group, cells_of(group),
-                  fills && may_have_missing_words(group, tunings_[i], kernels_));
+    if (&group == digits || !inspector_->wants_cells(group)) continue;
+    inspector_->look_at_cells({*plan_, group, cells_of(group), row_,
+                               std::span(bad_).first(tile_.rows()),
+                               may_have_missing_words(group, tunings_[i], kernels_)});
   }
 }
 
-void Engine::count_missing(const Group& group, const Cells& cells, bool with_words) {
-  const auto count = [&](size_t first, size_t end) {
-    uint32_t missing = 0;
-    for (size_t i = first; i < end; ++i) missing += cells.end[i] - cells.before[i] == 1 ? 1 : 0;
-    for (size_t i = first; with_words && i < end; ++i) {
-      const bool is_word = !cells[i].empty() && (group.numeric_na || !is_digit(cells[i].back()));
-      missing += is_word && is_missing(cells[i], *group.field, plan_->grammar()) ? 1 : 0;
-    }
-    return missing;
-  };
-  const size_t per_field = group.width / group.fields.size();
-  for (size_t row = 0; row < tile_.rows(); ++row) {
-    for (size_t i = 0; bad_[row] == 0 && i < group.fields.size(); ++i) {
-      const size_t first = row * group.width + i * per_field;
-      to_->missing[group.fields[i]] += count(first, first + per_field);
-    }
-  }
+void Engine::convert(const Cells& cells, const Conversion& with, char* out) {
+  failed_.clear();
+  kind_of(*with.group.field).convert(cells, with, out);
 }
 
-void Engine::convert_cells(const Group& group, const Cells& cells, const Converter::Job& job) {
-  const Field& field = *group.field;
-  char* out = values_of(group, tile_.rows());
-
-  for (const uint32_t cell : converter_.convert(cells, job, out)) {
-    uint8_t& bad = bad_[cell / group.width];
-    if (!group.widens) {
-      bad = 1;
-    } else if (bad == 0) {
-      add_misfit(group.fields[cell % group.fields.size()], cell / group.width, cells[cell]);
-    }
+void Engine::convert_cells(const Group& group, const Cells& cells, const Conversion& with) {
+  convert(cells, with, values_of(group, tile_.rows()));
+  for (const uint32_t cell : failed_) {
+    if (!widens_for(group, cell, cells[cell]))
+      reject(group, cell, [&] { return explain_cell(cells[cell], with); });
   }
-  if (group.treatment.is_undecided) find_values_of_undecided(group, cells);
-  if (group.treatment.lists_nulls) list_nulls(group, cells, job.tuning);
-  if (field.kind == Field::Kind::hash)
-    to_buckets({reinterpret_cast<uint64_t*>(out), cells.count}, field.buckets);
   place(group);
-}
-
-void Engine::add_misfit(uint32_t field, size_t row, std::string_view cell) {
-  to_->misfits.resize(plan_->outputs.size());
-  Misfit& misfit = to_->misfits[field];
-  const Evidence evidence = Evidence::of(cell, plan_->shape.syntax.decimal, plan_->schema->na);
-  if (evidence.has_words() && !misfit.evidence.has_words() &&
-      !is_string(plan_->outputs[field].dtype)) {
-    misfit.word = clip(cell, 100);
-    misfit.row = row_ + row;
+  if (!group.treatment.has_nulls) return;
+  const auto fields = static_cast<uint32_t>(group.fields.size());
+  const size_t first = (row_ - to_->first_row) * (group.width / fields);
+  const std::span<const uint32_t> nulls = find_nulls(cells, with);
+  std::vector<uint64_t>* const own =
+      fields == 1 && !nulls.empty() ? &to_->level(group.fields[0], 0).nulls : nullptr;
+  for (const uint32_t cell : nulls) {
+    own != nullptr
+        ? set_bit(*own, first + cell)
+        : set_bit(to_->level(group.fields[cell % fields], 0).nulls, first + cell / fields);
   }
-  misfit.evidence.merge(evidence);
 }
 
-void Engine::list_nulls(const Group& group, const Cells& cells, const Tuning& tuning) {
-  const bool with_words = may_have_missing_words(group, tuning, kernels_);
+bool Engine::widens_for(const Group& group, size_t cell, std::string_view text) {
+  const size_t row = cell / group.width;
+  if (group.widens && inspector_ != nullptr && bad_[row] == 0)
+    inspector_->add_misfit(*plan_, group.fields[cell % group.fields.size()], row_ + row, text);
+  return group.widens;
+}
+
+void Engine::note_problem(const Group& group, size_t cell, Problem problem) {
+  const uint32_t field = group.fields[cell % group.fields.size()];
+  const uint32_t column = plan_->positions[field][cell / group.fields.size()];
+  if (!bad_cell_ || column < bad_cell_->column) bad_cell_ = {field, column, std::move(problem)};
+}
+
+std::span<const uint32_t> Engine::find_nulls(const Cells& cells, const Conversion& with) {
+  const Group& group = with.group;
+  const bool with_words = may_have_missing_words(group, with.tuning, kernels_);
   constexpr uint32_t kStretch = 32;
   uint32_t* const missing = room_for(missing_, cells.count);
   size_t count = 0;
@@ -224,29 +246,16 @@ void Engine::list_nulls(const Group& group, const Cells& cells, const Tuning& tu
               : 0;
     }
   }
-  if (count != 0) to_->nulls.resize(plan_->outputs.size());
-  const auto fields = static_cast<uint32_t>(group.fields.size());
-  const size_t first_place = row_ * (group.width / fields);
-  for (const uint32_t cell : std::span(missing, count))
-    to_->nulls[group.fields[cell % fields]].push_back(first_place + cell / fields);
-}
-
-void Engine::find_values_of_undecided(const Group& group, const Cells& cells) {
-  std::string_view missing;
-  for (size_t row = 0; row < tile_.rows(); ++row) {
-    if (cells[row] == missing || bad_[row] != 0) continue;
-    if (is_missing(strip_spaces(cells[row]), plan_->schema->na)) {
-      missing = cells[row];
-    } else {
-      add_misfit(group.fields[0], row, cells[row]);
-    }
-  }
+  if (!holds_words(*group.field) || tile_.found().nested.empty()) return {missing, count};
+  // JSON's "" is no null.
+  return {missing, std::remove_if(missing, missing + count,
+                                  [&](uint32_t i) { return cells.text[cells.before[i]] == '"'; })};
 }
 
 char* Engine::values_of(const Group& group, size_t rows) {
   if (group.fields.size() > 1)
     return reinterpret_cast<char*>(room_for(values_, rows * group.width));
-  return to_->rows[group.fields[0]] + row_ * row_bytes(plan_->outputs[group.fields[0]]);
+  return to_->rows[group.fields[0]] + row_ * row_bytes((*plan_->outputs)[group.fields[0]]);
 }
 
 void Engine::place(const Group& group) {

@@ -6,96 +6,103 @@
 #include <string_view>
 #include <vector>
 
-#include "decode/convert/converter.h"
+#include "column/batch_builder.h"
 #include "decode/convert/lists.h"
 #include "decode/convert/pairs.h"
-#include "decode/evidence.h"
+#include "decode/fields/conversion.h"
+#include "decode/inspector.h"
 #include "decode/record_transcoder.h"
 #include "decode/tile.h"
-#include "rowcast/error.h"
 
 namespace rowcast {
 
-/// The cells of one field that its type does not hold.
-struct Misfit {
-  Evidence evidence;
-  // The first that is no number at all.
-  std::string word;
-  size_t row = 0;
-  std::string path;
-  uint64_t line = 0;
-  /// Of the first field only: a record has a column or a kind of value that the sample lacked.
-  bool is_unsampled = false;
-};
-
-/// Where rows go, and what decoding leaves beside them.
-struct Destination {
-  /// For each field, its first row. A ragged field's rows are int64 counts of items.
-  std::span<char* const> rows;
-  /// How many rows the arrays have, if they are pooled. Fresh pages are in the cache once cleared.
-  size_t batch_rows = 0;
-  /// For each field, if any is ragged: its items.
-  std::vector<GrowingBuffer> items;
-  std::vector<GrowingBuffer> indices;  ///< Likewise, if any is sparse.
-  Arena text;
-  /// In rising order. What was written for these rows is meaningless.
-  std::vector<size_t> bad_rows;
-  /// Under Grammar::lossless, for each field if any is too narrow: the cells that did not fit.
-  std::vector<Misfit> misfits;
-  bool had_quotes = false;  ///< Whether any cell may have been quoted.
-  /// If the caller gives it an entry for each field: the empty or missing cells of good rows.
-  std::vector<uint64_t> missing;
-  /// For each field, if any lists them: the places in its array of the cells that were missing.
-  std::vector<std::vector<uint64_t>> nulls;
+/// The first cell of a record that has no value.
+struct BadCell {
+  uint32_t field = 0;
+  uint32_t column = 0;
+  Problem problem;
 };
 
 class Engine {
  public:
   /// Record i goes to row `first_row + i`. Under OnError::raise it may stop after a bad record.
-  void decode(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
-              size_t first_row, Destination& to);
+  /// Returns whether any cell may have been quoted.
+  bool decode(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
+              size_t first_row, Destination& to, Inspector* inspector = nullptr);
+
+  /// Decodes a record in UTF-8 on the plain path. Nothing if its cells cannot be found, and `tile`
+  /// then says why, or if it is good.
+  std::optional<BadCell> find_bad_cell(const Plan& plan, std::string_view record,
+                                       bool may_be_header);
+  Tile& tile() { return tile_; }
+
+  /// Frees the scratch memory if it has grown for a huge record.
+  void shed_scratch();
 
  private:
+  void begin(const Plan& plan, const Kernels* kernels, size_t first_row, Destination& to);
   std::span<const std::string_view> as_utf8(std::span<const std::string_view> records);
   /// Each fills the tile from the front of `records`.
   void stage(std::span<const std::string_view> records);
   void stage_beside_digits(std::span<const std::string_view> records, const Group& digits);
   void convert_tile(const Group* digits);
-  void convert_cells(const Group& group, const Cells& cells, const Converter::Job& job);
-  void add_misfit(uint32_t field, size_t row, std::string_view cell);
-  void list_nulls(const Group& group, const Cells& cells, const Tuning& tuning);
-  void find_values_of_undecided(const Group& group, const Cells& cells);
-  // In engine_lists.cc.
-  void convert_lists(const Group& group, const Cells& cells, Converter::Job job);
-  void convert_pairs(const Group& group, const Cells& cells, const Converter::Job& job);
-  /// Converts the items that `list_ends_` divides among the group's cells.
-  void convert_items(const Group& group, Cells items, const Converter::Job& job, char* out);
-  [[nodiscard]] Nested nested(const Group& group, size_t cell) const;
+  void convert_cells(const Group& group, const Cells& cells, const Conversion& with);
+  /// Leaves in `failed_` the cells that have no value.
+  void convert(const Cells& cells, const Conversion& with, char* out);
+  /// Those that are null in a table. Valid until the next call.
+  std::span<const uint32_t> find_nulls(const Cells& cells, const Conversion& with);
+  /// Marks the row of one of the group's cells as bad. `explain` gives a Problem.
+  template <class Explain>
+  void reject(const Group& group, size_t cell, Explain explain) {
+    bad_[cell / group.width] = 1;
+    if (explains_) note_problem(group, cell, explain());
+  }
+  void note_problem(const Group& group, size_t cell, Problem problem);
+  /// Returns false if the group's type is final, so that `text` makes its row bad.
+  bool widens_for(const Group& group, size_t cell, std::string_view text);
   /// Where a group's values go, for `rows` rows: its field's array, or a place to scatter from.
   char* values_of(const Group& group, size_t rows);
-  void count_missing(const Group& group, const Cells& cells, bool with_words);
   /// Moves a merged group's values on to its fields.
   void place(const Group& group);
   [[nodiscard]] size_t most_rows() const;
+
+  // In engine_lists.cc.
+  void convert_lists(const Group& group, const Cells& cells, Conversion with);
+  /// Finds the items at each depth, and returns the innermost.
+  Cells split_lists(const Group& group, const Cells& cells);
+  void convert_pairs(const Group& group, const Cells& cells, const Conversion& with);
+  /// Converts the items that `list_ends_` divides among the group's cells. `locate(cell, item,
+  /// problem)` words where in its cell an item is.
+  template <class Locate>
+  void convert_items(const Group& group, Cells items, Conversion with, char* out, Locate locate);
+  /// For each of the group's cells. Empty if the format has no nesting of its own.
+  std::span<const Nested> nested_of(const Group& group);
 
   // The call in progress.
   const Plan* plan_ = nullptr;
   const Kernels* kernels_ = nullptr;
   Destination* to_ = nullptr;
+  Inspector* inspector_ = nullptr;
   size_t row_ = 0;  ///< Where the tile's first row goes.
+  bool explains_ = false;
+  bool may_be_header_ = false;
+  std::optional<BadCell> bad_cell_;
 
   uint64_t plan_serial_ = 0;
   std::vector<Tuning> tunings_;  ///< For each group of that plan, then for the values of its pairs.
   size_t digit_run_pause_ = 0;   ///< Records to index before the digit run is tried again.
   size_t digit_run_failures_ = 0;
 
+  size_t largest_tile_ = 0;
   Tile tile_;
   LineList lines_;
   Lookahead lookahead_;
   std::vector<uint8_t> bad_;
   std::vector<uint32_t> missing_;
-  Converter converter_;
-  ListSplitter lists_;
+  std::vector<uint32_t> failed_;
+  ConversionScratch scratch_;
+  std::vector<ListSplitter> lists_;  ///< For each depth.
+  std::vector<Nested> nested_;
   PairSplitter pairs_;
   std::vector<size_t> list_ends_;
   std::vector<uint64_t> keys_;

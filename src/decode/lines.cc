@@ -14,6 +14,7 @@ void decode_lines(const Plan& plan, std::span<const std::string_view> records, O
   thread_local Engine engine;
   const size_t known = to.bad_rows.size();
   engine.decode(plan, records, on_error, first_row, to);
+  engine.shed_scratch();
   if (on_error != OnError::raise && errors == nullptr) return;
   for (const size_t row : std::span(to.bad_rows).subspan(known)) {
     BadRecord bad = explain(plan, records[row - first_row], {.line = row + 1});
@@ -22,58 +23,52 @@ void decode_lines(const Plan& plan, std::span<const std::string_view> records, O
   }
 }
 
-Batch decode_batch(const Plan& plan, const Outputs& outputs,
-                   std::span<const std::string_view> records, OnError on_error,
-                   ErrorReport* errors) {
-  BatchBuilder builder(outputs, on_error, records.size());
-  Destination to{.rows = builder.rows(), .batch_rows = records.size()};
+LineDecoder::LineDecoder(const Schema& schema, OnError policy)
+    : plan(SchemaData::of(schema), shape_of_lines(*SchemaData::of(schema))),
+      on_error(policy),
+      outputs(outputs_of(plan, policy)) {}
+
+ColumnBatch LineDecoder::decode(std::span<const std::string_view> records, ErrorReport* errors,
+                                Allocator allocate) const {
+  BatchBuilder builder(outputs, on_error);
+  Destination to = builder.destination(0);
+  to.batch_rows = allocate ? 0 : records.size();
+  builder.reserve(records.size(), std::move(allocate));
   decode_lines(plan, records, on_error, 0, to, errors);
   builder.absorb(to);
   return std::move(builder).finish(records.size());
 }
 
-struct Decoder::State {
-  State(const std::shared_ptr<const SchemaData>& schema, OnError policy)
-      : plan(schema, shape_of_lines(*schema)),
-        on_error(policy),
-        outputs(outputs_of(plan, policy)) {}
-
-  Plan plan;
-  OnError on_error;
-  Outputs outputs;
+struct Decoder::State : LineDecoder {
+  using LineDecoder::LineDecoder;
 };
 
 Decoder::Decoder(const Schema& schema, OnError on_error)
-    : state_(std::make_shared<State>(SchemaData::of(schema), on_error)) {}
+    : state_(std::make_shared<State>(schema, on_error)) {}
 
 const std::vector<Output>& Decoder::outputs() const { return *state_->outputs; }
 
 Batch Decoder::decode(std::span<const std::string_view> records, ErrorReport* errors) const {
-  return decode_batch(state_->plan, state_->outputs, records, state_->on_error, errors);
+  return to_batch(state_->decode(records, errors));
 }
 
 size_t Decoder::decode_into(std::span<const std::string_view> records,
                             std::span<void* const> buffers, ErrorReport* errors) const {
-  const auto& [plan, on_error, outputs] = *state_;
+  const Outputs& outputs = state_->outputs;
   if (buffers.size() != outputs->size()) {
     throw std::invalid_argument(concat("decode_into needs ", counted(outputs->size(), "buffer")));
   }
-  std::vector<char*> rows;
+
   for (const Output& output : *outputs) {
     if (output.ragged || is_string(output.dtype)) {
       throw std::invalid_argument(
           concat("field ", shown(output.name), " has no fixed size; use decode"));
     }
-    rows.push_back(static_cast<char*>(buffers[rows.size()]));
   }
-  Destination to{.rows = rows};
-  decode_lines(plan, records, on_error, 0, to, errors);
-  for (size_t i = 0; i < plan.outputs.size(); ++i) {
-    settle_rows(rows[i], row_bytes(plan.outputs[i]), records.size(), to.bad_rows, on_error);
-  }
-  if (on_error != OnError::mask) return records.size() - to.bad_rows.size();
-  write_valid(rows.back(), records.size(), to.bad_rows);
-  return records.size();
+  const auto lend = [next = buffers.begin()](size_t) mutable {
+    return std::shared_ptr<char>(std::shared_ptr<void>(), static_cast<char*>(*next++));
+  };
+  return state_->decode(records, errors, lend).rows;
 }
 
 }  // namespace rowcast

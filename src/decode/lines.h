@@ -1,10 +1,10 @@
-// Decoding of records in memory, for the public Decoder and for the ops that build their own plans.
+// Decoding of records in memory, for the public Decoder and for the bindings.
 #pragma once
 
 #include <span>
 #include <string_view>
 
-#include "decode/batch_builder.h"
+#include "decode/engine.h"
 
 namespace rowcast {
 
@@ -13,8 +13,17 @@ namespace rowcast {
 void decode_lines(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
                   size_t first_row, Destination& to, ErrorReport* errors);
 
-Batch decode_batch(const Plan& plan, const Outputs& outputs,
-                   std::span<const std::string_view> records, OnError on_error,
-                   ErrorReport* errors);
+/// Safe to use from several threads.
+struct LineDecoder {
+  LineDecoder(const Schema& schema, OnError policy);
+
+  /// With `allocate`, the outputs' rows lie in the memory that it gives.
+  ColumnBatch decode(std::span<const std::string_view> records, ErrorReport* errors,
+                     Allocator allocate = nullptr) const;
+
+  Plan plan;
+  OnError on_error;
+  Outputs outputs;
+};
 
 }  // namespace rowcast

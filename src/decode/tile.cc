@@ -73,6 +73,8 @@ bool Tile::suits_kernels() const {
 void Tile::index(std::span<uint8_t> bad_rows) {
   const Syntax& syntax = plan_->shape.syntax;
   had_quotes_ = syntax.quoting;
+  in_format_.nested.clear();
+  in_format_.met_unsampled = false;
   std::memset(text() + size_, 0, kPadding);
   if (syntax.format != Format::csv) return index_in_format(bad_rows);
   is_utf8_ = plan_->has_utf8_text && kernels_ != nullptr &&
@@ -111,8 +113,9 @@ void Tile::index_in_format(std::span<uint8_t> bad_rows) {
   if (is_json) {
     found.nested.assign(count, {});
     // An item takes two bytes at least.
-    found.items.make_room(size_ / 2);
-    found.item_count = 0;
+    found.items.resize(1);
+    found.items[0].cells.make_room(size_ / 2);
+    found.items[0].count = 0;
   }
   const bool is_all_utf8 = is_json && kernels_ != nullptr && kernels_->is_utf8(text(), size_);
   is_utf8_ = is_json;

@@ -35,9 +35,7 @@ class Tile {
 
   /// What a format other than CSV found, beside the cells.
   [[nodiscard]] const FoundCells& found() const { return in_format_; }
-  [[nodiscard]] Nested nested(size_t row, uint32_t column) const {
-    return plan_->format() == Format::jsonl ? in_format_.nested[row * width_ + column] : Nested();
-  }
+  [[nodiscard]] uint32_t width() const { return width_; }
 
   /// Whether all of the text is known to be UTF-8.
   [[nodiscard]] bool is_utf8() const { return is_utf8_; }

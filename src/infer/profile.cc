@@ -8,9 +8,9 @@
 
 #include "base/float_mode.h"
 #include "base/text.h"
+#include "decode/scalar/numbers.h"
 #include "detect/layout.h"
 #include "infer/summaries.h"
-#include "scan/scan.h"
 
 namespace rowcast {
 namespace {
@@ -38,26 +38,27 @@ auto measure(T element) {
   }
 }
 
-// Calls `use` with the array's elements as their own type.
+// Calls `use` with a column's innermost values, as a span of their own type or as Texts.
 template <class Use>
-void with_elements(const Array& array, DType dtype, Use use) {
+void with_elements(const ColumnData& column, Use use) {
+  if (!column.children.empty()) return with_elements(column.children.back(), use);
+  if (column.text) return use(column.texts());
   const auto call = [&]<class... Types>(std::tuple<Types...>*) {
     size_t index = 0;
-    ((index++ == static_cast<size_t>(dtype)
-          ? use(std::span(static_cast<const Types*>(array.data.get()), array.size))
-          : void()),
-     ...);
+    ((index++ == static_cast<size_t>(column.dtype) ? use(column.as<Types>()) : void()), ...);
   };
-  using ByDType =
-      std::tuple<Float16, float, double, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t,
-                 uint32_t, uint64_t, uint8_t, std::string_view, std::string_view>;
+  using ByDType = std::tuple<Float16, float, double, int8_t, int16_t, int32_t, int64_t, uint8_t,
+                             uint16_t, uint32_t, uint64_t, uint8_t>;
   call(static_cast<ByDType*>(nullptr));
 }
 
+template <class Elements>
+using ElementOf = std::remove_cvref_t<decltype(std::declval<Elements>()[0])>;
+
 using Range = std::optional<std::pair<Value, Value>>;
 
-template <class T>
-Range range_of(std::span<const T> elements) {
+template <class Elements, class T = ElementOf<Elements>>
+Range range_of(Elements elements) {
   using Measure = decltype(measure(T()));
   using Limits = std::numeric_limits<Measure>;
   using Wide = std::conditional_t<!Limits::is_integer, double,
@@ -103,8 +104,8 @@ Range range_of(std::span<const T> elements) {
 // Keeps one value from each stretch of `stride`, and doubles the stride when it is full.
 class Sampler {
  public:
-  template <class T>
-  void add(std::span<const T> elements, std::vector<double>& sample) {
+  template <class Elements, class T = ElementOf<Elements>>
+  void add(Elements elements, std::vector<double>& sample) {
     for (; next_ < seen_ + elements.size(); next_ = std::max(next_ + 1, pick(sample.size()))) {
       sample.push_back(static_cast<double>(measure(elements[next_ - seen_])));
       if constexpr (std::is_same_v<T, std::string_view>) {
@@ -156,8 +157,8 @@ class Sampler {
 };
 
 struct Summary {
-  template <class T>
-  void add(std::span<const T> elements, const Field& field) {
+  template <class Elements, class T = ElementOf<Elements>>
+  void add(Elements elements, const Field& field) {
     if constexpr (std::is_same_v<T, std::string_view>) {
       distinct.add(elements);
     } else if (field.kind == Field::Kind::vocab && pairs_of(field) == nullptr) {
@@ -188,25 +189,76 @@ struct Summary {
   uint64_t unknown = 0;
 };
 
-struct ProfileJob : BatchChunkJob {
-  void use(const Batch& decoded, const Destination& to) override {
-    batch = decoded;
-    missing = to.missing;
+struct Totals {
+  const std::vector<Field>& fields;
+  Profile profile{.fields = std::vector<FieldProfile>(fields.size())};
+  std::vector<Sampler> samplers = std::vector<Sampler>(fields.size());
+  std::vector<Summary> summaries = std::vector<Summary>(fields.size());
+};
+
+class Profiler : public Inspector {
+ public:
+  explicit Profiler(Totals& all)
+      : all_(all),
+        missing_(all.fields.size()),
+        ranges_(missing_.size()),
+        summaries_(missing_.size()) {}
+
+  [[nodiscard]] bool wants_cells(const Group& group) const override {
+    return group.fill || group.field->list || holds_words(*group.field);
+  }
+
+  void look_at_cells(const TileCells& tile) override {
+    const auto& [plan, group, cells, first_row, is_bad, may_have_words] = tile;
+    const bool with_words = may_have_words && !group.field->list;
+    const size_t per_field = group.width / group.fields.size();
+    for (size_t row = 0; row < is_bad.size(); ++row) {
+      for (size_t field = 0; is_bad[row] == 0 && field < group.fields.size(); ++field) {
+        const size_t first = row * group.width + field * per_field;
+        uint32_t missing = 0;
+        for (size_t i = first; !with_words && i < first + per_field; ++i)
+          missing += cells.end[i] - cells.before[i] == 1 ? 1 : 0;
+        for (size_t i = first; with_words && i < first + per_field; ++i)
+          missing += is_missing_number(cells[i], group, plan.grammar()) ? 1 : 0;
+        missing_[group.fields[field]] += missing;
+      }
+    }
+  }
+
+  void look_at_batch(const ColumnBatch& batch) override {
     const StandardFloats floats;
-    ranges.resize(batch.arrays.size());
-    summaries.resize(ranges.size());
-    for (size_t i = 0; i < ranges.size(); ++i) {
-      with_elements(batch.arrays[i], (*outputs)[i].dtype, [&](auto elements) {
-        ranges[i] = range_of(elements);
-        summaries[i].add(elements, plan->schema->fields[i]);
+    batch_ = batch;
+    for (size_t i = 0; i < ranges_.size(); ++i) {
+      with_elements(batch.columns[i], [&](auto elements) {
+        ranges_[i] = range_of(elements);
+        summaries_[i].add(elements, all_.fields[i]);
       });
     }
   }
 
-  Batch batch;
-  std::vector<uint64_t> missing;
-  std::vector<Range> ranges;
-  std::vector<Summary> summaries;
+  void conclude() override {
+    all_.profile.rows += batch_.rows;
+    for (size_t i = 0; i < ranges_.size(); ++i) {
+      FieldProfile& field = all_.profile.fields[i];
+      const bool has_one = std::holds_alternative<Column>(all_.fields[i].columns);
+      field.cells += batch_.rows * (has_one ? 1 : (*batch_.outputs)[i].dims[0]);
+      field.missing += missing_[i];
+      all_.summaries[i].merge(summaries_[i]);
+      if (const Range& range = ranges_[i]) {
+        field.least = std::min(field.least.value_or(range->first), range->first);
+        field.greatest = std::max(field.greatest.value_or(range->second), range->second);
+      }
+      with_elements(batch_.columns[i],
+                    [&](auto elements) { all_.samplers[i].add(elements, field.sample); });
+    }
+  }
+
+ private:
+  Totals& all_;
+  ColumnBatch batch_;
+  std::vector<uint64_t> missing_;
+  std::vector<Range> ranges_;
+  std::vector<Summary> summaries_;
 };
 
 }  // namespace
@@ -215,32 +267,9 @@ Profile profile_files(const Inputs& inputs, const Schema& schema, FileSetOptions
                       Remarks& remarks) {
   options.on_error = OnError::skip;
   FileSet file_set(inputs, SchemaData::of(schema), options);
-  Profile profile{.fields = std::vector<FieldProfile>(file_set.schema()->fields.size())};
-  std::vector<Sampler> samplers(profile.fields.size());
-  std::vector<Summary> summaries(profile.fields.size());
-  const auto make = [&](const Piece&) {
-    auto job = std::make_unique<ProfileJob>();
-    job->prepare(file_set);
-    job->counts_missing = true;
-    return job;
-  };
-  const auto take = [&](ChunkJob& done) {
-    const auto& job = static_cast<ProfileJob&>(done);
-    profile.rows += job.batch.rows;
-    for (size_t i = 0; i < profile.fields.size(); ++i) {
-      FieldProfile& field = profile.fields[i];
-      field.cells += job.batch.rows * job.plan->positions[i].size();
-      field.missing += job.missing[i];
-      summaries[i].merge(job.summaries[i]);
-      if (const Range& range = job.ranges[i]) {
-        field.least = std::min(field.least.value_or(range->first), range->first);
-        field.greatest = std::max(field.greatest.value_or(range->second), range->second);
-      }
-      with_elements(job.batch.arrays[i], (*job.outputs)[i].dtype,
-                    [&](auto elements) { samplers[i].add(elements, field.sample); });
-    }
-  };
-  scan(file_set, make, take, remarks.errors);
+  Totals all{file_set.schema()->fields};
+  remarks.errors = inspect_all(file_set, [&] { return std::make_unique<Profiler>(all); });
+  auto& [fields, profile, samplers, summaries] = all;
   for (size_t i = 0; i < summaries.size(); ++i) {
     const auto& [moments, distinct, words, unknown] = summaries[i];
     FieldProfile& field = profile.fields[i];
@@ -248,13 +277,12 @@ Profile profile_files(const Inputs& inputs, const Schema& schema, FileSetOptions
       std::tie(field.mean, field.deviation) =
           std::pair(moments.mean, std::sqrt(moments.squares / moments.count));
     if (words != 0) field.unknown = static_cast<double>(unknown) / static_cast<double>(words);
-    if (file_set.schema()->fields[i].kind == Field::Kind::text)
-      field.distinct = distinct.estimate();
+    if (fields[i].kind == Field::Kind::text) field.distinct = distinct.estimate();
     field.commonest = samplers[i].commonest();
   }
   remarks.notices = file_set.take_notices();
   profile.outputs = file_set.outputs();
-  return profile;
+  return std::move(profile);
 }
 
 }  // namespace rowcast

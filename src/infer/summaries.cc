@@ -22,11 +22,11 @@ void Moments::merge(const Moments& other) {
   count += other.count;
 }
 
-void DistinctCount::add(std::span<const std::string_view> values) {
+void DistinctCount::add(const Texts& values) {
   registers_.resize(kRegisters);
-  for (const std::string_view value : values) {
+  for (size_t i = 0; i < values.size(); ++i) {
     // Twice, since one round leaves ids that count up too regular.
-    const uint64_t hash = TextKey(TextKey(value).hash(), 0).hash();
+    const uint64_t hash = TextKey(TextKey(values[i]).hash(), 0).hash();
     uint8_t& zeros = registers_[hash % kRegisters];
     zeros = std::max(zeros, static_cast<uint8_t>(std::countl_zero(hash | kRegisters) + 1));
   }

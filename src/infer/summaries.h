@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 #include <vector>
+#include "column/text.h"
 
 namespace rowcast {
 
@@ -56,8 +57,7 @@ struct Moments {
 /// HyperLogLog, to about 2%.
 class DistinctCount {
  public:
-  /// The values must be in an Arena.
-  void add(std::span<const std::string_view> values);
+  void add(const Texts& values);
   void merge(const DistinctCount& other);
   [[nodiscard]] uint64_t estimate() const;
 

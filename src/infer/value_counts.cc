@@ -37,13 +37,14 @@ void ValueCounts::make_slots(size_t count) {
   }
 }
 
-void ValueCounts::add(std::span<const std::string_view> values) {
+void ValueCounts::add(const Texts& values) {
   // In two stages, so that the cache misses overlap.
   constexpr size_t kStretch = 64;
   std::array<TextKey, kStretch> keys;
   std::array<uint64_t, kStretch> hashes{};
   for (size_t first = 0; first < values.size(); first += kStretch) {
-    const auto some = values.subspan(first, std::min(kStretch, values.size() - first));
+    const Texts some{values.views.subspan(first, std::min(kStretch, values.size() - first)),
+                     values.store};
     make_room(kStretch);
     for (size_t i = 0; i < some.size(); ++i) {
       const TextKey key = keys[i] = TextKey(some[i]);

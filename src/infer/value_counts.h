@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/string_table.h"
+#include "column/text.h"
 
 namespace rowcast {
 
@@ -21,7 +22,7 @@ class ValueCounts {
  public:
   ValueCounts() { make_slots(1024); }
 
-  void add(std::span<const std::string_view> values);
+  void add(const Texts& values);
   void merge(const ValueCounts& other);
 
   /// By falling count, and equal counts by their bytes.

@@ -8,7 +8,6 @@
 #include "base/cores.h"
 #include "base/text.h"
 #include "reader/planner.h"
-#include "scan/scan.h"
 
 namespace rowcast {
 namespace {
@@ -19,27 +18,25 @@ struct Counts {
   std::list<std::vector<ValueCounts>> idle;
   bool by_column = false;
 
-  void add(const Batch& batch) {
+  void add(const ColumnBatch& batch) {
     std::list<std::vector<ValueCounts>> mine;
     std::unique_lock lock(mutex);
-    if (idle.empty()) idle.emplace_back(by_column ? batch.arrays.size() : 1);
+    if (idle.empty()) idle.emplace_back(by_column ? batch.columns.size() : 1);
     mine.splice(mine.end(), idle, idle.begin());
     lock.unlock();
-    for (size_t i = 0; i < batch.arrays.size(); ++i) {
-      const Array& array = batch.arrays[i];
-      mine.front()[by_column ? i : 0].add(
-          {static_cast<const std::string_view*>((array.indices ? array.indices : array.data).get()),
-           array.size});
+    for (size_t i = 0; i < batch.columns.size(); ++i) {
+      mine.front()[by_column ? i : 0].add(batch.columns[i].leaves().texts());
     }
     lock.lock();
     idle.splice(idle.begin(), mine);
   }
 };
 
-struct CountJob : BatchChunkJob {
-  void use(const Batch& batch, const Destination& /*to*/) override { tables->add(batch); }
+struct Counter : Inspector {
+  explicit Counter(Counts& all) : tables(all) {}
+  void look_at_batch(const ColumnBatch& batch) override { tables.add(batch); }
 
-  Counts* tables = nullptr;
+  Counts& tables;
 };
 
 // The field's cells or items as text. A list is taken whole, and so a column at a time.
@@ -96,17 +93,11 @@ std::vector<Vocabulary> count_vocabularies(const Inputs& inputs, const Schema& s
     std::tie(rows.batch_size, rows.on_error, rows.threads) =
         std::tuple(4096, options.on_error, options.threads);
     const std::unique_ptr<Pass> pass = Planner(inputs, schema, rows, options).pass_at({});
-    while (const std::optional<Batch> batch = pass->next()) tables.add(*batch);
+    while (const std::optional<ColumnBatch> batch = pass->next()) tables.add(*batch);
     remarks.errors = pass->errors();
   } else {
     FileSet file_set(inputs, SchemaData::of(schema), options);
-    const auto make = [&](const Piece&) {
-      auto job = std::make_unique<CountJob>();
-      job->prepare(file_set);
-      job->tables = &tables;
-      return job;
-    };
-    scan(file_set, make, [](ChunkJob&) {}, remarks.errors);
+    remarks.errors = inspect_all(file_set, [&] { return std::make_unique<Counter>(tables); });
   }
   remarks.notices = options.notices->take();
   std::vector<Vocabulary> found(request.by_column ? options.decoded->fields.size() : 1);

@@ -3,56 +3,100 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include <map>
+#include "base/text.h"
+#include "decode/scalar/numbers.h"
 #include "infer/column_choice.h"
-#include "scan/scan.h"
+#include "schema/dtype.h"
 
 namespace rowcast {
 namespace {
 
-struct MisfitJob : BatchChunkJob {
-  void use(const Batch& /*batch*/, const Destination& to) override { misfits = to.misfits; }
-  Misfits misfits;
+// The cells of one field that its type does not hold.
+struct Misfit {
+  Evidence evidence;
+  CellExample word;  ///< The first that is no number at all.
 };
 
-}  // namespace
+struct Misfits {
+  std::map<uint32_t, Misfit> by_field;
+  bool met_unsampled = false;
+  std::atomic<bool> has_any = false;  ///< Set at once, by whichever thread finds one.
+};
 
-void merge_misfits(Misfits& misfits, const Misfits& more) {
-  misfits.resize(std::max(misfits.size(), more.size()));
-  for (size_t i = 0; i < more.size(); ++i) {
-    Evidence all = misfits[i].evidence;
-    all.merge(more[i].evidence);
-    const bool is_unsampled = misfits[i].is_unsampled || more[i].is_unsampled;
-    if (misfits[i].line == 0) misfits[i] = more[i];
-    misfits[i].evidence = all;
-    misfits[i].is_unsampled = is_unsampled;
+class MisfitFinder : public Inspector {
+ public:
+  explicit MisfitFinder(Misfits& all) : all_(all) {}
+
+  void add_misfit(const Plan& plan, uint32_t field, size_t row, std::string_view cell) override {
+    Misfit& misfit = own_[field];
+    const Evidence evidence = Evidence::of(cell, plan.shape.syntax.decimal, plan.schema->na);
+    if (evidence.has_words() && !misfit.evidence.has_words() &&
+        !is_string((*plan.outputs)[field].dtype)) {
+      const auto [path, line] = position_of(row);
+      misfit.word = {std::string(clip(cell, 100)), std::string(path), line};
+    }
+    misfit.evidence.merge(evidence);
+    if (!all_.has_any) all_.has_any = true;
   }
-}
 
+  [[nodiscard]] bool wants_cells(const Group& group) const override {
+    return group.treatment.is_undecided && !group.field->list;
+  }
+
+  void look_at_cells(const TileCells& tile) override {
+    std::string_view missing;
+    for (size_t row = 0; row < tile.cells.count; ++row) {
+      const std::string_view cell = tile.cells[row];
+      if (cell == missing || tile.is_bad[row] != 0) continue;
+      if (is_missing(strip_spaces(cell), tile.plan.schema->na)) {
+        missing = cell;
+      } else {
+        add_misfit(tile.plan, tile.group.fields[0], tile.first_row + row, cell);
+      }
+    }
+  }
+
+  void conclude() override {
+    all_.met_unsampled |= met_unsampled;
+    for (const auto& [field, misfit] : own_) {
+      Misfit& earlier = all_.by_field[field];
+      earlier.evidence.merge(misfit.evidence);
+      if (earlier.word.line == 0) earlier.word = misfit.word;
+    }
+  }
+
+ private:
+  Misfits& all_;
+  std::map<uint32_t, Misfit> own_;
+};
+
+// Calls `decode(files, inspect, has_misfits)` until it finds no misfit.
+template <class Decode>
 Survey widen_until_all_fit(const Inputs& inputs, const Inference& inference,
-                           const FileSetOptions& options,
-                           const std::function<Misfits(FileSet&)>& decode) {
+                           const FileSetOptions& options, Decode decode) {
   const Dialect& dialect = inference.dialect;
   Survey found = survey(inputs, inference, Effort::glance, options);
   while (true) {
     const ColumnChoice choice(found, inference);
     FileSet file_set(inputs, SchemaData::of(SchemaData::make(choice.for_widening())), options);
-    const Misfits misfits = decode(file_set);
-    if (misfits.empty()) {
+    Misfits misfits;
+    decode(file_set, [&] { return std::make_unique<MisfitFinder>(misfits); }, misfits.has_any);
+    if (misfits.by_field.empty() && !misfits.met_unsampled) {
       choice.doubt_types(*options.notices);
       return found;
     }
     // A word among numbers may be a list of labels, or a string among nulls.
-    const auto has_words = [](const Misfit& misfit) { return misfit.evidence.has_words(); };
+    const auto has_words = [](const auto& each) { return each.second.evidence.has_words(); };
     if (found.dialect.format > Format::csv && !found.is_whole &&
-        (misfits[0].is_unsampled || std::ranges::any_of(misfits, has_words))) {
+        (misfits.met_unsampled || std::ranges::any_of(misfits.by_field, has_words))) {
       found = survey(inputs, inference, Effort::everything, options);
       continue;
     }
     const std::vector<Evidence> before = found.columns;
-    for (size_t i = 0; i < misfits.size(); ++i) {
-      const auto& [evidence, word, row, path, line, is_unsampled] = misfits[i];
-      found.columns[choice.columns()[i]].merge(evidence);
-      if (line != 0) found.notes[choice.columns()[i]].add_late_word({word, path, line});
+    for (const auto& [field, misfit] : misfits.by_field) {
+      found.columns[choice.columns()[field]].merge(misfit.evidence);
+      if (misfit.word.line != 0) found.notes[choice.columns()[field]].add_late_word(misfit.word);
     }
     if (found.columns == before) throw std::logic_error("a cell fits no wider type than its own");
     // The cells that did not fit may be the first to show a decimal comma.
@@ -67,24 +111,38 @@ Survey widen_until_all_fit(const Inputs& inputs, const Inference& inference,
   }
 }
 
+}  // namespace
+
 Schema infer_from_everything(const Inputs& inputs, const Inference& inference,
                              FileSetOptions options) {
   options.on_error = OnError::skip;
-  const Survey found = widen_until_all_fit(inputs, inference, options, [](FileSet& file_set) {
-    Misfits misfits;
-    ErrorReport ignored;
-    const auto make = [&](const Piece&) {
-      auto job = std::make_unique<MisfitJob>();
-      job->prepare(file_set);
-      return job;
-    };
-    scan(
-        file_set, make,
-        [&](ChunkJob& job) { merge_misfits(misfits, static_cast<MisfitJob&>(job).misfits); },
-        ignored);
-    return misfits;
-  });
+  const auto decode = [](FileSet& files, const MakeInspector& inspect,
+                         const auto& /*has_misfits*/) { inspect_all(files, inspect); };
+  const Survey found = widen_until_all_fit(inputs, inference, options, decode);
   return ColumnChoice(found, inference).schema(true);
+}
+
+ColumnBatch read_inferring(const Inputs& inputs, const Inference& inference, FileSetOptions options,
+                           Remarks& remarks, const TextSink& sink) {
+  options.keep_streams = true;
+  if (inference.label) {
+    // Which columns are features is known only once every cell has been seen.
+    const Schema schema = infer_from_everything(inputs, inference, options);
+    return read_whole(inputs, inference.has_nulls ? for_table(schema) : schema, options, remarks,
+                      sink);
+  }
+  ColumnBatch batch;
+  const auto decode = [&](FileSet& files, const MakeInspector& inspect, const auto& has_misfits) {
+    // After a misfit the files will be read again.
+    const TextSink unless_void = [&](const ColumnBatch& text, bool first) {
+      if (!has_misfits) sink(text, first);
+    };
+    batch = {};
+    batch = read_whole(files, remarks.errors, sink ? unless_void : nullptr, inspect);
+  };
+  widen_until_all_fit(inputs, inference, options, decode);
+  remarks.notices = options.notices->take();
+  return batch;
 }
 
 }  // namespace rowcast

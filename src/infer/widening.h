@@ -2,22 +2,14 @@
 // the columns whose cells did not fit.
 #pragma once
 
-#include <functional>
-#include <vector>
-
 #include "infer/infer.h"
+#include "reader/whole.h"
 
 namespace rowcast {
 
-/// For each field, the cells that did not fit. Empty if all did.
-using Misfits = std::vector<Misfit>;
-
-void merge_misfits(Misfits& misfits, const Misfits& more);
-
-/// Calls `decode` until it reports no misfit.
-Survey widen_until_all_fit(const Inputs& inputs, const Inference& inference,
-                           const FileSetOptions& options,
-                           const std::function<Misfits(FileSet&)>& decode);
+/// Infers the types from a glance, and reads again with wider ones if any cell does not fit.
+ColumnBatch read_inferring(const Inputs& inputs, const Inference& inference, FileSetOptions options,
+                           Remarks& remarks, const TextSink& sink = nullptr);
 
 /// Like infer_schema, from every cell. Every float field takes gaps.
 Schema infer_from_everything(const Inputs& inputs, const Inference& inference,

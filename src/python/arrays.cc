@@ -22,14 +22,12 @@ constexpr std::array<int, 14> kTypes = {
     NPY_UINT8,   NPY_UINT16,  NPY_UINT32,  NPY_UINT64, NPY_BOOL,  NPY_OBJECT, NPY_OBJECT};
 
 // Without `data` the array has memory of its own.
-nb::object new_array(DType dtype, size_t rows, std::span<const size_t> dims, void* data) {
-  std::array<npy_intp, 4> shape = {static_cast<npy_intp>(rows)};
-  std::ranges::copy(dims, shape.begin() + 1);
+nb::object new_array(DType dtype, std::span<const npy_intp> shape, void* data) {
   // NumPy lets go of the GIL to clear memory.
   PyObject* array = call_python([&] {
     return PyArray_NewFromDescr(&PyArray_Type,
                                 PyArray_DescrFromType(kTypes[static_cast<size_t>(dtype)]),
-                                static_cast<int>(dims.size()) + 1, shape.data(), nullptr, data,
+                                static_cast<int>(shape.size()), shape.data(), nullptr, data,
                                 data != nullptr ? NPY_ARRAY_CARRAY : 0, nullptr);
   });
   if (array == nullptr) nb::raise_python_error();
@@ -66,22 +64,11 @@ struct Owner {
   }
 };
 
-nb::object number_array(std::shared_ptr<void> data, DType dtype, size_t rows,
-                        std::span<const size_t> dims) {
-  nb::object array = new_array(dtype, rows, dims, data.get());
+nb::object number_array(std::shared_ptr<void> data, DType dtype, std::span<const npy_intp> shape) {
+  nb::object array = new_array(dtype, shape, data.get());
   if (PyArray_SetBaseObject(as_array(array), Owner::make(std::move(data))) != 0)
     nb::raise_python_error();
   return array;
-}
-
-nb::object string_array(Strings strings, size_t rows, std::span<const size_t> dims) {
-  nb::object array = new_array(DType::text, rows, dims, nullptr);
-  strings.move_to(static_cast<PyObject**>(PyArray_DATA(as_array(array))));
-  return array;
-}
-
-std::span<const std::string_view> text_of(const Array& array) {
-  return {static_cast<const std::string_view*>(array.data.get()), array.size};
 }
 
 nb::object output_class(const char* name) {
@@ -90,10 +77,9 @@ nb::object output_class(const char* name) {
 
 }  // namespace
 
-void TextColumns::add(const Batch& text, bool first) {
-  if (first) columns_ = std::vector<Strings>(text.arrays.size());
-  for (size_t i = 0; i < columns_.size(); ++i)
-    columns_[i].append(text_of(text.arrays[i]), (*text.outputs)[i].dtype);
+void TextColumns::add(const ColumnBatch& text, bool first) {
+  if (first) columns_ = std::vector<Strings>(text.columns.size());
+  for (size_t i = 0; i < columns_.size(); ++i) columns_[i].append(text.columns[i]);
 }
 
 BatchMaker::BatchMaker(const std::vector<Output>& outputs)
@@ -103,35 +89,38 @@ BatchMaker::BatchMaker(const std::vector<Output>& outputs)
     blank_[names_.emplace_back(output.name.data(), output.name.size())] = nb::none();
 }
 
-nb::dict BatchMaker::make(Batch batch, TextColumns* text) const {
+nb::object BatchMaker::array_of(ColumnData& column, size_t rows, Strings strings) const {
+  std::array<npy_intp, 32> dims;
+  dims[0] = static_cast<npy_intp>(rows);
+  if (column.layout == ColumnData::Layout::list) {
+    ColumnData& items = column.children[0];
+    dims[0] = static_cast<npy_intp>(column.length + 1);
+    const nb::object splits =
+        number_array(std::move(column.values), DType::int64, {dims.data(), 1});
+    const bool is_sparse = items.layout == ColumnData::Layout::structure;
+    const nb::object values = array_of(is_sparse ? items.children[1] : items, items.length);
+    const nb::object indices = is_sparse ? array_of(items.children[0], items.length) : nb::object();
+    return call_python(
+        [&] { return is_sparse ? sparse_(indices, values, splits) : ragged_(values, splits); });
+  }
+  size_t rank = 1;
+  ColumnData* leaves = &column;
+  for (; !leaves->children.empty(); leaves = leaves->children.data())
+    dims.at(rank++) = leaves->width;
+  if (!leaves->text)
+    return number_array(std::move(leaves->values), leaves->dtype, {dims.data(), rank});
+  strings.append(*leaves);
+  nb::object array = new_array(DType::text, {dims.data(), rank}, nullptr);
+  strings.move_to(static_cast<PyObject**>(PyArray_DATA(as_array(array))));
+  return array;
+}
+
+nb::dict BatchMaker::make(ColumnBatch batch, TextColumns* text) const {
   auto arrays = nb::steal<nb::dict>(PyDict_Copy(blank_.ptr()));
   if (!arrays.is_valid()) nb::raise_python_error();
-  for (size_t i = 0; i < batch.arrays.size(); ++i) {
-    const Output& output = (*batch.outputs)[i];
-    Array& array = batch.arrays[i];
-    const size_t rows = output.ragged ? array.size : batch.rows;
-    const std::span<const size_t> dims = output.ragged ? std::span<const size_t>() : output.dims;
-    nb::object values;
-    if (!is_string(output.dtype)) {
-      values = number_array(std::move(array.data), output.dtype, rows, dims);
-    } else if (array.data == nullptr && text != nullptr) {
-      values = string_array(text->take(i), rows, dims);
-    } else {
-      Strings strings;
-      strings.append(text_of(array), output.dtype);
-      values = string_array(std::move(strings), rows, dims);
-    }
-    if (output.ragged) {
-      const nb::object splits = number_array(std::move(array.row_splits), DType::int64,
-                                             batch.rows * row_elements(output) + 1, {});
-      if (output.index_dtype) {
-        const nb::object indices =
-            number_array(std::move(array.indices), *output.index_dtype, rows, {});
-        values = call_python([&] { return sparse_(indices, values, splits); });
-      } else {
-        values = call_python([&] { return ragged_(values, splits); });
-      }
-    }
+  for (size_t i = 0; i < batch.columns.size(); ++i) {
+    const nb::object values =
+        array_of(batch.columns[i], batch.rows, text != nullptr ? text->take(i) : Strings());
     if (PyDict_SetItem(arrays.ptr(), names_[i].ptr(), values.ptr()) != 0) nb::raise_python_error();
   }
   return arrays;

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "decode/batch_builder.h"
+#include "column/column.h"
 #include "python/strings.h"
 
 namespace rowcast::python {
@@ -16,8 +16,8 @@ namespace nb = nanobind;
 class TextColumns {
  public:
   /// A TextSink. Needs the GIL.
-  void add(const Batch& text, bool first);
-  Strings take(size_t output) { return std::move(columns_[output]); }
+  void add(const ColumnBatch& text, bool first);
+  Strings take(size_t output) { return columns_.empty() ? Strings() : std::move(columns_[output]); }
 
  private:
   std::vector<Strings> columns_;
@@ -28,10 +28,13 @@ class BatchMaker {
   explicit BatchMaker(const std::vector<Output>& outputs);
 
   /// An array or a rowcast.Ragged for each output. Numbers are not copied. `text` has the strings
-  /// of the arrays that are null.
-  nb::dict make(Batch batch, TextColumns* text = nullptr) const;
+  /// of the columns that went to it.
+  nb::dict make(ColumnBatch batch, TextColumns* text = nullptr) const;
 
  private:
+  /// `strings` has any that were made already.
+  nb::object array_of(ColumnData& column, size_t rows, Strings strings = {}) const;
+
   std::vector<nb::str> names_;
   nb::dict blank_;  ///< Copying its keys is quicker than inserting them.
   nb::object ragged_;

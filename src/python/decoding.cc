@@ -4,11 +4,10 @@
 #include <nanobind/stl/vector.h>
 
 #include "base/text.h"
+#include "decode/lines.h"
 #include "python/arrays.h"
 #include "python/calls.h"
 #include "python/errors.h"
-#include "rowcast/decode.h"
-#include "schema/plan.h"
 
 namespace rowcast::python {
 namespace {
@@ -27,22 +26,18 @@ std::string_view view_of(PyObject* line, size_t index) {
   return {text, static_cast<size_t>(size)};
 }
 
-struct LineDecoder {
-  LineDecoder(const Schema& schema, OnError policy)
-      : decoder(schema, policy), on_error(policy), maker(decoder.outputs()) {}
-
-  Decoder decoder;
-  OnError on_error;
-  BatchMaker maker;
+struct ArrayDecoder : LineDecoder {
+  using LineDecoder::LineDecoder;
+  BatchMaker maker{*outputs};
 };
 
 // A tuple, so that no other thread can take a line away while the GIL is released.
-nb::tuple decode(const LineDecoder& self, const nb::tuple& lines) {
+nb::tuple decode(const ArrayDecoder& self, const nb::tuple& lines) {
   std::vector<std::string_view> records(lines.size());
   for (size_t i = 0; i < records.size(); ++i)
     records[i] = view_of(PyTuple_GET_ITEM(lines.ptr(), i), i);
   ErrorReport errors;
-  Batch batch = run_released(nb::none(), [&] { return self.decoder.decode(records, &errors); });
+  ColumnBatch batch = run_released(nb::none(), [&] { return self.decode(records, &errors); });
   return nb::make_tuple(self.maker.make(std::move(batch)),
                         errors.count != 0 ? to_errors(errors, self.on_error) : nb::none());
 }
@@ -61,9 +56,9 @@ void bind_decoding(nb::module_& module) {
         return nb::make_tuple(plan.shape.width, plan.positions,
                               !plan.shape.syntax.encoding.empty());
       });
-  nb::class_<LineDecoder>(module, "Decoder")
+  nb::class_<ArrayDecoder>(module, "Decoder")
       .def(nb::init<const Schema&, OnError>())
-      .def("outputs", [](const LineDecoder& self) { return describe(self.decoder.outputs()); })
+      .def("outputs", [](const ArrayDecoder& self) { return describe(*self.outputs); })
       .def("decode", decode);
   module.def("fingerprint",
              [](const nb::bytes& text) { return fingerprint({text.c_str(), text.size()}); });

@@ -77,7 +77,7 @@ class PassHandle {
       call_python(tick);
     }
     const auto step = [&] { return pass_->next(); };
-    std::optional<Batch> batch = pass_->has_batch_ready() ? step() : run_released(tick, step);
+    std::optional<ColumnBatch> batch = pass_->has_batch_ready() ? step() : run_released(tick, step);
     nb::object result = nb::none();
     call_python([&] {
       if (const auto notices = shared_.files().take_notices(); !notices.empty()) report(notices);

@@ -7,15 +7,16 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include "column/arrow.h"
 #include "infer/infer.h"
 #include "infer/profile.h"
+#include "infer/table.h"
 #include "infer/vocabulary.h"
 #include "infer/widening.h"
 #include "python/arrays.h"
 #include "python/calls.h"
 #include "python/errors.h"
 #include "python/inputs.h"
-#include "reader/table.h"
 #include "reader/whole.h"
 
 namespace rowcast::python {
@@ -31,10 +32,10 @@ nb::tuple read(const Files& files, const Schema* schema, std::string_view dialec
                size_t threads, nb::handle tick) {
   Remarks remarks;
   TextColumns text;
-  const TextSink sink = [&](const Batch& stretch, bool first) {
+  const TextSink sink = [&](const ColumnBatch& stretch, bool first) {
     with_gil([&] { text.add(stretch, first); });
   };
-  Batch batch = run_released(tick, [&] {
+  ColumnBatch batch = run_released(tick, [&] {
     const FileSetOptions options = files.options(on_error, threads);
     return schema != nullptr
                ? read_whole(files.inputs, *schema, options, remarks, sink)
@@ -53,7 +54,7 @@ struct Table {
     return {new ArrowArrayStream(export_table(columns)), "arrow_array_stream", drop};
   }
 
-  std::shared_ptr<const TableColumn> columns;
+  ColumnData columns;
 };
 
 nb::tuple table(const Files& files, const Schema* schema, std::string_view given, OnError on_error,
@@ -141,7 +142,7 @@ void bind_reading(nb::module_& module) {
   nb::class_<Table>(module, "Table")
       .def("stream", &Table::stream)
       .def("shape", [](const Table& self) {
-        return std::pair(self.columns->length, self.columns->children.size());
+        return std::pair(self.columns.length, self.columns.children.size());
       });
   module.def("table", table, "files"_a, "schema"_a.none(), "inference"_a, "on_error"_a, "threads"_a,
              "tick"_a.none());

@@ -76,14 +76,15 @@ Strings::~Strings() {
   for (size_t i = 0; i < size_; ++i) Py_DECREF(objects()[i]);
 }
 
-void Strings::append(std::span<const std::string_view> texts, DType dtype) {
+void Strings::append(const ColumnData& column) {
+  const Texts texts = column.leaves().texts();
   if (texts.empty()) return;
   if (const size_t bytes = (size_ + texts.size()) * sizeof(void*); bytes > objects_.capacity())
     objects_.reserve(bytes + size_ * sizeof(void*), size_ * sizeof(void*));
-  StringMaker maker(dtype, texts.size());
-  for (const std::string_view text : texts) {
+  StringMaker maker(column.leaves().dtype, texts.size());
+  for (size_t i = 0; i < texts.size(); ++i) {
     if (size_ % 65536 == 65535 && PyErr_CheckSignals() != 0) nanobind::raise_python_error();
-    PyObject* made = maker.make(text);
+    PyObject* made = maker.make(texts[i]);
     if (made == nullptr) nanobind::raise_python_error();
     objects()[size_++] = made;
   }

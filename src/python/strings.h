@@ -2,12 +2,7 @@
 #pragma once
 
 #include <Python.h>
-
-#include <span>
-#include <string_view>
-
-#include "base/buffer.h"
-#include "rowcast/schema.h"
+#include "column/column.h"
 
 namespace rowcast::python {
 
@@ -19,8 +14,8 @@ class Strings {
       : objects_(std::move(other.objects_)), size_(std::exchange(other.size_, 0)) {}
   ~Strings();
 
-  /// The texts are the decoder's: in an Arena, and for DType::text valid UTF-8.
-  void append(std::span<const std::string_view> texts, DType dtype);
+  /// The column's innermost values, which for DType::text are valid UTF-8.
+  void append(const ColumnData& column);
 
   /// Gives the references away.
   void move_to(PyObject** slots);

@@ -7,14 +7,27 @@
 
 namespace rowcast {
 
-BatchJob::BatchJob(Outputs outputs, OnError on_error, const BatchBounds& bounds,
-                   uint64_t first_batch, size_t batches)
-    : outputs_(std::move(outputs)),
-      on_error_(on_error),
-      policy_(on_error == OnError::raise && batches > 1 ? OnError::skip : on_error),
+namespace {
+
+// Few enough to be still in the cache, and so many that Python's lock is seldom waited for.
+constexpr size_t kSinkBytes = size_t{4} << 20;
+// With more parts than this not yet absorbed, a thread waits its turn to absorb them.
+constexpr size_t kLongestBacklog = 64;
+
+}  // namespace
+
+BatchJob::BatchJob(Outputs outputs, const FileSetOptions& options, const Batching& batching,
+                   const BatchBounds& bounds, uint64_t first_batch, size_t batches)
+    : batching_(batching),
+      on_error_(options.on_error),
+      policy_(on_error_ == OnError::raise && batches > 1 ? OnError::skip : on_error_),
+      has_threads_(options.threads > 1),
       bounds_(bounds),
       first_batch_(first_batch),
-      batches_(batches) {}
+      batches_(batches),
+      builder_(std::in_place, std::move(outputs), policy_,
+               batching.size == Batching::Size::by_rows ? BatchBuilder::Lifetime::apart
+                                                        : BatchBuilder::Lifetime::together) {}
 
 size_t BatchJob::rows_of(size_t batches) const {
   return bounds_.first_row(first_batch_ + batches) - bounds_.first_row(first_batch_);
@@ -24,17 +37,29 @@ size_t BatchJob::batch_of(size_t row) const {
   return bounds_.batch_of(bounds_.first_row(first_batch_) + row) - first_batch_;
 }
 
-BatchJob::Part& BatchJob::add_part(std::vector<Piece> pieces, bool is_last) {
+BatchJob::Part& BatchJob::add_part(std::vector<Piece> pieces, size_t capacity, bool is_last) {
+  const std::scoped_lock lock(listing_);
   Part& part = parts_.emplace_back();
-  part.first_row = rows_;
-  for (const Piece& piece : pieces) rows_ += piece.count;
+  part.to = builder_.value().destination(rows_);
+  part.to.batch_rows = batching_.size == Batching::Size::by_rows ? capacity : 0;
+  for (const Piece& piece : pieces) {
+    part.rows += piece.count;
+    stretch_bytes_ += piece.bytes();
+  }
+  rows_ += part.rows;
   part.pieces = std::move(pieces);
+  part.capacity = capacity;
+  if (batching_.sink && (is_last || stretch_bytes_ >= kSinkBytes)) {
+    part.text_stretch = {stretch_start_, rows_ - stretch_start_};
+    std::tie(stretch_start_, stretch_bytes_) = std::pair(rows_, 0);
+    builder_.value().start_new_text();
+  }
   unfinished_ += is_last ? 0 : 1;
   return part;
 }
 
 void BatchJob::note_positions(Part& part) const {
-  size_t row = part.first_row;
+  size_t row = part.to.first_row;
   for (const Piece& piece : part.pieces) {
     const Chunk& chunk = *piece.chunk;
     if (!chunk.order.empty()) return;
@@ -49,42 +74,82 @@ void BatchJob::note_positions(Part& part) const {
   }
 }
 
-void BatchJob::decode(Part& part, Engine& engine) {
-  {
-    const std::scoped_lock lock(allocating_);
-    if (!builder_) builder_.emplace(outputs_, policy_, capacity_);
-    part.to = {.rows = builder_->rows(), .batch_rows = capacity_};
+void BatchJob::decode(Part& part, Engine& engine) try {
+  BatchBuilder& builder = builder_.value();
+  const RowRange rows{part.to.first_row, part.rows};
+  std::shared_lock staying(moving_);
+  if (builder.capacity() < rows.first + rows.count) {
+    staying.unlock();
+    if (const std::scoped_lock lock(moving_); builder.capacity() < part.capacity)
+      builder.reserve(part.capacity);
+    staying.lock();
   }
-  decode_pieces(engine, part.pieces, policy_, part.first_row, part.to,
+  if (has_threads_ && batching_.size == Batching::Size::whole) builder.fault_ahead(rows);
+  if (batching_.inspect) part.inspector = batching_.inspect();
+  decode_pieces(engine, part.pieces, policy_, part.to, part.inspector.get(),
                 [&](size_t row) -> ErrorReport& { return part.errors[batch_of(row)]; });
+  staying.unlock();
+  if (policy_ == OnError::raise && !part.errors.empty()) failed_ = true;
   note_positions(part);
   part.pieces.clear();
+
+  std::unique_lock listing(listing_);
+  part.is_decoded = true;
+  const bool must_wait = parts_.size() > kLongestBacklog;
+  listing.unlock();
+  std::unique_lock absorbing(absorbing_, std::try_to_lock);
+  if (!absorbing && must_wait) absorbing.lock();
+  if (absorbing) absorb_parts();
+  absorbing = {};
   if (--unfinished_ == 0) finish();
+} catch (...) {
+  failed_ = true;
+  throw;
+}
+
+void BatchJob::absorb_parts() {
+  for (std::unique_lock listing(listing_); !parts_.empty() && parts_[0].is_decoded;
+       listing.lock()) {
+    Part part = std::move(parts_[0]);
+    parts_.pop_front();
+    listing.unlock();
+    builder_.value().absorb(part.to);
+    for (const auto& [batch, errors] : part.errors) merge_errors(errors_[batch], errors);
+    ends_.insert(ends_.end(), part.ends.begin(), part.ends.end());
+    last_ = part.last.value_or(last_);
+    if (part.inspector) inspectors_.push_back(std::move(part.inspector));
+    if (!part.text_stretch || failed_) continue;
+    const std::shared_lock staying(moving_);
+    batching_.sink(builder_.value().release_text(*part.text_stretch, part.to.text),
+                   part.text_stretch->first == 0);
+  }
 }
 
 void BatchJob::finish() {
-  BatchBuilder& builder = builder_.value();
-  FilePosition last;
-  for (Part& part : parts_) {
-    builder.absorb(part.to);
-    for (const auto& [batch, errors] : part.errors) merge_errors(errors_[batch], errors);
-    ends_.insert(ends_.end(), part.ends.begin(), part.ends.end());
-    last = part.last.value_or(last);
-  }
-  ends_.resize(batches_, last);
-  const bool stopped = policy_ == OnError::raise && !errors_.empty();
-  cutter_ = {stopped ? Batch() : std::move(builder).finish(rows_), batches_};
+  absorb_parts();
+  ends_.resize(batches_, last_);
+  if (!failed_) whole_ = std::move(builder_.value()).finish(rows_);
   builder_.reset();
-  parts_.clear();
+  if (!failed_ && inspectors_.size() == 1) inspectors_[0]->look_at_batch(whole_);
+  if (batches_ == 1) return;
+  allocators_.reserve(whole_.columns.size());
+  for (const Output& output : *whole_.outputs)
+    allocators_.push_back(sharing_blocks(rows_ * row_bytes(output) + 2 * kAlignment * batches_));
 }
 
 BatchJob::Result BatchJob::take() {
+  for (const auto& inspector : std::exchange(inspectors_, {})) {
+    if (!failed_) inspector->conclude();
+  }
   const size_t index = taken_++;
   const auto found = errors_.find(index);
   const ErrorReport* errors = found != errors_.end() ? &found->second : nullptr;
   size_t rows = std::min(rows_of(index + 1), rows_) - rows_of(index);
   if (errors != nullptr && on_error_ != OnError::mask) rows -= errors->count;
-  return {cutter_.take(rows), {first_batch_ + index + 1, ends_[index]}, errors};
+  const RowRange range{std::exchange(taken_rows_, taken_rows_ + rows), rows};
+  return {batches_ == 1 ? std::move(whole_) : slice(whole_, range, allocators_),
+          {first_batch_ + index + 1, ends_[index]},
+          errors};
 }
 
 }  // namespace rowcast

@@ -1,4 +1,4 @@
-// The decoding of one batch, or of a run of small ones.
+// The decoding of a whole read, of one batch, or of a run of small ones.
 #pragma once
 
 #include <atomic>
@@ -6,44 +6,64 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <shared_mutex>
 
-#include "decode/batch_builder.h"
-#include "decode/batch_cutter.h"
 #include "reader/position.h"
 
 namespace rowcast {
+
+/// Takes the text columns of a whole read a stretch of rows at a time, so that the read need not
+/// keep them. `first` marks the first stretch, which comes again if the files are read again.
+using TextSink = std::function<void(const ColumnBatch& text, bool first)>;
+
+/// How a pass makes its batches, beyond what ReadOptions say.
+struct Batching {
+  enum class Size : uint8_t {
+    by_rows,
+    by_piece,  ///< Whatever is read at once.
+    whole,
+  };
+
+  Size size = Size::by_rows;
+  MakeInspector inspect;
+  TextSink sink;  ///< Only for a whole read with no ragged text.
+};
 
 /// Its parts decode straight into their rows, on any threads. The last to end finishes the batch.
 class BatchJob : public Job {
  public:
   struct Part {
     std::vector<Piece> pieces;
-    size_t first_row = 0;
+    size_t rows = 0;
+    size_t capacity = 0;  ///< The rows to make room for, if its own do not fit.
     Destination to;
+    std::unique_ptr<Inspector> inspector;
+    std::optional<RowRange> text_stretch;  ///< Set if it is the last of one.
     std::map<size_t, ErrorReport> errors;  ///< By batch, from the job's first.
     std::vector<FilePosition> ends;        ///< Of the batches that end in it.
     std::optional<FilePosition> last;
+    bool is_decoded = false;
   };
 
-  BatchJob(Outputs outputs, OnError on_error, const BatchBounds& bounds, uint64_t first_batch,
-           size_t batches);
+  BatchJob(Outputs outputs, const FileSetOptions& options, const Batching& batching,
+           const BatchBounds& bounds, uint64_t first_batch, size_t batches);
 
   // These are serial.
   /// The rows of its first `batches`, if the files do not end first.
   [[nodiscard]] size_t rows_of(size_t batches) const;
   [[nodiscard]] size_t rows() const { return rows_; }
   [[nodiscard]] size_t lacking_rows() const { return rows_of(batches_) - rows_; }
-  /// No part may be decoded before it is called.
-  void set_capacity(size_t rows) { capacity_ = rows; }
-  Part& add_part(std::vector<Piece> pieces, bool is_last);
+  Part& add_part(std::vector<Piece> pieces, size_t capacity, bool is_last);
   /// In place of its last part.
   void drop() { dropped_ = true; }
+  /// Whether a bad record or an exception has made the rest of it needless.
+  [[nodiscard]] bool has_failed() const { return failed_; }
 
   void decode(Part& part, Engine& engine);
 
   [[nodiscard]] bool has_more() const { return !dropped_ && taken_ < batches_; }
   struct Result {
-    Batch batch;  ///< Meaningless if it has errors under OnError::raise.
+    ColumnBatch batch;  ///< Meaningless if it has errors under OnError::raise.
     PassPosition after;
     const ErrorReport* errors;  ///< Null if there is nothing to report.
   };
@@ -54,28 +74,40 @@ class BatchJob : public Job {
  private:
   [[nodiscard]] size_t batch_of(size_t row) const;
   void note_positions(Part& part) const;
+  /// Absorbs the parts at the front that are decoded. Needs `absorbing_`.
+  void absorb_parts();
   void finish();
 
-  Outputs outputs_;
+  const Batching& batching_;
   OnError on_error_;
   /// A bad record spoils only its own batch, so those after it are still decoded.
   OnError policy_;
+  bool has_threads_;
   BatchBounds bounds_;
   uint64_t first_batch_;
   size_t batches_;
 
   size_t rows_ = 0;
-  size_t capacity_ = 0;
-  std::deque<Part> parts_;
-  std::atomic<size_t> unfinished_ = 1;  ///< The last part counts from the start.
-  std::mutex allocating_;
-  std::optional<BatchBuilder> builder_;
+  size_t stretch_start_ = 0;
+  size_t stretch_bytes_ = 0;
   bool dropped_ = false;
 
-  BatchCutter cutter_;
+  std::mutex listing_;  ///< Guards `parts_`, and their `is_decoded`.
+  std::deque<Part> parts_;
+  std::atomic<size_t> unfinished_ = 1;  ///< The last part counts from the start.
+  std::atomic<bool> failed_ = false;
+  std::shared_mutex moving_;  ///< Held alone while the builder's rows move.
+  std::mutex absorbing_;
+  std::optional<BatchBuilder> builder_;
+
+  ColumnBatch whole_;
+  std::vector<Allocator> allocators_;  ///< For the batches that are cut from it.
+  std::vector<std::unique_ptr<Inspector>> inspectors_;
   std::map<size_t, ErrorReport> errors_;
   std::vector<FilePosition> ends_;
+  FilePosition last_;
   size_t taken_ = 0;
+  size_t taken_rows_ = 0;
 };
 
 }  // namespace rowcast

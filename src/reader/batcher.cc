@@ -7,7 +7,7 @@ namespace {
 
 // Batches of less text and values than this are decoded together, up to this much.
 constexpr size_t kJobBytes = size_t{128} << 10;
-// Where the files may end at any row, a larger batch gets its memory once its rows are counted.
+// Where the files may end at any row, a larger batch grows as its rows come.
 constexpr size_t kLargestGuessed = size_t{32} << 20;
 
 }  // namespace
@@ -29,25 +29,41 @@ void Batcher::open_job(const Piece& piece, Pipeline& pipeline) {
     batches = std::clamp<size_t>(kJobBytes / bytes, 1, piece.count / bounds_.batch_size);
     batches = std::min(batches, std::min(wanted_.end, bounds_.batches) - batch_);
   }
-  auto job =
-      std::make_unique<BatchJob>(outputs_, files_.options().on_error, bounds_, batch_, batches);
+  const bool by_piece = batching_.size == Batching::Size::by_piece;
+  const BatchBounds bounds = by_piece ? BatchBounds{piece.count} : bounds_;
+  auto job = std::make_unique<BatchJob>(outputs_, files_.options(), batching_, bounds,
+                                        by_piece ? 0 : batch_, batches);
   job_ = job.get();
   job->empty_rows = std::exchange(empty_rows, 0);
   const size_t rows = job->rows_of(batches);
-  is_sized_ = bounds_.is_counted() || rows <= kLargestGuessed / std::max<size_t>(row_size_, 1);
-  if (is_sized_) job->set_capacity(rows);
-  batch_ += batches;
+  const bool is_sized =
+      bounds_.is_counted() || by_piece || rows <= kLargestGuessed / std::max<size_t>(row_size_, 1);
+  std::tie(capacity_, job_bytes_) = std::pair(is_sized ? rows : 0, 0);
+  batch_ += by_piece ? 0 : batches;
   pipeline.open(std::move(job));
 }
 
+// Room that is never written costs only address space. But that too may be limited, and the first
+// rows may be far shorter than the rest, so no guess is out of proportion to the files.
+size_t Batcher::estimate_rows(size_t rows) const {
+  constexpr double kMostGrowth = 8;
+  const Progress& progress = *files_.options().progress;
+  const bool is_compressed = pieces_[0].chunk->file(pieces_[0].first).compressed;
+  const auto total = static_cast<double>(progress.total);
+  const auto read = static_cast<double>(is_compressed ? progress.done.load() : job_bytes_);
+  const double likely = static_cast<double>(rows) * total / std::max(read, 1.0) * 1.04;
+  const double affordable =
+      total * kMostGrowth * (is_compressed ? kMostGrowth : 1) / static_cast<double>(row_size_);
+  return std::max(static_cast<size_t>(std::min(likely, affordable)), rows + rows / 2);
+}
+
 void Batcher::add_part(bool is_last, Pipeline& pipeline) {
-  unstarted_.push_back(&job_->add_part(std::exchange(pieces_, {}), is_last));
+  job_bytes_ += bytes_;
+  if (const size_t rows = job_->rows() + rows_; rows > capacity_)
+    capacity_ = is_last ? rows : std::min(estimate_rows(rows), job_->rows() + job_->lacking_rows());
+  BatchJob::Part* part = &job_->add_part(std::exchange(pieces_, {}), capacity_, is_last);
   pipeline.hold(std::exchange(bytes_, 0) + std::exchange(rows_, 0) * row_size_);
-  if (!is_sized_ && !is_last) return;
-  if (!is_sized_) job_->set_capacity(job_->rows());
-  for (BatchJob::Part* part : unstarted_)
-    pipeline.start([job = job_, part](Engine& engine) { job->decode(*part, engine); });
-  unstarted_.clear();
+  pipeline.start([job = job_, part](Engine& engine) { job->decode(*part, engine); });
   if (!is_last) return;
   pipeline.close();
   job_ = nullptr;
@@ -55,7 +71,7 @@ void Batcher::add_part(bool is_last, Pipeline& pipeline) {
 
 void Batcher::add(Piece& piece, Pipeline& pipeline) {
   (job_ != nullptr ? job_->empty_rows : empty_rows) += std::exchange(piece.empty_rows, 0);
-  if (job_ == nullptr) {
+  if (job_ == nullptr && batching_.size == Batching::Size::by_rows) {
     const uint64_t start = find_batch() ? bounds_.first_row(batch_) : UINT64_MAX;
     piece.drop(std::min<uint64_t>(piece.count, start - piece.row));
   }
@@ -67,7 +83,8 @@ void Batcher::add(Piece& piece, Pipeline& pipeline) {
   Piece taken = piece;
   taken.count = std::min(piece.count, lacking);
   // A window is too much for one task.
-  if (const size_t tasks = taken.bytes() / task_bytes; tasks >= 2)
+  const size_t tasks = taken.bytes() / task_bytes;
+  if (tasks >= 2 && batching_.size != Batching::Size::by_piece)
     taken.count = std::max<size_t>(taken.count / tasks, 1);
   piece.drop(taken.count);
   rows_ += taken.count;
@@ -77,6 +94,11 @@ void Batcher::add(Piece& piece, Pipeline& pipeline) {
   // Small files go many to a task, but the end of a chunk must not wait until it has left the
   // cache.
   if (is_last || bytes_ >= task_bytes / 16) add_part(is_last, pipeline);
+}
+
+// A bad record is reported before a failure that comes after it.
+void Batcher::cut_short(Pipeline& pipeline) {
+  if (is_whole() && job_ != nullptr) add_part(true, pipeline);
 }
 
 void Batcher::finish(Pipeline& pipeline) {

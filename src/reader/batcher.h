@@ -11,25 +11,37 @@ namespace rowcast {
 
 class Batcher : public JobMaker {
  public:
-  Batcher(FileSet& files, const BatchBounds& bounds, const WantedBatches& wanted,
-          bool drop_remainder)
-      : files_(files), bounds_(bounds), wanted_(wanted), drop_remainder_(drop_remainder) {}
+  Batcher(FileSet& files, const Batching& batching, const BatchBounds& bounds,
+          const WantedBatches& wanted, bool drop_remainder)
+      : files_(files),
+        batching_(batching),
+        bounds_(bounds),
+        wanted_(wanted),
+        drop_remainder_(drop_remainder) {}
 
   void add(Piece& piece, Pipeline& pipeline) override;
   void finish(Pipeline& pipeline) override;
+  void cut_short(Pipeline& pipeline) override;
+  [[nodiscard]] bool is_done() const override {
+    return is_whole() && job_ != nullptr && job_->has_failed();
+  }
 
   /// Batches before this one that are not begun yet are passed over. Any thread may set it.
   std::atomic<uint64_t> least = 0;
   uint64_t empty_rows = 0;  ///< Dropped since the last job began.
 
  private:
+  [[nodiscard]] bool is_whole() const { return batching_.size == Batching::Size::whole; }
   /// Moves on to the next wanted batch, if there is one.
   bool find_batch();
   /// `piece` starts the batch.
   void open_job(const Piece& piece, Pipeline& pipeline);
   void add_part(bool is_last, Pipeline& pipeline);
+  /// The rows to make room for, in a job that has `rows` and does not know how many will come.
+  [[nodiscard]] size_t estimate_rows(size_t rows) const;
 
   FileSet& files_;
+  const Batching& batching_;
   const BatchBounds bounds_;
   const WantedBatches wanted_;
   const bool drop_remainder_;
@@ -38,8 +50,8 @@ class Batcher : public JobMaker {
 
   uint64_t batch_ = 0;  ///< The first that no job has.
   BatchJob* job_ = nullptr;
-  bool is_sized_ = false;
-  std::vector<BatchJob::Part*> unstarted_;
+  size_t capacity_ = 0;
+  uint64_t job_bytes_ = 0;
   // For the job's next part.
   std::vector<Piece> pieces_;
   size_t rows_ = 0;

@@ -31,8 +31,8 @@ void Epochs::follow(const Pass& pass) {
   recent_.push_back(place_.position);
 }
 
-std::optional<Batch> Epochs::next(Pass& pass) {
-  std::optional<Batch> batch = pass.next();
+std::optional<ColumnBatch> Epochs::next(Pass& pass) {
+  std::optional<ColumnBatch> batch = pass.next();
   follow(pass);
   return batch;
 }

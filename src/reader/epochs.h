@@ -24,7 +24,7 @@ class Epochs {
   /// place moves on to it, or to the next epoch if it has ended.
   void follow(const Pass& pass);
   /// The pass's next batch, followed at once.
-  std::optional<Batch> next(Pass& pass);
+  std::optional<ColumnBatch> next(Pass& pass);
 
   void set_epoch(uint64_t epoch);
   [[nodiscard]] const ErrorReport& errors() const { return errors_; }

@@ -55,7 +55,7 @@ class NumberedBatches {
   /// would have held, unless the files cannot be opened. `name` tells apart the sets of files that
   /// are read at once.
   struct Result {
-    std::optional<Batch> batch;
+    std::optional<ColumnBatch> batch;
     Outputs outputs;
   };
   Result read(std::string_view name, const std::function<std::shared_ptr<SharedPlanner>()>& open,

@@ -10,6 +10,8 @@ namespace rowcast {
 namespace {
 
 constexpr size_t kInflatedAhead = size_t{48} << 20;
+// For a caller that waits for all of the rows.
+constexpr size_t kInflatedFarAhead = size_t{512} << 20;
 
 std::unique_ptr<PieceSource> source_for(const PassSetup& setup, const PassPosition& start,
                                         const WantedBatches& wanted,
@@ -20,8 +22,9 @@ std::unique_ptr<PieceSource> source_for(const PassSetup& setup, const PassPositi
   const uint64_t row = is_known
                            ? start.batch * setup.options.batch_size
                            : setup.failed_batches * setup.options.batch_size - setup.rows_before;
-  auto stream = std::make_unique<StreamedPieces>(*setup.files, setup.versions, start.stream, row,
-                                                 kInflatedAhead);
+  auto stream = std::make_unique<StreamedPieces>(
+      *setup.files, setup.versions, start.stream, row,
+      setup.batching.size == Batching::Size::by_rows ? kInflatedAhead : kInflatedFarAhead);
   stream->abandon_on_failure(abandoned);
   return stream;
 }
@@ -33,7 +36,7 @@ struct Pass::Running {
           const std::set<size_t>& abandoned)
       : wanted(batches),
         source(source_for(setup, start, wanted, abandoned)),
-        batcher(*setup.files,
+        batcher(*setup.files, setup.batching,
                 setup.order ? setup.order->bounds() : BatchBounds{setup.options.batch_size}, wanted,
                 setup.options.drop_remainder),
         pipeline(*source, batcher, setup.files->options().threads) {}
@@ -124,7 +127,7 @@ bool Pass::has_batch_ready() {
   return job_ && job_->has_more();
 }
 
-std::optional<Batch> Pass::next(uint64_t least) {
+std::optional<ColumnBatch> Pass::next(uint64_t least) {
   while (!ended_) {
     if (!job_ || !job_->has_more()) {
       wait_for_job(least);

@@ -25,6 +25,7 @@ struct PassSetup {
   uint64_t failed_batches = 0;  ///< Their numbers were used up, and their rows were not.
   Turn turn;
   bool has_positions = false;
+  Batching batching;
 };
 
 class Pass {
@@ -36,7 +37,7 @@ class Pass {
 
   /// The next batch numbered `least` or more, or nothing at the end. A DecodeError for a record
   /// uses up its batch, and the pass can go on. After any other exception it tries again.
-  std::optional<Batch> next(uint64_t least = 0);
+  std::optional<ColumnBatch> next(uint64_t least = 0);
 
   /// After `next` has thrown for this batch: lets the pass go on with the one after it. A stream
   /// takes the file that failed to end there.

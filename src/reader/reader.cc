@@ -27,9 +27,9 @@ Reader::Reader(const Mix& mix, const Schema& schema, const ReadOptions& options)
 
 std::optional<Batch> Reader::next() {
   if (!state_->pass) state_->pass = state_->epochs.begin();
-  std::optional<Batch> batch = state_->epochs.next(*state_->pass);
-  if (!batch) state_->pass = nullptr;
-  return batch;
+  if (const auto batch = state_->epochs.next(*state_->pass)) return to_batch(*batch);
+  state_->pass = nullptr;
+  return std::nullopt;
 }
 
 uint64_t Reader::num_batches() { return state_->epochs.planner().num_batches(); }

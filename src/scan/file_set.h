@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "decode/batch_builder.h"
+#include "column/column.h"
 #include "detect/layout.h"
 #include "io/text_source.h"
 

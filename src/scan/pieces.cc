@@ -8,8 +8,9 @@
 
 namespace rowcast {
 
-void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_error,
-                   size_t first_row, Destination& to, const ReportOf& report_of) {
+void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_error, Destination& to,
+                   Inspector* inspector, const ReportOf& report_of) {
+  size_t first_row = to.first_row;
   // Few enough that even a huge batch is interrupted soon.
   constexpr size_t kStep = 4096;
   PooledVector<std::string_view> shuffled;
@@ -30,13 +31,15 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
         records = shuffled;
       }
       const size_t known = to.bad_rows.size();
-      engine.decode(plan, records, on_error, first_row, to);
+
       const auto place_of = [&](size_t row) {
         const size_t record = record_at(at + row - first_row);
         return RecordPosition{chunk.file(record).name, chunk.line_of(record)};
       };
-      const bool doubts_quotes = std::exchange(to.had_quotes, false) &&
-                                 !plan.schema->dialect.quote && !is_tensorflow(plan.grammar());
+      if (inspector != nullptr) inspector->position_of = place_of;
+      const bool had_quotes = engine.decode(plan, records, on_error, first_row, to, inspector);
+      const bool doubts_quotes =
+          had_quotes && !plan.schema->dialect.quote && !is_tensorflow(plan.grammar());
       for (size_t i = 0; doubts_quotes && i < records.size(); ++i) {
         const size_t record = record_at(at + i);
         const auto& lines = chunk.records.lines;
@@ -47,11 +50,6 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
         file.notices->post(file.index, file.name,
                            joined_rows_notice(place_of(first_row + i).line, records[i]));
         break;
-      }
-      for (Misfit& misfit : to.misfits) {
-        if (misfit.word.empty() || misfit.line != 0) continue;
-        misfit.path = place_of(misfit.row).path;
-        misfit.line = place_of(misfit.row).line;
       }
       for (const size_t row : std::span(to.bad_rows).subspan(known)) {
         add_error(report_of(row), explain(plan, records[row - first_row], place_of(row)));

@@ -52,13 +52,14 @@ bool Pipeline::has_finished_job() const { return closed_jobs() != 0 && jobs_[0]-
 void Pipeline::advance() {
   try {
     while (!ended_ && has_room()) {
-      if (!piece_) piece_ = source_.take(executor_);
-      if (piece_) {
+      const bool is_done = maker_.is_done();
+      if (!piece_ && !is_done) piece_ = source_.take(executor_);
+      if (piece_ && !is_done) {
         maker_.add(*piece_, *this);
         if (piece_->count == 0) piece_.reset();
         continue;
       }
-      if (!source_.ended()) break;
+      if (!is_done && !source_.ended()) break;
       maker_.finish(*this);
       ended_ = true;
     }
@@ -66,6 +67,7 @@ void Pipeline::advance() {
   } catch (...) {
     failure_ = std::current_exception();
     ended_ = true;
+    maker_.cut_short(*this);
   }
 }
 

@@ -47,6 +47,10 @@ class JobMaker {
   virtual void add(Piece& piece, Pipeline& pipeline) = 0;
   /// After the last piece.
   virtual void finish(Pipeline& pipeline) = 0;
+  /// In place of `finish`, if the source has failed. A job that it closes comes before the failure.
+  virtual void cut_short(Pipeline& /*pipeline*/) {}
+  /// Whether it has no use for more pieces.
+  [[nodiscard]] virtual bool is_done() const { return false; }
 };
 
 class Pipeline {

@@ -210,13 +210,35 @@ Tables read_vocabularies(const Json& json, Field& field) {
   return tables;
 }
 
+void read_option(Members& members, const KindOption& option, Field& field, Tables& tables) {
+  const char* const key = option.key;
+  const auto load = [&]<class Member>(Member member) {
+    if constexpr (std::is_same_v<Member, KindOption::Vocabularies>) {
+      members.with(key, [&](const Json& json) { tables = read_vocabularies(json, field); });
+    } else if constexpr (std::is_same_v<Member, Field::TimeUnit Field::*>) {
+      members.choose(key, kUnits, field.*member);
+    } else if constexpr (std::is_same_v<Member, std::vector<Value> Field::*>) {
+      members.with(key, [&](const Json& json) { field.*member = read_values(json, field.dtype); });
+    } else if constexpr (std::is_same_v<Member, std::vector<uint64_t> Field::*>) {
+      members.with(key, [&](const Json& json) {
+        json.is_array() ? read(json, field.*member) : read(json, (field.*member).emplace_back());
+      });
+    } else if (option.stored == KindOption::Stored::required) {
+      members.need(key, field.*member);
+    } else {
+      members.take(key, field.*member);
+    }
+  };
+  std::visit(load, option.member);
+}
+
 void read_field_options(Members& members, Field& field, Tables& tables) {
   std::array<std::string_view, kKinds.size()> kinds;
-  std::ranges::transform(kKinds, kinds.begin(), &KindTraits::name);
+  std::ranges::transform(kKinds, kinds.begin(), &FieldKind::name);
   if (!members.choose("type", kinds, field.kind)) throw std::invalid_argument("type is missing");
   members.need("columns", field.columns);
-  field.dtype = traits_of(field).usual_dtype;
-  if (traits_of(field).chooses_dtype)
+  field.dtype = kind_of(field).usual_dtype;
+  if (kind_of(field).chooses_dtype)
     members.with("dtype", [&](const Json& json) { read(json, field.dtype); });
   members.with("default", [&](const Json& json) {
     if (json.is_array()) {
@@ -225,27 +247,9 @@ void read_field_options(Members& members, Field& field, Tables& tables) {
       field.default_value = read_value(json, field.dtype);
     }
   });
-  if (field.kind == Kind::number) members.take("base", field.base);
-  if (field.kind == Kind::time) {
-    members.take("format", field.format);
-    members.choose("unit", kUnits, field.unit);
-  }
-  if (field.kind == Kind::lookup) {
-    members.need("words", field.vocabulary);
-    members.with("values",
-                 [&](const Json& json) { field.values = read_values(json, field.dtype); });
-  }
+  for (const KindOption& option : kind_of(field).options)
+    read_option(members, option, field, tables);
   members.take("na", field.na);
-  if (field.kind == Kind::digits) members.need("width", field.digits);
-  if (field.kind == Kind::hash) {
-    members.with("buckets", [&](const Json& json) {
-      json.is_array() ? read(json, field.buckets) : read(json, field.buckets.emplace_back());
-    });
-  }
-  if (field.kind == Kind::vocab) {
-    members.with("vocabulary", [&](const Json& json) { tables = read_vocabularies(json, field); });
-    members.take("oov_buckets", field.oov_buckets);
-  }
   members.with("list", [&](const Json& json) {
     Members options(json);
     ListOptions list;

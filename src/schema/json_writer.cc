@@ -29,6 +29,11 @@ Json write(const std::vector<T>& values) {
   return list;
 }
 
+Json write(Field::TimeUnit unit) { return kUnits.at(static_cast<size_t>(unit)); }
+Json write(const std::vector<uint64_t>& counts) {
+  return counts.size() == 1 ? Json(counts[0]) : Json(counts);
+}
+
 Json write_columns(const Columns& columns) {
   if (const auto* one = std::get_if<Column>(&columns)) return write(*one);
   if (const auto* slice = std::get_if<Slice>(&columns)) {
@@ -72,31 +77,25 @@ void append_words(std::string& text, const WordTable& table) {
 
 Json write_field(const Field& field, const Tables& tables) {
   Json json = {{"name", field.name},
-               {"type", traits_of(field).name},
+               {"type", kind_of(field).name},
                {"columns", write_columns(field.columns)}};
-  if (traits_of(field).chooses_dtype) json["dtype"] = name_of(field.dtype);
+  if (kind_of(field).chooses_dtype) json["dtype"] = name_of(field.dtype);
   if (field.default_value) json["default"] = write(*field.default_value);
   if (!field.defaults.empty()) json["default"] = write(field.defaults);
-  if (field.base != 10) json["base"] = field.base;
+  for (const KindOption& option : kind_of(field).options) {
+    const auto store = [&]<class Member>(Member member) {
+      if constexpr (std::is_same_v<Member, KindOption::Vocabularies>) {
+        Json each = Json::array();
+        for (const WordTable::Shared& table : tables) each.push_back(write_words(*table));
+        json[option.key] = std::move(field.vocabularies.empty() ? each[0] : each);
+      } else if (option.stored != KindOption::Stored::if_changed ||
+                 field.*member != Field().*member) {
+        json[option.key] = write(field.*member);
+      }
+    };
+    std::visit(store, option.member);
+  }
   if (field.na) json["na"] = write(*field.na);
-  if (field.kind == Kind::digits) json["width"] = field.digits;
-  if (field.kind == Kind::hash) {
-    json["buckets"] = field.buckets.size() == 1 ? write(field.buckets[0]) : write(field.buckets);
-  }
-  if (field.kind == Kind::vocab) {
-    json["oov_buckets"] = field.oov_buckets;
-    Json each = Json::array();
-    for (const WordTable::Shared& table : tables) each.push_back(write_words(*table));
-    json["vocabulary"] = std::move(field.vocabularies.empty() ? each[0] : each);
-  }
-  if (field.kind == Kind::time) {
-    if (!field.format.empty()) json["format"] = write(field.format);
-    json["unit"] = kUnits.at(static_cast<size_t>(field.unit));
-  }
-  if (field.kind == Kind::lookup) {
-    json["words"] = write(field.vocabulary);
-    json["values"] = write(field.values);
-  }
   if (field.list) {
     Json& list = json["list"] = {
         {"separator", field.list->has_separator ? write(field.list->separator) : Json()}};

@@ -1,70 +1,72 @@
-// What sets the kinds of field apart: a row for each.
+// The kinds of field. Each is one file in decode/fields/, and one entry of kKinds.
 #pragma once
 
 #include <array>
-#include <optional>
+#include <span>
+#include <string>
 #include <string_view>
+#include <variant>
 
 #include "rowcast/schema.h"
 
 namespace rowcast {
 
-struct KindTraits {
-  enum class Cells : uint8_t {
+struct Cells;
+struct Conversion;
+struct Problem;
+
+/// An option that only one kind has, as a schema's JSON stores it.
+struct KindOption {
+  enum class Stored : uint8_t { always, if_changed, required };
+  /// Stands for a Vocab's words, which SchemaData::tables holds.
+  struct Vocabularies {};
+
+  const char* key;
+  std::variant<uint32_t Field::*, std::string Field::*, Field::TimeUnit Field::*,
+               std::vector<uint64_t> Field::*, std::vector<std::string> Field::*,
+               std::vector<Value> Field::*, Vocabularies>
+      member;
+  Stored stored = Stored::always;
+};
+
+struct FieldKind {
+  enum class Holds : uint8_t {
     numbers,  ///< A word above them is a header.
     times,
     words,  ///< Spaces around them count.
   };
 
   std::string_view name;  ///< In JSON.
-  Cells cells;
+  Holds holds;
   DType usual_dtype;
   bool chooses_dtype = false;
   bool takes_default = false;
   bool fits_in_list = true;
   bool merges = false;  ///< Many fields of one column may be converted as one.
+  std::span<const KindOption> options;
+  /// Throws for a bad option. `columns` is how many the field lists, or 0 for a slice.
+  void (*validate)(const Field& field, size_t columns) = nullptr;
+  /// Writes a value for each cell, and lists the cells that have none in `failed`.
+  void (*convert)(const Cells& cells, const Conversion& conversion, char* out) = nullptr;
+  /// Says why a cell failed.
+  Problem (*explain)(std::string_view cell, const Conversion& conversion) = nullptr;
 };
 
-inline constexpr std::array<KindTraits, 7> kKinds = {{
-    {.name = "number",
-     .cells = KindTraits::Cells::numbers,
-     .usual_dtype = DType::float32,
-     .chooses_dtype = true,
-     .takes_default = true,
-     .merges = true},
-    {.name = "digits",
-     .cells = KindTraits::Cells::numbers,
-     .usual_dtype = DType::float32,
-     .chooses_dtype = true,
-     .fits_in_list = false},
-    {.name = "text",
-     .cells = KindTraits::Cells::words,
-     .usual_dtype = DType::text,
-     .chooses_dtype = true},
-    {.name = "hash",
-     .cells = KindTraits::Cells::words,
-     .usual_dtype = DType::int64,
-     .merges = true},
-    {.name = "vocab", .cells = KindTraits::Cells::words, .usual_dtype = DType::int64},
-    {.name = "time",
-     .cells = KindTraits::Cells::times,
-     .usual_dtype = DType::int64,
-     .takes_default = true},
-    {.name = "lookup",
-     .cells = KindTraits::Cells::words,
-     .usual_dtype = DType::int64,
-     .chooses_dtype = true,
-     .takes_default = true},
-}};
+extern const FieldKind kNumberKind, kDigitsKind, kTextKind, kHashKind, kVocabKind, kTimeKind,
+    kLookupKind;
 
-inline const KindTraits& traits_of(const Field& field) {
-  return kKinds.at(static_cast<size_t>(field.kind));
+/// In the order of Field::Kind.
+inline constexpr std::array kKinds = {&kNumberKind, &kDigitsKind, &kTextKind,  &kHashKind,
+                                      &kVocabKind,  &kTimeKind,   &kLookupKind};
+
+inline const FieldKind& kind_of(const Field& field) {
+  return *kKinds.at(static_cast<size_t>(field.kind));
 }
 inline bool holds_words(const Field& field) {
-  return traits_of(field).cells == KindTraits::Cells::words;
+  return kind_of(field).holds == FieldKind::Holds::words;
 }
 inline bool holds_numbers(const Field& field) {
-  return traits_of(field).cells == KindTraits::Cells::numbers;
+  return kind_of(field).holds == FieldKind::Holds::numbers;
 }
 
 }  // namespace rowcast

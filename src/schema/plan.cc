@@ -49,7 +49,7 @@ void add_column(Group& group, uint32_t position) {
 
 std::optional<uint64_t> fill_of(const Field& field) {
   if (!field.defaults.empty()) return bits_of(field.defaults[0], field.dtype);
-  if (!traits_of(field).takes_default || !field.default_value) return std::nullopt;
+  if (!kind_of(field).takes_default || !field.default_value) return std::nullopt;
   return bits_of(*field.default_value, field.dtype);
 }
 
@@ -76,6 +76,7 @@ Group group_of(const Plan& plan, const std::vector<uint32_t>& members) {
   for (const uint32_t member : members) {
     for (const uint32_t position : plan.positions[member]) add_column(group, position);
   }
+  if (field.list) group.lists.push_back(&*field.list);
   if (field.list && !is_string(field.dtype)) {
     const Value usual = int64_t{field.kind == Kind::hash || field.kind == Kind::vocab ? -1 : 0};
     group.pad = bits_of(field.list->pad.value_or(usual), field.dtype).value_or(0);
@@ -93,9 +94,9 @@ std::vector<Group> make_groups(const Plan& plan) {
                  std::vector<uint64_t>, uint32_t, Treatment>;
   std::map<Likeness, std::vector<uint32_t>> alike;
   std::vector<Group> groups;
-  for (uint32_t i = 0; i < plan.outputs.size(); ++i) {
+  for (uint32_t i = 0; i < plan.positions.size(); ++i) {
     const Field& field = plan.schema->fields[i];
-    if (traits_of(field).merges && !field.list && plan.positions[i].size() == 1) {
+    if (kind_of(field).merges && !field.list && plan.positions[i].size() == 1) {
       alike[{field.kind, field.dtype, fill_of(field), field.na, field.buckets, field.base,
              plan.schema->treatment(i)}]
           .push_back(i);
@@ -176,30 +177,29 @@ Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
       shape(std::move(record_shape)),
       serial(++plans_made),
       positions(bind_columns(*schema, shape.width, shape.names)) {
-  outputs.reserve(positions.size());
+  std::vector<Output> made;
+  made.reserve(positions.size());
   for (size_t i = 0; i < positions.size(); ++i) {
-    outputs.push_back(output_of(schema->fields[i], positions[i].size()));
+    made.push_back(output_of(schema->fields[i], positions[i].size()));
     cells_taken += positions[i].size();
     if (schema->fields[i].kind == Kind::number && schema->fields[i].base == 10 &&
         !schema->fields[i].list)
       numbers.insert(numbers.end(), positions[i].begin(), positions[i].end());
-    has_utf8_text |= outputs[i].dtype == DType::text;
+    has_utf8_text |= made[i].dtype == DType::text;
   }
+  outputs = std::make_shared<const std::vector<Output>>(std::move(made));
   groups = make_groups(*this);
-  has_merged_groups = groups.size() < outputs.size();
+  has_merged_groups = groups.size() < positions.size();
   choose_digit_run(*this);
   choose_nestings(*this);
   if (format() == Format::jsonl) keys.emplace(shape.names);
 }
 
-size_t row_elements(const Output& output) {
-  size_t count = 1;
-  for (const size_t dim : output.dims) count *= dim;
-  return count;
-}
-
-size_t row_bytes(const Output& output) {
-  return row_elements(output) * (output.ragged ? sizeof(int64_t) : size_of(output.dtype));
+Outputs outputs_of(const Plan& plan, OnError on_error) {
+  if (on_error != OnError::mask) return plan.outputs;
+  std::vector<Output> outputs = *plan.outputs;
+  outputs.push_back({std::string(kValidName), DType::boolean});
+  return std::make_shared<const std::vector<Output>>(std::move(outputs));
 }
 
 }  // namespace rowcast

@@ -7,7 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "rowcast/batch.h"
+#include "column/column.h"
+#include "rowcast/error.h"
 #include "schema/binding.h"
 #include "schema/json_keys.h"
 
@@ -33,17 +34,14 @@ struct Group {
   std::span<const std::shared_ptr<const WordTable>> vocabularies;  ///< One, or one for each column.
   std::vector<uint64_t>
       fills;  ///< The default of each column, if they differ. `fill` is the first.
-  std::vector<uint64_t> values;  ///< A lookup's, as elements.
+  std::vector<uint64_t> values;           ///< A lookup's, as elements.
+  std::vector<const ListOptions*> lists;  ///< From the outermost.
   Treatment treatment;
   bool widens = false;  ///< A cell that its type does not hold is a misfit, and no error.
 
   /// For Pairs, whose own field converts the keys.
   struct Values;
   std::shared_ptr<const Values> pair_values;
-
-  [[nodiscard]] const WordTable& vocabulary(size_t column) const {
-    return *vocabularies[vocabularies.size() > 1 ? column : 0];
-  }
 };
 
 struct Group::Values {
@@ -62,7 +60,7 @@ struct Plan {
   RecordShape shape;
   uint64_t serial;  ///< Tells plans apart, as an address that is used again would not.
   std::vector<ColumnNumbers> positions;  ///< For each field.
-  std::vector<Output> outputs;           ///< For each field.
+  Outputs outputs;                       ///< For each field.
   std::vector<Group> groups;
   /// The group to try as a run of one-digit cells, which needs no index.
   std::optional<size_t> digit_run;
@@ -87,10 +85,7 @@ struct Plan {
   }
 };
 
-/// Elements in one row of an output. If it is ragged, lists.
-size_t row_elements(const Output& output);
-
-/// Bytes that one row takes while it is decoded. A ragged row is its counts of items.
-size_t row_bytes(const Output& output);
+/// The plan's outputs, then "valid" under OnError::mask.
+Outputs outputs_of(const Plan& plan, OnError on_error);
 
 }  // namespace rowcast

@@ -103,15 +103,6 @@ void normalize(std::vector<Value>& values, DType dtype, std::string_view option)
   }
 }
 
-void validate_format(std::string_view format) {
-  for (size_t at = 0; (at = format.find('%', at)) != std::string_view::npos; at += 2) {
-    require(at + 1 < format.size() &&
-                std::string_view("YymdHMSfz%").find(format[at + 1]) != std::string_view::npos,
-            "format has ", shown(format.substr(at, 2)),
-            "; it may have %Y %y %m %d %H %M %S %f %z and %%");
-  }
-}
-
 void validate_pairs(const Field& field, const ListOptions& list, const PairOptions& pairs) {
   const bool has_integers =
       field.kind == Kind::number && !is_float(field.dtype) && field.dtype != DType::boolean;
@@ -129,7 +120,7 @@ void validate_pairs(const Field& field, const ListOptions& list, const PairOptio
 }
 
 void validate_list(Field& field, ListOptions& list, const Dialect& dialect) {
-  require(traits_of(field).fits_in_list, "a List holds Number, Hash, Vocab or Text, not Digits");
+  require(kind_of(field).fits_in_list, "a List holds Number, Hash, Vocab or Text, not Digits");
   require(field.defaults.empty(), "a List takes one default");
   require(list.length || !list.keep_last, "keep needs length");
   require(static_cast<unsigned char>(list.separator) < 0x80 && !is_line_end(list.separator),
@@ -148,7 +139,7 @@ void validate_list(Field& field, ListOptions& list, const Dialect& dialect) {
 // Returns how many columns the field lists.
 size_t validate_field(Field& field, const SchemaData& schema) {
   const size_t count = validate_columns(field.columns);
-  const KindTraits& traits = traits_of(field);
+  const FieldKind& traits = kind_of(field);
   if (!traits.chooses_dtype) field.dtype = traits.usual_dtype;
   require(is_string(field.dtype) == (field.kind == Kind::text), "dtype ", name_of(field.dtype),
           field.kind == Kind::text ? " is not str or bytes" : " is not a number type");
@@ -159,32 +150,16 @@ size_t validate_field(Field& field, const SchemaData& schema) {
           "only a Number takes base, or a default for each column");
   require(field.defaults.empty() || !field.default_value,
           "set default_value or defaults, not both");
-  require(field.base == 10 ||
-              (field.base == 16 && !is_float(field.dtype) && field.dtype != DType::boolean),
-          "base must be 10, or 16 with an integer dtype such as \"int64\"");
   require(field.vocabularies.empty() || (field.kind == Kind::vocab && field.vocabulary.empty()),
           "only a Vocab takes a vocabulary for each column, in place of one for all");
   for (const size_t given : {field.defaults.size(), field.vocabularies.size()})
     require(given == 0 || count == 0 || given == count, "it has ", given,
             " defaults or vocabularies for ", counted(count, "column"));
-  require(field.kind != Kind::lookup || field.values.size() == field.vocabulary.size(),
-          "each word needs one value");
   normalize(field.defaults, field.dtype, "default");
   normalize(field.values, field.dtype, "a value");
-  validate_format(field.format);
+
   normalize(field.default_value, field.dtype, "default");
-  if (field.kind == Kind::digits) {
-    require(std::holds_alternative<Column>(field.columns), "Digits takes one column");
-    require(field.digits >= 1 && field.digits <= kMostColumns, "width must be from 1 to 1,000,000");
-  }
-  if (field.kind == Kind::hash) {
-    const size_t given = field.buckets.size();
-    require(given == 1 || (given > 1 && (count == 0 || given == count)),
-            "buckets must be one number, or one for each column");
-    for (const uint64_t buckets : field.buckets) {
-      require(buckets >= 1 && buckets <= INT64_MAX, "buckets must be from 1 to 2**63 - 1");
-    }
-  }
+  if (traits.validate != nullptr) traits.validate(field, count);
   if (field.list) validate_list(field, *field.list, schema.dialect);
   return count;
 }
@@ -221,14 +196,21 @@ void adapt_to_table(SchemaData& schema) {
   schema.treatments.resize(schema.fields.size());
   for (size_t i = 0; i < schema.fields.size(); ++i) {
     Field& field = schema.fields[i];
-    schema.treatments[i].makes_views = field.kind == Kind::text;
+    schema.treatments[i].has_nulls =
+        field.kind == Kind::text && (!field.list || field.list->length);
     const auto* fill = field.default_value ? std::get_if<double>(&*field.default_value) : nullptr;
     const bool is_filled =
         !field.defaults.empty() || (field.default_value && (fill == nullptr || !std::isnan(*fill)));
-    if (!traits_of(field).takes_default || holds_words(field) || field.list || is_filled) continue;
-    schema.treatments[i].lists_nulls = true;
+    if (!kind_of(field).takes_default || holds_words(field) || field.list || is_filled) continue;
+    schema.treatments[i].has_nulls = true;
     if (!field.default_value) field.default_value = int64_t{0};
   }
+}
+
+Schema for_table(const Schema& schema) {
+  SchemaData data = *SchemaData::of(schema);
+  adapt_to_table(data);
+  return SchemaData::make(std::move(data));
 }
 
 size_t find_field(const SchemaData& schema, std::string_view name) {

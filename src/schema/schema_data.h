@@ -28,6 +28,8 @@ inline const PairOptions* pairs_of(const Field& field) {
   return field.list && field.list->pairs ? &*field.list->pairs : nullptr;
 }
 
+inline bool is_ragged(const Field& field) { return field.list && !field.list->length; }
+
 /// In a format whose records name their own columns: what the sample behind a schema may have
 /// missed.
 enum class Unsampled : uint8_t { nothing, kinds, kinds_and_columns };
@@ -65,8 +67,7 @@ struct Treatment {
   bool is_fixed = false;
   /// It is text only because it has shown nothing but words such as "NA". Any other is a misfit.
   bool is_undecided = false;
-  bool lists_nulls = false;  ///< In Destination::nulls.
-  bool makes_views = false;  ///< Its text is a TextView, and no string_view.
+  bool has_nulls = false;  ///< A missing value is null, as in a table.
 
   auto operator<=>(const Treatment&) const = default;
 };
@@ -113,9 +114,9 @@ Tables large_tables(const SchemaData& schema);
 /// Of its whole JSON. States store it.
 uint64_t fingerprint_of(const SchemaData& schema);
 
-/// Text becomes views. A missing Number or Time is a null, unless its field has a default other
-/// than NaN.
+/// A missing Number, Time or Text is null, unless its field has a default other than NaN.
 void adapt_to_table(SchemaData& schema);
+Schema for_table(const Schema& schema);
 
 /// The position of a field in its schema. Throws if there is none of that name.
 size_t find_field(const SchemaData& schema, std::string_view name);

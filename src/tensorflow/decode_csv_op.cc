@@ -69,18 +69,15 @@ class DecodeCsvKernel : public Kernel {
     for (int i = 1; i < call.inputs(); ++i) defaults.push_back(default_of(call.input(i), i - 1));
     const std::shared_ptr<const Compiled> compiled = compiled_for(std::move(defaults));
     const Tensor records = call.input(0);
-    const Batch batch =
-        decode_batch(compiled->plan, compiled->outputs, records.strings(), OnError::raise, nullptr);
+    const ColumnBatch batch = compiled->decoder.decode(records.strings(), nullptr);
     const std::vector<int64_t> shape = records.shape();
-    for (size_t i = 0; i < batch.arrays.size(); ++i)
-      call.add(batch.arrays[i], compiled->defaults[i].dtype, shape);
+    for (const ColumnData& column : batch.columns) call.add(column, shape);
   }
 
  private:
   struct Compiled {
     std::vector<Default> defaults;
-    Plan plan;
-    Outputs outputs;
+    LineDecoder decoder;
   };
 
   // Defaults are inputs, but seldom differ from one call to the next.
@@ -102,11 +99,8 @@ class DecodeCsvKernel : public Kernel {
       if (bytes) field.default_value = value_of(dtype, *bytes);
       if (!na_value_.empty()) field.na = {na_value_};
     }
-    const auto schema = SchemaData::of(SchemaData::make(std::move(data)));
-    Plan plan(schema, shape_of_lines(*schema));
-    Outputs outputs = outputs_of(plan, OnError::raise);
     return last_ = std::make_shared<const Compiled>(
-               Compiled{std::move(defaults), std::move(plan), std::move(outputs)});
+               Compiled{std::move(defaults), {SchemaData::make(std::move(data)), OnError::raise}});
   }
 
   std::string na_value_;

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "decode/errors/explain.h"
-#include "rowcast/decode.h"
+#include "decode/lines.h"
 #include "tensorflow/op.h"
 
 namespace rowcast::tensorflow {
@@ -46,7 +46,7 @@ class DecodeKernel : public Kernel {
   }
 
   OnError on_error_;
-  Decoder decoder_;
+  LineDecoder decoder_;
   std::mutex mutex_;
   ErrorReport unreported_;
   Clock::time_point next_warning_;

@@ -2,8 +2,6 @@
 
 #include <stdexcept>
 
-#include "decode/lines.h"
-
 namespace rowcast {
 namespace {
 
@@ -29,9 +27,7 @@ Plan plan_of(int64_t features, bool packed) {
 }  // namespace
 
 FeatureExtractor::FeatureExtractor(int64_t features)
-    : delimited_(plan_of(features, false)),
-      packed_(plan_of(features, true)),
-      outputs_(outputs_of(delimited_, OnError::raise)) {}
+    : delimited_(plan_of(features, false)), packed_(plan_of(features, true)) {}
 
 // Packed lines have three cells, and more than a digit in the first.
 const Plan& FeatureExtractor::plan_for(std::string_view line) const {
@@ -42,9 +38,11 @@ const Plan& FeatureExtractor::plan_for(std::string_view line) const {
   return comma == std::string_view::npos ? packed_ : delimited_;
 }
 
-Batch FeatureExtractor::decode(std::span<const std::string_view> lines) const {
-  BatchBuilder builder(outputs_, OnError::raise, lines.size());
-  Destination to{.rows = builder.rows(), .batch_rows = lines.size()};
+ColumnBatch FeatureExtractor::decode(std::span<const std::string_view> lines) const {
+  BatchBuilder builder(delimited_.outputs, OnError::raise);
+  builder.reserve(lines.size());
+  Destination to = builder.destination(0);
+  to.batch_rows = lines.size();
   for (size_t first = 0, end = 0; first < lines.size(); first = end) {
     const Plan& plan = plan_for(lines[first]);
     for (end = first + 1; end < lines.size() && end - first < 64 && &plan_for(lines[end]) == &plan;)

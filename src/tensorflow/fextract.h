@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "decode/batch_builder.h"
+#include "decode/lines.h"
 
 namespace rowcast {
 
@@ -14,14 +14,13 @@ class FeatureExtractor {
   explicit FeatureExtractor(int64_t features);
 
   /// float32 feature [N, features], label [N, 1] and weight [N, 1]. Each line may have either form.
-  [[nodiscard]] Batch decode(std::span<const std::string_view> lines) const;
+  [[nodiscard]] ColumnBatch decode(std::span<const std::string_view> lines) const;
 
  private:
   [[nodiscard]] const Plan& plan_for(std::string_view line) const;
 
   Plan delimited_;
   Plan packed_;
-  Outputs outputs_;
 };
 
 }  // namespace rowcast

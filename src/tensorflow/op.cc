@@ -6,7 +6,7 @@
 #include "base/float_mode.h"
 #include "base/text.h"
 #include "schema/dtype.h"
-#include "schema/plan.h"
+#include "schema/schema_data.h"
 #include "tensorflow/tstring.h"
 
 namespace rowcast::tensorflow {
@@ -26,9 +26,7 @@ Code code_of(const std::exception& error) {
   return bad_input ? Code::invalid_argument : Code::internal;
 }
 
-bool is_one_number(const Output& output) {
-  return output.dims.empty() && !output.ragged && !is_string(output.dtype);
-}
+bool is_one_number(const ColumnData& column) { return column.children.empty() && !column.text; }
 
 // No exception may cross into TensorFlow.
 template <class Context, class Work>
@@ -154,63 +152,63 @@ TF_DataType Call::next_type(DType dtype) {
   return type;
 }
 
-void Call::add(const Array& array, DType dtype, std::span<const int64_t> shape) {
+void Call::add(const ColumnData& values, std::span<const int64_t> shape) {
+  const DType dtype = values.dtype;
   const TF_DataType type = next_type(dtype);
   const auto rank = static_cast<int>(shape.size());
   if (is_string(dtype)) {
     const Tensor tensor(api.AllocateOutput(context_, next_output_++, type, shape.data(), rank,
-                                           array.size * sizeof(TString), status_.get()));
+                                           values.length * sizeof(TString), status_.get()));
     status_.check();
-    const auto* text = static_cast<const std::string_view*>(array.data.get());
-    for (TString& string : tensor.values<TString>()) string.assign(*text++);
+    const Texts texts = values.texts();
+    for (size_t i = 0; TString& string : tensor.values<TString>()) string.assign(texts[i++]);
     return;
   }
   const auto release = [](void*, size_t, void* owner) {
     delete static_cast<std::shared_ptr<void>*>(owner);
   };
-  const Tensor tensor(api.NewTensor(type, shape.data(), rank, array.data.get(),
-                                    array.size * size_of(dtype), release,
-                                    new std::shared_ptr<void>(array.data)));
+  const Tensor tensor(api.NewTensor(type, shape.data(), rank, values.values.get(),
+                                    values.length * size_of(dtype), release,
+                                    new std::shared_ptr<void>(values.values)));
   api.SetOutput(context_, next_output_++, tensor.get(), status_.get());
   status_.check();
 }
 
-void Call::add_stacks(const Batch& batch) {
-  std::vector<std::pair<DType, std::vector<const Array*>>> stacks;
-  for (size_t i = 0; i < batch.arrays.size(); ++i) {
-    const Output& output = (*batch.outputs)[i];
-    if (!is_one_number(output)) continue;
+void Call::add_stacks(const ColumnBatch& batch) {
+  std::vector<std::pair<DType, std::vector<const char*>>> stacks;
+  for (const ColumnData& column : batch.columns) {
+    if (!is_one_number(column)) continue;
     const auto own = std::ranges::find_if(
-        stacks, [&](const auto& stack) { return stack.first == output.dtype; });
-    (own != stacks.end() ? *own : stacks.emplace_back(output.dtype, 0))
-        .second.push_back(&batch.arrays[i]);
+        stacks, [&](const auto& stack) { return stack.first == column.dtype; });
+    (own != stacks.end() ? *own : stacks.emplace_back(column.dtype, 0))
+        .second.push_back(column.values.get());
   }
   for (const auto& [dtype, arrays] : stacks) {
     const size_t bytes = batch.rows * size_of(dtype);
-    const auto memory = std::make_shared<Buffer>(arrays.size() * bytes);
+    const std::shared_ptr<char> memory = allocate_from_pool(arrays.size() * bytes);
     for (size_t i = 0; i < arrays.size(); ++i)
-      std::copy_n(static_cast<const char*>(arrays[i]->data.get()), bytes,
-                  memory->data() + i * bytes);
-    add({{memory, memory->data()}, arrays.size() * batch.rows}, dtype,
+      std::copy_n(arrays[i], bytes, memory.get() + i * bytes);
+    add({.dtype = dtype, .length = arrays.size() * batch.rows, .values = memory},
         std::array{std::ssize(arrays), static_cast<int64_t>(batch.rows)});
   }
 }
 
-void Call::add(const Batch& batch, bool stacked) {
+void Call::add_column(const ColumnData& column) {
+  std::vector<int64_t> shape = {static_cast<int64_t>(column.length)};
+  const ColumnData* level = &column;
+  for (; level->layout == ColumnData::Layout::fixed_list; level = level->children.data())
+    shape.push_back(level->width);
+  if (level->children.empty()) return add(*level, shape);
+  for (const ColumnData& child : column.children) add_column(child);
+  if (column.layout != ColumnData::Layout::list) return;
+  ++shape[0];
+  add({.dtype = DType::int64, .length = column.length + 1, .values = column.values}, shape);
+}
+
+void Call::add(const ColumnBatch& batch, bool stacked) {
   if (stacked) add_stacks(batch);
-  const auto rows = static_cast<int64_t>(batch.rows);
-  std::vector<int64_t> shape;
-  for (size_t i = 0; i < batch.arrays.size(); ++i) {
-    const Output& output = (*batch.outputs)[i];
-    if (stacked && is_one_number(output)) continue;
-    const Array& array = batch.arrays[i];
-    shape = {output.ragged ? static_cast<int64_t>(array.size) : rows};
-    if (!output.ragged) shape.insert(shape.end(), output.dims.begin(), output.dims.end());
-    if (output.index_dtype) add({array.indices, array.size}, *output.index_dtype, shape);
-    add(array, output.dtype, shape);
-    const size_t splits = batch.rows * row_elements(output) + 1;
-    if (output.ragged)
-      add({array.row_splits, splits}, DType::int64, shape = {static_cast<int64_t>(splits)});
+  for (const ColumnData& column : batch.columns) {
+    if (!stacked || !is_one_number(column)) add_column(column);
   }
 }
 

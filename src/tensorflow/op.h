@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rowcast/batch.h"
+#include "column/column.h"
 #include "rowcast/error.h"
 #include "tensorflow/c_api.h"
 
@@ -80,15 +80,16 @@ class Call {
   [[nodiscard]] Schema schema_with_words(std::string_view outline, int first) const;
 
   /// Numbers are not copied.
-  void add(const Array& array, DType dtype, std::span<const int64_t> shape);
+  void add(const ColumnData& values, std::span<const int64_t> shape);
   /// A ragged output is two: its values, then its row splits. A sparse one has its indices first.
   /// `stacked` first gives one tensor for each type, of the outputs that are one number to a row.
-  void add(const Batch& batch, bool stacked = false);
+  void add(const ColumnBatch& batch, bool stacked = false);
   void add(std::span<const int64_t> values);
 
  private:
   TF_DataType next_type(DType dtype);
-  void add_stacks(const Batch& batch);
+  void add_column(const ColumnData& column);
+  void add_stacks(const ColumnBatch& batch);
 
   TF_OpKernelContext* context_;
   Status status_;

@@ -145,7 +145,8 @@ class ReadKernel : public Kernel {
                                                      stream.text.line,
                                                      batch ? 1U : 0U};
     call.add(std::bit_cast<std::array<int64_t, kCursorSize>>(after));
-    call.add(batch ? *batch : BatchBuilder(outputs, options_.on_error, 0).finish(0), stacked_);
+    if (!batch) batch = BatchBuilder(outputs, options_.on_error).finish(0);
+    call.add(*batch, stacked_);
   }
 
  private:

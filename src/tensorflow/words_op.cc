@@ -14,7 +14,9 @@ class WordsKernel : public Kernel {
     const WordTable::Shared table = keys.size() == 1 ? WordTable::held(keys.strings()[0]) : nullptr;
     if (!table) throw std::invalid_argument("this process holds no such vocabulary");
     const std::string_view packed = table->packed();
-    call.add({{table, const_cast<char*>(packed.begin())}, packed.size()}, DType::uint8,
+    call.add({.dtype = DType::uint8,
+              .length = packed.size(),
+              .values = {table, const_cast<char*>(packed.begin())}},
              std::array{std::ssize(packed)});
   }
 };

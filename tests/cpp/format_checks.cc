@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "checks.h"
-#include "reader/table.h"
+#include "infer/table.h"
 #include "rowcast/decode.h"
 
 namespace rowcast::testing {
@@ -44,7 +44,7 @@ void check_inference(std::string_view text, std::optional<Format> format) {
     return outcome([&] {
       return concat(read_table({memory_input(std::string(text))}, nullptr, {{.format = format}},
                                options, remarks)
-                        ->length);
+                        .length);
     });
   };
   expect(rows(7) == rows(4096), "inference depends on the blocks", text);

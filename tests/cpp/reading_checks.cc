@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "checks.h"
+#include "infer/widening.h"
 #include "oracle.h"
 #include "reader/epochs.h"
 #include "reader/indexed_pieces.h"
@@ -49,9 +50,10 @@ struct RecordList : JobMaker {
 struct Delivered {
   void add(Epochs epochs, Turn turn = {}) {
     const auto pass = epochs.begin(turn);
-    while (const std::optional<Batch> batch = epochs.next(*pass)) {
-      for (size_t row = 0; row < batch->rows; ++row)
-        rows.push_back(concat(element_of(*batch, 0, row), element_of(*batch, 1, row)));
+    while (const std::optional<ColumnBatch> columns = epochs.next(*pass)) {
+      const Batch batch = to_batch(*columns);
+      for (size_t row = 0; row < batch.rows; ++row)
+        rows.push_back(concat(element_of(batch, 0, row), element_of(batch, 1, row)));
     }
     errors += epochs.errors().count;
     empty_rows += epochs.errors().empty_rows;
@@ -283,7 +285,7 @@ void check_state(std::string_view input) {
       epochs.load_state(state);
       const auto pass = epochs.begin();
       size_t rows = 0;
-      while (const std::optional<Batch> batch = epochs.next(*pass)) rows += batch->rows;
+      while (const std::optional<ColumnBatch> batch = epochs.next(*pass)) rows += batch->rows;
       expect(rows <= 5, "a state gave rows that are not there", state);
       return "";
     });

@@ -10,6 +10,7 @@
 #include "checks.h"
 #include "infer/profile.h"
 #include "infer/vocabulary.h"
+#include "infer/widening.h"
 #include "reader/epochs.h"
 #include "reader/whole.h"
 
@@ -48,9 +49,9 @@ class Reading : public ::testing::Test {
   static std::vector<Ids> batches(Epochs& epochs, size_t most = SIZE_MAX) {
     std::vector<Ids> found;
     const auto pass = epochs.begin();
-    while (const std::optional<Batch> batch =
+    while (const std::optional<ColumnBatch> batch =
                found.size() < most ? epochs.next(*pass) : std::nullopt) {
-      const auto ids = batch->values<int64_t>("id");
+      const auto ids = batch->columns[0].as<int64_t>();
       found.emplace_back(ids.begin(), ids.end());
     }
     return found;
@@ -120,9 +121,9 @@ TEST_F(Reading, TurnsAndJumpsGiveTheirOwnBatches) {
                                   {.batch_size = 7, .shuffle = true, .threads = 16}}) {
       Epochs epochs = epochs_of(inputs, options);
       const std::vector<Ids> expected = batches(epochs);
-      const auto ids = [](const std::optional<Batch>& batch) {
+      const auto ids = [](const std::optional<ColumnBatch>& batch) {
         if (!batch) return Ids();
-        const auto values = batch->values<int64_t>("id");
+        const auto values = batch->columns[0].as<int64_t>();
         return Ids(values.begin(), values.end());
       };
       const auto every_third = epochs.planner().pass_at({}, {2, 3});
@@ -194,7 +195,7 @@ TEST_F(Reading, WholeFilesInParallel) {
   for (const bool with_foreign : {false, true}) {
     if (with_foreign) inputs[3] = object_input(rows(300, 500));
     Remarks remarks;
-    const Batch batch = read_whole(inputs, schema, options, remarks);
+    const Batch batch = to_batch(read_whole(inputs, schema, options, remarks));
     EXPECT_TRUE(std::ranges::equal(batch.values<int64_t>("id"), counting(601)));
     EXPECT_EQ(batch.values<std::string_view>("text")[595], "a\n1,b\n");
     EXPECT_EQ(read_inferring(inputs, {{.header = false}}, options, remarks).rows, 601);

@@ -175,8 +175,12 @@ TEST(Records, LosslessKernelsAgreeWithThePlainPath) {
         char* row = reinterpret_cast<char*>(&value);
         Destination to{.rows = {&row, 1}};
         const std::string_view record = cell;
-        decode_lines(plan, {&record, 1}, OnError::mask, 0, to, nullptr);
-        ASSERT_EQ(to.misfits.empty(), fits) << cell << " on " << simd_target();
+        struct : Inspector {
+          void add_misfit(const Plan&, uint32_t, size_t, std::string_view) override { ++misfits; }
+          size_t misfits = 0;
+        } inspector;
+        Engine().decode(plan, {&record, 1}, OnError::mask, 0, to, &inspector);
+        ASSERT_EQ(inspector.misfits == 0, fits) << cell << " on " << simd_target();
       });
     }
   }

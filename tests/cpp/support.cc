@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "base/text.h"
+#include "decode/kernels.h"
 #include "oracle.h"
 #include "rowcast/decode.h"
 #include "schema/dtype.h"

@@ -17,6 +17,7 @@ uint8_t take_byte(std::string_view& input);
 /// An element as bytes that can be compared.
 std::string element_of(const Batch& batch, size_t output, size_t index);
 std::string dump(const Batch& batch);
+inline std::string dump(const ColumnBatch& batch) { return dump(to_batch(batch)); }
 /// What `work` gives, or the message with which it properly refuses.
 std::string outcome(const std::function<std::string()>& work);
 

@@ -7,11 +7,11 @@ namespace {
 
 // Words may be bracketed themselves, as "[CLS] a [SEP]" is, so only the spellings of Python, NumPy
 // and Postgres count.
-bool is_bracketed(std::string_view bare, const Field& field) {
+bool is_bracketed(std::string_view bare, const Field& field, char separator) {
   const bool is_square = bare.starts_with('[') && bare.ends_with(']');
   if (!is_square && !(bare.starts_with('{') && bare.ends_with('}'))) return false;
   if (holds_numbers(field)) return true;
-  const char separator = field.list ? field.list->separator : ',';
+
   if (!is_square)
     return separator == ',' && bare.find_first_of("{}", 1) == bare.size() - 1 &&
            bare.find("\":") == std::string_view::npos;
@@ -38,14 +38,35 @@ bool has_empty(const Cells& cells) {
 
 }  // namespace
 
-bool ListSplitter::append(const char* text, std::string_view cell, const Field& field,
-                          const Syntax& syntax, const Kernels* kernels) {
-  const char separator = field.list ? field.list->separator : ',';
+Items ListSplitter::split(const Items& given, const Rules& rules) {
+  lists = given.cells;
+  offsets.resize(lists.count + 1);
+  doubtful.clear();
+  count_ = 0;
+  for (size_t i = 0; i < lists.count; offsets[++i] = count_) {
+    if (given.nested.empty() || given.nested[i].nesting == kScalar) {
+      if (!append_split(lists.text, lists[i], rules)) doubtful.push_back(i);
+      continue;
+    }
+    const Nested& nested = given.nested[i];
+    const CellList& found = rules.found[nested.list].cells;
+    items_.make_room(count_ + nested.count);
+    std::copy_n(&found.before[nested.first], nested.count, &items_.before[count_]);
+    std::copy_n(&found.end[nested.first], nested.count, &items_.end[count_]);
+    count_ += nested.count;
+  }
+  items_.make_room(count_);
+  return {items_.cells(lists.text, count_)};
+}
+
+bool ListSplitter::append_split(const char* text, std::string_view cell, const Rules& rules) {
+  const auto& [field, list, is_innermost, syntax, kernels, arrays] = rules;
+  const char separator = list.separator;
   const bool numbers = holds_numbers(field);
-  const bool trims = field.list && field.list->trim;
+  const bool trims = list.trim;
   const std::string_view bare = strip_spaces(cell);
   if (bare == "\\N") return true;
-  const bool bracketed = is_bracketed(bare, field);
+  const bool bracketed = is_bracketed(bare, field, separator);
   if (bracketed) cell = bare.substr(1, bare.size() - 2);
   if (bracketed || numbers || trims ? strip_spaces(cell).empty() : cell.empty()) return true;
 
@@ -81,13 +102,6 @@ bool ListSplitter::append(const char* text, std::string_view cell, const Field& 
     items_.set(count_++, text, item);
   }
   return valid;
-}
-
-void ListSplitter::append(const CellList& found, Nested nested) {
-  items_.make_room(count_ + nested.count);
-  std::copy_n(&found.before[nested.first], nested.count, &items_.before[count_]);
-  std::copy_n(&found.end[nested.first], nested.count, &items_.end[count_]);
-  count_ += nested.count;
 }
 
 }  // namespace rowcast

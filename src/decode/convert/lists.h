@@ -1,7 +1,8 @@
-// From a list's cell to its items.
+// From lists' cells to their items.
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -10,25 +11,36 @@
 
 namespace rowcast {
 
+/// Cells that may be lists themselves. `nested` is empty if the format found no array among them.
+struct Items {
+  Cells cells;
+  std::span<const Nested> nested;
+};
+
+/// Splits the lists at one depth of a field.
 class ListSplitter {
  public:
-  void clear() { count_ = 0; }
+  struct Rules {
+    const Field& field;
+    const ListOptions& list;
+    bool is_innermost;
+    const Syntax& syntax;
+    const Kernels* kernels;
+    std::span<const ItemList> found;  ///< The items of the arrays that the format found.
+  };
 
-  /// Appends the items of `cell`, a view of `text` that does not start it. Returns false if an
-  /// item's own quotes are in doubt. With `kernels`, the text must be padded.
-  bool append(const char* text, std::string_view cell, const Field& field, const Syntax& syntax,
-              const Kernels* kernels);
+  /// The items of all the lists, valid until the next call.
+  Items split(const Items& lists, const Rules& rules);
 
-  /// Appends those that a format found.
-  void append(const CellList& found, Nested nested);
-
-  [[nodiscard]] size_t count() const { return count_; }
-  Cells items(const char* text) {
-    items_.make_room(count_);
-    return items_.cells(text, count_);
-  }
+  // Of the last call.
+  Cells lists{};
+  std::vector<size_t> offsets;   ///< List i has the items from `offsets[i]` to the next.
+  std::vector<size_t> doubtful;  ///< The lists in which an item's own quotes are in doubt.
 
  private:
+  /// Returns false if the list is doubtful.
+  bool append_split(const char* text, std::string_view cell, const Rules& rules);
+
   CellList items_;
   size_t count_ = 0;
 };

@@ -5,10 +5,9 @@
 
 #include "base/encoding.h"
 #include "base/text.h"
+#include "decode/engine.h"
 #include "decode/errors/advice.h"
-#include "decode/errors/cell_problem.h"
 #include "decode/scalar/split.h"
-#include "decode/tile.h"
 #include "schema/dtype.h"
 
 namespace rowcast {
@@ -30,7 +29,7 @@ std::string tensorflow_detail(const Problem& problem, size_t index, const Plan& 
   const std::string record = batched ? concat(" in record ", place.line - 1) : " in record";
   if (problem.cause == "missing value")
     return concat("Field ", index, " is required but missing", record, '!');
-  const DType dtype = plan.outputs[index].dtype;
+  const DType dtype = (*plan.outputs)[index].dtype;
   const std::string_view type = dtype == DType::float32   ? "float"
                                 : dtype == DType::float64 ? "double"
                                                           : name_of(dtype);
@@ -77,7 +76,7 @@ std::string width_detail(size_t found, std::string_view record, const Plan& plan
       found = std::ranges::count_if(plan.positions,
                                     [&](const ColumnNumbers& at) { return at[0] < found; });
     }
-    const size_t expected = plan.outputs.size();
+    const size_t expected = plan.outputs->size();
     return concat("Expect ", expected, " fields but have ",
                   found > expected && !batched ? "more" : std::to_string(found), " in record",
                   batched ? concat(' ', place.line - 1) : "");
@@ -128,43 +127,21 @@ BadRecord cell_error(const Plan& plan, RecordPosition place, std::string_view re
           .after = std::string(clip(record.substr(cell.end), kContext))};
 }
 
-// `cell_at(column)` gives a CellToCheck.
-template <class CellAt>
-BadRecord explain_cells(const Plan& plan, std::string_view record, std::span<const RawCell> cells,
-                        RecordPosition place, CellAt cell_at) {
-  std::optional<Problem> first;
-  uint32_t first_column = UINT32_MAX;
-  for (const Group& group : plan.groups) {
-    for (const uint32_t index : group.fields) {
-      for (size_t at = 0; at < plan.positions[index].size(); ++at) {
-        const uint32_t column = plan.positions[index][at];
-        if (column >= first_column) continue;
-        CellToCheck checked = cell_at(column);
-        checked.column = at;
-        std::optional<Problem> problem = check_cell(checked, group, plan, place);
-        if (!problem) continue;
-        problem->detail =
-            is_tensorflow(plan.grammar())
-                ? tensorflow_detail(*problem, index, plan, place)
-                : concat("field ", shown(plan.outputs[index].name), ' ', problem->detail);
-        first = std::move(problem);
-        first_column = column;
-      }
-    }
-  }
-  if (!first)
-    throw std::logic_error(concat(where(place), ": rowcast's kernels and plain path disagree"));
-  return cell_error(plan, place, record, cells[first_column], first_column, *first);
+BadRecord explain_bad_cell(const Plan& plan, std::string_view record, const RawCell& cell,
+                           RecordPosition place, BadCell bad) {
+  bad.problem.detail =
+      is_tensorflow(plan.grammar())
+          ? tensorflow_detail(bad.problem, bad.field, plan, place)
+          : concat("field ", shown((*plan.outputs)[bad.field].name), ' ', bad.problem.detail);
+  return cell_error(plan, place, record, cell, bad.column, bad.problem);
 }
 
 BadRecord explain_in_format(const Plan& plan, std::string_view record, RecordPosition place) {
-  Tile tile;
-  tile.start(plan, nullptr, plan.shape.width);
-  tile.add(record);
-  uint8_t is_bad = 0;
-  tile.index({&is_bad, 1});
+  Engine engine;
+  const std::optional<BadCell> bad = engine.find_bad_cell(plan, record, false);
+  const Tile& tile = engine.tile();
   // A tile has one byte in front of its first record.
-  if (const FormatFault& fault = tile.found().fault; is_bad != 0) {
+  if (const FormatFault& fault = tile.found().fault; !bad) {
     const std::string_view rest = record.substr(fault.at - 1);
     return {.message =
                 concat(where(place), fault.key ? ", key " + shown(*fault.key) : "", ": expected ",
@@ -176,13 +153,9 @@ BadRecord explain_in_format(const Plan& plan, std::string_view record, RecordPos
             .text = std::string(clip(rest, kClipped)),
             .before = context_before(record, fault.at - 1)};
   }
-  const Run all{0, plan.shape.width};
-  const Cells found = tile.select({&all, 1}, all.count);
-  std::vector<RawCell> cells(found.count);
-  for (size_t i = 0; i < found.count; ++i) cells[i] = {found.before[i], found.end[i] - size_t{1}};
-  return explain_cells(plan, record, cells, place, [&](uint32_t column) {
-    return CellToCheck{found.text, found[column], 0, tile.nested(0, column), &tile.found().items};
-  });
+  const CellList& found = tile.found().cells;
+  return explain_bad_cell(
+      plan, record, {found.before[bad->column], found.end[bad->column] - size_t{1}}, place, *bad);
 }
 
 }  // namespace
@@ -216,12 +189,10 @@ BadRecord explain(const Plan& plan, std::string_view record, RecordPosition plac
                         record);
   }
   cells.resize(plan.shape.width, {record.size(), record.size()});
-  std::string padded;
-  return explain_cells(plan, record, cells, place, [&](uint32_t column) {
-    const std::string text = cell_text(record, cells[column], syntax);
-    padded.assign(kPadding, ' ').append(text).append(kPadding, ' ');
-    return CellToCheck{padded.data(), std::string_view(padded).substr(kPadding, text.size())};
-  });
+  const auto bad = Engine().find_bad_cell(plan, record, place.line == 1 && !place.path.empty());
+  if (!bad)
+    throw std::logic_error(concat(where(place), ": rowcast's kernels and plain path disagree"));
+  return explain_bad_cell(plan, record, cells[bad->column], place, *bad);
 }
 
 BadRecord record_error(RecordPosition place, std::string_view cause, std::string_view problem,

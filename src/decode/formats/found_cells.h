@@ -18,6 +18,12 @@ struct Nested {
   Nesting nesting = kScalar;
   uint32_t first = 0;
   uint32_t count = 0;
+  uint32_t list = 0;  ///< Which of FoundCells::items has them.
+};
+
+struct ItemList {
+  CellList cells;
+  uint32_t count = 0;
 };
 
 /// Why a format refused a record.
@@ -32,8 +38,7 @@ struct FoundCells {
   /// A cell that the record lacks keeps `before` 0, and is empty.
   CellList cells;
   std::vector<Nested> nested;  ///< For each cell, in JSON.
-  CellList items;
-  uint32_t item_count = 0;
+  std::vector<ItemList> items;
   std::vector<uint8_t> seen_objects;
   bool met_unsampled = false;  ///< Something that SchemaData::unsampled asks about.
   FormatFault fault;           ///< The last.

@@ -79,22 +79,23 @@ class JsonSearch {
   }
 
   char* nested_cell(char* at, uint32_t column, Nesting nesting) {
-    const uint32_t first = found_.item_count;
+    const uint32_t first = found_.items[0].count;
     char* after = nullptr;
     if (nesting == kObject) {
       after =
           scanner_.object(at, [&](std::string_view key, char* value) { return item(value, &key); });
     } else {
       uint32_t count = 0;
-      after = scanner_.numbers(at, &found_.items.before[first], &found_.items.end[first], count);
+      after = scanner_.numbers(at, &found_.items[0].cells.before[first],
+                               &found_.items[0].cells.end[first], count);
       if (after != nullptr) {
-        found_.item_count += count;
+        found_.items[0].count += count;
       } else {
         after = scanner_.array(at, [&](char* value) { return item(value, nullptr); });
       }
     }
     if (after == nullptr) return nullptr;
-    nested_[column] = {nesting, first, found_.item_count - first};
+    nested_[column] = {nesting, first, found_.items[0].count - first};
     before_[column] = static_cast<uint32_t>(at - text_) - 1;
     end_[column] = static_cast<uint32_t>(after - text_);
     return after;
@@ -107,8 +108,8 @@ class JsonSearch {
     at = scanner_.scalar<true>(at, value);
     if (at == nullptr) return nullptr;
     if (key != nullptr && value.kind == JsonScalar::Kind::null) return at;
-    if (key != nullptr) found_.items.set(found_.item_count++, text_, *key);
-    found_.items.set(found_.item_count++, text_, value.text());
+    if (key != nullptr) found_.items[0].cells.set(found_.items[0].count++, text_, *key);
+    found_.items[0].cells.set(found_.items[0].count++, text_, value.text());
     return at;
   }
 

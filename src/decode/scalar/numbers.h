@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.h"
 #include "schema/plan.h"
 
 namespace rowcast {
@@ -55,6 +56,12 @@ bool is_missing(std::string_view text, const MissingWords& na);
 bool is_bool_letter(std::string_view text);
 
 bool is_missing(std::string_view cell, const Field& field, Grammar grammar);
+
+/// Quicker than `is_missing` where most cells are numbers.
+inline bool is_missing_number(std::string_view cell, const Group& group, Grammar grammar) {
+  return cell.empty() ||
+         ((group.numeric_na || !is_digit(cell.back())) && is_missing(cell, *group.field, grammar));
+}
 
 /// A whole cell of a Number field, with its spaces, missing words and default.
 ParsedNumber parse_cell(std::string_view cell, const Group& group, const Plan& plan);

@@ -1,0 +1,97 @@
+// The one form of decoded values. NumPy, TensorFlow, Arrow and the public Batch are views of it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "column/text.h"
+#include "rowcast/batch.h"
+
+namespace rowcast {
+
+/// An array in Arrow's layout, except that a bool takes a byte. Copies share their memory, and keep
+/// it alive. (The public name `Column` is taken: it is a column of a file.)
+struct ColumnData {
+  enum class Layout : uint8_t { values, list, fixed_list, structure };
+
+  template <class T>
+  [[nodiscard]] std::span<const T> as() const {
+    return {reinterpret_cast<const T*>(values.get()), length};
+  }
+  [[nodiscard]] Texts texts() const { return {as<TextView>(), text.get()}; }
+  [[nodiscard]] const int64_t* offsets() const { return as<int64_t>().data(); }
+  [[nodiscard]] bool is_null(size_t row) const {
+    return validity && ((*validity)[row / 64] >> row % 64 & 1) == 0;
+  }
+  /// The values under every level of lists. Of pairs, the keys.
+  [[nodiscard]] const ColumnData& leaves() const {
+    return children.empty() ? *this : children[0].leaves();
+  }
+
+  Layout layout = Layout::values;
+  DType dtype = DType::float32;
+  uint32_t width = 0;  ///< Of a fixed list.
+  size_t length = 0;
+  std::shared_ptr<char> values;  ///< Aligned elements, or a list's `length + 1` offsets.
+  std::shared_ptr<const std::vector<uint64_t>> validity;  ///< Null if no row is null.
+  std::shared_ptr<const TextStore> text;
+  std::vector<ColumnData> children;
+  std::shared_ptr<const std::vector<std::string>> names;  ///< Of a structure's children.
+};
+
+/// Gives aligned memory that lives as long as the pointer does.
+using Allocator = std::function<std::shared_ptr<char>(size_t bytes)>;
+
+std::shared_ptr<char> allocate_from_pool(size_t bytes);
+std::shared_ptr<char> share(Buffer buffer);
+/// An allocator that cuts many small arrays from each block of `block_bytes`.
+Allocator sharing_blocks(size_t block_bytes);
+
+struct RowRange {
+  /// As `first`, it asks for blank rows: zeros, empty lists and null text.
+  static constexpr size_t kBlank = SIZE_MAX;
+
+  size_t first;
+  size_t count;
+};
+
+/// These rows, in this order. One aligned range shares the column's memory. With no allocator the
+/// column's own memory is overwritten, so no row may move to a later place.
+ColumnData take(const ColumnData& column, std::span<const RowRange> ranges,
+                const Allocator& allocate = allocate_from_pool);
+
+/// Sets bits in a bitmap that grows as needed.
+inline void set_bit(std::vector<uint64_t>& bits, size_t at) {
+  if (at / 64 >= bits.size()) bits.resize(at / 64 + 1);
+  bits[at / 64] |= uint64_t{1} << at % 64;
+}
+
+/// From a bit for each row that is null. Null if there is none.
+std::shared_ptr<const std::vector<uint64_t>> validity_of(std::vector<uint64_t> nulls, size_t rows);
+
+using Outputs = std::shared_ptr<const std::vector<Output>>;
+
+/// Elements in one row of an output. If it is ragged, lists.
+size_t row_elements(const Output& output);
+/// Bytes that one row takes while it is decoded. A ragged row is its counts of items.
+size_t row_bytes(const Output& output);
+
+/// A column for each output. A ragged output of k columns is k x rows lists, a column after
+/// another, as torchrec wants them.
+struct ColumnBatch {
+  size_t rows = 0;
+  Outputs outputs;
+  std::vector<ColumnData> columns;
+};
+
+/// Some rows of a batch. Each output has an allocator, so that no column keeps another alive.
+ColumnBatch slice(const ColumnBatch& batch, RowRange rows, std::span<const Allocator> allocators);
+
+/// The public view.
+Batch to_batch(const ColumnBatch& columns);
+
+}  // namespace rowcast

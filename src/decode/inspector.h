@@ -1,0 +1,48 @@
+// Lets inference and profiles read cells as they are decoded, and the batch afterwards.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "column/column.h"
+#include "decode/errors/explain.h"
+#include "decode/kernels.h"
+
+namespace rowcast {
+
+/// One group's cells in a tile, `group.width` to a row.
+struct TileCells {
+  const Plan& plan;
+  const Group& group;
+  Cells cells;
+  size_t first_row;
+  std::span<const uint8_t> is_bad;  ///< For each row.
+  bool may_have_missing_words;
+};
+
+/// Each part of a batch has its own. All but `conclude` are called on the thread that decodes it.
+class Inspector {
+ public:
+  virtual ~Inspector() = default;
+
+  [[nodiscard]] virtual bool wants_cells(const Group& /*group*/) const { return false; }
+  virtual void look_at_cells(const TileCells& /*tile*/) {}
+  /// Under Grammar::lossless: a cell that its field's type does not hold.
+  virtual void add_misfit(const Plan& /*plan*/, uint32_t /*field*/, size_t /*row*/,
+                          std::string_view /*cell*/) {}
+  /// Only for a batch that has one part.
+  virtual void look_at_batch(const ColumnBatch& /*batch*/) {}
+  /// In the order of the files, on the thread that takes the batch.
+  virtual void conclude() {}
+
+  /// Set for each call of the engine.
+  std::function<RecordPosition(size_t row)> position_of;
+  /// A record has something that SchemaData::unsampled asks about. The files will be read again,
+  /// so no later record is bad yet.
+  bool met_unsampled = false;
+};
+
+using MakeInspector = std::function<std::unique_ptr<Inspector>()>;
+
+}  // namespace rowcast

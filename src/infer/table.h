@@ -1,0 +1,15 @@
+// Batches as tables: one structure, with a child for each column.
+#pragma once
+
+#include "reader/whole.h"
+
+namespace rowcast {
+
+/// A ragged list of several columns gives a child for each.
+ColumnData table_of(const ColumnBatch& batch);
+
+/// By the schema or, if that is null, by inference.
+ColumnData read_table(const Inputs& inputs, const Schema* schema, Inference inference,
+                      const FileSetOptions& options, Remarks& remarks);
+
+}  // namespace rowcast
