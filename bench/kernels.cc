@@ -43,7 +43,7 @@ void time_style(const Kernels& kernels, const Style& style) {
   double count = 0;
   for (Tile& tile : tiles) {
     tile.start(plan, &kernels, kWidth);
-    while (tile.bytes() < 16'000) {
+    while (tile.size < 16'000) {
       std::string record;
       for (uint32_t i = 0; i < kWidth; ++i, ++count) {
         std::array<char, 40> cell{};

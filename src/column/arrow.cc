@@ -11,8 +11,8 @@ namespace rowcast {
 namespace {
 
 // In the order of DType.
-constexpr std::array<const char*, 14> kFormats = {"e", "f", "g", "c", "s", "i",  "l",
-                                                  "C", "S", "I", "L", "b", "vu", "vz"};
+constexpr std::array<const char*, 14> kArrowTypes = {"e", "f", "g", "c", "s", "i",  "l",
+                                                     "C", "S", "I", "L", "b", "vu", "vz"};
 
 // Each exported structure owns its share of the table, since a reader may move a child away.
 template <class Arrow>
@@ -49,7 +49,7 @@ ArrowSchema export_type(const ColumnData& column, std::string_view name) {
   using enum ColumnData::Layout;
   auto own = std::make_unique<Exported<ArrowSchema>>();
   own->name = name;
-  own->format = column.layout == values       ? kFormats.at(static_cast<size_t>(column.dtype))
+  own->format = column.layout == values       ? kArrowTypes.at(static_cast<size_t>(column.dtype))
                 : column.layout == list       ? "+L"
                 : column.layout == fixed_list ? concat("+w:", column.width)
                                               : "+s";

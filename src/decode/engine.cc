@@ -63,12 +63,12 @@ bool Engine::decode(const Plan& plan, std::span<const std::string_view> records,
     if (rows == 0) continue;
     records = records.subspan(rows);
     if (!try_digits) {
-      lookahead_ = lines_.list(records, tile_.bytes());
+      lookahead_ = lines_.list(records, tile_.size);
       lookahead_.spread_over(rows * plan.cells_taken);
     }
     convert_tile(try_digits ? digits : nullptr);
-    had_quotes |= tile_.had_quotes();
-    largest = std::max(largest, tile_.bytes());
+    had_quotes |= tile_.found.had_quotes;
+    largest = std::max<size_t>(largest, tile_.size);
     const bool is_void = inspector != nullptr && inspector->met_unsampled;
     for (size_t row = 0; row < rows && !is_void; ++row) {
       if (bad_[row] != 0) to.bad_rows.push_back(row_ + row);
@@ -130,7 +130,7 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
   const bool past_cache = digits.fields.size() == 1 && to_->batch_rows * stride >= kLargestCached;
   const bool needs_gaps =
       digits.treatment.has_nulls || (inspector_ != nullptr && inspector_->wants_cells(digits));
-  for (size_t i = 0; i < records.size() && tile_.bytes() < kTileBytes; ++i, out += stride) {
+  for (size_t i = 0; i < records.size() && tile_.size < kTileBytes; ++i, out += stride) {
     const std::string_view record = without_line_end(records[i], plan_->grammar());
     const std::string_view upcoming = records[std::min(i + 2, records.size() - 1)];
     const MemoryHints hints{reinterpret_cast<uintptr_t>(upcoming.data()), past_cache};
@@ -153,7 +153,7 @@ void Engine::convert_tile(const Group* digits) {
   if (digits != nullptr) place(*digits);
   tile_.index(bad_);
   if (explains_ && bad_[0] != 0) return;
-  if (inspector_ != nullptr) inspector_->met_unsampled |= tile_.found().met_unsampled;
+  if (inspector_ != nullptr) inspector_->met_unsampled |= tile_.found.met_unsampled;
   const auto cells_of = [&](const Group& group) {
     return tile_.select(digits != nullptr ? group.runs_beside_digits : group.runs, group.width);
   };
@@ -169,7 +169,7 @@ void Engine::convert_tile(const Group* digits) {
                           .scratch = scratch_,
                           .failed = failed_,
                           .text = to_->text ? &to_->text[group.fields[0]] : nullptr,
-                          .known_utf8 = tile_.is_utf8(),
+                          .known_utf8 = tile_.found.is_utf8,
                           .may_be_header = may_be_header_};
     if (group.pair_values) {
       convert_pairs(group, cells, with);
@@ -223,6 +223,7 @@ bool Engine::widens_for(const Group& group, size_t cell, std::string_view text) 
 void Engine::note_problem(const Group& group, size_t cell, Problem problem) {
   const uint32_t field = group.fields[cell % group.fields.size()];
   const uint32_t column = plan_->positions[field][cell / group.fields.size()];
+  problem.detail = concat("field ", shown(plan_->schema->fields[field].name), ' ', problem.detail);
   if (!bad_cell_ || column < bad_cell_->column) bad_cell_ = {field, column, std::move(problem)};
 }
 
@@ -246,7 +247,7 @@ std::span<const uint32_t> Engine::find_nulls(const Cells& cells, const Conversio
               : 0;
     }
   }
-  if (!holds_words(*group.field) || tile_.found().nested.empty()) return {missing, count};
+  if (!holds_words(*group.field) || tile_.found.nested.empty()) return {missing, count};
   // JSON's "" is no null.
   return {missing, std::remove_if(missing, missing + count,
                                   [&](uint32_t i) { return cells.text[cells.before[i]] == '"'; })};

@@ -24,9 +24,9 @@ Problem misplaced_index(std::string_view key, bool is_past_width, uint32_t width
 }  // namespace
 
 std::span<const Nested> Engine::nested_of(const Group& group) {
-  const std::vector<Nested>& all = tile_.found().nested;
+  const std::vector<Nested>& all = tile_.found.nested;
   nested_.clear();
-  for (size_t first = 0; first < all.size(); first += tile_.width()) {
+  for (size_t first = 0; first < all.size(); first += tile_.width) {
     for (const uint32_t column : plan_->positions[group.fields[0]])
       nested_.push_back(all[first + column]);
   }
@@ -59,7 +59,7 @@ Cells Engine::split_lists(const Group& group, const Cells& cells) {
     ListSplitter& splitter = lists_[depth];
     const Items lists = std::exchange(
         items, splitter.split(items, {*group.field, *group.lists[depth], depth + 1 == depths,
-                                      plan_->shape.syntax, kernels_, tile_.found().items}));
+                                      plan_->shape.syntax, kernels_, tile_.found.items}));
     for (const size_t list : splitter.doubtful) {
       const size_t cell =
           depth == 0 ? list : std::ranges::upper_bound(list_ends_, list) - list_ends_.begin();
@@ -101,7 +101,7 @@ void Engine::convert_pairs(const Group& group, const Cells& cells, const Convers
     const std::optional<std::string_view> broken =
         nested.empty() || nested[row].nesting == kScalar
             ? pairs_.append(cells.text, cells[row], field, kernels_)
-            : pairs_.append(cells.text, tile_.found().items[nested[row].list].cells, nested[row]);
+            : pairs_.append(cells.text, tile_.found.items[nested[row].list].cells, nested[row]);
     list_ends_.push_back(pairs_.count());
     if (!broken) continue;
     reject(group, row, [&] {

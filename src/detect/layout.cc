@@ -7,13 +7,12 @@
 #include "detect/columns.h"
 #include "detect/dialect.h"
 #include "detect/doubts.h"
-#include "detect/format.h"
 
 namespace rowcast {
 namespace {
 
 // Excel's first line "sep=;", which it also writes in quotes.
-std::optional<char> declared_delimiter(std::string_view head) {
+std::optional<char> delimiter_in_first_line(std::string_view head) {
   std::string_view line =
       head.substr(0, std::min<size_t>(head.substr(0, 9).find_first_of("\r\n"), 9));
   if (line.size() == 7 && line.front() == '"' && line.back() == '"') line = line.substr(1, 5);
@@ -76,27 +75,52 @@ void move_to(HeadReader& reader, std::string_view head, const Sample& sample, si
   reader.skip_lines(lines);
 }
 
-void detect_table(Detected& found, HeadReader& reader, const SchemaData& schema, uint64_t& line) {
-  const Dialect& dialect = schema.dialect;
-  Syntax& syntax = found.framing.syntax;
-  const auto read_head = [&] {
-    Framing framing = found.framing;
-    if (dialect.skip_blank == false) framing.blanks = Blanks::keep;
-    return reader.head(framing);
-  };
-  std::string_view head = read_head();
-  const std::optional<char> declared =
-      is_tensorflow(schema.grammar) ? std::nullopt : declared_delimiter(head);
-  if (declared) {
+}  // namespace
+
+std::string_view Head::text() {
+  if (text_) return *text_;
+  Framing framing = found.framing;
+  if (schema.dialect.skip_blank == false) framing.blanks = Blanks::keep;
+  text_ = reader.head(framing);
+  if (!is_tensorflow(schema.grammar)) declared_delimiter = delimiter_in_first_line(*text_);
+  if (declared_delimiter) {
     reader.skip_lines(1);
     ++found.skip_rows;
-    head = read_head();
+    text_ = reader.head(framing);
   }
   line = reader.position().line;
-  if (!dialect.encoding && !is_tensorflow(schema.grammar)) refuse_binary(head);
-  if (const Format format = detect_format(head, line, schema, found.doubts); format != Format::csv)
-    return lay_out_format(found, format, head, line, schema);
-  if (!delimiter_of(dialect))
+  if (!schema.dialect.encoding && !is_tensorflow(schema.grammar)) refuse_binary(*text_);
+  return *text_;
+}
+
+bool Head::may_have_keys() const {
+  const Dialect& dialect = schema.dialect;
+  return !dialect.format && !is_tensorflow(schema.grammar) && option_of_csv(dialect).empty() &&
+         !dialect.names && !dialect.header && std::ranges::all_of(schema.fields, is_all_named);
+}
+
+Framing Head::framing_of_lines(Format format, std::string_view usual_comment) const {
+  Framing framing{syntax_of({.format = format}),
+                  schema.dialect.comment.value_or(std::string(usual_comment)),
+                  schema.dialect.skip_blank.value_or(true) ? Blanks::drop_rows : Blanks::keep};
+  framing.syntax.encoding = found.framing.syntax.encoding;
+  return framing;
+}
+
+void Head::lay_out_lines(Format format, std::string_view usual_comment) {
+  text();
+  found.framing = framing_of_lines(format, usual_comment);
+  found.shape = traits_of(format).shape_of_lines(schema);
+  found.shape.syntax = found.framing.syntax;
+}
+
+void lay_out_table(Head& start_of_file) {
+  auto [reader, schema, found, line] =
+      std::tie(start_of_file.reader, start_of_file.schema, start_of_file.found, start_of_file.line);
+  const Dialect& dialect = schema.dialect;
+  Syntax& syntax = found.framing.syntax;
+  const std::string_view head = start_of_file.text();
+  if (const std::optional<char> declared = start_of_file.declared_delimiter; !delimiter_of(dialect))
     syntax.set_delimiter(declared ? concat(*declared)
                                   : detect_delimiter(head, found.framing, schema));
 
@@ -131,8 +155,6 @@ void detect_table(Detected& found, HeadReader& reader, const SchemaData& schema,
   }
 }
 
-}  // namespace
-
 DecodeError layout_error(const std::string& name, uint64_t line, std::string_view problem) {
   return DecodeError({.message = concat(printable(name), ", line ", line, ": ", problem),
                       .cause = "layout",
@@ -154,11 +176,14 @@ Detected detect_layout(HeadReader& reader, const std::string& name, const Schema
   if (utf8) found.framing.syntax.encoding.clear();
   reader.skip_byte_order_mark();
   reader.skip_lines(found.skip_rows);
-  uint64_t line = 1;
+  Head head(reader, schema, found);
   try {
-    detect_table(found, reader, schema, line);
+    const auto recognises = [&](const FormatTraits* format) { return format->recognise(head); };
+    const auto* const seen =
+        dialect.format ? kFormats.end() : std::ranges::find_if(kFormats, recognises);
+    (seen != kFormats.end() ? **seen : traits_of(dialect.format)).lay_out(head);
   } catch (const std::invalid_argument& doubt) {
-    throw layout_error(name, line, doubt.what());
+    throw layout_error(name, head.line, doubt.what());
   }
   found.data_start = reader.position();
   return found;

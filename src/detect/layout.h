@@ -24,6 +24,33 @@ struct Detected {
   std::vector<Notice> doubts;
 };
 
+/// The start of a file, while its format is recognised and laid out. Doubt throws
+/// std::invalid_argument.
+class Head {
+ public:
+  Head(HeadReader& from, const SchemaData& for_schema, Detected& result)
+      : reader(from), schema(for_schema), found(result) {}
+
+  /// The first few lines. They are read at the first call.
+  std::string_view text();
+  /// Whether the schema leaves the format open, and could be for one with keys.
+  [[nodiscard]] bool may_have_keys() const;
+  /// For a format whose records are lines, whatever they hold.
+  [[nodiscard]] Framing framing_of_lines(Format format, std::string_view usual_comment) const;
+  void lay_out_lines(Format format, std::string_view usual_comment);
+
+  HeadReader& reader;
+  const SchemaData& schema;
+  Detected& found;
+  uint64_t line = 1;  ///< Of the text, and then of whatever is in doubt.
+  std::optional<char> declared_delimiter;
+
+ private:
+  std::optional<std::string_view> text_;
+};
+
+void lay_out_table(Head& head);
+
 /// Leaves the reader at the first record. `utf8` overrides the schema's encoding.
 Detected detect_layout(HeadReader& reader, const std::string& name, const SchemaData& schema,
                        bool utf8);

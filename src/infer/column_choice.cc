@@ -59,12 +59,12 @@ ColumnChoice::ColumnChoice(const Survey& survey, const Inference& inference)
   }
   ColumnNumbers kept;
   for (const uint32_t column : columns_) {
-    const Holds holds = survey.holds[column];
+    const SurveyedColumn& surveyed = survey.columns[column];
     const bool is_named = inference.columns || column == label_ || column == weight_;
-    if (std::exchange(is_out[column], 1) != 0 || (holds == Holds::nothing && !is_named)) continue;
-    if (holds == Holds::mixture && is_named)
+    if (std::exchange(is_out[column], 1) != 0 || (surveyed.is_unused && !is_named)) continue;
+    if (surveyed.is_mixture && is_named)
       throw std::invalid_argument(concat("key ", shown(names_[column]), kMixture));
-    (holds == Holds::mixture ? left_out_ : kept).push_back(column);
+    (surveyed.is_mixture ? left_out_ : kept).push_back(column);
   }
   columns_ = std::move(kept);
   if (columns_.empty() && !left_out_.empty())
@@ -86,16 +86,11 @@ bool ColumnChoice::fits(const Survey& survey, const Inference& inference) {
   }
 }
 
-bool ColumnChoice::is_libsvm(uint32_t column, std::string_view name) const {
-  return survey_.dialect.format == Format::libsvm && names_[column] == name;
-}
-
-// Keys need no list. In libsvm, one says that lines have a label though no field takes it.
 Dialect ColumnChoice::dialect() const {
   Dialect dialect = survey_.dialect;
-  const bool has_label =
-      std::ranges::any_of(columns_, [&](uint32_t column) { return is_libsvm(column, "label"); });
-  if (dialect.format == Format::jsonl || has_label) dialect.names = inference_.dialect.names;
+  if (!std::ranges::all_of(columns_,
+                           [&](uint32_t column) { return survey_.columns[column].needs_names; }))
+    dialect.names = inference_.dialect.names;
   return dialect;
 }
 
@@ -119,40 +114,38 @@ ColumnNumbers ColumnChoice::bind(const char* option, const Columns& columns) con
 
 bool ColumnChoice::is_feature(uint32_t column) const {
   if (!label_ || column == label_ || column == weight_) return false;
-  if (survey_.holds[column] != Holds::values || survey_.dialect.format == Format::libsvm)
-    return false;
+  const SurveyedColumn& surveyed = survey_.columns[column];
+  if (surveyed.list || surveyed.is_unused || !surveyed.may_be_feature) return false;
   if (given_types_[column]) return given_types_[column] == DType::float32;
-  return survey_.columns[column].suits_features() && survey_.notes[column].packed_digits() == 0;
+  return surveyed.evidence.suits_features() && surveyed.notes.packed_digits() == 0;
 }
 
 DType ColumnChoice::type_of(uint32_t column) const {
-  const Evidence& evidence = survey_.columns[column];
+  const SurveyedColumn& surveyed = survey_.columns[column];
   if (given_types_[column]) return *given_types_[column];
-  const bool is_float = survey_.holds[column] == Holds::pairs || is_libsvm(column, "weight");
-  if (inference_.has_nulls && survey_.holds[column] != Holds::lists && !is_float)
-    return evidence.best_nullable_type();
-  const DType dtype = is_float ? DType::float32 : evidence.best_type();
+  if (inference_.has_nulls && !surveyed.list && !surveyed.is_float)
+    return surveyed.evidence.best_nullable_type();
+  const DType dtype = surveyed.is_float ? DType::float32 : surveyed.evidence.best_type();
   return inference_.has_nulls && dtype == DType::float32 ? DType::float64 : dtype;
 }
 
 Field ColumnChoice::field_of(uint32_t column, DType dtype, bool expects_gaps) const {
+  const SurveyedColumn& surveyed = survey_.columns[column];
   Field field{.name = names_[column].empty() ? default_name(column) : names_[column],
               .columns = Column(names_[column]),
-              .dtype = dtype};
-  if (survey_.holds[column] == Holds::pairs) {
-    field.dtype = DType::int64;
-    field.list = {.separator = ' ', .pairs = PairOptions{.dtype = dtype}};
+              .dtype = dtype,
+              .list = surveyed.list};
+  if (field.list && field.list->pairs) {
+    field.list->pairs->dtype = std::exchange(field.dtype, DType::int64);
     return field;
   }
-  if (survey_.holds[column] == Holds::lists) field.list = {.has_separator = false};
   if (is_string(dtype)) {
     field.kind = Field::Kind::text;
     return field;
   }
   field.na = survey_.na;
-  if (is_float(dtype) && (expects_gaps || survey_.columns[column].has_gaps()))
-    field.default_value = kGap;
-  if (is_libsvm(column, "weight")) field.default_value = int64_t{1};
+  if (is_float(dtype) && (expects_gaps || surveyed.evidence.has_gaps())) field.default_value = kGap;
+  if (surveyed.default_value) field.default_value = surveyed.default_value;
   return field;
 }
 
@@ -163,17 +156,15 @@ SchemaData ColumnChoice::for_widening() const {
                   .inferred_width = static_cast<uint32_t>(names_.size())};
   // What is not certain to hold for every file is left for each file's own detection.
   if (survey_.decimal_comma) data.dialect.decimal = ',';
-  const bool is_keyed = survey_.dialect.format > Format::csv;
+  const bool is_keyed = traits_of(survey_.dialect.format).has_keys;
   if (data.dialect.names || is_keyed) data.dialect.names = names_;
   data.dialect.format = survey_.dialect.format.value_or(Format::csv);
   const bool is_picked = inference_.columns || inference_.dialect.names;
   if (is_keyed && !survey_.is_whole)
     data.unsampled = is_picked ? Unsampled::kinds : Unsampled::kinds_and_columns;
   for (const uint32_t column : columns_) {
-    const Evidence& evidence = survey_.columns[column];
-    const bool is_fixed = given_types_[column] || survey_.holds[column] == Holds::pairs ||
-                          is_libsvm(column, "weight") ||
-                          (survey_.is_whole && survey_.dialect.format == Format::libsvm);
+    const Evidence& evidence = survey_.columns[column].evidence;
+    const bool is_fixed = given_types_[column] || survey_.columns[column].is_final;
     // As an integer, one that is too long for a feature would not be noticed.
     const bool is_checked = !is_fixed && is_feature(column) && evidence.allows(DType::float32);
     data.fields.push_back(field_of(column, is_checked ? DType::float32 : type_of(column), true));
@@ -206,7 +197,7 @@ Schema ColumnChoice::labelled_schema() const {
     if (is_feature(column)) features.push_back(column_of(column));
     if (is_feature(column) || column == label_ || column == weight_) continue;
     Field& field = others.emplace_back(field_of(column, type_of(column), true));
-    if (const uint32_t digits = survey_.notes[column].packed_digits();
+    if (const uint32_t digits = survey_.columns[column].notes.packed_digits();
         digits != 0 && !given_types_[column] && !field.list)
       field = {.name = field.name, .kind = Field::Kind::digits, .digits = digits};
     field.columns = column_of(column);
@@ -258,13 +249,14 @@ void ColumnChoice::doubt_types(Notices& notices) const {
            concat("column ", shown(names_[column]), " is read as ", type, shown(cell.text), fix)});
     };
     if (given_types_[column]) continue;
-    if (const CellExample* word = survey_.notes[column].odd_word()) {
+    if (const CellExample* word = survey_.columns[column].notes.odd_word()) {
       post(Doubt::odd_cells, "text, because of ", *word,
            "; if it holds numbers, list such cells in na=, or pass over extra headers with "
            "skip_rows=; if not, set types=");
     }
-    const CellExample* list = survey_.notes[column].likely_list();
-    if (list != nullptr && !inference_.dialect.decimal && !survey_.columns[column].is_text())
+    const CellExample* list = survey_.columns[column].notes.likely_list();
+    if (list != nullptr && !inference_.dialect.decimal &&
+        !survey_.columns[column].evidence.is_text())
       post(Doubt::decimal_comma, "decimals, though it has ", *list,
            R"(; set decimal="." if such cells are lists, or decimal="," if not)");
   }

@@ -30,7 +30,7 @@ class ColumnChoice {
   [[nodiscard]] Field field_of(uint32_t column, DType dtype, bool expects_gaps) const;
   [[nodiscard]] DType type_of(uint32_t column) const;
   [[nodiscard]] bool is_feature(uint32_t column) const;
-  [[nodiscard]] bool is_libsvm(uint32_t column, std::string_view name) const;
+
   [[nodiscard]] Dialect dialect() const;
   [[nodiscard]] Schema labelled_schema() const;
 

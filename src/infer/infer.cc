@@ -1,24 +1,17 @@
 #include "infer/infer.h"
 
 #include <algorithm>
-#include <functional>
 #include <stdexcept>
 
 #include "base/text.h"
-#include "detect/dialect.h"
-#include "detect/doubts.h"
 #include "frame/chunk_reader.h"
 #include "infer/column_choice.h"
-#include "infer/keyed_survey.h"
-#include "schema/dtype.h"
 
 namespace rowcast {
 namespace {
 
 constexpr size_t kSampledFiles = 8;
 constexpr size_t kSpots = 16;
-// A count, so that where a block of text ends changes nothing.
-constexpr size_t kRecordsJudged = 256;
 
 using Layouts = std::vector<std::shared_ptr<const FileLayout>>;
 
@@ -60,107 +53,16 @@ Dialect settle(Dialect dialect, const Layouts& layouts, bool with_names) {
   return dialect;
 }
 
-// Gathers evidence from the chunks of one file.
-class Surveyor {
- public:
-  Surveyor(Survey& survey, const FileLayout& layout, const FileLayout& first, bool doubts_quotes)
-      : doubts_quotes_(doubts_quotes),
-        survey_(survey),
-        layout_(layout),
-        shape_(layout.plan->shape),
-        syntax_(shape_.syntax) {
-    const std::vector<std::string>& names = first.plan->shape.names;
-    NameIndex own(shape_.names);
-    for (const std::string& name : names) {
-      const std::optional<uint32_t> column = own.find(name);
-      if (!column || (&name == &names.back() && shape_.width != names.size())) {
-        throw layout_error(
-            layout.name, layout.dialect.skip_rows.value_or(0) + 1,
-            concat(column ? "it has more columns than"
-                          : concat("it has no column named ", shown(name), ", unlike"),
-                   " the first file, ", printable(first.name),
-                   "; give a schema for the columns that all files have, as "
-                   "rc.infer(first).without(name) is, and check header="));
-      }
-      columns_.push_back(*column);
-    }
-  }
-
-  /// `guessed` says that the records start at a line end that might have been inside quotes.
-  void add(Records records, uint64_t line_shift, bool guessed) {
-    const Sample sample(std::move(records), syntax_);
-    for (size_t row = 0; guessed && row < sample.size(); ++row) {
-      if (sample.width(row) != shape_.width && !syntax_.uneven) return;
-    }
-
-    for (size_t row = 0; row < sample.size(); ++row)
-      add_record(sample.records.text[row], guessed ? 0 : sample.records.lines[row] + line_shift);
-  }
-
-  // The head had only whole numbers. Where the rest is in doubt, its columns are left as text.
-  void find_late_decimal_comma() {
-    std::vector<std::string> group = std::exchange(unjudged_, {});
-    Records records;
-    for (std::string& record : group) {
-      const size_t size = record.size();
-      record.resize(size + kPadding);
-      records.text.emplace_back(record.data(), size);
-      records.lines.push_back(1);
-    }
-    Syntax converted = syntax_;
-    converted.encoding.clear();
-    try {
-      survey_.decimal_comma |=
-          detect_decimal(Sample(std::move(records), converted), 0, nullptr) == ',';
-    } catch (const std::invalid_argument&) {
-      return;
-    }
-  }
-
- private:
-  void add_record(std::string_view record, uint64_t line) {
-    const size_t width =
-        split_record(record, syntax_, Grammar::standard, shape_.width, true, cells_);
-    if ((width != shape_.width && !syntax_.uneven) || cells_.back().fault != QuoteFault::none)
-      return;
-    if (!layout_.dialect.decimal && !survey_.decimal_comma && syntax_.written_delimiter() != ",")
-      unjudged_.emplace_back(record);
-    if (unjudged_.size() == kRecordsJudged) find_late_decimal_comma();
-    cells_.resize(shape_.width);
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      ColumnNotes& notes = survey_.notes[i];
-      if (notes.is_plainly_text()) continue;
-      const RawCell& cell = cells_[columns_[i]];
-      const std::string_view text = cell.escaped ? unescaped_ = cell_text(record, cell, syntax_)
-                                                 : record.substr(cell.begin, cell.end - cell.begin);
-      const Evidence evidence = Evidence::of(text, syntax_.decimal, survey_.na);
-      survey_.columns[i].merge(evidence);
-      notes.add(strip_spaces(text), evidence, syntax_.decimal, layout_.name, line);
-    }
-    if (!doubts_quotes_ || line == 0 || record.find('\n') == std::string_view::npos) return;
-    ColumnNumbers numbers;
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      if (!survey_.columns[i].has_words()) numbers.push_back(columns_[i]);
-    }
-    if (joins_rows(record, shape_, numbers))
-      layout_.notices->post(layout_.index, layout_.name, joined_rows_notice(line, record));
-  }
-
-  bool doubts_quotes_;
-  Survey& survey_;
-  const FileLayout& layout_;
-  const RecordShape& shape_;
-  const Syntax& syntax_;
-  ColumnNumbers columns_;
-  std::string unescaped_;
-  std::vector<std::string> unjudged_;
-  std::vector<RawCell> cells_;
-};
-
 // Reads the file's start, and spots across it up to its end, about `budget` bytes in all.
-template <class Add>
-void survey_file(Add add, OpenFile file, uint64_t budget, size_t block) {
+void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t block) {
   const FileLayout& layout = *file.layout;
+  const auto add = [&](Records records, uint64_t line_shift, bool guessed) {
+    const Sample sample(std::move(records), layout.plan->shape.syntax);
+    if (guessed && !surveyor.trusts(sample)) return;
+    for (size_t row = 0; row < sample.size(); ++row)
+      surveyor.add(sample.records.text[row],
+                   {layout.name, guessed ? 0 : sample.records.lines[row] + line_shift});
+  };
   const uint64_t size = layout.seekable ? layout.version.value().size : 0;
   const bool spreads = size > budget;
   const uint64_t spot = budget / kSpots;
@@ -213,7 +115,7 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
                               ? UINT64_MAX
                               : (uint64_t{effort == Effort::glance ? 128U : 4096U} << 10) / count;
   Survey found{.na = inference.na, .is_whole = effort == Effort::everything};
-  std::optional<KeyedSurvey> keyed;
+  std::unique_ptr<Surveyor> surveyor;
 
   Layouts layouts;
   for (size_t file = 0, sampled = 0; file < inputs.size(); ++file) {
@@ -225,41 +127,26 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
     if (!open.layout->plan) continue;
     layouts.push_back(open.layout);
     const FileLayout& layout = *layouts.back();
-    const Format format = layouts[0]->plan->format();
-    if (layout.plan->format() != format) {
+    const FormatTraits& format = layouts[0]->plan->format();
+    if (layout.plan->format().make_surveyor != format.make_surveyor) {
       throw layout_error(layout.name, 1,
-                         concat("it is ", name_of(layout.plan->format()), ", and the first file, ",
-                                printable(layouts[0]->name), ", is ", name_of(format),
+                         concat("it is ", layout.plan->format().name, ", and the first file, ",
+                                printable(layouts[0]->name), ", is ", format.name,
                                 "; set format=, or give a schema"));
     }
-    if (format != Format::csv) {
-      if (!keyed) keyed.emplace(inference, format);
-      const auto add = [&](Records records, uint64_t line_shift, bool guessed) {
-        const Sample sample(std::move(records), layout.framing.syntax);
-        for (size_t row = 0; row < sample.size(); ++row)
-          keyed->add(sample.records.text[row], layout.name,
-                     guessed ? 0 : sample.records.lines[row] + line_shift);
-      };
-      survey_file(add, std::move(open), budget, options.sizes.read_block);
-      continue;
-    }
-    const std::vector<std::string>& names = layouts[0]->plan->shape.names;
-    found.columns.resize(names.size());
-    found.notes.resize(names.size());
-    found.holds.resize(names.size());
-    for (ColumnNotes& notes : found.notes) notes.begin_file();
-    Surveyor surveyor(found, *layouts.back(), *layouts[0], !dialect.quote);
-    survey_file(std::bind_front(&Surveyor::add, &surveyor), std::move(open), budget,
-                options.sizes.read_block);
-    surveyor.find_late_decimal_comma();
+    if (!surveyor) surveyor = format.make_surveyor(inference);
+    surveyor->begin_file(layout, *layouts[0]);
+    survey_file(*surveyor, std::move(open), budget, options.sizes.read_block);
   }
   if (layouts.empty())
     throw layout_error(inputs[0]->name(), 1,
                        "the file is empty, so there are no columns to infer; give a schema");
   found.path = layouts[0]->name;
-  if (keyed) {
+  surveyor->finish(found);
+  if (layouts[0]->plan->format().has_keys) {
     found.dialect = settle(dialect, layouts, false);
-    std::move(*keyed).finish(found);
+    found.dialect.names.emplace();
+    for (const SurveyedColumn& column : found.columns) found.dialect.names->push_back(column.name);
     if (!found.is_whole && !ColumnChoice::fits(found, inference) &&
         (options.keep_streams ||
          std::ranges::all_of(versions, &std::optional<FileVersion>::has_value)))

@@ -88,23 +88,26 @@ Survey widen_until_all_fit(const Inputs& inputs, const Inference& inference,
     }
     // A word among numbers may be a list of labels, or a string among nulls.
     const auto has_words = [](const auto& each) { return each.second.evidence.has_words(); };
-    if (found.dialect.format > Format::csv && !found.is_whole &&
+    const bool has_keys = traits_of(found.dialect.format).has_keys;
+    if (has_keys && !found.is_whole &&
         (misfits.met_unsampled || std::ranges::any_of(misfits.by_field, has_words))) {
       found = survey(inputs, inference, Effort::everything, options);
       continue;
     }
-    const std::vector<Evidence> before = found.columns;
+    bool has_widened = false;
+    bool has_new_text = false;
     for (const auto& [field, misfit] : misfits.by_field) {
-      found.columns[choice.columns()[field]].merge(misfit.evidence);
-      if (misfit.word.line != 0) found.notes[choice.columns()[field]].add_late_word(misfit.word);
+      SurveyedColumn& column = found.columns[choice.columns()[field]];
+      const Evidence before = column.evidence;
+      column.evidence.merge(misfit.evidence);
+      has_widened |= column.evidence != before;
+      has_new_text |= column.evidence.is_text() && !before.is_text();
+      if (misfit.word.line != 0) column.notes.add_late_word(misfit.word);
     }
-    if (found.columns == before) throw std::logic_error("a cell fits no wider type than its own");
+    if (!has_widened) throw std::logic_error("a cell fits no wider type than its own");
     // The cells that did not fit may be the first to show a decimal comma.
-    const auto texts = [](const auto& columns) {
-      return std::ranges::count_if(columns, &Evidence::is_text);
-    };
-    if (texts(found.columns) > texts(before) && !dialect.decimal && !found.decimal_comma &&
-        found.dialect.delimiter != ',' && found.dialect.format <= Format::csv) {
+    if (has_new_text && !dialect.decimal && !found.decimal_comma &&
+        found.dialect.delimiter != ',' && !has_keys) {
       Survey full = survey(inputs, inference, Effort::everything, options);
       if (full.decimal_comma) found = std::move(full);
     }

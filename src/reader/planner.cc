@@ -7,13 +7,10 @@
 
 #include "base/text.h"
 #include "io/archives.h"
+#include "schema/require.h"
 
 namespace rowcast {
 namespace {
-
-void require(bool holds, std::string_view problem) {
-  if (!holds) throw std::invalid_argument(std::string(problem));
-}
 
 void check_options(const ReadOptions& options, const Mixture& mixture) {
   require(options.batch_size != 0 && options.batch_size <= INT32_MAX,

@@ -17,7 +17,8 @@ constexpr size_t kMostPlans = 32;
 
 Dialect dialect_used(const Detected& found, const Dialect& given) {
   const Syntax& syntax = found.framing.syntax;
-  if (syntax.format != Format::csv) return {.skip_rows = found.skip_rows, .format = syntax.format};
+  if (traits_of(syntax.format).has_keys)
+    return {.skip_rows = found.skip_rows, .format = syntax.format};
   Dialect used{.quote = given.quote.value_or("\""),
                .header = found.header,
                .skip_rows = found.skip_rows,
@@ -219,9 +220,10 @@ Outputs outputs_by_schema(const std::shared_ptr<const SchemaData>& schema, OnErr
   };
   const bool suits_json = std::ranges::any_of(schema->fields, is_bare_list) &&
                           std::ranges::all_of(schema->fields, is_all_named);
-  if (const Format format = dialect.format.value_or(suits_json ? Format::jsonl : Format::csv);
-      format != Format::csv)
-    return outputs_of(Plan(decoded ? decoded : schema, shape_in_format(*schema, format)), on_error);
+  if (const FormatTraits& format =
+          traits_of(suits_json ? dialect.format.value_or(Format::jsonl) : dialect.format);
+      format.has_keys)
+    return outputs_of(Plan(decoded ? decoded : schema, format.shape_of_lines(*schema)), on_error);
   RecordShape shape;
   shape.width = dialect.width.value_or(least_width(*schema));
   if (dialect.names) {

@@ -10,10 +10,6 @@
 namespace rowcast {
 namespace {
 
-[[noreturn]] void refuse(const Field& field, const std::string& problem) {
-  throw std::invalid_argument(concat("field ", shown(field.name), ": ", problem));
-}
-
 ColumnNumbers slice_positions(const Slice& slice, int64_t width) {
   const bool forward = slice.step > 0;
   const int64_t low = forward ? 0 : -1;
@@ -71,6 +67,10 @@ void check_width(const Field& field, uint32_t width) {
 
 }  // namespace
 
+void refuse(const Field& field, const std::string& problem) {
+  throw std::invalid_argument(concat("field ", shown(field.name), ": ", problem));
+}
+
 std::string Syntax::written_delimiter() const {
   return spaced ? std::string(kSpaces) : separator.empty() ? std::string(1, delimiter) : separator;
 }
@@ -90,9 +90,9 @@ Syntax syntax_of(const Dialect& dialect) {
                 .uneven = dialect.uneven.value_or(false)};
   syntax.format = dialect.format.value_or(Format::csv);
   // A record of any other format is a line, whatever it holds.
-  syntax.quoting &= syntax.format == Format::csv;
-  syntax.set_delimiter(syntax.format == Format::csv ? delimiter_of(dialect).value_or(",")
-                                                    : kSpaces);
+  const bool has_keys = traits_of(syntax.format).has_keys;
+  syntax.quoting &= !has_keys;
+  syntax.set_delimiter(has_keys ? kSpaces : delimiter_of(dialect).value_or(","));
   // Spark's escape="\"" means doubled quotes, which are always read.
   if (!syntax.quoting || dialect.escape != syntax.quote) syntax.escape = dialect.escape;
   if (dialect.encoding && kind_of_encoding(*dialect.encoding) == EncodingKind::by_record) {
@@ -101,33 +101,15 @@ Syntax syntax_of(const Dialect& dialect) {
   return syntax;
 }
 
-RecordShape shape_in_format(const SchemaData& schema, Format format) {
-  RecordShape shape{.syntax = syntax_of({.encoding = schema.dialect.encoding, .format = format})};
-  if (schema.dialect.names) {
-    shape.names = *schema.dialect.names;
-  } else if (format == Format::libsvm) {
-    shape.names.assign(kLibsvmColumns.begin(), kLibsvmColumns.end());
-  } else {
-    if (const auto field = std::ranges::find_if_not(schema.fields, is_all_named);
-        field != schema.fields.end())
-      refuse(
-          *field,
-          "in JSON Lines a column is a key, not a position; name it, or list the keys in names=");
-    std::unordered_set<std::string_view> seen;
-    for (const std::string_view name : column_names_used(schema)) {
-      if (seen.insert(name).second) shape.names.emplace_back(name);
-    }
-    // For inference, which has yet to find the keys.
-    if (shape.names.empty()) shape.names.emplace_back();
-  }
-  shape.width = static_cast<uint32_t>(shape.names.size());
-  return shape;
+RecordShape shape_with_names(const SchemaData& schema, Format format,
+                             std::vector<std::string> names) {
+  names = schema.dialect.names.value_or(names);
+  return {syntax_of({.encoding = schema.dialect.encoding, .format = format}),
+          static_cast<uint32_t>(names.size()), std::move(names)};
 }
 
-RecordShape shape_of_lines(const SchemaData& schema) {
+RecordShape shape_by_position(const SchemaData& schema) {
   const Dialect& dialect = schema.dialect;
-  if (const Format format = dialect.format.value_or(Format::csv); format != Format::csv)
-    return shape_in_format(schema, format);
   RecordShape shape{.syntax = syntax_of(dialect)};
   if (dialect.names) {
     shape.names = *dialect.names;
@@ -262,7 +244,7 @@ std::vector<ColumnNumbers> bind_columns(const SchemaData& schema, uint32_t width
 }
 
 void check_columns_exist(const SchemaData& schema) {
-  if (schema.dialect.names || schema.dialect.format > Format::csv ||
+  if (schema.dialect.names || traits_of(schema.dialect.format).has_keys ||
       column_names_used(schema).empty()) {
     const RecordShape shape = shape_of_lines(schema);
     bind_columns(schema, shape.width, shape.names);

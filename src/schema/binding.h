@@ -60,11 +60,18 @@ struct RecordShape {
   bool operator==(const RecordShape&) const = default;
 };
 
-/// For JSON Lines or libsvm, whose columns are known without a look at the text.
-RecordShape shape_in_format(const SchemaData& schema, Format format);
+/// For a format with keys, whose columns are known without a look at the text.
+RecordShape shape_with_names(const SchemaData& schema, Format format,
+                             std::vector<std::string> names);
 
 /// The shape of lines in memory. Throws if the schema does not tell their width or names.
-RecordShape shape_of_lines(const SchemaData& schema);
+inline RecordShape shape_of_lines(const SchemaData& schema) {
+  return traits_of(schema.dialect.format).shape_of_lines(schema);
+}
+/// The same, where columns are found by their positions.
+RecordShape shape_by_position(const SchemaData& schema);
+
+[[noreturn]] void refuse(const Field& field, const std::string& problem);
 
 /// Finds columns by name: exactly, or else ignoring case and padding if only one then matches.
 class NameIndex {

@@ -49,14 +49,10 @@ std::string_view option_of_csv(const Dialect& dialect) {
 }
 
 void validate(const Dialect& dialect, Grammar grammar) {
-  if (const Format format = dialect.format.value_or(Format::csv); format != Format::csv) {
-    require(option_of_csv(dialect).empty() && !is_tensorflow(grammar), option_of_csv(dialect),
-            "= is for CSV, and format is \"", name_of(format),
-            "\"; leave it out, or set it to None");
-    for (const std::string& name : dialect.names.value_or(std::vector<std::string>()))
-      require(format != Format::libsvm || std::ranges::count(kLibsvmColumns, name) != 0,
-              "the columns of libsvm are label, weight, qid and features, not ", shown(name));
-  }
+  const FormatTraits& format = traits_of(dialect.format);
+  require(!format.has_keys || (option_of_csv(dialect).empty() && !is_tensorflow(grammar)),
+          option_of_csv(dialect), "= is for CSV, and format is \"", format.name,
+          "\"; leave it out, or set it to None");
   const std::string delimiter = delimiter_of(dialect).value_or(",");
   const std::string quote = dialect.quote.value_or("\"");
   require(quote.size() <= 1, "quote must be one byte, or \"\" for no quoting");

@@ -322,7 +322,9 @@ Json parse(std::string_view text) {
 
 Dialect read_dialect(Members& members) {
   Dialect dialect;
-  if (Format format{}; members.choose("format", kFormatNames, format)) dialect.format = format;
+  std::array<std::string_view, kFormats.size()> names;
+  std::ranges::transform(kFormats, names.begin(), &FormatTraits::name);
+  if (Format format{}; members.choose("format", names, format)) dialect.format = format;
   std::optional<std::string> delimiter;
   members.take("delimiter", delimiter);
   if (delimiter) set_delimiter(dialect, *delimiter);

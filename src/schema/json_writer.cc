@@ -134,7 +134,7 @@ std::string whole_json(const SchemaData& schema) {
 
 std::string outline_of(const SchemaData& schema) {
   Json json = {{"version", kVersion}};
-  if (schema.dialect.format) json["format"] = name_of(*schema.dialect.format);
+  if (schema.dialect.format) json["format"] = traits_of(schema.dialect.format).name;
   if (const auto delimiter = delimiter_of(schema.dialect)) json["delimiter"] = write(*delimiter);
   each_option(schema.dialect, [&](const char* key, const auto& option) {
     if (option) json[key] = write(*option);

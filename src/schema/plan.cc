@@ -144,44 +144,20 @@ void choose_digit_run(Plan& plan) {
   plan.digit_run = widest - plan.groups.begin();
 }
 
-void choose_nestings(Plan& plan) {
-  if (plan.format() != Format::csv) plan.nestings.resize(plan.shape.width);
-  for (size_t i = 0; i < plan.positions.size(); ++i) {
-    const Field& field = plan.schema->fields[i];
-    const bool is_bare_list = field.list && !field.list->has_separator;
-    const uint8_t own = pairs_of(field) != nullptr ? kScalar | kObject
-                        : is_bare_list             ? kArray
-                        : field.list               ? kScalar | kArray
-                                                   : kScalar;
-    for (const uint32_t column : plan.positions[i]) {
-      const bool is_label =
-          plan.format() == Format::libsvm && plan.shape.names[column] == kLibsvmColumns[0];
-      if (is_bare_list && plan.format() != Format::jsonl && !is_label)
-        throw std::invalid_argument(concat(
-            "field ", shown(field.name), ": a List needs a separator, unless format is \"jsonl\""));
-      if (plan.nestings.empty()) continue;
-      uint8_t& all = plan.nestings[column];
-      all = all == 0 ? own : all & own;
-      if (all == 0)
-        throw std::invalid_argument(concat("field ", shown(field.name), " and another take ",
-                                           shown(plan.shape.names[column]),
-                                           " as values of different kinds"));
-    }
-  }
-}
-
 }  // namespace
 
 Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
     : schema(std::move(source)),
       shape(std::move(record_shape)),
       serial(++plans_made),
-      positions(bind_columns(*schema, shape.width, shape.names)) {
+      positions(bind_columns(*schema, shape.width, shape.names)),
+      is_read(shape.width) {
   std::vector<Output> made;
   made.reserve(positions.size());
   for (size_t i = 0; i < positions.size(); ++i) {
     made.push_back(output_of(schema->fields[i], positions[i].size()));
     cells_taken += positions[i].size();
+    for (const uint32_t column : positions[i]) is_read[column] = 1;
     if (schema->fields[i].kind == Kind::number && schema->fields[i].base == 10 &&
         !schema->fields[i].list)
       numbers.insert(numbers.end(), positions[i].begin(), positions[i].end());
@@ -191,8 +167,16 @@ Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
   groups = make_groups(*this);
   has_merged_groups = groups.size() < positions.size();
   choose_digit_run(*this);
-  choose_nestings(*this);
-  if (format() == Format::jsonl) keys.emplace(shape.names);
+  format().prepare(*this);
+}
+
+void require_separators(const Plan& plan, const std::function<bool(uint32_t)>& is_list) {
+  for (size_t i = 0; i < plan.positions.size(); ++i) {
+    const Field& field = plan.schema->fields[i];
+    if (field.list && !field.list->has_separator &&
+        !(is_list && std::ranges::all_of(plan.positions[i], is_list)))
+      refuse(field, R"(a List needs a separator, unless format is "jsonl")");
+  }
 }
 
 Outputs outputs_of(const Plan& plan, OnError on_error) {

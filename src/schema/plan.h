@@ -10,9 +10,10 @@
 #include "column/column.h"
 #include "rowcast/error.h"
 #include "schema/binding.h"
-#include "schema/json_keys.h"
 
 namespace rowcast {
+
+class JsonKeys;
 
 /// Adjacent columns.
 struct Run {
@@ -69,11 +70,10 @@ struct Plan {
   bool has_utf8_text = false;
   ColumnNumbers numbers;  ///< The columns that hold one number each.
 
-  /// Beyond CSV, for each column: the set of Nesting that its fields take, or 0 if none reads it.
-  std::vector<uint8_t> nestings;
-  std::optional<JsonKeys> keys;
+  std::vector<uint8_t> is_read;  ///< For each column.
+  std::shared_ptr<const JsonKeys> keys;
 
-  [[nodiscard]] Format format() const { return shape.syntax.format; }
+  [[nodiscard]] const FormatTraits& format() const { return traits_of(shape.syntax.format); }
   [[nodiscard]] Grammar grammar() const { return schema->grammar; }
   /// tf.io.decode_csv leaves what follows its last selected column unread.
   [[nodiscard]] bool reads_whole_record() const {
@@ -84,6 +84,9 @@ struct Plan {
     return schema->open_ended ? found >= expected : found == expected;
   }
 };
+
+/// Throws if a List with no separator takes a column that `is_list` does not accept.
+void require_separators(const Plan& plan, const std::function<bool(uint32_t)>& is_list = nullptr);
 
 /// The plan's outputs, then "valid" under OnError::mask.
 Outputs outputs_of(const Plan& plan, OnError on_error);

@@ -187,7 +187,7 @@ Schema SchemaData::make(SchemaData data) {
   }
   require(data.grammar != Grammar::standard || !names.contains(kValidName),
           "the field name \"valid\" is reserved for on_error=\"mask\"; choose another");
-  if (data.dialect.width || data.dialect.names || data.dialect.format > Format::csv)
+  if (data.dialect.width || data.dialect.names || traits_of(data.dialect.format).has_keys)
     check_columns_exist(data);
   return Schema(std::make_shared<const SchemaData>(std::move(data)));
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/word_table.h"
+#include "format/format.h"
 #include "schema/kinds.h"
 
 namespace rowcast {
@@ -17,13 +18,6 @@ inline constexpr size_t kLongestRecord = size_t{64} << 20;
 inline constexpr size_t kLongestDelimiter = 16;
 inline constexpr std::string_view kValidName = "valid";
 
-inline constexpr std::array<std::string_view, 3> kFormatNames = {"csv", "jsonl", "libsvm"};
-inline constexpr std::array<std::string_view, 4> kLibsvmColumns = {"label", "weight", "qid",
-                                                                   "features"};
-
-inline std::string_view name_of(Format format) {
-  return kFormatNames.at(static_cast<size_t>(format));
-}
 inline const PairOptions* pairs_of(const Field& field) {
   return field.list && field.list->pairs ? &*field.list->pairs : nullptr;
 }

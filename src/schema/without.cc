@@ -66,8 +66,9 @@ Schema Schema::without(std::string_view name) const {
   SchemaData schema = *data_;
   const size_t dropped = find_field(schema, name);
   std::optional<uint32_t> width;
-  // A line with no label starts with a pair, which would be taken for a label and its weight.
-  if (schema.dialect.format == Format::libsvm) schema.dialect.names = shape_of_lines(schema).names;
+  // Where the format itself lists the columns, names= must say which of them lines now lack.
+  if (traits_of(schema.dialect.format).has_own_columns)
+    schema.dialect.names = shape_of_lines(schema).names;
   if (!schema.dialect.names && std::ranges::all_of(schema.fields, is_all_named)) {
     drop_named(schema, schema.fields[dropped]);
   } else {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "decode/formats/found_cells.h"
+#include "decode/found_cells.h"
 #include "schema/plan.h"
 
 namespace rowcast {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "decode/formats/found_cells.h"
+#include "decode/found_cells.h"
 
 namespace rowcast {
 

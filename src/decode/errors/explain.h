@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "decode/scalar/split.h"
 #include "rowcast/error.h"
 #include "schema/plan.h"
 
@@ -18,6 +19,12 @@ struct RecordPosition {
 
 /// Says why the engine found a record bad, by decoding it again on the plain path.
 BadRecord explain(const Plan& plan, std::string_view record, RecordPosition place);
+
+/// That, for a format with keys.
+BadRecord explain_with_keys(const Plan& plan, std::string_view record, RecordPosition place);
+
+BadRecord cell_error(const Plan& plan, RecordPosition place, std::string_view record,
+                     const RawCell& cell, uint32_t column, const Problem& problem);
 
 /// An error about a record as a whole.
 BadRecord record_error(RecordPosition place, std::string_view cause, std::string_view problem,

@@ -8,11 +8,9 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "decode/found_cells.h"
 
 namespace rowcast {
-
-/// How a value holds its cells. As bits, so that they make sets.
-enum Nesting : uint8_t { kScalar = 1, kArray = 2, kObject = 4 };
 
 inline constexpr size_t kDeepestNesting = 256;
 /// In a path. Each stretch between two of them may be a key.
@@ -30,8 +28,8 @@ class JsonKeys {
     uint32_t object = kNone;  ///< If paths go on through it.
   };
 
-  /// Any dot in a name may be a step into an object, or part of a key. The names must outlive it.
-  explicit JsonKeys(std::span<const std::string> names);
+  /// Any dot in a name may be a step into an object, or part of a key. The plan must outlive it.
+  explicit JsonKeys(const Plan& plan);
 
   /// Null if it is not wanted. Eight bytes of `key` are read, whatever its size.
   [[nodiscard]] const Key* find(uint32_t parent, std::string_view key) const {
@@ -46,6 +44,9 @@ class JsonKeys {
   }
 
   [[nodiscard]] size_t objects() const { return objects_; }
+
+  /// For each column: the set of Nesting that its fields take, or 0 if none reads it.
+  std::vector<uint8_t> nestings;
 
  private:
   static uint64_t first_bytes(const char* text, size_t size) {

@@ -1,7 +1,9 @@
 // The cells of a line of JSON: the values of the keys that a plan wants.
 #include <algorithm>
 
-#include "decode/formats/json_scanner.h"
+#include "base/text.h"
+#include "format/json/json.h"
+#include "format/json/scanner.h"
 
 namespace rowcast {
 namespace {
@@ -10,16 +12,16 @@ using Key = JsonKeys::Key;
 
 class JsonSearch {
  public:
-  explicit JsonSearch(const RecordSearch& search)
-      : text_(search.text),
-        keys_(search.plan.keys.value()),
-        nestings_(search.plan.nestings.data()),
-        unsampled_(search.plan.schema->unsampled),
-        before_(&search.found.cells.before[search.first_cell]),
-        end_(&search.found.cells.end[search.first_cell]),
-        nested_(&search.found.nested[search.first_cell]),
-        found_(search.found),
-        scanner_(search.text, search.kernels, search.found.fault) {
+  JsonSearch(Tile& tile, size_t first_cell)
+      : text_(tile.text()),
+        keys_(*tile.plan->keys),
+        nestings_(keys_.nestings.data()),
+        unsampled_(tile.plan->schema->unsampled),
+        before_(&tile.found.cells.before[first_cell]),
+        end_(&tile.found.cells.end[first_cell]),
+        nested_(&tile.found.nested[first_cell]),
+        found_(tile.found),
+        scanner_(text_, tile.kernels, found_.fault) {
     if (keys_.objects() > 1) found_.seen_objects.assign(keys_.objects(), 0);
   }
 
@@ -133,8 +135,28 @@ class JsonSearch {
 
 }  // namespace
 
-bool find_json_cells(const RecordSearch& search) {
-  return JsonSearch(search).line(search.begin, search.end);
+void find_json_cells(Tile& tile, std::span<uint8_t> bad_rows) {
+  FoundCells& found = tile.found;
+  tile.list_cells();
+  tile.blank(0, found.all.count);
+  found.nested.resize(found.all.count);
+  found.items.resize(1);
+  // An item takes two bytes at least.
+  found.items[0].cells.make_room(tile.size / 2);
+  found.items[0].count = 0;
+  found.is_utf8 = true;
+  const bool is_all_utf8 = tile.kernels != nullptr && tile.kernels->is_utf8(tile.text(), tile.size);
+  for (size_t row = 0; row < tile.rows(); ++row) {
+    const auto [begin, end] = std::pair(tile.row_start(row), tile.row_ends[row]);
+    if (!is_all_utf8 && !is_utf8({tile.text() + begin, tile.text() + end})) {
+      found.fault = {begin, "not UTF-8", "UTF-8 (set encoding= to the file's)"};
+    } else if (JsonSearch(tile, row * tile.width).line(begin, end)) {
+      continue;
+    }
+    bad_rows[row] = 1;
+    tile.blank(row * tile.width, tile.width);
+    std::fill_n(&found.nested[row * tile.width], tile.width, Nested());
+  }
 }
 
 }  // namespace rowcast

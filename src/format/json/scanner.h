@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "decode/formats/found_cells.h"
+#include "format/json/keys.h"
 
 namespace rowcast {
 

@@ -1,5 +1,4 @@
-// The seam between formats and kernels: a format finds the cells of a record, and nothing else.
-// CSV, whose records are searched many at a time, does the same in Tile.
+// What a format finds in a tile: the seam between formats and fields.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +11,9 @@
 #include "schema/plan.h"
 
 namespace rowcast {
+
+/// How a value holds its cells. As bits, so that they make sets.
+enum Nesting : uint8_t { kScalar = 1, kArray = 2, kObject = 4 };
 
 /// The items of a cell that the format itself makes a list. An object's are its keys and values.
 struct Nested {
@@ -35,6 +37,10 @@ struct FormatFault {
 };
 
 struct FoundCells {
+  Cells all{};              ///< A row after another.
+  bool is_utf8 = false;     ///< All of the text is known to be.
+  bool had_quotes = false;  ///< Some cell may have been quoted.
+
   /// A cell that the record lacks keeps `before` 0, and is empty.
   CellList cells;
   std::vector<Nested> nested;  ///< For each cell, in JSON.
@@ -43,20 +49,5 @@ struct FoundCells {
   bool met_unsampled = false;  ///< Something that SchemaData::unsampled asks about.
   FormatFault fault;           ///< The last.
 };
-
-/// One record, in padded text that a format may change, and where its cells go.
-struct RecordSearch {
-  const Plan& plan;
-  const Kernels* kernels;
-  char* text;
-  uint32_t begin;
-  uint32_t end;
-  size_t first_cell;
-  FoundCells& found;
-};
-
-/// Each returns false, and sets the fault, for a bad record.
-bool find_json_cells(const RecordSearch& search);
-bool find_libsvm_cells(const RecordSearch& search);
 
 }  // namespace rowcast

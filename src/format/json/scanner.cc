@@ -1,4 +1,4 @@
-#include "decode/formats/json_scanner.h"
+#include "format/json/scanner.h"
 
 #include <array>
 #include <charconv>

@@ -1,4 +1,4 @@
-#include "schema/json_keys.h"
+#include "format/json/keys.h"
 
 #include <bit>
 #include <map>
@@ -7,7 +7,21 @@
 
 namespace rowcast {
 
-JsonKeys::JsonKeys(std::span<const std::string> names) {
+JsonKeys::JsonKeys(const Plan& plan) : nestings(plan.shape.width) {
+  const std::vector<std::string>& names = plan.shape.names;
+  for (size_t i = 0; i < plan.positions.size(); ++i) {
+    const Field& field = plan.schema->fields[i];
+    const uint8_t own = pairs_of(field) != nullptr  ? kScalar | kObject
+                        : !field.list               ? kScalar
+                        : field.list->has_separator ? kScalar | kArray
+                                                    : kArray;
+    for (const uint32_t column : plan.positions[i]) {
+      uint8_t& all = nestings[column];
+      all = all == 0 ? own : all & own;
+      require(all != 0, "field ", shown(field.name), " and another take ", shown(names[column]),
+              " as values of different kinds");
+    }
+  }
   std::map<std::string_view, uint32_t> objects = {{"", 0}};  // By their path, with its last dot.
   std::map<std::pair<uint32_t, std::string_view>, Key> keys;
   for (uint32_t column = 0; column < names.size(); ++column) {

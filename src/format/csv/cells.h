@@ -1,0 +1,38 @@
+// Finds the cells of a tile of CSV: many records at a time if they are regular, and else one by
+// one.
+#pragma once
+
+#include "decode/tile.h"
+
+namespace rowcast {
+
+class CsvCells {
+ public:
+  static void find(Tile& tile, std::span<uint8_t> bad_rows) { CsvCells(tile).index(bad_rows); }
+
+ private:
+  explicit CsvCells(Tile& tile) : tile_(tile) {}
+
+  void index(std::span<uint8_t> bad_rows);
+  [[nodiscard]] bool suits_kernels() const;
+  bool index_all_rows();
+  bool index_row(size_t row);
+  bool split_row(size_t row);
+  /// Narrows the cells between `delimiters` to their content, as cells `first` and on.
+  void unwrap(const uint32_t* delimiters, size_t count, bool any_quoted, size_t first);
+  void blank_from(size_t row, size_t column) {
+    tile_.blank(row * width_ + column, width_ - column);
+  }
+  // In dialect_cells.cc, for a syntax that is not usual, and for uneven rows.
+  bool index_dialect(size_t first_row, size_t end_row);
+  void unescape_cells(uint32_t begin, uint32_t end, size_t count, bool has_null);
+
+  Tile& tile_;
+  const Plan& plan_ = *tile_.plan;
+  const Syntax& syntax_ = plan_.shape.syntax;
+  const Kernels* const kernels_ = tile_.kernels;
+  const uint32_t width_ = tile_.width;
+  char* const text_ = tile_.text();
+};
+
+}  // namespace rowcast

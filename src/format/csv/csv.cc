@@ -1,0 +1,18 @@
+#include "format/csv/csv.h"
+
+#include "detect/layout.h"
+#include "format/csv/cells.h"
+
+namespace rowcast {
+
+const FormatTraits kCsvFormat = {.name = "csv",
+                                 .has_keys = false,
+                                 .recognise = [](Head&) { return false; },  // It is what is left.
+                                 .lay_out = lay_out_table,
+                                 .shape_of_lines = shape_by_position,
+                                 .prepare = [](Plan& plan) { require_separators(plan); },
+                                 .find_cells = CsvCells::find,
+                                 .explain = explain_csv,
+                                 .make_surveyor = make_csv_surveyor};
+
+}  // namespace rowcast

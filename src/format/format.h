@@ -1,0 +1,52 @@
+// The formats. Each is one folder here, and one entry of kFormats.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "rowcast/error.h"
+#include "rowcast/schema.h"
+
+namespace rowcast {
+
+class Head;
+class Surveyor;
+struct Inference;
+struct Plan;
+struct RecordPosition;
+struct RecordShape;
+struct Tile;
+
+struct FormatTraits {
+  std::string_view name;
+  /// Its records name their own columns, so it has no header, and none of CSV's options.
+  bool has_keys = true;
+  bool has_own_columns = false;  ///< They are the same in every file.
+  /// Whether a file whose schema names no format is plainly in this one.
+  bool (*recognise)(Head& head);
+  /// Settles how a file's records are framed and what shape they have, and moves to the first.
+  void (*lay_out)(Head& head);
+  /// The shape of lines in memory. Throws if the schema does not tell it.
+  RecordShape (*shape_of_lines)(const SchemaData& schema);
+  /// Adds to a plan what `find_cells` needs. Throws for a field that the format cannot fill.
+  void (*prepare)(Plan& plan);
+  /// Marks the rows whose cells cannot be found, and gives them empty ones.
+  void (*find_cells)(Tile& tile, std::span<uint8_t> bad_rows);
+  /// Says where and why a record in UTF-8 is bad.
+  BadRecord (*explain)(const Plan& plan, std::string_view record, RecordPosition place);
+  /// What lists the columns of files that have no schema.
+  std::unique_ptr<Surveyor> (*make_surveyor)(const Inference& inference);
+};
+
+extern const FormatTraits kCsvFormat, kJsonLinesFormat, kLibsvmFormat;
+
+/// In the order of Format.
+inline constexpr std::array kFormats = {&kCsvFormat, &kJsonLinesFormat, &kLibsvmFormat};
+
+inline const FormatTraits& traits_of(std::optional<Format> format) {
+  return *kFormats.at(static_cast<size_t>(format.value_or(Format::csv)));
+}
+
+}  // namespace rowcast

@@ -1,0 +1,57 @@
+// What a sample of files shows of their columns, and how a format finds that out.
+#pragma once
+
+#include <vector>
+
+#include "base/text.h"
+#include "decode/errors/explain.h"
+#include "detect/layout.h"
+#include "detect/sample.h"
+#include "infer/column_notes.h"
+
+namespace rowcast {
+
+struct SurveyedColumn {
+  void add_cell(std::string_view cell, char decimal, const MissingWords& na, RecordPosition place) {
+    const Evidence own = Evidence::of(cell, decimal, na);
+    evidence.merge(own);
+    notes.add(strip_spaces(cell), own, decimal, place.path, place.line);
+  }
+
+  std::string name;
+  Evidence evidence;
+  ColumnNotes notes;
+  std::optional<ListOptions> list;
+  std::optional<Value> default_value;
+  bool is_float = false;    ///< The format says so, whatever the cells are.
+  bool is_final = false;    ///< A cell that does not fit its type is an error.
+  bool is_unused = false;   ///< The format has the column, and no record uses it.
+  bool is_mixture = false;  ///< No field could take all of its values.
+  bool may_be_feature = true;
+  bool needs_names = true;  ///< A schema that reads it must list all the columns.
+};
+
+struct Survey {
+  Dialect dialect;  ///< Settled, with the columns' names.
+  MissingWords na;
+  std::vector<SurveyedColumn> columns;
+  bool is_whole = false;  ///< It saw every record.
+  std::string path;       ///< Of the first file.
+  bool decimal_comma = false;
+};
+
+class Surveyor {
+ public:
+  virtual ~Surveyor() = default;
+
+  /// The layouts outlive it.
+  virtual void begin_file(const FileLayout& /*layout*/, const FileLayout& /*first*/) {}
+  /// Whether to believe records that were framed from a guessed start.
+  [[nodiscard]] virtual bool trusts(const Sample& /*guessed*/) const { return true; }
+  /// A record that is not valid shows nothing. The line is 0 where it is not known.
+  virtual void add(std::string_view record, RecordPosition place) = 0;
+  /// Lists the columns.
+  virtual void finish(Survey& survey) = 0;
+};
+
+}  // namespace rowcast
