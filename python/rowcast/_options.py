@@ -1,11 +1,13 @@
 """The options that every reader of batches takes."""
 
+import functools
+import inspect
 import numbers
 import operator
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypeVar, cast
 
 from rowcast import _core
 from rowcast._errors import OnError, policy_of
@@ -14,6 +16,7 @@ from rowcast._remote._stores import Store
 from rowcast._schema import Schema, check_schema
 
 Folder: TypeAlias = str | os.PathLike[str]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def count_of(name: str, value: object, least: int = 0, most: int = 2**31 - 1) -> int:
@@ -54,8 +57,10 @@ def split_of(split: Any, seed: int | None) -> tuple[tuple[float, float] | None, 
     )
 
 
-@dataclass
+@dataclass(kw_only=True)
 class BatchOptions:
+    """Declared here alone. `Reader` describes them."""
+
     batch_size: int
     shuffle: bool = False
     seed: int = 0
@@ -63,18 +68,14 @@ class BatchOptions:
     drop_remainder: bool = False
     on_error: OnError = "raise"
     threads: int | None = None
+    progress: bool | None = None
     split: tuple[float, float] | None = None
     split_seed: int | None = None
     index: Folder | None = None
     shuffle_block: int | None = None
     shuffle_window: int | None = None
     storage_options: StorageOptions = field(default=None, repr=False)
-    zlib: bool = False
-
-    @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "BatchOptions":
-        """Those that a function was called with, from its `locals()`."""
-        return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
+    zlib: bool = field(default=False, init=False)
 
     def index_address(self, files: _core.Files) -> bytes:
         folder = os.fsdecode(self.index or os.environ.get("ROWCAST_INDEX", ""))
@@ -112,3 +113,30 @@ class BatchOptions:
             self.index_address(files),
             policy_of(self.on_error),
         )
+
+
+def takes_options(*only: str) -> Callable[[_Function], _Function]:
+    """Puts the reader's options, or only these, in the place of a function's `**options`.
+
+    `help` and `inspect` then list them, and any other keyword is a TypeError.
+    """
+    declared = inspect.signature(BatchOptions).parameters
+
+    def decorate(function: _Function) -> _Function:
+        own = inspect.signature(function)
+        *listed, _ = own.parameters.values()
+        added = [declared[name] for name in only or declared if name not in own.parameters]
+        signature = own.replace(parameters=listed + added)
+
+        @functools.wraps(function)
+        def checked(*arguments: Any, **keywords: Any) -> Any:
+            try:
+                signature.bind(*arguments, **keywords)
+            except TypeError as error:
+                raise TypeError(f"{function.__qualname__}() {error}") from None
+            return function(*arguments, **keywords)
+
+        checked.__signature__ = signature  # type: ignore[attr-defined]
+        return cast(_Function, checked)
+
+    return decorate

@@ -7,9 +7,9 @@ from functools import cached_property, partial
 from typing import Any
 
 from rowcast import _core
-from rowcast._errors import Errors, OnError, report
-from rowcast._files import Files, StorageOptions, open_files
-from rowcast._options import BatchOptions, Folder, count_of, epoch_of
+from rowcast._errors import Errors, report
+from rowcast._files import Files, open_files
+from rowcast._options import BatchOptions, count_of, epoch_of, takes_options
 from rowcast._outputs import Batch
 from rowcast._progress import Progress
 from rowcast._schema import Schema
@@ -38,36 +38,15 @@ class Reader:
         storage_options: For fsspec, which opens URLs.
     """
 
-    def __init__(
-        self,
-        files: Files,
-        schema: Schema,
-        *,
-        batch_size: int,
-        shuffle: bool = False,
-        seed: int = 0,
-        shard: tuple[int, int] | None = None,
-        drop_remainder: bool = False,
-        on_error: OnError = "raise",
-        threads: int | None = None,
-        progress: bool | None = None,
-        split: tuple[float, float] | None = None,
-        split_seed: int | None = None,
-        index: Folder | None = None,
-        shuffle_block: int | None = None,
-        shuffle_window: int | None = None,
-        storage_options: StorageOptions = None,
-    ) -> None:
-        self._start(
-            open_files(files, storage_options), schema, BatchOptions.among(locals()), progress
-        )
+    @takes_options()
+    def __init__(self, files: Files, schema: Schema, **options: Any) -> None:
+        given = BatchOptions(**options)
+        self._start(open_files(files, given.storage_options), schema, given)
 
-    def _start(
-        self, files: _core.Files, schema: Schema, options: BatchOptions, progress: bool | None
-    ) -> None:
+    def _start(self, files: _core.Files, schema: Schema, options: BatchOptions) -> None:
         self._files = files
         self._epochs = options.open(files, schema)
-        self._progress = progress
+        self._progress = options.progress
 
     @cached_property
     def schema(self) -> Schema:

@@ -4,13 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from rowcast import _core
-from rowcast._errors import OnError, policy_of, report
-from rowcast._files import Files, StorageOptions, open_files
-from rowcast._options import BatchOptions, Folder, count_of, threads_of
+from rowcast._errors import policy_of, report
+from rowcast._files import Files, open_files
+from rowcast._options import BatchOptions, count_of, takes_options, threads_of
 from rowcast._progress import Progress
 from rowcast._schema import Schema, check_schema, field_name
 
+_takes_options = takes_options(
+    "on_error", "threads", "progress", "split", "split_seed", "index", "storage_options"
+)
 
+
+@_takes_options
 def vocabulary(
     files: Files,
     schema: Schema,
@@ -18,13 +23,7 @@ def vocabulary(
     *,
     max_size: int | None = None,
     min_count: int = 1,
-    on_error: OnError = "raise",
-    threads: int | None = None,
-    progress: bool | None = None,
-    split: tuple[float, float] | None = None,
-    split_seed: int | None = None,
-    index: Folder | None = None,
-    storage_options: StorageOptions = None,
+    **options: Any,
 ) -> list[str]:
     """The values of a Text, Hash or Vocab field, or of a List of one, by falling count.
 
@@ -40,6 +39,7 @@ def vocabulary(
     return _count(locals(), by_column=False)[0]
 
 
+@_takes_options
 def vocabularies(
     files: Files,
     schema: Schema,
@@ -47,13 +47,7 @@ def vocabularies(
     *,
     max_size: int | None = None,
     min_count: int = 1,
-    on_error: OnError = "raise",
-    threads: int | None = None,
-    progress: bool | None = None,
-    split: tuple[float, float] | None = None,
-    split_seed: int | None = None,
-    index: Folder | None = None,
-    storage_options: StorageOptions = None,
+    **options: Any,
 ) -> list[list[str]]:
     """A `vocabulary` for each of the field's columns, in one pass. `Vocab` takes the result.
 
@@ -63,9 +57,9 @@ def vocabularies(
 
 
 def _count(given: Mapping[str, Any], by_column: bool) -> list[list[str]]:
-    options = BatchOptions.among({**given, "batch_size": 1})
+    options = BatchOptions(batch_size=1, **given["options"])
     inputs = open_files(given["files"], options.storage_options)
-    with Progress(inputs, given["progress"]) as bar:
+    with Progress(inputs, options.progress) as bar:
         words, notices, errors = _core.vocabularies(
             inputs,
             check_schema(given["schema"])._native,

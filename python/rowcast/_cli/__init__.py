@@ -286,7 +286,7 @@ def index(
     With --index or ROWCAST_INDEX it also serves copies of FILES at other paths.
     """
     inputs = _open(files)
-    epochs = BatchOptions(1, index=folder, storage_options=_storage_options()).open(
+    epochs = BatchOptions(batch_size=1, index=folder, storage_options=_storage_options()).open(
         inputs, _schema_for(inputs, schema_file, dialect)
     )
     with Progress(inputs, None) as bar:

@@ -56,7 +56,6 @@ class Batches:
         files: _core.Files,
         schema: Schema,
         options: BatchOptions,
-        progress: bool | None,
         state: Mapping[str, Any] | None = None,
     ) -> None:
         epochs = options.open(files, schema)
@@ -66,7 +65,7 @@ class Batches:
         if state is not None:
             epochs.load_state(self._state)
         if options.shuffle or options.shard or options.split or (state and files.all_seekable()):
-            with Progress(files, progress) as bar:
+            with Progress(files, options.progress) as bar:
                 self.count = epochs.num_batches(bar.tick)
         elif files.all_seekable():
             epochs.resolved()

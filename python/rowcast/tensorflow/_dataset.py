@@ -5,10 +5,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from rowcast._errors import OnError
-from rowcast._files import Files, StorageOptions, each_file, is_named, listed, open_files
+from rowcast._files import Files, each_file, is_named, listed, open_files
 from rowcast._mix import Mix
-from rowcast._options import BatchOptions, Folder, epoch_of
+from rowcast._options import BatchOptions, epoch_of, takes_options
 from rowcast._outputs import Batch
 from rowcast._schema import Schema
 from rowcast.tensorflow._batches import Batches
@@ -16,29 +15,17 @@ from rowcast.tensorflow._decode import unconverted
 
 
 @unconverted
+@takes_options()
 def dataset(
     files: Files,
     schema: Schema,
     *,
-    batch_size: int,
     label: str | None = None,
     weight: str | None = None,
     features: str | None = None,
     epoch: int | None = None,
-    shuffle: bool = False,
-    seed: int = 0,
-    shard: tuple[int, int] | None = None,
-    drop_remainder: bool = False,
-    on_error: OnError = "raise",
-    threads: int | None = None,
-    progress: bool | None = None,
-    split: tuple[float, float] | None = None,
-    split_seed: int | None = None,
     state: Mapping[str, Any] | None = None,
-    index: Folder | None = None,
-    shuffle_block: int | None = None,
-    shuffle_window: int | None = None,
-    storage_options: StorageOptions = None,
+    **options: Any,
 ) -> Any:
     """A dataset of whole batches. It takes `Reader`'s options, and its iterators checkpoint.
 
@@ -53,7 +40,7 @@ def dataset(
         shard: (rank, world). It turns off TensorFlow's own sharding.
         progress: Whether to show a bar while the index is made.
     """
-    options = BatchOptions.among(locals())
+    given = BatchOptions(**options)
     if tf.is_tensor(files) and not hasattr(files, "numpy"):
         raise TypeError("rtf.dataset looks at its files when it is made; pass all of their paths")
     if not isinstance(files, Mix):
@@ -62,9 +49,9 @@ def dataset(
         raise TypeError("rtf.dataset reads paths and globs; for a file object, use rc.Reader")
     if weight is not None and label in (None, weight):
         raise ValueError("weight needs label to name another field")
-    if features is not None and on_error == "mask":
+    if features is not None and given.on_error == "mask":
         raise ValueError('features= would hide which rows are masked; use on_error="skip"')
-    batches = Batches(open_files(files, storage_options), schema, options, progress, state)
+    batches = Batches(open_files(files, given.storage_options), schema, given, state)
     targets = [name for name in (label, weight) if name is not None]
     names = [output.name for output in batches.outputs]
     for name in targets if features is None else [*targets, features]:
@@ -79,7 +66,7 @@ def dataset(
     # There are no file names in the graph for TensorFlow to shard by.
     policy = tf.data.experimental.AutoShardPolicy
     settings = tf.data.Options()
-    settings.experimental_distribute.auto_shard_policy = policy.OFF if shard else policy.DATA
+    settings.experimental_distribute.auto_shard_policy = policy.OFF if given.shard else policy.DATA
     epoch = epoch if epoch is None or tf.is_tensor(epoch) else epoch_of(epoch)
     made = batches.dataset(arrange, epoch).with_options(settings)
     if state is not None and batches.count >= 0:

@@ -167,13 +167,14 @@ def make_csv_dataset(
     }
     shuffle = bool(shuffle) and shuffle_buffer_size != 1
     options = BatchOptions(
-        batch_size,
-        shuffle,
+        batch_size=batch_size,
+        shuffle=shuffle,
         seed=_seed(shuffle_seed) if shuffle else 0,
         on_error="skip" if ignore_errors else "raise",
-        zlib=compression == "ZLIB",
+        progress=False,
     )
-    batches = Batches(open_files(paths), Schema.from_json(_json.dumps(stored)), options, False)
+    options.zlib = compression == "ZLIB"
+    batches = Batches(open_files(paths), Schema.from_json(_json.dumps(stored)), options)
 
     def arrange(tensors: Batch) -> Any:
         features = OrderedDict(zip(keys, tensors.values(), strict=False))

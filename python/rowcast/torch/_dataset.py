@@ -12,8 +12,8 @@ import torch.distributed
 import torch.utils.data
 
 from rowcast import _files
-from rowcast._errors import DecodeError, Errors, OnError, merged, warn
-from rowcast._options import BatchOptions, Folder, epoch_of
+from rowcast._errors import DecodeError, Errors, merged, warn
+from rowcast._options import BatchOptions, epoch_of, takes_options
 from rowcast._outputs import Batch
 from rowcast._reader import Reader
 from rowcast._schema import Schema, check_schema
@@ -47,30 +47,11 @@ class Dataset(torch.utils.data.IterableDataset):
     shards by the `torch.distributed` rank. Each pass that starts advances the epoch.
     """
 
-    def __init__(
-        self,
-        files: _files.Files,
-        schema: Schema,
-        *,
-        batch_size: int,
-        shuffle: bool = False,
-        seed: int = 0,
-        shard: tuple[int, int] | None = None,
-        drop_remainder: bool = False,
-        on_error: OnError = "raise",
-        threads: int | None = None,
-        progress: bool | None = None,
-        split: tuple[float, float] | None = None,
-        split_seed: int | None = None,
-        index: Folder | None = None,
-        shuffle_block: int | None = None,
-        shuffle_window: int | None = None,
-        storage_options: _files.StorageOptions = None,
-    ) -> None:
-        self._options = BatchOptions.among(locals())
+    @takes_options()
+    def __init__(self, files: _files.Files, schema: Schema, **options: Any) -> None:
+        self._options = BatchOptions(**options)
         self._schema = check_schema(schema)
-        self._progress = progress
-        self._files = _files.Reopenable(files, storage_options)
+        self._files = _files.Reopenable(files, self._options.storage_options)
         self._options.open(self._files.opened, schema)
         self._schedule = Schedule()
         self._name = uuid.uuid4().hex
@@ -139,9 +120,10 @@ class Dataset(torch.utils.data.IterableDataset):
                         "workers cannot share a pipe or a file object; use num_workers=0"
                     )
                 options.threads = options.threads or 1
-            progress = self._progress if worker is None or worker.id == 0 else False
+            if worker is not None and worker.id != 0:
+                options.progress = False
             self._reader = Reader.__new__(Reader)
-            self._reader._start(self._files.opened, self._schema, options, progress)
+            self._reader._start(self._files.opened, self._schema, options)
             self._reader_key, self._begun = (os.getpid(), shard), False
             if self._loaded is not None and worker is None:
                 self._reader.load_state_dict(self._loaded)
