@@ -25,6 +25,8 @@ struct Output {
   bool ragged = false;
   std::optional<DType> index_dtype;  ///< Set for sparse pairs, which are also ragged.
 
+  size_t inner_levels = 0;        ///< Of ragged lists within the outermost.
+  std::vector<size_t> item_dims;  ///< The shape of each item of the innermost ragged list.
   bool operator==(const Output&) const = default;
 };
 
@@ -35,6 +37,9 @@ struct Array {
   /// Ragged only: rows + 1 offsets into `data`. Of k columns, k * rows + 1, a column after another.
   std::shared_ptr<int64_t> row_splits;
   std::shared_ptr<void> indices;  ///< Sparse only: one for each element of `data`.
+  /// For Output::inner_levels, from the outermost. Each level's offsets count the next one's lists,
+  /// and the last level's count items of `data`.
+  std::vector<std::shared_ptr<int64_t>> inner_splits;
 };
 
 /// Decoded rows: an array for each field, in schema order, then "valid" under OnError::mask.

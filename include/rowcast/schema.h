@@ -64,11 +64,12 @@ struct ListOptions {
   bool trim = false;          ///< Remove spaces around items.
   bool has_separator = true;  ///< False for JSON's arrays and libsvm's labels, which need none.
   std::optional<PairOptions> pairs;
+  bool pad_left = false;  ///< Put the padding before the items.
 };
 
 /// One output: which columns it takes and how it converts them.
 struct Field {
-  enum class Kind : uint8_t { number, digits, text, hash, vocab, time, lookup };
+  enum class Kind : uint8_t { number, digits, text, hash, vocab, time, lookup, json };
   enum class TimeUnit : uint8_t { days, seconds, milliseconds, microseconds };
 
   std::string name;
@@ -88,6 +89,8 @@ struct Field {
   std::vector<Value> values;                           ///< Lookup: one for each word.
   std::string format;                                  ///< Time: empty for ISO 8601.
   TimeUnit unit = TimeUnit::seconds;                   ///< Time.
+  /// For lists of lists: those around `list`, from the outermost.
+  std::vector<ListOptions> outer_lists;
 };
 
 enum class Format : uint8_t { csv, jsonl, libsvm };
@@ -110,6 +113,7 @@ struct Dialect {
   std::optional<char> escape;  ///< Makes the next character text.
   std::optional<bool> uneven;  ///< Short records get missing cells, and extra cells are ignored.
   std::optional<Format> format;
+  std::optional<bool> replace_surrogates;  ///< JSON: half of a surrogate pair becomes U+FFFD.
 };
 
 struct SchemaData;

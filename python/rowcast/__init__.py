@@ -3,7 +3,7 @@
 from rowcast import _core
 from rowcast._decode import decode
 from rowcast._errors import DecodeError
-from rowcast._fields import Digits, Hash, List, Lookup, Number, Pairs, Text, Time, Vocab
+from rowcast._fields import Digits, Hash, Json, List, Lookup, Number, Pairs, Text, Time, Vocab
 from rowcast._mix import Mix
 from rowcast._outputs import Ragged, Sparse
 from rowcast._read import infer, read, table
@@ -17,6 +17,7 @@ __all__ = [
     "DecodeError",
     "Digits",
     "Hash",
+    "Json",
     "List",
     "Lookup",
     "Mix",

@@ -6,7 +6,7 @@ from rowcast._errors import Errors
 from rowcast._options import BatchOptions
 from rowcast._outputs import Batch
 
-_Described: TypeAlias = list[tuple[str, str, list[int], bool, str]]
+_Described: TypeAlias = list[tuple[str, str, list[int], int, str, list[int]]]
 _Tick: TypeAlias = Callable[[], None] | None
 
 version: str

@@ -19,6 +19,7 @@ Columns: TypeAlias = Column | slice | Iterable[Column]
 
 _MOST_COLUMNS = 1_000_000
 _MOST_WORDS_SHOWN = 1000
+_LIST_OPTIONS = ("separator", "length", "keep", "trim", "pad_side")
 
 
 def columns_of(columns: Any) -> Any:
@@ -92,7 +93,7 @@ class Field:
 
     def _key(self) -> str:
         found = self._to_json()
-        for holder in (found, found.get("list", {})):
+        for holder in (found, found.get("list", {}), *found.get("outer_lists", ())):
             for name in ("default", "pad", "values"):
                 if name in holder:
                     holder[name] = _whole(holder[name])
@@ -286,41 +287,57 @@ class Lookup(Field):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Json(Field):
+    """A value's own JSON text, whatever it is, as `str`. A key that is absent gives no text."""
+
+    columns: Columns
+
+    def __post_init__(self) -> None:
+        self._set(columns=columns_of(self.columns))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class List(Field):
     """A list in one cell, such as `4|9|2`, `[8, 1, 6]` or `0.1 0.2`. An empty cell has no items.
 
     Args:
-        field: Any field but Digits or List. It names the columns and converts the items.
+        field: Any field but Digits or Pairs. It names the columns and converts the items. In
+            JSON, a path such as "m[].c" needs a List for each `[]`.
         separator: One character. JSON's arrays and libsvm's labels need none.
         length: Pad and cut each list to this. Without it, the result is ragged: of k columns,
             k x N lists, a column after another.
         pad: By default -1 for Hash and Vocab, "" for Text and otherwise 0.
         keep: Whether a long list is cut to its "first" or its "last" items.
+        pad_side: Whether padding goes to the "right" or the "left" of the items.
         trim: Whether to remove spaces around items.
     """
 
-    field: Number | Hash | Vocab | Text | Time | Lookup
+    field: "Number | Hash | Vocab | Text | Time | Lookup | Json | List"
     separator: str | None = None
     _: dataclasses.KW_ONLY
     length: int | None = None
     pad: float | str | bytes | None = None
     keep: Literal["first", "last"] = "first"
     trim: bool = False
+    pad_side: Literal["right", "left"] = "right"
 
     def __post_init__(self) -> None:
-        if not isinstance(self.field, Number | Hash | Vocab | Text | Time | Lookup):
-            raise TypeError(f"a List holds a Number, Hash, Vocab or Text, not {self.field!r}")
+        if not isinstance(self.field, Number | Hash | Vocab | Text | Time | Lookup | Json | List):
+            raise TypeError(
+                f"a List holds a Number, Hash, Vocab or Text, or a List, not {self.field!r}"
+            )
 
     def _to_json(self) -> dict[str, Any]:
-        options: dict[str, object] = {
-            "separator": self.separator,
-            "length": self.length,
-            "keep": self.keep,
-            "trim": self.trim,
-        }
-        if self.pad is not None:
-            options["pad"] = _json.write_value(self.pad)
-        return {**self.field._to_json(), "list": options}
+        lists = []
+        inner: Field = self
+        while isinstance(inner, List):
+            options = {name: getattr(inner, name) for name in _LIST_OPTIONS}
+            lists.append(
+                options | ({} if inner.pad is None else {"pad": _json.write_value(inner.pad)})
+            )
+            inner = inner.field
+        *outer, own = lists
+        return inner._to_json() | {"list": own} | ({"outer_lists": outer} if outer else {})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -352,7 +369,9 @@ class Pairs(Field):
         return {**self.field._to_json(), "list": {"separator": self.separator, "pairs": pairs}}
 
 
-_KINDS = {kind.__name__.lower(): kind for kind in (Number, Digits, Text, Hash, Vocab, Time, Lookup)}
+_KINDS = {
+    kind.__name__.lower(): kind for kind in (Number, Digits, Text, Hash, Vocab, Time, Lookup, Json)
+}
 
 
 def field_from_json(stored: dict[str, Any], held: Mapping[str, _core.Words]) -> Field:
@@ -360,6 +379,7 @@ def field_from_json(stored: dict[str, Any], held: Mapping[str, _core.Words]) -> 
     options = dict(stored)
     del options["name"]
     kind, columns, as_list = options.pop("type"), options.pop("columns"), options.pop("list", None)
+    outer_lists = options.pop("outer_lists", [])
     if isinstance(columns, dict) and "slice" in columns:
         start, stop, step = columns["slice"]
         columns = slice(start, stop, None if step == 1 else step)
@@ -374,7 +394,9 @@ def field_from_json(stored: dict[str, Any], held: Mapping[str, _core.Words]) -> 
         if name in ("default", "values", "vocabulary") and isinstance(value, list):
             return [read(name, each) for each in value]
         is_special = (
-            name in ("default", "pad", "values") and kind != "text" and isinstance(value, str)
+            name in ("default", "pad", "values")
+            and kind not in ("text", "json")
+            and isinstance(value, str)
         )
         return float(value) if is_special else _json.read_text(value)
 
@@ -386,4 +408,6 @@ def field_from_json(stored: dict[str, Any], held: Mapping[str, _core.Words]) -> 
         return field  # type: ignore[no-any-return]
     if "pairs" in as_list:
         return Pairs(field, as_list["separator"], **as_list["pairs"])
-    return List(field, **{name: read(name, value) for name, value in as_list.items()})
+    for each in (as_list, *reversed(outer_lists)):
+        field = List(field, **{name: read(name, value) for name, value in each.items()})
+    return field  # type: ignore[no-any-return]

@@ -1,6 +1,6 @@
 """The arrays of a batch, by name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -8,7 +8,10 @@ import numpy as np
 
 
 class Ragged(NamedTuple):
-    """Lists of different lengths: row i is `values[row_splits[i]:row_splits[i + 1]]`."""
+    """Lists of different lengths: row i is `values[row_splits[i]:row_splits[i + 1]]`.
+
+    For lists of lists, `values` is a `Ragged` too.
+    """
 
     values: Any
     row_splits: Any
@@ -23,8 +26,13 @@ class Ragged(NamedTuple):
         return Ragged(*(part.to(device, non_blocking=non_blocking) for part in self))
 
     def to_list(self) -> list[list[Any]]:
-        values, splits = self.values.tolist(), self.row_splits.tolist()
-        return [values[start:stop] for start, stop in pairwise(splits)]
+        values = self.values.to_list() if isinstance(self.values, Ragged) else self.values.tolist()
+        return [values[start:stop] for start, stop in pairwise(self.row_splits.tolist())]
+
+    def take(self, rows: Any) -> "Ragged":
+        """The lists that a slice, indices or a mask picks. A field of k columns has k x N lists."""
+        items, splits = _take_lists(self.row_splits, rows)
+        return Ragged(_take(self.values, items), splits)
 
 
 class Sparse(NamedTuple):
@@ -42,6 +50,11 @@ class Sparse(NamedTuple):
         pairs = list(zip(self.indices.tolist(), self.values.tolist(), strict=True))
         return [pairs[start:stop] for start, stop in pairwise(self.row_splits.tolist())]
 
+    def take(self, rows: Any) -> "Sparse":
+        """The rows that a slice, indices or a mask picks."""
+        items, splits = _take_lists(self.row_splits, rows)
+        return Sparse(_take(self.indices, items), _take(self.values, items), splits)
+
     def to_scipy(self, width: int | None = None) -> Any:
         """A CSR matrix of `width` columns: by default, one more than the largest index."""
         import scipy.sparse
@@ -57,16 +70,59 @@ class Sparse(NamedTuple):
         return scipy.sparse.csr_matrix((values, indices, splits), (len(splits) - 1, width))
 
 
+def _on_host(array: Any) -> Any:
+    return np.asarray(array.cpu() if hasattr(array, "cpu") else array)
+
+
+def _take(values: Any, items: Any) -> Any:
+    return values.take(items) if isinstance(values, Ragged) else values[items]
+
+
+def _take_lists(row_splits: Any, rows: Any) -> tuple[Any, Any]:
+    """The places of the picked lists' items, and their row splits."""
+    splits = _on_host(row_splits)
+    if not isinstance(rows, slice):
+        rows = _on_host(rows)
+        if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "biu"):
+            raise TypeError("take needs a slice, or a list or array of indices or of bools")
+        rows = rows if rows.size else rows.astype(np.int64)
+    starts = splits[:-1][rows]
+    lengths = splits[1:][rows] - starts
+    taken = np.concatenate([np.zeros(1, splits.dtype), np.cumsum(lengths, dtype=splits.dtype)])
+    if isinstance(rows, slice) and rows.step in (None, 1):
+        items: Any = slice(int(starts[0]), int(starts[0] + taken[-1])) if starts.size else slice(0)
+    else:
+        items = np.repeat(starts - taken[:-1], lengths) + np.arange(taken[-1])
+    return items, row_splits.new_tensor(taken) if hasattr(row_splits, "new_tensor") else taken
+
+
+def map_arrays(value: Any, convert: Callable[[Any], Any]) -> Any:
+    """The same output, with each of its arrays converted."""
+    if isinstance(value, Ragged | Sparse):
+        return type(value)(*(map_arrays(part, convert) for part in value))
+    return convert(value)
+
+
 class Output(NamedTuple):
     name: str
     dtype: str
     dims: Sequence[int]
-    ragged: bool
+    ragged: int
+    """How many levels of ragged lists it has."""
     index_dtype: str = ""
+    item_dims: Sequence[int] = ()
+    """The shape of each item of the innermost of those."""
+
+    @property
+    def shape(self) -> list[int | None]:
+        """Of one row."""
+        return [*self.dims, *[None] * self.ragged, *self.item_dims]
 
 
 Batch = dict[str, Any]
 
 
-def outputs_of(described: Iterable[tuple[str, str, list[int], bool, str]]) -> list[Output]:
+def outputs_of(
+    described: Iterable[tuple[str, str, list[int], int, str, list[int]]],
+) -> list[Output]:
     return [Output(*output) for output in described]

@@ -27,6 +27,7 @@ OPTIONS = (
     "encoding",
     "escape",
     "uneven",
+    "replace_surrogates",
 )
 
 
@@ -64,6 +65,7 @@ class Schema:
         escape: A character that makes the next one text. It is never detected.
         uneven: Whether short records get missing cells, and extra cells are ignored.
         format: "csv", "jsonl" or "libsvm". For lines it is "csv" unless it is set.
+        replace_surrogates: Whether half of a surrogate pair in JSON becomes U+FFFD, and no error.
     """
 
     _native: _core.Schema
@@ -86,6 +88,7 @@ class Schema:
         escape: str | None = None,
         uneven: bool | None = None,
         format: Literal["csv", "jsonl", "libsvm"] | None = None,
+        replace_surrogates: bool | None = None,
     ) -> None:
         arguments = locals()
         dialect = dialect_of({name: arguments[name] for name in OPTIONS})

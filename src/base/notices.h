@@ -21,6 +21,8 @@ enum class Doubt : uint8_t {
   dropped_column,
   absent_key,
   left_out,
+  one_or_many,
+  records,
 };
 
 struct Notice {

@@ -150,8 +150,8 @@ ColumnData BatchBuilder::column_of(size_t output, RowRange rows, const TextStore
     column.validity = validity_of(std::move(level.nulls), column.length);
     return column;
   };
-  size_t depth = shape.ragged ? 1 : 0;
-  ColumnData column = at_depth(depth, shape.dtype);
+  size_t depth = ragged_levels(shape);
+  ColumnData column = in_fixed_lists(at_depth(depth, shape.dtype), shape.item_dims);
   if (shape.index_dtype) {
     static const std::vector<std::string> kNames = {"index", "value"};
     column = {.layout = ColumnData::Layout::structure,

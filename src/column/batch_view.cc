@@ -29,7 +29,8 @@ Batch to_batch(const ColumnBatch& columns) {
       if (level->layout == ColumnData::Layout::structure)
         array.indices = elements_of(level->children[0]);
       if (level->layout == ColumnData::Layout::list)
-        array.row_splits = std::reinterpret_pointer_cast<int64_t>(level->values);
+        (array.row_splits ? array.inner_splits.emplace_back() : array.row_splits) =
+            std::reinterpret_pointer_cast<int64_t>(level->values);
     }
     array.data = elements_of(*level);
     array.size = level->length;

@@ -75,6 +75,9 @@ std::shared_ptr<const std::vector<uint64_t>> validity_of(std::vector<uint64_t> n
 
 using Outputs = std::shared_ptr<const std::vector<Output>>;
 
+inline size_t ragged_levels(const Output& output) {
+  return output.ragged ? 1 + output.inner_levels : 0;
+}
 /// Elements in one row of an output. If it is ragged, lists.
 size_t row_elements(const Output& output);
 /// Bytes that one row takes while it is decoded. A ragged row is its counts of items.

@@ -93,7 +93,7 @@ std::optional<BadCell> Engine::find_bad_cell(const Plan& plan, std::string_view 
   begin(plan, nullptr, 0, to);
   std::tie(explains_, may_be_header_) = std::pair(true, may_be_header);
   bad_.assign(1, 0);
-  tile_.start(plan, nullptr, plan.shape.width);
+  tile_.start(plan, nullptr, plan.tile_width());
   tile_.add(record);
   convert_tile(nullptr);
   return std::exchange(bad_cell_, std::nullopt);
@@ -112,7 +112,7 @@ std::span<const std::string_view> Engine::as_utf8(std::span<const std::string_vi
 }
 
 void Engine::stage(std::span<const std::string_view> records) {
-  tile_.start(*plan_, kernels_, plan_->shape.width);
+  tile_.start(*plan_, kernels_, plan_->tile_width());
   const size_t most_bytes =
       plan_->has_merged_groups && records.size() <= kMergedRows ? kMergedBytes : kTileBytes;
   tile_.fill(records, most_bytes);
@@ -215,6 +215,7 @@ void Engine::convert_cells(const Group& group, const Cells& cells, const Convers
 
 bool Engine::widens_for(const Group& group, size_t cell, std::string_view text) {
   const size_t row = cell / group.width;
+  if (plan_->schema->is_final) return false;
   if (group.widens && inspector_ != nullptr && bad_[row] == 0)
     inspector_->add_misfit(*plan_, group.fields[cell % group.fields.size()], row_ + row, text);
   return group.widens;

@@ -66,8 +66,10 @@ Cells Engine::split_lists(const Group& group, const Cells& cells) {
       reject(group, cell, [&] {
         return Problem{
             "bad list",
-            concat("expected list items with no comma or escape inside their quotes, found ",
-                   shown(lists.cells[list]), "; write the list with another separator"),
+            concat(depth + 1 == depths
+                       ? "expected list items with no comma or escape inside their quotes"
+                       : "expected lists whose brackets are balanced",
+                   ", found ", shown(lists.cells[list]), "; write the list with another separator"),
             std::string(lists.cells[list])};
       });
     }

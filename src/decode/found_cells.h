@@ -23,9 +23,24 @@ struct Nested {
   uint32_t list = 0;  ///< Which of FoundCells::items has them.
 };
 
+/// The items of all the arrays that one field takes at one depth.
 struct ItemList {
+  void make_room(size_t more) {
+    cells.make_room(count + more);
+    if (has_lists) room_for(nested, count + more);
+  }
+  /// Adds an empty one.
+  void add() {
+    make_room(1);
+    std::tie(cells.before[count], cells.end[count]) = std::pair(0, 1);
+    if (has_lists) nested[count] = {};
+    ++count;
+  }
+
   CellList cells;
+  std::vector<Nested> nested;  ///< Only with `has_lists`.
   uint32_t count = 0;
+  bool has_lists = false;
 };
 
 /// Why a format refused a record.
@@ -34,6 +49,7 @@ struct FormatFault {
   std::string_view cause;
   std::string expected;
   std::optional<std::string> key;
+  std::string_view mend;
 };
 
 struct FoundCells {
@@ -45,7 +61,9 @@ struct FoundCells {
   CellList cells;
   std::vector<Nested> nested;  ///< For each cell, in JSON.
   std::vector<ItemList> items;
-  std::vector<uint8_t> seen_objects;
+  /// For each wanted key, the number of the record or item in which it was last met.
+  std::vector<uint64_t> visits;
+  uint64_t last_visit = 0;
   bool met_unsampled = false;  ///< Something that SchemaData::unsampled asks about.
   FormatFault fault;           ///< The last.
 };

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <array>
 #include "decode/lookahead.h"
 #include "rowcast/schema.h"
 #include "schema/binding.h"
@@ -42,6 +43,20 @@ struct DelimiterScan {
 struct CellScan : DelimiterScan {
   bool has_null = false;  ///< An escape is followed by N.
 };
+
+/// How far a string was copied.
+struct StringCopy {
+  const char* from;
+  char* to;
+};
+
+/// What each letter after a backslash stands for in JSON, or 0.
+inline constexpr std::array<char, 256> kJsonEscapes = [] {
+  constexpr std::string_view kLetters = "\"\\/bfnrt";
+  std::array<char, 256> meanings{};
+  for (size_t i = 0; i < kLetters.size(); ++i) meanings.at(kLetters[i]) = "\"\\/\b\f\n\r\t"[i];
+  return meanings;
+}();
 
 struct LineScan {
   size_t count = 0;
@@ -94,6 +109,9 @@ struct Kernels {
   /// Returns the place after its bracket, or 0 to decline. The text must end with a NUL.
   uint32_t (*find_numbers)(const char* text, uint32_t begin, uint32_t* before, uint32_t* end,
                            uint32_t& count);
+  /// Copies a JSON string without its escapes, as far as its closing quote, a control character or
+  /// an escape that is not one letter. It may write 64 bytes more.
+  StringCopy (*copy_string)(const char* from, char* to);
   /// Lists each CR and LF in [0, size), which starts a record, while fewer than `room` are listed.
   LineScan (*find_line_ends)(const char* text, uint32_t size, const Syntax& syntax, uint32_t* found,
                              size_t room);

@@ -13,9 +13,6 @@ namespace rowcast {
 namespace {
 
 constexpr double kGap = std::numeric_limits<double>::quiet_NaN();
-constexpr std::string_view kMixture =
-    " has values of several kinds, or nested ones, that no field takes";
-
 // The fields from `first` on give way to those before them, and to "valid".
 void make_names_unique(std::vector<Field>& fields, size_t first) {
   std::unordered_set<std::string> reserved = {std::string(kValidName)};
@@ -33,23 +30,29 @@ void make_names_unique(std::vector<Field>& fields, size_t first) {
 }  // namespace
 
 ColumnChoice::ColumnChoice(const Survey& survey, const Inference& inference)
-    : survey_(survey),
-      inference_(inference),
-      names_(survey.dialect.names.value()),
-      given_types_(names_.size()) {
+    : survey_(survey), inference_(inference), given_types_(survey.columns.size()) {
+  for (const SurveyedColumn& column : survey.columns) names_.push_back(column.name);
   // A delimiter that ends each row adds a column to those that the user named.
   const auto& named = inference.dialect.names;
   const bool has_trailing =
       named && names_.size() == named->size() + 1 && names_.back() == default_name(named->size());
   columns_.resize(names_.size() - (has_trailing ? 1 : 0));
   std::iota(columns_.begin(), columns_.end(), 0);
-  if (inference.columns) columns_ = bind("columns", *inference.columns);
+  if (inference.columns) {
+    columns_ = bind("columns", *inference.columns);
+    picks_parents_ =
+        std::ranges::any_of(listed_columns(*inference.columns),
+                            [&, index = NameIndex(names_)](const Column& column) mutable {
+                              const auto* name = std::get_if<std::string>(&column);
+                              return name != nullptr && !index.find(*name);
+                            });
+  }
   std::vector<uint8_t> is_out(names_.size());
   for (const uint32_t column :
        inference.exclude ? bind("exclude", *inference.exclude) : ColumnNumbers())
     is_out[column] = 1;
-  if (inference.label) label_ = bind("label", *inference.label)[0];
-  if (inference.weight) weight_ = bind("weight", *inference.weight)[0];
+  if (inference.label) label_ = bind_one("label", *inference.label);
+  if (inference.weight) weight_ = bind_one("weight", *inference.weight);
   if (weight_ && (!label_ || label_ == weight_))
     throw std::invalid_argument("weight needs label to be another column");
   for (const std::optional<uint32_t> target : {label_, weight_}) {
@@ -62,20 +65,17 @@ ColumnChoice::ColumnChoice(const Survey& survey, const Inference& inference)
     const SurveyedColumn& surveyed = survey.columns[column];
     const bool is_named = inference.columns || column == label_ || column == weight_;
     if (std::exchange(is_out[column], 1) != 0 || (surveyed.is_unused && !is_named)) continue;
-    if (surveyed.is_mixture && is_named)
-      throw std::invalid_argument(concat("key ", shown(names_[column]), kMixture));
-    (surveyed.is_mixture ? left_out_ : kept).push_back(column);
+    kept.push_back(column);
   }
   columns_ = std::move(kept);
-  if (columns_.empty() && !left_out_.empty())
-    throw std::invalid_argument(concat("key ", shown(names_[left_out_[0]]), kMixture));
   if (columns_.empty()) throw std::invalid_argument("columns= and exclude= leave no column");
-  std::vector<Column> typed;
-  typed.reserve(inference.types.size());
-  for (const auto& [column, dtype] : inference.types) typed.push_back(column);
-  const ColumnNumbers positions = bind("types", typed);
-  for (size_t i = 0; i < positions.size(); ++i)
-    given_types_[positions[i]] = inference.types[i].second;
+  NameIndex index(names_);
+  for (const auto& [column, dtype] : inference.types) {
+    const auto* name = std::get_if<std::string>(&column);
+    const std::optional<uint32_t> one = name != nullptr ? index.find(*name) : std::nullopt;
+    for (const uint32_t typed : one ? ColumnNumbers{*one} : bind("types", column))
+      given_types_[typed] = dtype;
+  }
 }
 
 bool ColumnChoice::fits(const Survey& survey, const Inference& inference) {
@@ -94,28 +94,57 @@ Dialect ColumnChoice::dialect() const {
   return dialect;
 }
 
+ColumnNumbers ColumnChoice::columns_inside(std::string_view name) const {
+  ColumnNumbers inside;
+  for (uint32_t i = 0; traits_of(survey_.dialect.format).has_keys && i < names_.size(); ++i) {
+    const std::string_view rest =
+        std::string_view(names_[i]).substr(std::min(name.size(), names_[i].size()));
+    if (names_[i].starts_with(name) && (rest.starts_with('.') || rest.starts_with("[]")))
+      inside.push_back(i);
+  }
+  return inside;
+}
+
 ColumnNumbers ColumnChoice::bind(const char* option, const Columns& columns) const {
   const auto width = static_cast<int64_t>(names_.size());
-  NameIndex index(names_);
-  for (const Column& column : listed_columns(columns)) {
-    const auto* at = std::get_if<int64_t>(&column);
-    if (at != nullptr ? *at >= -width && *at < width
-                      : index.find(std::get<std::string>(column)).has_value())
-      continue;
-    throw std::invalid_argument(
-        concat(option, "= has ", at != nullptr ? concat(*at) : shown(std::get<std::string>(column)),
-               ", but the ", counted(width, "column"), " are ", some_names(names_)));
+  if (const auto* slice = std::get_if<Slice>(&columns)) {
+    if (slice->step == 0) throw std::invalid_argument("a slice's step cannot be 0");
+    return bind_columns({.fields = {{.name = option, .columns = columns}}},
+                        static_cast<uint32_t>(width), {})[0];
   }
-  if (const auto* slice = std::get_if<Slice>(&columns); slice != nullptr && slice->step == 0)
-    throw std::invalid_argument("a slice's step cannot be 0");
-  return bind_columns({.fields = {{.name = option, .columns = columns}}},
-                      static_cast<uint32_t>(width), names_)[0];
+  std::optional<NameIndex> index;
+  ColumnNumbers bound;
+  for (const Column& column : listed_columns(columns)) {
+    const size_t known = bound.size();
+    const auto* name = std::get_if<std::string>(&column);
+    const int64_t at = name != nullptr ? 0 : std::get<int64_t>(column);
+    if (name == nullptr) {
+      if (at >= -width && at < width) bound.push_back(static_cast<uint32_t>((at + width) % width));
+    } else if (const auto found = (index ? *index : index.emplace(names_)).find(*name)) {
+      bound.push_back(*found);
+    } else {
+      std::ranges::copy(columns_inside(*name), std::back_inserter(bound));
+    }
+    if (bound.size() != known) continue;
+    throw std::invalid_argument(concat(option, "= has ",
+                                       name != nullptr ? shown(*name) : concat(at), ", but the ",
+                                       counted(width, "column"), " are ", some_names(names_)));
+  }
+  return bound;
+}
+
+uint32_t ColumnChoice::bind_one(const char* option, const Column& column) const {
+  const ColumnNumbers bound = bind(option, column);
+  if (bound.size() == 1) return bound[0];
+  throw std::invalid_argument(
+      concat(option, "= names an object; name one of its keys, such as ", shown(names_[bound[0]])));
 }
 
 bool ColumnChoice::is_feature(uint32_t column) const {
   if (!label_ || column == label_ || column == weight_) return false;
   const SurveyedColumn& surveyed = survey_.columns[column];
-  if (surveyed.list || surveyed.is_unused || !surveyed.may_be_feature) return false;
+  if (surveyed.lists != 0 || surveyed.is_json || surveyed.is_unused || !surveyed.may_be_feature)
+    return false;
   if (given_types_[column]) return given_types_[column] == DType::float32;
   return surveyed.evidence.suits_features() && surveyed.notes.packed_digits() == 0;
 }
@@ -123,7 +152,8 @@ bool ColumnChoice::is_feature(uint32_t column) const {
 DType ColumnChoice::type_of(uint32_t column) const {
   const SurveyedColumn& surveyed = survey_.columns[column];
   if (given_types_[column]) return *given_types_[column];
-  if (inference_.has_nulls && !surveyed.list && !surveyed.is_float)
+  if (surveyed.is_json) return DType::text;
+  if (inference_.has_nulls && (surveyed.lists == 0 || surveyed.is_nested) && !surveyed.is_float)
     return surveyed.evidence.best_nullable_type();
   const DType dtype = surveyed.is_float ? DType::float32 : surveyed.evidence.best_type();
   return inference_.has_nulls && dtype == DType::float32 ? DType::float64 : dtype;
@@ -132,15 +162,26 @@ DType ColumnChoice::type_of(uint32_t column) const {
 Field ColumnChoice::field_of(uint32_t column, DType dtype, bool expects_gaps) const {
   const SurveyedColumn& surveyed = survey_.columns[column];
   Field field{.name = names_[column].empty() ? default_name(column) : names_[column],
-              .columns = Column(names_[column]),
-              .dtype = dtype,
-              .list = surveyed.list};
-  if (field.list && field.list->pairs) {
-    field.list->pairs->dtype = std::exchange(field.dtype, DType::int64);
+              .columns = Column(surveyed.name_in_schema()),
+              .dtype = dtype};
+  if (surveyed.has_pairs) {
+    field.dtype = DType::int64;
+    field.list = {.separator = ' ', .pairs = PairOptions{.dtype = dtype}};
+    return field;
+  }
+  if (surveyed.lists != 0) {
+    field.list = {.has_separator = false};
+    field.outer_lists.assign(surveyed.lists - 1, *field.list);
+  }
+  if (is_string(dtype) && surveyed.has_flags_with_gaps() && !surveyed.is_json &&
+      !given_types_[column]) {
+    std::tie(field.kind, field.dtype) = std::pair(Field::Kind::lookup, DType::float32);
+    field.vocabulary = {"true", "false", ""};
+    field.values = {1.0, 0.0, kGap};
     return field;
   }
   if (is_string(dtype)) {
-    field.kind = Field::Kind::text;
+    field.kind = surveyed.is_json ? Field::Kind::json : Field::Kind::text;
     return field;
   }
   field.na = survey_.na;
@@ -157,23 +198,63 @@ SchemaData ColumnChoice::for_widening() const {
   // What is not certain to hold for every file is left for each file's own detection.
   if (survey_.decimal_comma) data.dialect.decimal = ',';
   const bool is_keyed = traits_of(survey_.dialect.format).has_keys;
-  if (data.dialect.names || is_keyed) data.dialect.names = names_;
+  if (data.dialect.names || is_keyed) data.dialect.names = survey_.dialect.names;
   data.dialect.format = survey_.dialect.format.value_or(Format::csv);
   const bool is_picked = inference_.columns || inference_.dialect.names;
   if (is_keyed && !survey_.is_whole)
-    data.unsampled = is_picked ? Unsampled::kinds : Unsampled::kinds_and_columns;
+    data.unsampled = !is_picked       ? Unsampled::columns
+                     : picks_parents_ ? Unsampled::inner_columns
+                                      : Unsampled::kinds;
   for (const uint32_t column : columns_) {
     const Evidence& evidence = survey_.columns[column].evidence;
     const bool is_fixed = given_types_[column] || survey_.columns[column].is_final;
     // As an integer, one that is too long for a feature would not be noticed.
     const bool is_checked = !is_fixed && is_feature(column) && evidence.allows(DType::float32);
     data.fields.push_back(field_of(column, is_checked ? DType::float32 : type_of(column), true));
-    data.treatments.push_back(
-        {.is_fixed = is_fixed, .is_undecided = !is_fixed && evidence.has_only_missing_words()});
+    data.treatments.push_back({.is_fixed = is_fixed,
+                               .is_undecided = !is_fixed && evidence.has_only_missing_words() &&
+                                               !survey_.columns[column].is_json});
+    if (!inference_.has_nulls) continue;
+    data.treatments.back().has_null_lists = survey_.columns[column].is_nested;
+    data.treatments.back().steps = survey_.columns[column].steps;
   }
   make_names_unique(data.fields, 0);
-  if (inference_.has_nulls) adapt_to_table(data);
+  if (inference_.has_nulls) {
+    add_markers(data);
+    adapt_to_table(data);
+  }
   return data;
+}
+
+// A field for each structure of a table, to tell a null from an object whose keys are all missing.
+void ColumnChoice::add_markers(SchemaData& data) const {
+  std::unordered_set<std::string> marked;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const Steps steps = data.treatments[i].steps;
+    if (steps.empty()) continue;
+    const SurveyedColumn& column = survey_.columns[columns_[i]];
+    // The name and the path differ only in the first step, and in a `[]` at the end.
+    std::string path =
+        column.path.substr(0, steps[0].value().size() + column.path.size() - column.name.size() -
+                                  (column.is_one_or_many ? 2 : 0));
+    std::vector<ListOptions> lists;
+    for (size_t at = 1; at < steps.size(); path += steps[at] ? '.' + *steps[at] : "[]", ++at) {
+      if (!steps[at]) lists.push_back({.has_separator = false});
+      if (!steps[at] || !marked.insert(path).second) continue;
+      data.dialect.names.value().push_back(path);
+      data.fields.push_back({.name = concat(path, "{}", i),
+                             .columns = Column(path),
+                             .dtype = DType::boolean,
+                             .list = lists.back(),
+                             .outer_lists = {lists.begin(), lists.end() - 1}});
+      data.treatments.push_back(
+          {.is_fixed = true,
+           .has_null_lists = true,
+           .marks_objects = true,
+           .steps = {steps.begin(), steps.begin() + static_cast<ptrdiff_t>(at)}});
+    }
+  }
+  data.inferred_width += static_cast<uint32_t>(marked.size());
 }
 
 Schema ColumnChoice::schema(bool expects_gaps) const {
@@ -189,7 +270,7 @@ Schema ColumnChoice::labelled_schema() const {
   // With no names, positions keep the schema of a wide file short.
   const bool by_position = survey_.dialect.header == false && !inference_.dialect.names;
   const auto column_of = [&](uint32_t column) {
-    return by_position ? Column(int64_t{column}) : Column(names_[column]);
+    return by_position ? Column(int64_t{column}) : Column(survey_.columns[column].name_in_schema());
   };
   std::vector<Column> features;
   std::vector<Field> others;
@@ -232,14 +313,6 @@ Schema ColumnChoice::labelled_schema() const {
 }
 
 void ColumnChoice::doubt_types(Notices& notices) const {
-  if (!left_out_.empty()) {
-    std::vector<std::string> names;
-    for (const uint32_t column : left_out_) names.push_back(names_[column]);
-    notices.post(0, survey_.path,
-                 {Doubt::left_out, 0,
-                  concat("left out ", some_names(names), ": each", kMixture,
-                         "; list them in exclude= to settle it")});
-  }
   for (const uint32_t column : columns_) {
     const auto post = [&](Doubt kind, std::string_view type, const CellExample& cell,
                           std::string_view fix) {
@@ -249,6 +322,14 @@ void ColumnChoice::doubt_types(Notices& notices) const {
            concat("column ", shown(names_[column]), " is read as ", type, shown(cell.text), fix)});
     };
     if (given_types_[column]) continue;
+    if (survey_.columns[column].is_one_or_many) {
+      notices.post(0, survey_.path,
+                   {Doubt::one_or_many, 0,
+                    concat("key ", shown(names_[column]),
+                           " has both single values and arrays, so each value is read as a list of "
+                           "one; set its type in types= to settle it")});
+    }
+    if (survey_.columns[column].is_json) continue;
     if (const CellExample* word = survey_.columns[column].notes.odd_word()) {
       post(Doubt::odd_cells, "text, because of ", *word,
            "; if it holds numbers, list such cells in na=, or pass over extra headers with "

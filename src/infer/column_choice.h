@@ -26,7 +26,11 @@ class ColumnChoice {
   void doubt_types(Notices& notices) const;
 
  private:
+  /// The name of an object or an array stands for all of the columns inside it.
   [[nodiscard]] ColumnNumbers bind(const char* option, const Columns& columns) const;
+  [[nodiscard]] ColumnNumbers columns_inside(std::string_view name) const;
+  [[nodiscard]] uint32_t bind_one(const char* option, const Column& column) const;
+  void add_markers(SchemaData& data) const;
   [[nodiscard]] Field field_of(uint32_t column, DType dtype, bool expects_gaps) const;
   [[nodiscard]] DType type_of(uint32_t column) const;
   [[nodiscard]] bool is_feature(uint32_t column) const;
@@ -36,9 +40,9 @@ class ColumnChoice {
 
   const Survey& survey_;
   const Inference& inference_;
-  const std::vector<std::string>& names_;
+  std::vector<std::string> names_;
   ColumnNumbers columns_;
-  ColumnNumbers left_out_;
+  bool picks_parents_ = false;
   std::vector<std::optional<DType>> given_types_;
   std::optional<uint32_t> label_;
   std::optional<uint32_t> weight_;

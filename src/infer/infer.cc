@@ -146,7 +146,8 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
   if (layouts[0]->plan->format().has_keys) {
     found.dialect = settle(dialect, layouts, false);
     found.dialect.names.emplace();
-    for (const SurveyedColumn& column : found.columns) found.dialect.names->push_back(column.name);
+    for (const SurveyedColumn& column : found.columns)
+      found.dialect.names->push_back(column.name_in_schema());
     if (!found.is_whole && !ColumnChoice::fits(found, inference) &&
         (options.keep_streams ||
          std::ranges::all_of(versions, &std::optional<FileVersion>::has_value)))

@@ -18,15 +18,27 @@ struct SurveyedColumn {
     notes.add(strip_spaces(cell), own, decimal, place.path, place.line);
   }
 
+  [[nodiscard]] const std::string& name_in_schema() const { return path.empty() ? name : path; }
+  /// No bool holds these, so they are read as 1, 0 and NaN.
+  [[nodiscard]] bool has_flags_with_gaps() const {
+    return are_flags && evidence.has_gaps() && evidence.allows(DType::boolean);
+  }
+
   std::string name;
   Evidence evidence;
   ColumnNotes notes;
-  std::optional<ListOptions> list;
+  std::string path;  ///< Its name in a schema, if that is another.
+  Steps steps;
+  size_t lists = 0;  ///< That its values are in.
+  bool has_pairs = false;
   std::optional<Value> default_value;
-  bool is_float = false;    ///< The format says so, whatever the cells are.
-  bool is_final = false;    ///< A cell that does not fit its type is an error.
-  bool is_unused = false;   ///< The format has the column, and no record uses it.
-  bool is_mixture = false;  ///< No field could take all of its values.
+  bool is_float = false;   ///< The format says so, whatever the cells are.
+  bool is_final = false;   ///< A cell that does not fit its type is an error.
+  bool is_unused = false;  ///< The format has the column, and no record uses it.
+  bool is_json = false;    ///< No other field could take all of its values.
+  bool is_nested = false;  ///< In a table, its lists and their items may be null.
+  bool is_one_or_many = false;
+  bool are_flags = false;  ///< Its values are JSON's true and false.
   bool may_be_feature = true;
   bool needs_names = true;  ///< A schema that reads it must list all the columns.
 };

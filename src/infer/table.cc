@@ -1,31 +1,79 @@
 #include "infer/table.h"
 
+#include <unordered_map>
+
 #include "base/text.h"
 #include "infer/widening.h"
 
 namespace rowcast {
+namespace {
 
-ColumnData table_of(const ColumnBatch& batch) {
-  ColumnData table{.layout = ColumnData::Layout::structure, .length = batch.rows};
-  std::vector<std::string> names;
+// A field's column, seen from some way along its steps.
+struct Member {
+  Steps steps;
+  ColumnData column;
+  bool is_marker = false;
+};
+
+// The members have their first `depth` steps in common.
+ColumnData assemble(std::vector<Member> members, size_t depth, size_t length) {
+  const auto leaf = std::ranges::find(members, false, &Member::is_marker);
+  if (leaf->steps.size() == depth) return leaf->column;
+  if (!leaf->steps[depth]) {
+    ColumnData lists = leaf->column;
+    for (Member& member : members) member.column = ColumnData(member.column.children[0]);
+    lists.children[0] = assemble(std::move(members), depth + 1, lists.children[0].length);
+    return lists;
+  }
+  ColumnData structure{.layout = ColumnData::Layout::structure, .length = length};
+  std::vector<std::string> keys;
+  std::unordered_map<std::string, std::vector<Member>> by_key;
+  for (Member& member : members) {
+    if (member.steps.size() == depth) {
+      structure.validity = member.column.validity;
+      continue;
+    }
+    std::string key = member.steps[depth].value();
+    // A column that is whole has its name to itself.
+    while (depth == 0 && by_key.contains(key) &&
+           (member.steps.size() == 1 || by_key[key][0].steps.size() == 1))
+      key += '_';
+    if (!by_key.contains(key)) keys.push_back(key);
+    by_key[key].push_back(std::move(member));
+  }
+  for (const std::string& key : keys)
+    structure.children.push_back(assemble(std::move(by_key[key]), depth + 1, length));
+  structure.names = std::make_shared<const std::vector<std::string>>(std::move(keys));
+  return structure;
+}
+
+}  // namespace
+
+ColumnData table_of(const ColumnBatch& batch, const SchemaData& schema) {
+  std::vector<Member> members;
   for (size_t i = 0; i < batch.columns.size(); ++i) {
     const Output& output = (*batch.outputs)[i];
-    const bool is_several = output.ragged && !output.dims.empty();
-    for (size_t at = 0; at < (is_several ? output.dims[0] : 1); ++at) {
+    if (i < schema.treatments.size() && !schema.treatments[i].steps.empty()) {
+      members.push_back(
+          {schema.treatments[i].steps, batch.columns[i], schema.treatments[i].marks_objects});
+    } else if (!output.ragged || output.dims.empty()) {
+      members.push_back({{output.name}, batch.columns[i]});
+    }
+    for (size_t at = 0; output.ragged && !output.dims.empty() && at < output.dims[0]; ++at) {
       const RowRange rows{at * batch.rows, batch.rows};
-      names.push_back(is_several ? concat(output.name, '_', at) : output.name);
-      table.children.push_back(is_several ? take(batch.columns[i], {&rows, 1}) : batch.columns[i]);
+      members.push_back({{concat(output.name, '_', at)}, take(batch.columns[i], {&rows, 1})});
     }
   }
-  table.names = std::make_shared<const std::vector<std::string>>(std::move(names));
-  return table;
+  return assemble(std::move(members), 0, batch.rows);
 }
 
 ColumnData read_table(const Inputs& inputs, const Schema* schema, Inference inference,
                       const FileSetOptions& options, Remarks& remarks) {
   inference.has_nulls = true;
-  return table_of(schema != nullptr ? read_whole(inputs, for_table(*schema), options, remarks)
-                                    : read_inferring(inputs, inference, options, remarks));
+  const ColumnBatch batch = schema != nullptr
+                                ? read_whole(inputs, for_table(*schema), options, remarks)
+                                : read_inferring(inputs, inference, options, remarks);
+  return table_of(batch, *remarks.schema);
 }
 
 }  // namespace rowcast

@@ -5,8 +5,9 @@
 
 namespace rowcast {
 
-/// A ragged list of several columns gives a child for each.
-ColumnData table_of(const ColumnBatch& batch);
+/// A ragged list of several columns gives a child for each. Fields that were inferred inside one
+/// array of objects are put together again, as a list of structures.
+ColumnData table_of(const ColumnBatch& batch, const SchemaData& schema);
 
 /// By the schema or, if that is null, by inference.
 ColumnData read_table(const Inputs& inputs, const Schema* schema, Inference inference,

@@ -51,25 +51,23 @@ std::shared_ptr<const SchemaData> as_text(const Inputs& inputs, const Schema& sc
         concat("field ", shown(name), " holds numbers; a vocabulary needs Text, Hash or Vocab"));
   }
   Field text{.name = field.name,
-             .kind = Field::Kind::text,
+             .kind = is_string(field.dtype) ? field.kind : Field::Kind::text,
              .columns = field.columns,
              .dtype = field.dtype == DType::bytes ? DType::bytes : DType::text};
   SchemaData decoded{.dialect = data->dialect};
   if (!field.list && !by_column) {
     decoded.fields = {text};
   } else {
-    if (field.list) {
-      text.list = ListOptions{.separator = field.list->separator,
-                              .trim = field.list->trim,
-                              .has_separator = field.list->has_separator,
-                              .pairs = field.list->pairs};
-      if (text.list->pairs) text.list->pairs->width.reset();
-    }
+    std::tie(text.list, text.outer_lists) = std::tie(field.list, field.outer_lists);
+    for (ListOptions& list : text.outer_lists) list.length.reset();
+    if (text.list) text.list->length.reset();
+    if (text.list && text.list->pairs) text.list->pairs->width.reset();
     const auto listed = listed_columns(field.columns);
     std::vector<Column> columns(listed.begin(), listed.end());
     if (const auto layout =
             listed.empty() ? FileSet(inputs, data, options).first_layout() : nullptr) {
-      for (const int64_t position : layout->plan->positions[index]) columns.emplace_back(position);
+      for (const uint32_t cell : layout->plan->positions[index])
+        columns.emplace_back(int64_t{layout->plan->column_of(cell)});
     }
     for (const Column& column : columns) {
       text.columns = column;

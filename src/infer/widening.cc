@@ -99,6 +99,9 @@ Survey widen_until_all_fit(const Inputs& inputs, const Inference& inference,
     for (const auto& [field, misfit] : misfits.by_field) {
       SurveyedColumn& column = found.columns[choice.columns()[field]];
       const Evidence before = column.evidence;
+      // Something other than true, false or null has come.
+      if (column.has_flags_with_gaps() && !inference.has_nulls)
+        std::tie(column.are_flags, has_widened) = std::pair(false, true);
       column.evidence.merge(misfit.evidence);
       has_widened |= column.evidence != before;
       has_new_text |= column.evidence.is_text() && !before.is_text();
@@ -141,6 +144,7 @@ ColumnBatch read_inferring(const Inputs& inputs, const Inference& inference, Fil
       if (!has_misfits) sink(text, first);
     };
     batch = {};
+    remarks.schema = files.schema();
     batch = read_whole(files, remarks.errors, sink ? unless_void : nullptr, inspect);
   };
   widen_until_all_fit(inputs, inference, options, decode);

@@ -129,8 +129,9 @@ nb::dict BatchMaker::make(ColumnBatch batch, TextColumns* text) const {
 nb::list describe(const std::vector<Output>& outputs) {
   nb::list described;
   for (const Output& output : outputs) {
-    described.append(nb::make_tuple(output.name, name_of(output.dtype), output.dims, output.ragged,
-                                    output.index_dtype ? name_of(*output.index_dtype) : ""));
+    described.append(
+        nb::make_tuple(output.name, name_of(output.dtype), output.dims, ragged_levels(output),
+                       output.index_dtype ? name_of(*output.index_dtype) : "", output.item_dims));
   }
   return described;
 }

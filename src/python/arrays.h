@@ -41,7 +41,7 @@ class BatchMaker {
   nb::object sparse_;
 };
 
-/// (name, dtype, dims, ragged) for each output.
+/// The members of rowcast._outputs.Output, for each output.
 nb::list describe(const std::vector<Output>& outputs);
 
 }  // namespace rowcast::python

@@ -44,6 +44,7 @@ ColumnBatch read_whole(const Inputs& inputs, const Schema& schema, const FileSet
                        Remarks& remarks, const TextSink& sink) {
   FileSet files(inputs, SchemaData::of(schema), options);
   ColumnBatch batch = read_whole(files, remarks.errors, sink);
+  remarks.schema = files.schema();
   remarks.notices = files.take_notices();
   return batch;
 }

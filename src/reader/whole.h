@@ -12,6 +12,7 @@ namespace rowcast {
 struct Remarks {
   ErrorReport errors;
   std::vector<std::string> notices;
+  std::shared_ptr<const SchemaData> schema;  ///< By which the rows were decoded.
 };
 
 /// A pass with one batch. The text columns that went to `sink` are empty; a schema with a ragged

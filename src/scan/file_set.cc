@@ -215,10 +215,11 @@ Outputs FileSet::outputs() {
 Outputs outputs_by_schema(const std::shared_ptr<const SchemaData>& schema, OnError on_error,
                           const std::shared_ptr<const SchemaData>& decoded) {
   const Dialect& dialect = schema->dialect;
-  const auto is_bare_list = [](const Field& field) {
-    return field.list && !field.list->has_separator;
+  const auto needs_json = [](const Field& field) {
+    return field.kind == Field::Kind::json ||
+           !std::ranges::all_of(lists_of(field), &ListOptions::has_separator);
   };
-  const bool suits_json = std::ranges::any_of(schema->fields, is_bare_list) &&
+  const bool suits_json = std::ranges::any_of(schema->fields, needs_json) &&
                           std::ranges::all_of(schema->fields, is_all_named);
   if (const FormatTraits& format =
           traits_of(suits_json ? dialect.format.value_or(Format::jsonl) : dialect.format);

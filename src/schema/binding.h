@@ -29,6 +29,7 @@ struct Syntax {
   std::optional<char> escape;
   bool uneven = false;
   Format format = Format::csv;
+  bool by_position = false;  ///< JSON: a record may be an array, with an item for each column.
 
   bool operator==(const Syntax&) const = default;
   /// Whether delimiters and quotes alone, a byte each, tell where the cells are.

@@ -17,6 +17,7 @@ inline constexpr int kVersion = 1;
 inline constexpr const char* kHeld = "held";
 inline constexpr std::array<std::string_view, 4> kUnits = {"D", "s", "ms", "us"};
 inline constexpr std::array<std::string_view, 2> kKept = {"first", "last"};
+inline constexpr std::array<std::string_view, 2> kPadSides = {"right", "left"};
 inline constexpr std::array<std::string_view, 4> kGrammars = {"standard", "lossless", "decode_csv",
                                                               "csv_dataset"};
 
@@ -36,6 +37,7 @@ void each_option(SomeDialect& dialect, Visit visit) {
   visit("encoding", dialect.encoding);
   visit("escape", dialect.escape);
   visit("uneven", dialect.uneven);
+  visit("replace_surrogates", dialect.replace_surrogates);
 }
 
 /// The spelling of NaN or an infinity, which JSON lacks.

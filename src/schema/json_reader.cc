@@ -185,6 +185,23 @@ PairOptions read_pairs(const Json& json) {
   return pairs;
 }
 
+ListOptions read_list(const Json& json, DType dtype) {
+  Members options(json);
+  ListOptions list;
+  std::optional<char> separator;
+  options.need("separator", separator);
+  list.separator = separator.value_or(',');
+  list.has_separator = separator.has_value();
+  options.with("pairs", [&](const Json& pairs) { list.pairs = read_pairs(pairs); });
+  options.take("length", list.length);
+  options.with("pad", [&](const Json& pad) { list.pad = read_value(pad, dtype); });
+  options.choose("keep", kKept, list.keep_last);
+  options.choose("pad_side", kPadSides, list.pad_left);
+  options.take("trim", list.trim);
+  options.finish();
+  return list;
+}
+
 WordTable::Shared read_words(const Json& json) {
   if (json.contains(kHeld)) {
     std::string key;
@@ -250,20 +267,10 @@ void read_field_options(Members& members, Field& field, Tables& tables) {
   for (const KindOption& option : kind_of(field).options)
     read_option(members, option, field, tables);
   members.take("na", field.na);
-  members.with("list", [&](const Json& json) {
-    Members options(json);
-    ListOptions list;
-    std::optional<char> separator;
-    options.need("separator", separator);
-    list.separator = separator.value_or(',');
-    list.has_separator = separator.has_value();
-    options.with("pairs", [&](const Json& pairs) { list.pairs = read_pairs(pairs); });
-    options.take("length", list.length);
-    options.with("pad", [&](const Json& pad) { list.pad = read_value(pad, field.dtype); });
-    options.choose("keep", kKept, list.keep_last);
-    options.take("trim", list.trim);
-    options.finish();
-    field.list = std::move(list);
+  members.with("list", [&](const Json& json) { field.list = read_list(json, field.dtype); });
+  members.with("outer_lists", [&](const Json& json) {
+    if (!json.is_array()) refuse(json, "a list");
+    for (const Json& list : json) field.outer_lists.push_back(read_list(list, field.dtype));
   });
   members.finish();
 }

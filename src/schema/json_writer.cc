@@ -75,6 +75,20 @@ void append_words(std::string& text, const WordTable& table) {
   text += ']';
 }
 
+Json write_list(const ListOptions& list) {
+  Json json = {{"separator", list.has_separator ? write(list.separator) : Json()}};
+  if (list.length) json["length"] = *list.length;
+  if (list.pad) json["pad"] = write(*list.pad);
+  if (list.keep_last) json["keep"] = kKept[1];
+  if (list.pad_left) json["pad_side"] = kPadSides[1];
+  if (list.trim) json["trim"] = true;
+  if (const std::optional<PairOptions>& pairs = list.pairs) {
+    json["pairs"] = {{"assign", write(pairs->assign)}, {"dtype", name_of(pairs->dtype)}};
+    if (pairs->width) json["pairs"]["width"] = *pairs->width;
+  }
+  return json;
+}
+
 Json write_field(const Field& field, const Tables& tables) {
   Json json = {{"name", field.name},
                {"type", kind_of(field).name},
@@ -96,18 +110,8 @@ Json write_field(const Field& field, const Tables& tables) {
     std::visit(store, option.member);
   }
   if (field.na) json["na"] = write(*field.na);
-  if (field.list) {
-    Json& list = json["list"] = {
-        {"separator", field.list->has_separator ? write(field.list->separator) : Json()}};
-    if (field.list->length) list["length"] = *field.list->length;
-    if (field.list->pad) list["pad"] = write(*field.list->pad);
-    if (field.list->keep_last) list["keep"] = kKept[1];
-    if (field.list->trim) list["trim"] = true;
-    if (const PairOptions* pairs = pairs_of(field)) {
-      list["pairs"] = {{"assign", write(pairs->assign)}, {"dtype", name_of(pairs->dtype)}};
-      if (pairs->width) list["pairs"]["width"] = *pairs->width;
-    }
-  }
+  if (field.list) json["list"] = write_list(*field.list);
+  for (const ListOptions& list : field.outer_lists) json["outer_lists"].push_back(write_list(list));
   return json;
 }
 

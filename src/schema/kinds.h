@@ -53,11 +53,11 @@ struct FieldKind {
 };
 
 extern const FieldKind kNumberKind, kDigitsKind, kTextKind, kHashKind, kVocabKind, kTimeKind,
-    kLookupKind;
+    kLookupKind, kJsonKind;
 
 /// In the order of Field::Kind.
-inline constexpr std::array kKinds = {&kNumberKind, &kDigitsKind, &kTextKind,  &kHashKind,
-                                      &kVocabKind,  &kTimeKind,   &kLookupKind};
+inline constexpr std::array kKinds = {&kNumberKind, &kDigitsKind, &kTextKind,   &kHashKind,
+                                      &kVocabKind,  &kTimeKind,   &kLookupKind, &kJsonKind};
 
 inline const FieldKind& kind_of(const Field& field) {
   return *kKinds.at(static_cast<size_t>(field.kind));

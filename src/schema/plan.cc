@@ -24,8 +24,14 @@ Output output_of(const Field& field, size_t columns) {
   Output output{.name = field.name, .dtype = field.dtype};
   if (!std::holds_alternative<Column>(field.columns)) output.dims.push_back(columns);
   if (field.kind == Kind::digits) output.dims.push_back(field.digits);
-  if (field.list && field.list->length) output.dims.push_back(*field.list->length);
-  output.ragged = field.list && !field.list->length;
+  // Above a ragged level, lists with a length have offsets too.
+  const std::vector<const ListOptions*> lists = lists_of(field);
+  size_t ragged = lists.size();
+  while (ragged != 0 && lists[ragged - 1]->length) --ragged;
+  output.ragged = ragged != 0;
+  output.inner_levels = output.ragged ? ragged - 1 : 0;
+  for (const ListOptions* list : std::span(lists).subspan(ragged))
+    (output.ragged ? output.item_dims : output.dims).push_back(list->length.value());
   if (const PairOptions* pairs = pairs_of(field)) {
     output.dtype = pairs->dtype;
     output.ragged = !pairs->width;
@@ -71,16 +77,12 @@ Group group_of(const Plan& plan, const std::vector<uint32_t>& members) {
   for (const Value& value : field.values)
     group.values.push_back(bits_of(value, field.dtype).value());
   group.treatment = plan.schema->treatment(members[0]);
-  group.widens = plan.grammar() == Grammar::lossless && field.kind == Kind::number &&
-                 !group.treatment.is_fixed;
+  group.widens =
+      plan.grammar() == Grammar::lossless && !is_string(field.dtype) && !group.treatment.is_fixed;
   for (const uint32_t member : members) {
     for (const uint32_t position : plan.positions[member]) add_column(group, position);
   }
-  if (field.list) group.lists.push_back(&*field.list);
-  if (field.list && !is_string(field.dtype)) {
-    const Value usual = int64_t{field.kind == Kind::hash || field.kind == Kind::vocab ? -1 : 0};
-    group.pad = bits_of(field.list->pad.value_or(usual), field.dtype).value_or(0);
-  }
+  group.lists = lists_of(field);
   if (const PairOptions* pairs = pairs_of(field)) group.pair_values = values_of(*pairs);
   group.numeric_na = field.na && std::ranges::any_of(*field.na, [](const std::string& word) {
                        return std::ranges::any_of(word, is_digit);
@@ -164,18 +166,21 @@ Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
     has_utf8_text |= made[i].dtype == DType::text;
   }
   outputs = std::make_shared<const std::vector<Output>>(std::move(made));
+  format().prepare(*this);
   groups = make_groups(*this);
   has_merged_groups = groups.size() < positions.size();
   choose_digit_run(*this);
-  format().prepare(*this);
 }
 
-void require_separators(const Plan& plan, const std::function<bool(uint32_t)>& is_list) {
+void require_flat_cells(const Plan& plan, const std::function<bool(uint32_t)>& is_list) {
   for (size_t i = 0; i < plan.positions.size(); ++i) {
     const Field& field = plan.schema->fields[i];
-    if (field.list && !field.list->has_separator &&
-        !(is_list && std::ranges::all_of(plan.positions[i], is_list)))
-      refuse(field, R"(a List needs a separator, unless format is "jsonl")");
+    if (field.kind == Kind::json)
+      refuse(field, R"(Json needs format "jsonl" or "json"; Text takes a cell as it is written)");
+    const bool is_own_list =
+        is_list && field.outer_lists.empty() && std::ranges::all_of(plan.positions[i], is_list);
+    if (!is_own_list && !std::ranges::all_of(lists_of(field), &ListOptions::has_separator))
+      refuse(field, R"(a List needs a separator, unless format is "jsonl" or "json")");
   }
 }
 

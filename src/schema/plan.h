@@ -13,7 +13,7 @@
 
 namespace rowcast {
 
-class JsonKeys;
+class JsonPaths;
 
 /// Adjacent columns.
 struct Run {
@@ -30,8 +30,8 @@ struct Group {
   std::vector<Run> runs;
   std::vector<Run> runs_beside_digits;  ///< The same, once Plan::digit_run is cut to one cell.
   std::optional<uint64_t> fill;         ///< A number's default, as an element.
-  uint64_t pad = 0;                     ///< A list's padding, unless it is text.
-  bool numeric_na = false;              ///< A missing word that a kernel would take for a number.
+
+  bool numeric_na = false;  ///< A missing word that a kernel would take for a number.
   std::span<const std::shared_ptr<const WordTable>> vocabularies;  ///< One, or one for each column.
   std::vector<uint64_t>
       fills;  ///< The default of each column, if they differ. `fill` is the first.
@@ -53,15 +53,18 @@ struct Group::Values {
 struct Plan {
   /// Throws std::invalid_argument if the schema does not fit the shape.
   Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape);
-  // `keys` points into `shape`.
+  // `paths` points into `shape`.
   Plan(const Plan&) = delete;
   Plan(Plan&&) = default;
 
   std::shared_ptr<const SchemaData> schema;
   RecordShape shape;
   uint64_t serial;  ///< Tells plans apart, as an address that is used again would not.
-  std::vector<ColumnNumbers> positions;  ///< For each field.
-  Outputs outputs;                       ///< For each field.
+  /// For each field, its cells in a row of a tile. Those past the shape's width are a format's
+  /// copies.
+  std::vector<ColumnNumbers> positions;
+  ColumnNumbers copies;  ///< The column of each of those.
+  Outputs outputs;       ///< For each field.
   std::vector<Group> groups;
   /// The group to try as a run of one-digit cells, which needs no index.
   std::optional<size_t> digit_run;
@@ -71,8 +74,14 @@ struct Plan {
   ColumnNumbers numbers;  ///< The columns that hold one number each.
 
   std::vector<uint8_t> is_read;  ///< For each column.
-  std::shared_ptr<const JsonKeys> keys;
+  std::shared_ptr<const JsonPaths> paths;
 
+  [[nodiscard]] uint32_t tile_width() const {
+    return shape.width + static_cast<uint32_t>(copies.size());
+  }
+  [[nodiscard]] uint32_t column_of(uint32_t cell) const {
+    return cell < shape.width ? cell : copies[cell - shape.width];
+  }
   [[nodiscard]] const FormatTraits& format() const { return traits_of(shape.syntax.format); }
   [[nodiscard]] Grammar grammar() const { return schema->grammar; }
   /// tf.io.decode_csv leaves what follows its last selected column unread.
@@ -85,8 +94,9 @@ struct Plan {
   }
 };
 
-/// Throws if a List with no separator takes a column that `is_list` does not accept.
-void require_separators(const Plan& plan, const std::function<bool(uint32_t)>& is_list = nullptr);
+/// For a format whose cells are only text. Throws for a Json field, and for a List with no
+/// separator unless `is_list` accepts its columns.
+void require_flat_cells(const Plan& plan, const std::function<bool(uint32_t)>& is_list = nullptr);
 
 /// The plan's outputs, then "valid" under OnError::mask.
 Outputs outputs_of(const Plan& plan, OnError on_error);

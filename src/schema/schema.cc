@@ -119,10 +119,11 @@ void validate_pairs(const Field& field, const ListOptions& list, const PairOptio
           "width must be from 1 to 1,000,000; leave it out for sparse rows");
 }
 
-void validate_list(Field& field, ListOptions& list, const Dialect& dialect) {
+void validate_list(const Field& field, ListOptions& list, const Dialect& dialect) {
   require(kind_of(field).fits_in_list, "a List holds Number, Hash, Vocab or Text, not Digits");
   require(field.defaults.empty(), "a List takes one default");
   require(list.length || !list.keep_last, "keep needs length");
+  require(list.length || !list.pad_left, "pad_side needs length");
   require(static_cast<unsigned char>(list.separator) < 0x80 && !is_line_end(list.separator),
           "the separator must be an ASCII character other than a line end");
   if (list.pairs) validate_pairs(field, list, *list.pairs);
@@ -136,12 +137,42 @@ void validate_list(Field& field, ListOptions& list, const Dialect& dialect) {
   normalize(list.pad, field.dtype, "pad");
 }
 
+void validate_lists(Field& field, const Dialect& dialect) {
+  require(field.list || field.outer_lists.empty(), "outer_lists needs list");
+  require(field.outer_lists.size() < kDeepestNesting, "lists nest past the limit of ",
+          kDeepestNesting, " levels");
+  if (field.list) validate_list(field, *field.list, dialect);
+  for (ListOptions& list : field.outer_lists) {
+    require(!list.pairs && pairs_of(field) == nullptr, "a List cannot hold Pairs");
+    validate_list(field, list, dialect);
+  }
+  // NumPy's arrays have at most 32 dimensions.
+  size_t lengths = 0;
+  size_t items = 1;
+  for (const ListOptions* list : lists_of(field)) {
+    require(!list->length || ++lengths <= 30, "over the limit of 30 lists have a length");
+    require((items *= list->length.value_or(1)) <= 100'000'000,
+            "the lengths multiply to over the limit of 100,000,000 items");
+  }
+}
+
+// Whether it is deeper than the one list of a column.
+bool is_nested(const Field& field) {
+  const auto has_items = [](const Column& column) {
+    const auto* name = std::get_if<std::string>(&column);
+    return name != nullptr && name->find("[]") != std::string::npos;
+  };
+  return field.list && !field.list->pairs &&
+         (!field.outer_lists.empty() || field.kind == Kind::json ||
+          std::ranges::any_of(listed_columns(field.columns), has_items));
+}
+
 // Returns how many columns the field lists.
 size_t validate_field(Field& field, const SchemaData& schema) {
   const size_t count = validate_columns(field.columns);
   const FieldKind& traits = kind_of(field);
   if (!traits.chooses_dtype) field.dtype = traits.usual_dtype;
-  require(is_string(field.dtype) == (field.kind == Kind::text), "dtype ", name_of(field.dtype),
+  require(is_string(field.dtype) == is_string(traits.usual_dtype), "dtype ", name_of(field.dtype),
           field.kind == Kind::text ? " is not str or bytes" : " is not a number type");
   require(is_tensorflow(schema.grammar) || ((traits.takes_default || !field.default_value) &&
                                             (field.kind == Kind::number || !field.na)),
@@ -160,7 +191,7 @@ size_t validate_field(Field& field, const SchemaData& schema) {
 
   normalize(field.default_value, field.dtype, "default");
   if (traits.validate != nullptr) traits.validate(field, count);
-  if (field.list) validate_list(field, *field.list, schema.dialect);
+  validate_lists(field, schema.dialect);
   return count;
 }
 
@@ -192,23 +223,34 @@ Schema SchemaData::make(SchemaData data) {
   return Schema(std::make_shared<const SchemaData>(std::move(data)));
 }
 
+std::vector<const ListOptions*> lists_of(const Field& field) {
+  std::vector<const ListOptions*> lists;
+  for (const ListOptions& list : field.outer_lists) lists.push_back(&list);
+  if (field.list) lists.push_back(&*field.list);
+  return lists;
+}
+
 void adapt_to_table(SchemaData& schema) {
   schema.treatments.resize(schema.fields.size());
   for (size_t i = 0; i < schema.fields.size(); ++i) {
     Field& field = schema.fields[i];
-    schema.treatments[i].has_nulls =
-        field.kind == Kind::text && (!field.list || field.list->length);
+    Treatment& treatment = schema.treatments[i];
+    treatment.has_nulls = is_string(field.dtype) && (!is_ragged(field) || treatment.has_null_lists);
     const auto* fill = field.default_value ? std::get_if<double>(&*field.default_value) : nullptr;
     const bool is_filled =
         !field.defaults.empty() || (field.default_value && (fill == nullptr || !std::isnan(*fill)));
-    if (!kind_of(field).takes_default || holds_words(field) || field.list || is_filled) continue;
-    schema.treatments[i].has_nulls = true;
+    if (!kind_of(field).takes_default || holds_words(field) ||
+        (field.list && !treatment.has_null_lists) || is_filled)
+      continue;
+    treatment.has_nulls = true;
     if (!field.default_value) field.default_value = int64_t{0};
   }
 }
 
 Schema for_table(const Schema& schema) {
   SchemaData data = *SchemaData::of(schema);
+  for (const Field& field : data.fields)
+    data.treatments.push_back({.has_null_lists = is_nested(field)});
   adapt_to_table(data);
   return SchemaData::make(std::move(data));
 }

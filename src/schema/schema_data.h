@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include "base/word_table.h"
 #include "format/format.h"
 #include "schema/kinds.h"
@@ -16,17 +17,32 @@ namespace rowcast {
 inline constexpr size_t kMostColumns = 1'000'000;
 inline constexpr size_t kLongestRecord = size_t{64} << 20;
 inline constexpr size_t kLongestDelimiter = 16;
+inline constexpr size_t kDeepestNesting = 256;
 inline constexpr std::string_view kValidName = "valid";
 
 inline const PairOptions* pairs_of(const Field& field) {
   return field.list && field.list->pairs ? &*field.list->pairs : nullptr;
 }
 
-inline bool is_ragged(const Field& field) { return field.list && !field.list->length; }
+/// From the outermost.
+std::vector<const ListOptions*> lists_of(const Field& field);
+inline bool is_ragged(const Field& field) {
+  return std::ranges::any_of(lists_of(field),
+                             [](const ListOptions* list) { return !list->length; });
+}
 
 /// In a format whose records name their own columns: what the sample behind a schema may have
 /// missed.
-enum class Unsampled : uint8_t { nothing, kinds, kinds_and_columns };
+enum class Unsampled : uint8_t {
+  nothing,
+  kinds,
+  inner_columns,  ///< Those too, and the keys inside values.
+  columns,        ///< Those too, and a record's own keys.
+};
+
+/// The way to a value inside one column of a table: the column's name, and then a key for each
+/// object, or nothing for each array.
+using Steps = std::vector<std::optional<std::string>>;
 
 enum class Grammar : uint8_t {
   standard,
@@ -61,7 +77,11 @@ struct Treatment {
   bool is_fixed = false;
   /// It is text only because it has shown nothing but words such as "NA". Any other is a misfit.
   bool is_undecided = false;
-  bool has_nulls = false;  ///< A missing value is null, as in a table.
+  bool has_nulls = false;       ///< A missing value is null, as in a table.
+  bool has_null_lists = false;  ///< So is a missing list.
+  /// It takes an object, and is true. Its nulls are those of a table's structure.
+  bool marks_objects = false;
+  Steps steps;  ///< Empty unless a table has it inside a structure.
 
   auto operator<=>(const Treatment&) const = default;
 };
@@ -87,13 +107,17 @@ struct SchemaData {
   MissingWords na;              ///< Of an Inference.
   uint32_t inferred_width = 0;  ///< Under Grammar::lossless: the first file's.
   Unsampled unsampled = Unsampled::nothing;
+  /// Under Grammar::lossless: rows are handed over as they are read, so what the sample missed is
+  /// an error.
+  bool is_final = false;
   /// If `without` has moved columns: the name of the field that it dropped, and the width with it.
   std::optional<std::pair<std::string, uint32_t>> dropped;
 
   std::shared_ptr<Derived> derived = std::make_shared<Derived>();
 
-  [[nodiscard]] Treatment treatment(size_t field) const {
-    return treatments.empty() ? Treatment() : treatments[field];
+  [[nodiscard]] const Treatment& treatment(size_t field) const {
+    static const Treatment kUsual;
+    return treatments.empty() ? kUsual : treatments[field];
   }
 
   /// Checks the data and puts it in its canonical form.

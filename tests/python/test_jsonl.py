@@ -135,12 +135,11 @@ def test_what_the_sample_missed_is_read(write, late, name, value):
     assert plain(rc.read(path, columns=[name]))[name][30_011] == value
 
 
-def test_keys_that_no_field_takes_are_left_out_aloud(write):
+def test_no_key_is_left_out(write):
     path = write(
         lines_of({"n": 1, "talk": [{"role": "a"}], "either": 1}, {"n": 2, "either": {"a": 1}})
     )
-    with pytest.warns(UserWarning, match='left out "talk", "either".*exclude='):
-        assert plain(rc.read(path)) == {"n": [1, 2]}
+    assert list(rc.read(path)) == ["n", "talk[].role", "either"]
     assert plain(rc.read(path, exclude=["talk", "either"])) == {"n": [1, 2]}
     with pytest.raises(rc.DecodeError, match="over 10000 keys"):
         rc.read(write(lines_of(*({f"k{i}": 1} for i in range(50_000)))))

@@ -88,6 +88,12 @@ _SHARED = (
     click.option("--escape", help="A character that makes the next one text."),
     click.option("--uneven/--no-uneven", default=None, help="Fill short rows, and cut long ones."),
     click.option(
+        "--replace-surrogates",
+        is_flag=True,
+        default=None,
+        help="Keep half an emoji in JSON, as U+FFFD.",
+    ),
+    click.option(
         "--na",
         multiple=True,
         callback=_words,

@@ -2,7 +2,7 @@
 
 import re
 
-_SWITCHES = ("header", "skip_blank", "trim", "uneven")
+_SWITCHES = ("header", "skip_blank", "trim", "uneven", "replace_surrogates")
 _VALUES = (
     "format",
     "delimiter",

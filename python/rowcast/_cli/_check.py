@@ -61,7 +61,7 @@ class _Field:
 
         return {
             "dtype": self.output.dtype,
-            "shape": [None, *self.output.dims, *([None] if self.output.ragged else [])],
+            "shape": [None, *self.output.shape],
             "missing": self.missing,
             "missing_share": self.share,
             "measure": "length" if self.is_text else "value",
@@ -100,7 +100,7 @@ class _Field:
         return [
             clipped(safe(self.output.name), 20),
             self.output.dtype,
-            shape_of(self.output.dims, self.output.ragged),
+            shape_of(self.output),
             "<0.1%" if 0 < self.share < 0.001 else f"{self.share:.1%}",
             span,
             "".join(_BARS[math.ceil(8 * share / max(shares))] for share in shares),

@@ -44,18 +44,19 @@ def _escaped(character: str) -> str:
 
 
 class _FieldWriter:
-    """A ragged field is its values and a file of row splits. A sparse one has its indices too."""
+    """A ragged field is its values, and row splits for each level. A sparse one has indices too."""
 
     def __init__(self, output: Output, folder: Path) -> None:
         kind = TextWriter if output.dtype in ("str", "bytes") else NumberWriter
         values, *others = (folder / name for name in self.file_names(output))
-        self._writers: dict[str, Any] = {"values": kind(values, output.dtype, tuple(output.dims))}
-        parts = {"row_splits": "int64", "indices": output.index_dtype}
-        for path, (part, dtype) in zip(others, parts.items(), strict=False):
-            self._writers[part] = NumberWriter(path, dtype, ())
-        self._items = 0
-        if others:
-            self._writers["row_splits"].add(np.zeros(1, np.int64))
+        self._values = kind(values, output.dtype, (*output.dims, *output.item_dims))
+        self._splits = [NumberWriter(path, "int64", ()) for path in others[: output.ragged]]
+        self._indices = [
+            NumberWriter(path, output.index_dtype, ()) for path in others[output.ragged :]
+        ]
+        self._items = [0] * output.ragged
+        for writer in self._splits:
+            writer.add(np.zeros(1, np.int64))
 
     @staticmethod
     def file_names(output: Output) -> list[str]:
@@ -64,22 +65,24 @@ class _FieldWriter:
                 f"convert cannot write {output.name!r}, a ragged list of several columns; "
                 "make a field for each"
             )
-        parts = ["", ".row_splits", ".indices"][: 1 + output.ragged + bool(output.index_dtype)]
+        levels = [f".row_splits{f'_{level}' if level else ''}" for level in range(output.ragged)]
+        parts = ["", *levels, *[".indices"] * bool(output.index_dtype)]
         return [f"{file_stem(output.name)}{part}.npy" for part in parts]
 
     def add(self, array: Any) -> int:
         """Returns its rows."""
-        if not isinstance(array, rc.Ragged | rc.Sparse):
-            self._writers["values"].add(array)
-            return len(array)
-        parts = array._asdict() | {"row_splits": array.row_splits[1:] + self._items}
-        for name, part in parts.items():
-            self._writers[name].add(part)
-        self._items += len(array.values)
-        return len(array.row_splits) - 1
+        rows = len(array.row_splits) - 1 if self._splits else len(array)
+        for writer in self._indices:
+            writer.add(array.indices)
+        for level, writer in enumerate(self._splits):
+            writer.add(array.row_splits[1:] + self._items[level])
+            self._items[level] += array.row_splits[-1]
+            array = array.values
+        self._values.add(array)
+        return rows
 
     def finish(self) -> None:
-        for writer in self._writers.values():
+        for writer in (self._values, *self._splits, *self._indices):
             writer.finish()
 
 

@@ -1,6 +1,7 @@
 """`rowcast head`."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,11 +24,16 @@ from rowcast._outputs import outputs_of
 def _text(value: Any) -> str:
     if isinstance(value, str | bytes):
         return f'"{safe(value[:200])}"'
-    if not isinstance(value, np.ndarray):
+    if not isinstance(value, np.ndarray | list):
         return str(value)
     if len(value) > 6:
         return f"[{' '.join(map(_text, value[:4]))} … {_text(value[-1])}]"
     return f"[{' '.join(map(_text, value))}]"
+
+
+def _lists(ragged: rc.Ragged) -> list[Any]:
+    values = _lists(ragged.values) if isinstance(ragged.values, rc.Ragged) else ragged.values
+    return [values[start:stop] for start, stop in pairwise(ragged.row_splits)]
 
 
 def _rows(array: Any, dims: Sequence[int]) -> list[str]:
@@ -38,7 +44,7 @@ def _rows(array: Any, dims: Sequence[int]) -> list[str]:
             for keys, own in zip(indices, values, strict=True)
         ]
     if isinstance(array, rc.Ragged):
-        array = np.split(array.values, array.row_splits[1:])[:-1]
+        array = _lists(array)
         if dims:
             rows = len(array) // dims[0]
             return [f"[{' '.join(map(_text, array[row::rows]))}]" for row in range(rows)]
@@ -54,7 +60,7 @@ def show_head(files: _core.Files, schema: rc.Schema, rows: int, every_field: boo
         [
             clipped(safe(output.name), 28),
             output.dtype,
-            shape_of(output.dims, output.ragged),
+            shape_of(output),
             *(clipped(cell, 48) for cell in _rows(batch.get(output.name, []), output.dims)),
         ]
         if output

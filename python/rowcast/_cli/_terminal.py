@@ -10,6 +10,7 @@ from typing import Any, TextIO, TypeVar
 
 import rowcast as rc
 from rowcast import _core
+from rowcast._outputs import Output
 from rowcast._schema import OPTIONS
 
 T = TypeVar("T")
@@ -80,5 +81,5 @@ def abridged(items: Sequence[T], whole: bool) -> tuple[list[T | None], str]:
     return [*items[:12], None, *items[-4:]], f"{len(items) - 16:,} more fields; --all lists them."
 
 
-def shape_of(dims: Sequence[int], ragged: bool) -> str:
-    return "[" + ", ".join(["N", *map(str, dims), *(["ragged"] if ragged else [])]) + "]"
+def shape_of(output: Output) -> str:
+    return "[" + ", ".join(["N", *(str(dim or "ragged") for dim in output.shape)]) + "]"

@@ -19,10 +19,12 @@ _LONGEST_RECORD = 64 << 20
 
 
 def decode_portably(lines: Any, schema: Schema, on_error: OnError) -> Batch:
-    if schema.format in ("jsonl", "libsvm"):
+    if schema.format not in (None, "csv"):
         refuse(f'format="{schema.format}"')
     if any(isinstance(field, Pairs) for field in schema.fields.values()):
         refuse("Pairs")
+    if any("outer_lists" in field for field in schema._stored["fields"]):
+        refuse("a List of Lists")
     width, positions, transcodes = schema._native.line_layout()
     if on_error != "raise":
         refuse(f'on_error="{on_error}"')
@@ -118,7 +120,10 @@ def _convert_cells(cells: Any, field: Any, inner: Any, name: str, schema: Schema
         tf.maximum(splits[:-1], splits[1:] - field.length) if field.keep == "last" else splits[:-1]
     )
     places = starts[:, None] + tf.range(field.length, dtype=tf.int64)
-    places = tf.where(places < splits[1:, None], places, splits[-1])
+    if field.pad_side == "left":
+        places -= tf.maximum(starts + field.length - splits[1:], 0)[:, None]
+    is_item = (places >= starts[:, None]) & (places < splits[1:, None])
+    places = tf.where(is_item, places, splits[-1])
     return tf.gather(tf.concat([values, padding], 0), places)
 
 

@@ -18,7 +18,7 @@ from rowcast.tensorflow._tensors import dtype_of
 
 def _check_settled(schema: Schema) -> None:
     """Refuse a schema with an option that training could have detected otherwise."""
-    if check_schema(schema).format in ("jsonl", "libsvm"):
+    if check_schema(schema).format not in (None, "csv"):
         return
     kinds = {field["type"] for field in schema._stored["fields"]}
     matters = {
@@ -71,9 +71,9 @@ class Decode(keras.layers.Layer):
         def spec_of(output: Output) -> Any:
             if not output.ragged:
                 return keras.KerasTensor((rows, *output.dims), dtype_of(output).name)
-            lists = partial(
-                keras.KerasTensor, (rows and rows * math.prod(output.dims), None), ragged=True
-            )
+            shape = (rows and rows * math.prod(output.dims), *output.shape[len(output.dims) :])
+            ranks = {"ragged_rank": output.ragged} if output.item_dims else {}
+            lists = partial(keras.KerasTensor, shape, ragged=True, **ranks)
             values = lists(dtype_of(output).name)
             return (lists(output.index_dtype), values) if output.index_dtype else values
 

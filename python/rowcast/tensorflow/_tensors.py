@@ -27,15 +27,16 @@ def stacks_of(outputs: Sequence[Output]) -> Stacks:
 
 
 def flat_types(outputs: Sequence[Output], stacks: Stacks | None = None) -> list[Any]:
-    """A ragged output is its values, then its row splits. A sparse one has its indices first.
+    """A ragged output is its values, then its row splits from the innermost level out.
 
-    Stacks, each a tensor with a row for each of its fields, come before all.
+    A sparse one has its indices first. Stacks, each a tensor with a row for each of its
+    fields, come before all.
     """
     types = list(map(tf.as_dtype, stacks or ()))
     stacked = set().union(*(stacks or {}).values())
     for output in (output for output in outputs if output.name not in stacked):
         types += [tf.as_dtype(output.index_dtype)] if output.index_dtype else []
-        types += [dtype_of(output), tf.int64] if output.ragged else [dtype_of(output)]
+        types += [dtype_of(output), *[tf.int64] * output.ragged]
     return types
 
 
@@ -59,9 +60,12 @@ def named_tensors(
             return unstacked[output.name]
         if not output.ragged:
             return shaped(rows, *output.dims)
-        items = [shaped(None) for _ in range(2 if output.index_dtype else 1)]
-        splits = shaped(None if rows is None else math.prod(output.dims) * rows + 1)
-        ragged = [tf.RaggedTensor.from_row_splits(each, splits, validate=False) for each in items]
+        ragged = [shaped(None, *output.item_dims) for _ in range(2 if output.index_dtype else 1)]
+        outermost = None if rows is None else math.prod(output.dims) * rows + 1
+        for splits in map(shaped, [*[None] * (output.ragged - 1), outermost]):
+            ragged = [
+                tf.RaggedTensor.from_row_splits(each, splits, validate=False) for each in ragged
+            ]
         return tuple(ragged) if output.index_dtype else ragged[0]
 
     return {output.name: tensor_of(output) for output in outputs}

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from rowcast._errors import DecodeError, Errors
-from rowcast._outputs import Batch, Ragged, Sparse
+from rowcast._outputs import Batch, map_arrays
 
 _ALIGNMENT = 64
 _MARK = "\nrowcast: "
@@ -51,12 +51,7 @@ class _Slice:
 
 
 def _mapped(batch: Batch, convert: Callable[[Any], Any]) -> Batch:
-    return {
-        name: type(value)(*map(convert, value))
-        if isinstance(value, Ragged | Sparse)
-        else convert(value)
-        for name, value in batch.items()
-    }
+    return {name: map_arrays(value, convert) for name, value in batch.items()}
 
 
 class Parcel(dict[str, Any]):

@@ -24,9 +24,12 @@ class ListWriter {
   static constexpr size_t kPaddingList = SIZE_MAX;
 
   char* extend(size_t depth, size_t count, size_t size);
-  void write_padded(size_t depth, size_t list);
+  void write_counts(size_t depth);
+  [[nodiscard]] TextView padding_of(size_t depth) const;
+  /// `padder` is the depth whose padding fills a list that is itself padding.
+  void write_padded(size_t depth, size_t list, size_t padder);
   void write_items(size_t first, size_t count);
-  void write_padding(size_t count);
+  void write_padding(size_t count, TextView padding);
 
   const Group& group_;
   std::span<const ListSplitter> depths_;
@@ -38,7 +41,7 @@ class ListWriter {
   char* top_;  ///< The next place in the batch's own rows.
   const char* items_ = nullptr;
   std::span<const uint32_t> nulls_;
-  TextView padding_{};  ///< Or a number, in its first bytes.
+  std::vector<TextView> paddings_;  ///< For each depth. A number is in the first bytes.
 };
 
 }  // namespace rowcast

@@ -38,25 +38,79 @@ bool has_empty(const Cells& cells) {
 
 }  // namespace
 
+bool ListSplitter::are_all_of(const Items& given, const Rules& rules, uint32_t& list) {
+  const auto array = std::ranges::find(given.nested, kArray, &Nested::nesting);
+  if (array == given.nested.end()) return false;
+  list = array->list;
+  size_t* const ends = offsets.data() + 1;
+  const Cells cells = lists;
+  size_t count = 0;
+  bool is_whole = true;
+  for (size_t i = 0; i < cells.count; ++i) {
+    const Nested& nested = given.nested[i];
+    is_whole &=
+        nested.nesting == kArray ? nested.list == list && nested.first == count : cells[i].empty();
+    ends[i] = count += nested.count;
+  }
+  return is_whole && count == rules.found[list].count;
+}
+
 Items ListSplitter::split(const Items& given, const Rules& rules) {
   lists = given.cells;
   offsets.resize(lists.count + 1);
   doubtful.clear();
+  if (uint32_t list = 0; are_all_of(given, rules, list)) {
+    const ItemList& found = rules.found[list];
+    return {found.cells.cells(lists.text, found.count),
+            {found.nested.data(), found.has_lists ? found.count : 0}};
+  }
   count_ = 0;
+  nested_.clear();
   for (size_t i = 0; i < lists.count; offsets[++i] = count_) {
     if (given.nested.empty() || given.nested[i].nesting == kScalar) {
-      if (!append_split(lists.text, lists[i], rules)) doubtful.push_back(i);
+      if (!(rules.is_innermost ? append_split(lists.text, lists[i], rules)
+                               : append_lists(lists.text, lists[i], rules.list.separator)))
+        doubtful.push_back(i);
       continue;
     }
-    const Nested& nested = given.nested[i];
-    const CellList& found = rules.found[nested.list].cells;
-    items_.make_room(count_ + nested.count);
-    std::copy_n(&found.before[nested.first], nested.count, &items_.before[count_]);
-    std::copy_n(&found.end[nested.first], nested.count, &items_.end[count_]);
-    count_ += nested.count;
+    const auto [nesting, first, count, list] = given.nested[i];
+    const ItemList& found = rules.found[list];
+    items_.make_room(count_ + count);
+    std::copy_n(&found.cells.before[first], count, &items_.before[count_]);
+    std::copy_n(&found.cells.end[first], count, &items_.end[count_]);
+    if (found.has_lists) {
+      nested_.resize(count_ + count);
+      std::copy_n(&found.nested[first], count, nested_.data() + count_);
+    }
+    count_ += count;
   }
   items_.make_room(count_);
-  return {items_.cells(lists.text, count_)};
+  if (!nested_.empty()) nested_.resize(count_);
+  return {items_.cells(lists.text, count_), nested_};
+}
+
+// As in `1|2;3` or `[[1, 2], [3]]`. A separator inside an item's own brackets is the item's.
+bool ListSplitter::append_lists(const char* text, std::string_view cell, char separator) {
+  const auto step_of = [](char c) {
+    return c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
+  };
+  cell = strip_spaces(cell);
+  if (cell.size() >= 2 && step_of(cell.front()) == 1 && step_of(cell.back()) == -1) {
+    const std::string_view inside = strip_spaces(cell.substr(1, cell.size() - 2));
+    if (inside.empty() || step_of(inside.front()) == 1) cell = inside;
+  }
+  if (cell.empty() || cell == "\\N") return true;
+  int depth = 0;
+  for (size_t at = 0, start = 0; at <= cell.size() && depth >= 0; ++at) {
+    if (at < cell.size()) depth += step_of(cell[at]);
+    if (at < cell.size() && (cell[at] != separator || depth != 0)) continue;
+    const std::string_view item = cell.substr(start, at - start);
+    start = at + 1;
+    if (separator == ' ' && item.empty()) continue;
+    items_.make_room(count_ + 1);
+    items_.set(count_++, text, item);
+  }
+  return depth == 0;
 }
 
 bool ListSplitter::append_split(const char* text, std::string_view cell, const Rules& rules) {

@@ -41,7 +41,12 @@ class ListSplitter {
   /// Returns false if the list is doubtful.
   bool append_split(const char* text, std::string_view cell, const Rules& rules);
 
+  bool append_lists(const char* text, std::string_view cell, char separator);
+  /// Whether the lists are arrays that have all of one ItemList between them, in order.
+  bool are_all_of(const Items& given, const Rules& rules, uint32_t& list);
+
   CellList items_;
+  std::vector<Nested> nested_;
   size_t count_ = 0;
 };
 

@@ -32,7 +32,7 @@ BadRecord cell_error(const Plan& plan, RecordPosition place, std::string_view re
                      const RawCell& cell, uint32_t column, const Problem& problem) {
   const std::string name =
       column < plan.shape.names.size() ? concat(' ', shown(plan.shape.names[column])) : "";
-  const bool is_key = plan.keys != nullptr;
+  const bool is_key = plan.paths && !plan.shape.syntax.by_position;
   return {.message = concat(where(place), is_key ? ", key" : concat(", column ", column), name,
                             ": ", problem.detail),
           .cause = problem.cause,
@@ -50,21 +50,26 @@ BadRecord explain_with_keys(const Plan& plan, std::string_view record, RecordPos
   const FoundCells& found = engine.tile().found;
   // A tile has one byte in front of its first record.
   if (bad) {
+    // A string that had escapes lies after the record.
+    const size_t end = std::min(found.cells.end[bad->column] - size_t{1}, record.size());
     return cell_error(plan, place, record,
-                      {found.cells.before[bad->column], found.cells.end[bad->column] - size_t{1}},
-                      bad->column, bad->problem);
+                      {std::min<size_t>(found.cells.before[bad->column], end), end},
+                      plan.column_of(bad->column), bad->problem);
   }
   const FormatFault& fault = found.fault;
-  const std::string_view rest = record.substr(fault.at - 1);
-  return {
-      .message = concat(where(place), fault.key ? ", key " + shown(*fault.key) : "", ": expected ",
-                        fault.expected, ", found ",
-                        rest.empty() ? "the end of the line" : shown(rest), " at byte ", fault.at),
-      .cause = std::string(fault.cause),
-      .path = std::string(place.path),
-      .line = place.line,
-      .text = std::string(clip(rest, kClipped)),
-      .before = context_before(record, fault.at - 1)};
+  const std::string_view before = record.substr(0, fault.at - 1);
+  const std::string_view rest = record.substr(before.size());
+  const size_t byte = before.size() - before.rfind('\n');
+  if (!place.path.empty()) place.line += std::ranges::count(before, '\n');
+  return {.message =
+              concat(where(place), fault.key ? ", key " + shown(*fault.key) : "", ": expected ",
+                     fault.expected, ", found ", rest.empty() ? "the end of the line" : shown(rest),
+                     " at byte ", byte, fault.mend.empty() ? "" : "; ", fault.mend),
+          .cause = std::string(fault.cause),
+          .path = std::string(place.path),
+          .line = place.line,
+          .text = std::string(clip(rest, kClipped)),
+          .before = context_before(record, fault.at - 1)};
 }
 
 BadRecord explain(const Plan& plan, std::string_view record, RecordPosition place) {

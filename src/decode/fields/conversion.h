@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "column/text.h"
 #include "decode/convert/number_converter.h"
+#include "schema/dtype.h"
 #include "schema/require.h"
 
 namespace rowcast {
@@ -41,7 +42,15 @@ struct Conversion {
 };
 
 inline Problem explain_cell(std::string_view cell, const Conversion& with) {
-  Problem problem = kind_of(*with.group.field).explain(cell, with);
+  const Field& field = *with.group.field;
+  if (with.group.widens) {
+    return {"not of the inferred type",
+            concat("was inferred from a sample as ", name_of(field.dtype), ", which does not hold ",
+                   shown(cell), "; set types={", shown(field.name),
+                   ": str} or a dtype that does, or leave it out with columns="),
+            std::string(cell)};
+  }
+  Problem problem = kind_of(field).explain(cell, with);
   problem.text = cell;
   return problem;
 }

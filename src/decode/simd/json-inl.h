@@ -1,4 +1,4 @@
-// JSON's arrays of numbers, checked and cut into items 64 bytes at a time.
+// JSON's strings and arrays of numbers, 64 bytes at a time.
 
 HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
@@ -80,6 +80,30 @@ inline uint32_t find_numbers(const char* text, uint32_t begin, uint32_t* before,
     if (close == 0) continue;
     count = static_cast<uint32_t>(next_end - end);
     return at + std::countr_zero(close) + 1;
+  }
+}
+
+inline StringCopy copy_string(const char* from, char* to) {
+  while (true) {
+    uint64_t stops = 0;
+    for (size_t at = 0; at < 64; at += kVectorBytes) {
+      const Bytes bytes = hn::LoadU(d8, as_bytes(from + at));
+      hn::StoreU(bytes, d8, reinterpret_cast<uint8_t*>(to + at));
+      const ByteMask is_control = hn::Eq(hn::Min(bytes, splat(' ' - 1)), bytes);
+      const ByteMask is_mark = hn::Or(hn::Eq(bytes, splat('"')), hn::Eq(bytes, splat('\\')));
+      stops |= mask_bits(d8, hn::Or(is_control, is_mark)) << at;
+    }
+    if (stops == 0) {
+      from += 64;
+      to += 64;
+      continue;
+    }
+    from += std::countr_zero(stops);
+    to += std::countr_zero(stops);
+    const char meaning = kJsonEscapes[static_cast<uint8_t>(from[1])];
+    if (*from != '\\' || meaning == 0) return {from, to};
+    *to++ = meaning;
+    from += 2;
   }
 }
 

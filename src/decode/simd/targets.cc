@@ -62,6 +62,7 @@ constexpr Kernels kKernels = {
     .find_cells = find_cells,
     .find_byte = find_byte,
     .find_numbers = find_numbers,
+    .copy_string = copy_string,
     .find_line_ends = find_line_ends,
     .drop_bytes = drop_bytes,
     .is_utf8 = is_utf8,

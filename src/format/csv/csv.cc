@@ -10,7 +10,7 @@ const FormatTraits kCsvFormat = {.name = "csv",
                                  .recognise = [](Head&) { return false; },  // It is what is left.
                                  .lay_out = lay_out_table,
                                  .shape_of_lines = shape_by_position,
-                                 .prepare = [](Plan& plan) { require_separators(plan); },
+                                 .prepare = [](Plan& plan) { require_flat_cells(plan); },
                                  .find_cells = CsvCells::find,
                                  .explain = explain_csv,
                                  .make_surveyor = make_csv_surveyor};

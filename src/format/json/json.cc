@@ -8,7 +8,7 @@
 #include "decode/errors/explain.h"
 #include "detect/dialect.h"
 #include "detect/layout.h"
-#include "format/json/keys.h"
+#include "format/json/paths.h"
 #include "schema/require.h"
 
 namespace rowcast {
@@ -35,7 +35,7 @@ void doubt_keys(Detected& found, const Sample& sample, const SchemaData& schema)
   std::vector<bool> is_seen(plan.shape.width);
   Tile tile;
   for (const std::string_view record : sample.records.text) {
-    tile.start(plan, active_kernels(), plan.shape.width);
+    tile.start(plan, active_kernels(), plan.tile_width());
     tile.add(record);
     uint8_t is_bad = 0;
     tile.index({&is_bad, 1});
@@ -102,14 +102,13 @@ RecordShape shape_of_json(const SchemaData& schema) {
 
 }  // namespace
 
-const FormatTraits kJsonLinesFormat = {
-    .name = "jsonl",
-    .recognise = recognise_json_lines,
-    .lay_out = lay_out_json_lines,
-    .shape_of_lines = shape_of_json,
-    .prepare = [](Plan& plan) { plan.keys = std::make_shared<const JsonKeys>(plan); },
-    .find_cells = find_json_cells,
-    .explain = explain_with_keys,
-    .make_surveyor = make_json_surveyor};
+const FormatTraits kJsonLinesFormat = {.name = "jsonl",
+                                       .recognise = recognise_json_lines,
+                                       .lay_out = lay_out_json_lines,
+                                       .shape_of_lines = shape_of_json,
+                                       .prepare = JsonPaths::prepare,
+                                       .find_cells = find_json_cells,
+                                       .explain = explain_with_keys,
+                                       .make_surveyor = make_json_surveyor};
 
 }  // namespace rowcast

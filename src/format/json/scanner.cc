@@ -1,27 +1,40 @@
 #include "format/json/scanner.h"
 
 #include <array>
-#include <charconv>
 
+#include <algorithm>
 #include "base/text.h"
 
 namespace rowcast {
 namespace {
 
-// What each letter after a backslash stands for, or 0.
-constexpr std::array<char, 256> kEscapes = [] {
-  constexpr std::string_view kLetters = "\"\\/bfnrt";
-  std::array<char, 256> meanings{};
-  for (size_t i = 0; i < kLetters.size(); ++i) meanings.at(kLetters[i]) = "\"\\/\b\f\n\r\t"[i];
-  return meanings;
-}();
+constexpr uint32_t kNoUnit = UINT32_MAX;
 
 // The code unit of a \u escape.
-std::optional<uint32_t> code_unit(const char* at) {
-  uint32_t unit = 0;
-  const bool is_one =
-      at[0] == '\\' && at[1] == 'u' && std::from_chars(at + 2, at + 6, unit, 16).ptr == at + 6;
-  return is_one ? std::optional(unit) : std::nullopt;
+uint32_t code_unit(const char* at) {
+  static constexpr auto kDigits = [] {
+    std::array<int8_t, 256> values{};
+    values.fill(-1);
+    for (int8_t i = 0; i < 16; ++i)
+      values.at("0123456789abcdef"[i]) = values.at("0123456789ABCDEF"[i]) = i;
+    return values;
+  }();
+  if (at[0] != '\\' || at[1] != 'u') return kNoUnit;
+  const auto digit = [&](int i) {
+    return static_cast<uint32_t>(kDigits[static_cast<uint8_t>(at[i])]);
+  };
+  const uint32_t unit = digit(2) << 12 | digit(3) << 8 | digit(4) << 4 | digit(5);
+  return unit <= 0xFFFF ? unit : kNoUnit;
+}
+
+StringCopy copy_plainly(const char* from, char* to) {
+  while (*from != '"' && static_cast<uint8_t>(*from) >= ' ') {
+    const char meaning = *from == '\\' ? kJsonEscapes[static_cast<uint8_t>(from[1])] : *from;
+    if (meaning == 0) break;
+    *to++ = meaning;
+    from += *from == '\\' ? 2 : 1;
+  }
+  return {from, to};
 }
 
 char* write_utf8(uint32_t code, char* to) {
@@ -33,66 +46,71 @@ char* write_utf8(uint32_t code, char* to) {
 
 }  // namespace
 
-char* JsonScanner::skip(char* at) {
+const char* JsonScanner::skip(const char* at) {
   JsonScalar ignored{};
-  const auto skip_any = [&](char* value) __attribute__((always_inline)) {
+  const auto skip_any = [&](const char* value) __attribute__((always_inline)) {
     return nesting_at(value) == kScalar ? scalar<false>(value, ignored) : skip(value);
   };
   if (*at == '{')
-    return object(at, [&](std::string_view, char* value)
+    return object(at, [&](std::string_view, const char* value)
                           __attribute__((always_inline)) { return skip_any(value); });
   if (*at != '[') return scalar<false>(at, ignored);
   uint32_t count = 0;
-  char* const after = depth_ < kDeepestNesting ? numbers(at, nullptr, nullptr, count) : nullptr;
+  const char* const after = numbers(at, nullptr, nullptr, count);
   return after != nullptr ? after : array(at, skip_any);
 }
 
-char* JsonScanner::word(char* at, JsonScalar& value) {
+const char* JsonScanner::word(const char* at, JsonScalar& value) {
   for (const std::string_view word : {"null", "true", "false", "NaN", "Infinity", "-Infinity"}) {
     if (*at != word[0] || std::string_view(at, word.size()) != word) continue;
     value = *at == 'n' ? JsonScalar{at + 1, at + 1, JsonScalar::Kind::null}
-                       : JsonScalar{at, at + word.size(), JsonScalar::Kind::bare};
+                       : JsonScalar{at, at + word.size(),
+                                    *at == 'N' ? JsonScalar::Kind::nan : JsonScalar::Kind::bare};
     return at + word.size();
   }
   return fail(at, is_digit(*at) || *at == '-' ? "a number as JSON writes it" : "a value");
 }
 
-char* JsonScanner::skip_escape(char* at) {
-  if (*at != '\\') return fail(at, "a closing quote, and no raw control character before it");
-  if (kEscapes[static_cast<uint8_t>(at[1])] != 0) return at + 2;
-  return code_unit(at) ? at + 6 : fail(at, "one of JSON's escapes");
-}
-
 // No escape is shorter than what it stands for.
-JsonScanner::Unescaped JsonScanner::unescape(char* begin, const char* end) {
-  Unescaped text{begin, true};
-  for (const char* at = begin; at != end;) {
-    const auto* escape = static_cast<const char*>(std::memchr(at, '\\', end - at));
-    const size_t plain = (escape != nullptr ? escape : end) - at;
-    std::memmove(text.end, at, plain);
-    text.end += plain;
-    at += plain;
-    if (at == end) break;
-    if (at[1] != 'u') {
-      *text.end++ = kEscapes[static_cast<uint8_t>(at[1])];
-      at += 2;
-      continue;
-    }
-    uint32_t code = code_unit(at).value_or(0);
-    at += 6;
-    if (const uint32_t low = code >> 10 == 0xD800 >> 10 ? code_unit(at).value_or(0) : 0;
-        low >> 10 == 0xDC00 >> 10) {
-      code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
+const char* JsonScanner::long_string(const char* quote, JsonScalar& value, Use use) {
+  const char* at = quote + 1;
+  char* to = spill_;
+  while (true) {
+    const StringCopy copied = (kernels_ != nullptr ? kernels_->copy_string : copy_plainly)(at, to);
+    std::tie(at, to) = std::pair(copied.from, copied.to);
+    if (*at == '"') break;
+    if (*at != '\\') return fail(at, "a closing quote, and no raw control character before it");
+    uint32_t code = code_unit(at);
+    if (code == kNoUnit) return fail(at, "one of JSON's escapes");
+    for (; code != kNoUnit; code = code_unit(at)) {
       at += 6;
+      if (const uint32_t low = code >> 10 == 0xD800 >> 10 ? code_unit(at) : 0;
+          low >> 10 == 0xDC00 >> 10) {
+        code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
+        at += 6;
+      } else if (code >> 11 == 0xD800 >> 11) {
+        if (use == Use::value && !replaces_surrogates_)
+          return fail(quote, "both halves of each surrogate pair", "not UTF-8",
+                      "set replace_surrogates=True to keep the row, with U+FFFD for the lone half");
+        code = 0xFFFD;
+      }
+      to = write_utf8(code, to);
     }
-    text.is_unicode &= code >> 11 != 0xD800 >> 11;
-    text.end = write_utf8(code, text.end);
   }
-  return text;
+  value = {quote + 1, at, JsonScalar::Kind::string};
+  if (use != Use::none && to - spill_ != at - value.begin)
+    std::tie(value.begin, value.end) = std::pair(std::exchange(spill_, to), to);
+  return at + 1;
 }
 
-char* JsonScanner::fail(const char* at, std::string_view expected, std::string_view cause) {
-  fault_ = {static_cast<uint32_t>(at - text_), cause, std::string(expected)};
+const char* JsonScanner::fail(const char* at, std::string_view expected, std::string_view cause,
+                              std::string_view mend) {
+  const auto is_there = [&](std::string_view word) {
+    return std::string_view(at, word.size()) == word;
+  };
+  if (mend.empty() && std::ranges::any_of(std::array{"'", "True", "False", "None"}, is_there))
+    mend = "if Python printed it, write it with json.dumps";
+  fault_ = {static_cast<uint32_t>(at - text_), cause, std::string(expected), std::nullopt, mend};
   return nullptr;
 }
 

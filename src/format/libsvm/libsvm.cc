@@ -43,9 +43,13 @@ bool find_cells_of_line(Tile& tile, size_t row) {
   for (size_t column = 0; column < names.size(); ++column) {
     const auto& cell = line[names[column]];
     if (!cell) continue;
+    if (plan.is_read[column] == 0 && plan.schema->unsampled == Unsampled::columns) {
+      tile.found.met_unsampled = true;
+      if (plan.schema->is_final)
+        return fail(cell->data(),
+                    concat("no ", names[column], ", as in the sample (list it in columns=)"));
+    }
     tile.found.cells.set(row * tile.width + column, text, *cell);
-    tile.found.met_unsampled |=
-        plan.is_read[column] == 0 && plan.schema->unsampled == Unsampled::kinds_and_columns;
   }
   return true;
 }
@@ -67,7 +71,7 @@ RecordShape shape_of_libsvm(const SchemaData& schema) {
 }
 
 void prepare_libsvm(Plan& plan) {
-  require_separators(plan, [&](uint32_t column) { return plan.shape.names[column] == "label"; });
+  require_flat_cells(plan, [&](uint32_t column) { return plan.shape.names[column] == "label"; });
 }
 
 }  // namespace

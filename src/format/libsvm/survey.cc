@@ -20,7 +20,7 @@ class LibsvmSurveyor : public Surveyor {
       column.needs_names = name != "label";
       has_label_ |= name == "label";
       if (name == "weight") column.default_value = int64_t{1};
-      if (name == "features") column.list = {.separator = ' ', .pairs = PairOptions()};
+      column.has_pairs = name == "features";
     }
   }
 
@@ -36,7 +36,7 @@ class LibsvmSurveyor : public Surveyor {
       const std::string_view text = cell.value_or("");
       // A row with none of its labels is one of several.
       if (column.name == "label" && (!cell || text.find(',') != std::string_view::npos))
-        column.list = {.has_separator = false};
+        column.lists = 1;
       if (column.name == "qid" && !cell) column.add_cell("", '.', na_, place);
       for (size_t at = 0, end = 0; at < text.size(); at = end + 1) {
         end = std::min(text.find(',', at), text.size());
