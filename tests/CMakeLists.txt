@@ -16,7 +16,7 @@ endforeach()
 
 if(ROWCAST_FUZZ)
   add_custom_target(fuzzers)
-  foreach(target decoder framing dialects jsonl libsvm archive detection passes loaders)
+  foreach(target decoder framing dialects jsonl json libsvm archive detection passes loaders)
     add_executable(fuzz_${target} fuzz/main.cc)
     target_compile_definitions(fuzz_${target} PRIVATE ROWCAST_CHECK=check_${target})
     target_link_libraries(fuzz_${target} PRIVATE rowcast_checks rowcast_core)

@@ -93,7 +93,7 @@ struct Field {
   std::vector<ListOptions> outer_lists;
 };
 
-enum class Format : uint8_t { csv, jsonl, libsvm };
+enum class Format : uint8_t { csv, jsonl, libsvm, json };
 
 /// How the text is written. For files, what is unset is detected.
 struct Dialect {
@@ -114,6 +114,8 @@ struct Dialect {
   std::optional<bool> uneven;  ///< Short records get missing cells, and extra cells are ignored.
   std::optional<Format> format;
   std::optional<bool> replace_surrogates;  ///< JSON: half of a surrogate pair becomes U+FFFD.
+  /// JSON: the dotted path of the array of records, inside an outer object.
+  std::optional<std::string> records;
 };
 
 struct SchemaData;

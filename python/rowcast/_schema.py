@@ -28,6 +28,7 @@ OPTIONS = (
     "escape",
     "uneven",
     "replace_surrogates",
+    "records",
 )
 
 
@@ -64,8 +65,9 @@ class Schema:
         encoding: The encoding of files and of `bytes` lines, if it is not UTF-8.
         escape: A character that makes the next one text. It is never detected.
         uneven: Whether short records get missing cells, and extra cells are ignored.
-        format: "csv", "jsonl" or "libsvm". For lines it is "csv" unless it is set.
+        format: "csv", "jsonl", "json" or "libsvm". For lines it is "csv" unless it is set.
         replace_surrogates: Whether half of a surrogate pair in JSON becomes U+FFFD, and no error.
+        records: The dotted path of the array of records, in a JSON document that is an object.
     """
 
     _native: _core.Schema
@@ -87,8 +89,9 @@ class Schema:
         encoding: str | None = None,
         escape: str | None = None,
         uneven: bool | None = None,
-        format: Literal["csv", "jsonl", "libsvm"] | None = None,
+        format: Literal["csv", "jsonl", "json", "libsvm"] | None = None,
         replace_surrogates: bool | None = None,
+        records: str | None = None,
     ) -> None:
         arguments = locals()
         dialect = dialect_of({name: arguments[name] for name in OPTIONS})

@@ -50,6 +50,12 @@ struct StringCopy {
   char* to;
 };
 
+/// Where a JSON array or object ends, and the line feeds from the start of the text to there.
+struct ValueEnd {
+  uint32_t end;
+  uint32_t lines;
+};
+
 /// What each letter after a backslash stands for in JSON, or 0.
 inline constexpr std::array<char, 256> kJsonEscapes = [] {
   constexpr std::string_view kLetters = "\"\\/bfnrt";
@@ -112,6 +118,9 @@ struct Kernels {
   /// Copies a JSON string without its escapes, as far as its closing quote, a control character or
   /// an escape that is not one letter. It may write 64 bytes more.
   StringCopy (*copy_string)(const char* from, char* to);
+  /// Lists the ends of the outermost JSON values that have brackets, in text that starts one, while
+  /// fewer than `room` are listed. It may list 32 more. It stops at a bracket that closes nothing.
+  size_t (*find_value_ends)(const char* text, uint32_t size, ValueEnd* found, size_t room);
   /// Lists each CR and LF in [0, size), which starts a record, while fewer than `room` are listed.
   LineScan (*find_line_ends)(const char* text, uint32_t size, const Syntax& syntax, uint32_t* found,
                              size_t room);

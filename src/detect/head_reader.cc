@@ -51,6 +51,12 @@ void HeadReader::fill(size_t block) {
   pending_ = {buffer_.data(), size};
 }
 
+bool HeadReader::read_more(bool waits) {
+  if (ended_ || (!waits && !source_.ready(kPipePause))) return false;
+  fill(pending_.empty() ? block_ : std::min(block_, kHeadBytes));
+  return true;
+}
+
 void HeadReader::advance(size_t bytes) {
   pending_.remove_prefix(bytes);
   position_.offset += bytes;

@@ -30,7 +30,12 @@ class HeadReader {
   /// lines that are too many to keep.
   std::string_view head(const Framing& framing);
 
-  /// What has been read past `position`.
+  /// What has been read past `position`, followed by padding.
+  [[nodiscard]] std::string_view pending() const { return pending_; }
+  [[nodiscard]] bool ended() const { return ended_; }
+  /// Adds to that. Returns false at the end, and at a pipe's pause unless it `waits`.
+  bool read_more(bool waits = true);
+
   TextBlock rest() &&;
 
  private:

@@ -107,13 +107,6 @@ Framing Head::framing_of_lines(Format format, std::string_view usual_comment) co
   return framing;
 }
 
-void Head::lay_out_lines(Format format, std::string_view usual_comment) {
-  text();
-  found.framing = framing_of_lines(format, usual_comment);
-  found.shape = traits_of(format).shape_of_lines(schema);
-  found.shape.syntax = found.framing.syntax;
-}
-
 void lay_out_table(Head& start_of_file) {
   auto [reader, schema, found, line] =
       std::tie(start_of_file.reader, start_of_file.schema, start_of_file.found, start_of_file.line);
@@ -176,12 +169,13 @@ Detected detect_layout(HeadReader& reader, const std::string& name, const Schema
   if (utf8) found.framing.syntax.encoding.clear();
   reader.skip_byte_order_mark();
   reader.skip_lines(found.skip_rows);
-  Head head(reader, schema, found);
+  Head head(reader, name, schema, found);
+  head.line = reader.position().line;
   try {
     const auto recognises = [&](const FormatTraits* format) { return format->recognise(head); };
     const auto* const seen =
-        dialect.format ? kFormats.end() : std::ranges::find_if(kFormats, recognises);
-    (seen != kFormats.end() ? **seen : traits_of(dialect.format)).lay_out(head);
+        dialect.format ? kRecognised.end() : std::ranges::find_if(kRecognised, recognises);
+    (seen != kRecognised.end() ? **seen : traits_of(dialect.format)).lay_out(head);
   } catch (const std::invalid_argument& doubt) {
     throw layout_error(name, head.line, doubt.what());
   }

@@ -28,8 +28,8 @@ struct Detected {
 /// std::invalid_argument.
 class Head {
  public:
-  Head(HeadReader& from, const SchemaData& for_schema, Detected& result)
-      : reader(from), schema(for_schema), found(result) {}
+  Head(HeadReader& from, const std::string& of_file, const SchemaData& for_schema, Detected& result)
+      : reader(from), name(of_file), schema(for_schema), found(result) {}
 
   /// The first few lines. They are read at the first call.
   std::string_view text();
@@ -37,9 +37,9 @@ class Head {
   [[nodiscard]] bool may_have_keys() const;
   /// For a format whose records are lines, whatever they hold.
   [[nodiscard]] Framing framing_of_lines(Format format, std::string_view usual_comment) const;
-  void lay_out_lines(Format format, std::string_view usual_comment);
 
   HeadReader& reader;
+  const std::string& name;
   const SchemaData& schema;
   Detected& found;
   uint64_t line = 1;  ///< Of the text, and then of whatever is in doubt.

@@ -13,6 +13,10 @@ namespace rowcast {
 
 class Head;
 class Surveyor;
+class TextEnding;
+struct FrameLimits;
+struct Framing;
+struct Records;
 struct Inference;
 struct Plan;
 struct RecordPosition;
@@ -25,9 +29,16 @@ struct FormatTraits {
   bool has_keys = true;
   bool has_own_columns = false;  ///< They are the same in every file.
   /// Whether a file whose schema names no format is plainly in this one.
-  bool (*recognise)(Head& head);
+  bool (*recognise)(Head& head) = nullptr;
   /// Settles how a file's records are framed and what shape they have, and moves to the first.
   void (*lay_out)(Head& head);
+  /// As `frame` is, for a format whose records are not lines. No record can then be found from a
+  /// guess, so such a file's first pass is serial.
+  size_t (*frame)(std::string_view text, bool last, const Framing& framing, uint64_t& line,
+                  Records& records, FrameLimits limits) = nullptr;
+  /// With `frame`: what checks the text after the last record, which starts at `place`.
+  std::unique_ptr<TextEnding> (*check_ending)(const Framing& framing, RecordPosition place,
+                                              bool are_all) = nullptr;
   /// The shape of lines in memory. Throws if the schema does not tell it.
   RecordShape (*shape_of_lines)(const SchemaData& schema);
   /// Adds to a plan what `find_cells` needs. Throws for a field that the format cannot fill.
@@ -40,10 +51,15 @@ struct FormatTraits {
   std::unique_ptr<Surveyor> (*make_surveyor)(const Inference& inference);
 };
 
-extern const FormatTraits kCsvFormat, kJsonLinesFormat, kLibsvmFormat;
+extern const FormatTraits kCsvFormat, kJsonLinesFormat, kLibsvmFormat, kJsonFormat;
 
 /// In the order of Format.
-inline constexpr std::array kFormats = {&kCsvFormat, &kJsonLinesFormat, &kLibsvmFormat};
+inline constexpr std::array kFormats = {&kCsvFormat, &kJsonLinesFormat, &kLibsvmFormat,
+                                        &kJsonFormat};
+
+/// In the order of trying. A document comes first, since its first line may be all of it. What none
+/// recognises is CSV.
+inline constexpr std::array kRecognised = {&kJsonFormat, &kJsonLinesFormat, &kLibsvmFormat};
 
 inline const FormatTraits& traits_of(std::optional<Format> format) {
   return *kFormats.at(static_cast<size_t>(format.value_or(Format::csv)));

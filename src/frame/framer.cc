@@ -209,11 +209,19 @@ class Framer {
 
 size_t frame(std::string_view text, bool last, const Framing& framing, uint64_t& line,
              Records& records, FrameLimits limits) {
+  if (!framing.has_lines())
+    return traits_of(framing.syntax.format).frame(text, last, framing, line, records, limits);
   return Framer(text, last, framing, line, records).run(line, limits);
 }
 
 std::string describe(const Framing& framing) {
-  const auto& [syntax, comment, blanks] = framing;
+  const auto& [syntax, comment, blanks, array_path] = framing;
+  if (!framing.has_lines()) {
+    std::string path = concat(traits_of(syntax.format).name, array_path ? "[" : "");
+    for (const std::string& key : array_path.value_or(std::vector<std::string>()))
+      path += concat(key, '.');
+    return path + '\n';
+  }
   return concat(syntax.written_delimiter(), syntax.escape ? concat('\r', *syntax.escape) : "",
                 syntax.quote, int{syntax.quoting}, int{syntax.trim}, static_cast<int>(blanks),
                 comment, '\n');

@@ -24,6 +24,18 @@ struct Framing {
   Syntax syntax;
   std::string comment;
   Blanks blanks = Blanks::drop_rows;
+  /// If the records are the items of a JSON array: the keys that lead to it.
+  std::optional<std::vector<std::string>> array_path;
+
+  [[nodiscard]] bool has_lines() const { return traits_of(syntax.format).frame == nullptr; }
+};
+
+/// Checks the text after a document's last record, a block at a time. Throws DecodeError.
+class TextEnding {
+ public:
+  virtual ~TextEnding() = default;
+  /// The text is followed by padding, which starts with a NUL.
+  virtual void add(std::string_view text, bool last) = 0;
 };
 
 /// The same for two framings only if they find the same records.
@@ -33,6 +45,7 @@ struct Records {
   PooledVector<std::string_view> text;  ///< Without line ends.
   PooledVector<uint64_t> lines;         ///< The physical line on which each starts.
   std::vector<uint64_t> empty_rows;     ///< The lines of dropped rows of delimiters alone.
+  bool are_all = false;  ///< A document has no more: framing stopped at something else.
 
   /// How many are left without the blank ones at the end, but at least `least`.
   [[nodiscard]] size_t size_without_trailing_blanks(size_t least = 0) const {

@@ -39,6 +39,7 @@ SeamJoiner::SeamJoiner(std::string name, Framing framing, TextPosition start, si
 
 void SeamJoiner::add(TextBlock block) {
   ended_ = block.last;
+  if (ending_) return check_ending(block.text());
   auto chunk = std::make_shared<Chunk>();
   std::string_view text = cut_.bytes();
   const bool fits = text.size() <= static_cast<size_t>(block.start - block.buffer.data());
@@ -64,12 +65,26 @@ void SeamJoiner::add(TextBlock block) {
   chunk->end = position_;
 
   const std::string_view cut = text.substr(chunk->bytes);
-  if (!cut.empty()) std::ranges::copy(cut, cut_.extend(cut.size()));
+  if (!framing_.has_lines() && (ended_ || chunk->records.are_all)) {
+    ending_ = traits_of(framing_.syntax.format)
+                  .check_ending(framing_, {name_, position_.line}, chunk->records.are_all);
+    check_ending(cut);
+  } else if (!cut.empty()) {
+    std::ranges::copy(cut, cut_.extend(cut.size()));
+  }
   retry_size_ = cut.size() > kAlwaysRetried ? std::min(2 * cut.size(), kLongestCut) : 0;
   if (cut.size() > block_ / 16 && cut.size() > 4096) block_ = std::min(2 * block_, kLargestBlock);
   if (chunk->bytes == 0) return;
   joined_ = std::move(chunk);
   if (framing_.blanks == Blanks::drop_trailing) hold_trailing_blanks();
+}
+
+void SeamJoiner::check_ending(std::string_view text) {
+  try {
+    ending_->add(text, ended_);
+  } catch (const DecodeError&) {
+    failure_ = std::current_exception();
+  }
 }
 
 size_t SeamJoiner::meet_guess(Chunk& chunk, std::string_view text, TextBlock& block) {
@@ -85,7 +100,8 @@ size_t SeamJoiner::meet_guess(Chunk& chunk, std::string_view text, TextBlock& bl
     if (next < guessed.size() && offset_of(guessed[next]) == at) break;
     const size_t stop =
         next + step <= guessed.size() ? offset_of(guessed[next + step - 1]) : text.size() + 1;
-    at += frame(text.substr(at), ended_, framing_, position_.line, seam, {.bytes = stop - at});
+    at +=
+        frame(text.substr(at), ends_record(), framing_, position_.line, seam, {.bytes = stop - at});
     if (at < stop) {
       chunk.records = std::move(seam);
       return at;
@@ -104,10 +120,11 @@ size_t SeamJoiner::frame_long_record(Chunk& chunk, std::string_view text) {
   while (text.size() - used >= kLongestCut) {
     const std::string_view most = text.substr(used, kLongestCut);
     const size_t more = frame(most, false, framing_, position_.line, chunk.records);
+    if (chunk.records.are_all) return used + more;
     if (more == 0) throw DecodeError(too_long_error({name_, position_.line}, most));
     used += more;
   }
-  return used + frame(text.substr(used), ended_, framing_, position_.line, chunk.records);
+  return used + frame(text.substr(used), ends_record(), framing_, position_.line, chunk.records);
 }
 
 void SeamJoiner::hold_trailing_blanks() {
@@ -140,6 +157,7 @@ std::shared_ptr<Chunk> SeamJoiner::release(BlankLines& lines) const {
 }
 
 std::shared_ptr<Chunk> SeamJoiner::next() {
+  if (failure_ && !joined_) std::rethrow_exception(failure_);
   if (blank_rows_ == 0 && (joined_ || !ended_ || blanks_.empty())) return std::move(joined_);
   std::shared_ptr<Chunk> chunk = release(blanks_.front());
   blanks_.pop_front();

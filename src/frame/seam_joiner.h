@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include <exception>
 #include "frame/chunk.h"
 #include "frame/text_block.h"
 
@@ -21,6 +22,8 @@ class SeamJoiner {
   /// Throws DecodeError for a record that is over the limit.
   void add(TextBlock block);
   /// Null if it needs another block. The chunks cover all of the text, so some have no record.
+  /// Those
+  /// of a document end with its last record, and it throws DecodeError if the rest is malformed.
   std::shared_ptr<Chunk> next();
 
   [[nodiscard]] const Framing& framing() const { return framing_; }
@@ -42,6 +45,10 @@ class SeamJoiner {
   /// Both frame from the start of `chunk.text`, and return the bytes used.
   size_t meet_guess(Chunk& chunk, std::string_view text, TextBlock& block);
   size_t frame_long_record(Chunk& chunk, std::string_view text);
+  /// Whether the end of the text ends a record. An array that is cut short may have lost part of
+  /// one.
+  [[nodiscard]] bool ends_record() const { return ended_ && !framing_.array_path; }
+  void check_ending(std::string_view text);
   void hold_trailing_blanks();
   std::shared_ptr<Chunk> release(BlankLines& lines) const;
 
@@ -53,6 +60,8 @@ class SeamJoiner {
   size_t retry_size_ = 0;
   bool ended_ = false;
 
+  std::unique_ptr<TextEnding> ending_;  ///< Once a document's records have all been framed.
+  std::exception_ptr failure_;          ///< It follows `joined_`.
   std::shared_ptr<Chunk> joined_;
   std::deque<BlankLines> blanks_;
   size_t blank_rows_ = 0;  ///< How many of `blanks_` are known to be rows.

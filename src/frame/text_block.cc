@@ -52,6 +52,7 @@ TextBlock TextBlock::copy(std::string_view text, bool last) {
 }
 
 void TextBlock::frame_ahead(const Framing& framing, bool starts_record) {
+  if (!framing.has_lines()) return;
   size_t begin = 0;
   if (!starts_record) {
     const size_t feed = text().find('\n');

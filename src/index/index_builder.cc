@@ -211,7 +211,8 @@ class IndexBuilder {
       }
       if (entry != nullptr) continue;
       gaps.push_back({number, {at.offset, at.line, points}});
-      const uint64_t size = file.layout->seekable ? file.layout->version.value().size : 0;
+      const bool can_guess = file.layout->seekable && file.layout->framing.has_lines();
+      const uint64_t size = can_guess ? file.layout->version.value().size : 0;
       for (uint64_t aim = (at.offset / segment_ + 1) * segment_; aim < size; aim += segment_) {
         if (!catalog_.has_scanned(file.keys, aim)) gaps.push_back({number, {aim}});
       }

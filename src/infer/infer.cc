@@ -18,11 +18,18 @@ using Layouts = std::vector<std::shared_ptr<const FileLayout>>;
 // Fills in each unset option on which the files agree.
 Dialect settle(Dialect dialect, const Layouts& layouts, bool with_names) {
   const std::optional<Format> format = layouts[0]->dialect.format;
-  if (!std::ranges::all_of(layouts,
-                           [&](const auto& layout) { return layout->dialect.format == format; }))
+  const auto is_alike = [&](const auto& layout) { return layout->dialect.format == format; };
+  const auto is_json = [](const auto& layout) { return layout->plan->paths != nullptr; };
+  if (!std::ranges::all_of(layouts, is_alike)) {
+    // Lines of JSON are a document too.
+    if (std::ranges::all_of(layouts, is_json)) dialect.format = Format::json;
     return dialect;
+  }
   if (format) {
     dialect.format = format;
+    const RecordShape& shape = layouts[0]->plan->shape;
+    if (shape.syntax.by_position && !dialect.names)
+      std::tie(dialect.format, dialect.width) = std::pair(Format::json, shape.width);
     return dialect;
   }
   const auto fill = [&]<class T>(std::optional<T> Dialect::* option) {
@@ -64,7 +71,7 @@ void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t bloc
                    {layout.name, guessed ? 0 : sample.records.lines[row] + line_shift});
   };
   const uint64_t size = layout.seekable ? layout.version.value().size : 0;
-  const bool spreads = size > budget;
+  const bool spreads = size > budget && layout.framing.has_lines();
   const uint64_t spot = budget / kSpots;
   ChunkReader reader(SeamJoiner(layout.name, layout.framing, layout.data_start, block),
                      std::move(file.rest), std::move(file.head));
@@ -116,6 +123,7 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
                               : (uint64_t{effort == Effort::glance ? 128U : 4096U} << 10) / count;
   Survey found{.na = inference.na, .is_whole = effort == Effort::everything};
   std::unique_ptr<Surveyor> surveyor;
+  std::exception_ptr broken;
 
   Layouts layouts;
   for (size_t file = 0, sampled = 0; file < inputs.size(); ++file) {
@@ -136,7 +144,13 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
     }
     if (!surveyor) surveyor = format.make_surveyor(inference);
     surveyor->begin_file(layout, *layouts[0]);
-    survey_file(*surveyor, std::move(open), budget, options.sizes.read_block);
+    try {
+      survey_file(*surveyor, std::move(open), budget, options.sizes.read_block);
+    } catch (const DecodeError&) {
+      // A broken record moves the edges of those after it. Reading finds the first fault.
+      if (layout.framing.has_lines()) throw;
+      if (!broken) broken = std::current_exception();
+    }
   }
   if (layouts.empty())
     throw layout_error(inputs[0]->name(), 1,
@@ -152,6 +166,8 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
         (options.keep_streams ||
          std::ranges::all_of(versions, &std::optional<FileVersion>::has_value)))
       return survey(inputs, inference, Effort::everything, given);
+    if (found.columns.empty() && found.first_fault) throw DecodeError(*found.first_fault);
+    if (found.columns.empty() && broken) std::rethrow_exception(broken);
     if (found.columns.empty())
       throw layout_error(found.path, 1,
                          "no line is a valid JSON object in UTF-8 with a key, so there are no "

@@ -50,6 +50,7 @@ struct Survey {
   bool is_whole = false;  ///< It saw every record.
   std::string path;       ///< Of the first file.
   bool decimal_comma = false;
+  std::optional<BadRecord> first_fault;  ///< Of a document, for when it shows no column.
 };
 
 class Surveyor {

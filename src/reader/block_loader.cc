@@ -103,7 +103,7 @@ void BlockLoader::read_stream(uint32_t file, std::span<const ByteRange> ranges, 
   if (!read_ranges(*open->source, open->offset, ranges, to)) index_.refuse(file);
   if (open->offset != index_.files[file].end) return;
   // A compressed file's checksum is verified only on reading past its last byte.
-  if (open->source->discard(1)) index_.refuse(file);
+  if (open->source->discard(layout.framing.has_lines() ? 1 : UINT64_MAX)) index_.refuse(file);
   open.reset();
 }
 
@@ -148,7 +148,8 @@ uint64_t BlockLoader::frame_block(const BlockPart& part, const char* text, Recor
   const bool ends_file = part.offset + part.bytes == file.end;
   if (ends_file && framing.blanks == Blanks::drop_trailing)
     records.resize(records.size_without_trailing_blanks(known));
-  if (records.size() - known != rows || !(ends_file || is_line_end(block.back())))
+  if (records.size() - known != rows ||
+      !(ends_file || is_line_end(block.back()) || !framing.has_lines()))
     index_.refuse(part.file);
   if (part.rows == rows) return line;
   std::vector<uint16_t> kept;

@@ -278,7 +278,9 @@ void Planner::check_position(const FilePosition& position) {
   const uint64_t offset = position.text.offset;
   if (offset == 0 || !version) return;
   const auto layout = files_->open(position.file, version, Access::peek).layout;
-  if (offset == layout->data_start.offset || !layout->seekable || offset == version->size) return;
+  if (offset == layout->data_start.offset || !layout->seekable || offset == version->size ||
+      !layout->framing.has_lines())
+    return;
   char before = 0;
   if (offset < version->size) files_->open_ranges(*layout)->read_at(offset - 1, 1, &before);
   require(is_line_end(before), concat(kDamaged, "no record starts at its \"offset\""));

@@ -144,8 +144,9 @@ size_t FileSet::threads_for_looking(size_t files) const {
 std::string FileSet::describe_framing(size_t file, const FileVersion& version) const {
   try {
     const Text text = open_text(*inputs_[file], text_options(version, Access::peek));
-    HeadReader reader(*text.source, "", options_.sizes.read_block);
-    const Detected found = detect_layout(reader, "", *schema_, text.utf8);
+    const std::string& name = inputs_[file]->name();
+    HeadReader reader(*text.source, name, options_.sizes.read_block);
+    const Detected found = detect_layout(reader, name, *schema_, text.utf8);
     return found.shape.width == 0 ? "" : concat(describe(found.framing), found.data_start.offset);
   } catch (const DecodeError&) {
     return "";  // The pass reports it, when it gets there.

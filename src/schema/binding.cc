@@ -244,6 +244,9 @@ std::vector<ColumnNumbers> bind_columns(const SchemaData& schema, uint32_t width
 }
 
 void check_columns_exist(const SchemaData& schema) {
+  // The width of rows that are arrays is found in the files, as that of CSV is.
+  if (schema.dialect.format == Format::json && !schema.dialect.names && !schema.dialect.width)
+    return;
   if (schema.dialect.names || traits_of(schema.dialect.format).has_keys ||
       column_names_used(schema).empty()) {
     const RecordShape shape = shape_of_lines(schema);

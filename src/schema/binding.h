@@ -67,7 +67,8 @@ RecordShape shape_with_names(const SchemaData& schema, Format format,
 
 /// The shape of lines in memory. Throws if the schema does not tell their width or names.
 inline RecordShape shape_of_lines(const SchemaData& schema) {
-  return traits_of(schema.dialect.format).shape_of_lines(schema);
+  return traits_of(schema.dialect.records ? Format::json : schema.dialect.format)
+      .shape_of_lines(schema);
 }
 /// The same, where columns are found by their positions.
 RecordShape shape_by_position(const SchemaData& schema);

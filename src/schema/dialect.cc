@@ -38,7 +38,7 @@ std::string_view option_of_csv(const Dialect& dialect) {
       {"delimiter", delimiter_of(dialect).has_value()},
       {"quote", dialect.quote.has_value()},
       {"header", dialect.header.value_or(false)},
-      {"width", dialect.width.has_value()},
+      {"width", dialect.width && dialect.format != Format::json},
       {"trim", dialect.trim.value_or(false)},
       {"decimal", dialect.decimal.value_or('.') != '.'},
       {"escape", dialect.escape.has_value()},
@@ -53,6 +53,9 @@ void validate(const Dialect& dialect, Grammar grammar) {
   require(!format.has_keys || (option_of_csv(dialect).empty() && !is_tensorflow(grammar)),
           option_of_csv(dialect), "= is for CSV, and format is \"", format.name,
           "\"; leave it out, or set it to None");
+  require(!dialect.records || (dialect.format.value_or(Format::json) == Format::json &&
+                               option_of_csv(dialect).empty()),
+          R"(records= is for format="json", which takes none of CSV's options)");
   const std::string delimiter = delimiter_of(dialect).value_or(",");
   const std::string quote = dialect.quote.value_or("\"");
   require(quote.size() <= 1, "quote must be one byte, or \"\" for no quoting");

@@ -38,6 +38,7 @@ void each_option(SomeDialect& dialect, Visit visit) {
   visit("escape", dialect.escape);
   visit("uneven", dialect.uneven);
   visit("replace_surrogates", dialect.replace_surrogates);
+  visit("records", dialect.records);
 }
 
 /// The spelling of NaN or an infinity, which JSON lacks.

@@ -28,6 +28,8 @@ void check_framing(std::string_view input);
 void check_dialects(std::string_view input);
 /// A line is bad if and only if another parser says so, and its values are that parser's.
 void check_jsonl(std::string_view input);
+/// A JSON document gives the records that nlohmann/json finds, or is refused if it is not valid.
+void check_json(std::string_view input);
 void check_libsvm(std::string_view input);
 void check_archive(std::string_view input);
 void check_detection(std::string_view input);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "checks.h"
 #include "infer/table.h"
+#include "reader/epochs.h"
 #include "rowcast/decode.h"
 
 namespace rowcast::testing {
@@ -104,6 +105,8 @@ void check_jsonl(std::string_view input) {
       {"name": "a", "type": "text", "columns": "a"},
       {"name": "b", "type": "number", "columns": "b", "dtype": "float64", "default": 7, "list": {"separator": null}},
       {"name": "c", "type": "hash", "columns": ["c.a", "c.b"], "buckets": 9, "list": {"separator": "|"}},
+      {"name": "e", "type": "json", "columns": "e[].a", "list": {"separator": null, "length": 2}, "outer_lists": [{"separator": ";"}]},
+      {"name": "f", "type": "text", "columns": "e[1].b"},
       {"name": "d", "type": "hash", "columns": "d", "buckets": 9, "list": {"separator": " ", "pairs": {"width": 9}}}]})");
   const std::vector<std::string_view> lines = lines_of(input);
   const Batch checked = decode_everywhere(kUnwanted, lines);
@@ -130,6 +133,65 @@ void check_jsonl(std::string_view input) {
              "an item differs", lines[row]);
   }
   check_inference(input, input.size() % 2 == 0 ? std::optional(Format::jsonl) : std::nullopt);
+}
+
+void check_json(std::string_view input) {
+  const size_t block = 1 + take_byte(input) % 100;
+  // The key in front keeps the text from being taken for a compressed file.
+  const std::string text = concat(R"({"before": [{"a": "]"}], "rows": [)", input);
+  static const Schema kRaw =
+      Schema::from_json(R"({"version": 1, "format": "json", "records": "rows",
+      "fields": [{"name": "x", "type": "json", "columns": "x"}]})");
+  const auto values = [&](const std::shared_ptr<Input>& file, std::optional<Shard> shard) {
+    return outcome([&] {
+      Epochs epochs(Planner({file}, kRaw, {.batch_size = 1 << 20, .shard = shard, .threads = 1},
+                            {.sizes = tiny_sizes(block)}));
+      std::string all = "=";
+      for (const auto pass = epochs.begin(); const auto batch = epochs.next(*pass);) {
+        for (size_t row = 0; row < batch->rows; ++row)
+          all += concat(batch->columns[0].texts()[row], ',');
+      }
+      return all;
+    });
+  };
+  std::set<std::string> results;
+  on_every_target([&] {
+    for (const std::string& result :
+         {values(memory_input(text), {}), values(memory_input(text), Shard()),
+          values(pipe_input(text, block), {})})
+      results.insert(result.starts_with('=') ? result : "");
+  });
+  expect(results.size() == 1, "the ways of reading differ", text);
+  check_inference(input, input.size() % 2 == 0 ? std::optional(Format::json) : std::nullopt);
+
+  size_t repeats = 0;
+  const auto count_repeats = [&](int depth, Json::parse_event_t event, Json& key) {
+    if (event == Json::parse_event_t::key && depth == 1 && key == "rows") ++repeats;
+    return true;
+  };
+  if (is_disputed(text) || std::ranges::count(text, '[') + std::ranges::count(text, '{') > 250)
+    return;
+  const Json json = Json::parse(text, count_repeats, false);
+  const std::string& result = *results.begin();
+  if (json.is_discarded()) return expect(result.empty(), "a broken document was read", text);
+  const auto is_plain = [](const Json& row) { return row.is_object(); };
+  if (repeats != 1 || !std::ranges::all_of(json["rows"], is_plain)) return;
+  // A wanted key that is repeated makes a bad record.
+  const std::string refusal = result.empty() ? values(memory_input(text), {}) : "";
+  if (refusal.find("repeated") != std::string::npos) return;
+  expect(refusal.empty(), refusal, text);
+  std::string_view rest = std::string_view(result).substr(1);
+  for (const Json& row : json["rows"]) {
+    size_t size = 0;
+    while (row.contains("x") && size != std::string_view::npos &&
+           Json::parse(rest.substr(0, size), nullptr, false).is_discarded())
+      size = rest.find(',', size + 1);
+    expect(size < rest.size() && rest[size] == ',' &&
+               (size == 0 || Json::parse(rest.substr(0, size)) == row["x"]),
+           "a record differs", text);
+    rest.remove_prefix(size + 1);
+  }
+  expect(rest.empty(), "there are too many records", text);
 }
 
 void check_libsvm(std::string_view input) {

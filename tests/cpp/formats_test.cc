@@ -64,6 +64,27 @@ TEST(Formats, JsonLinesAgreeWithAnotherParser) {
   }
 }
 
+TEST(Formats, JsonDocumentsAgreeWithAnotherParser) {
+  Cases cases(19);
+  for (int round = 0; round < 400; ++round) {
+    std::string text;
+    for (size_t left = cases.below(12); left != 0; --left) {
+      text += cases.pick({"", " ", "\n\t", "\r\n"}) + R"({"x":)";
+      text += cases.pick(
+          {"1", R"("]},\"")", R"("\\")", R"([{"a":["{"]},[]])", "{}", "\n[\n1,2\n]",
+           R"("a string that is longer than one block of the kernel's, with a ] and a \" in it")"});
+      text += left == 1 ? "}" : cases.pick({"},", "} ,\n", R"(,"y":[[]]},)"});
+    }
+    text += cases.pick(
+        {"]}", "\n]\n}\n", R"(],"after":[{"a":"\u00e9}"},-1.5e3,true],"b":{"c":null}})"});
+    if (round % 2 == 1)
+      text.replace(cases.below(text.size()), cases.below(2),
+                   cases.pick({"", ",", "]", "[", "{", "}", "\"", "\\", ":", "0"}));
+    if (round % 7 == 0) text.resize(cases.below(text.size() + 1));
+    ASSERT_NO_THROW(check_json(static_cast<char>(round) + text)) << text;
+  }
+}
+
 TEST(Formats, LibsvmAgreesWithTheCLibrary) {
   Cases cases(17);
   for (int round = 0; round < 200; ++round) {

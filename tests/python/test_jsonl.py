@@ -152,13 +152,12 @@ def test_a_misspelt_key_is_doubted(write):
     assert len(rc.read(path, rc.Schema(fields, format="jsonl"))["user"]) == 1
 
 
-@pytest.mark.parametrize("format", [None, "jsonl"])
-def test_other_json_is_named(write, format):
+def test_other_json_is_named(write):
     for indent in (None, 2):
         with pytest.raises(rc.DecodeError, match="one JSON array"):
-            rc.read(write(json.dumps([{"a": 1}] * 3, indent=indent)), format=format)
+            rc.read(write(json.dumps([{"a": 1}] * 3, indent=indent)), format="jsonl")
     with pytest.raises(rc.DecodeError, match="spread over several lines"):
-        rc.read(write(json.dumps({"a": 1}, indent=2)), format=format)
+        rc.read(write(json.dumps({"a": 1}, indent=2)), format="jsonl")
 
 
 def test_a_line_above_the_objects_is_named(write):
@@ -169,8 +168,6 @@ def test_a_line_above_the_objects_is_named(write):
 
 
 def test_near_misses_name_the_format(write):
-    with pytest.raises(rc.DecodeError, match="each line is an array"):
-        rc.read(write("[1,2]\n[3,4]\n"))
     with pytest.raises(rc.DecodeError, match='format="jsonl"'):
         rc.decode(['{"a":1,"b":2}'], rc.Schema({"a": rc.Text([0, 1])}))
     assert rc.read([write('{"a": 1}\n'), write("{}\n")])["a"].shape == (2,)
@@ -203,7 +200,7 @@ def test_a_schema_binds_to_csv_and_json_alike(write):
     [
         ({"a": rc.Number(0)}, {"format": "jsonl"}, "a key, not a position"),
         ({"a": rc.Number("a")}, {"format": "jsonl", "delimiter": ";"}, "delimiter= is for CSV"),
-        ({"a": rc.Number("a")}, {"format": "json"}, "csv, jsonl, libsvm"),
+        ({"a": rc.Number("a")}, {"format": "xml"}, "csv, jsonl, libsvm"),
         ({"a": rc.Number("a")}, {"format": "libsvm"}, '"label", "weight", "qid", "features"'),
         ({"a": rc.List(rc.Number(0))}, {}, "needs a separator"),
         ({"a": rc.Pairs(rc.Number(0))}, {}, "integer dtype"),

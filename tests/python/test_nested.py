@@ -316,6 +316,13 @@ def test_pytorch_workers_send_lists_of_lists(write):
 LETTERS = 'ab "\\/[]{},:\n\t\0é漢\U0001f600'
 LAYOUTS = {
     "lines": lambda rows, **how: "".join(json.dumps(row, **how) + "\n" for row in rows),
+    "array": json.dumps,
+    "compact": lambda rows, **how: json.dumps(rows, separators=(",", ":"), **how),
+    "indented": lambda rows, **how: json.dumps(rows, indent=2, **how),
+    "objects": lambda rows, **how: "\n".join(json.dumps(row, indent=1, **how) for row in rows),
+    "inside": lambda rows, **how: json.dumps(
+        {"a": rows[:9], "data": {"rows": rows, "b": rows[:9]}}, **how
+    ),
 }
 
 
@@ -382,7 +389,7 @@ def follow(value, steps, missing):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_random_values(tmp_path, layout, seed):
     random_ = random.Random(seed)
     shape = [random_object(random_, 0)]

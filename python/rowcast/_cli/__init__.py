@@ -67,7 +67,9 @@ _SHARED = (
     click.argument("files", nargs=-1, required=True),
     click.option("--schema", "schema_file", metavar="FILE", help="Schema JSON. Default: inferred."),
     click.option(
-        "--format", type=click.Choice(["csv", "jsonl", "libsvm"]), help="How records are written."
+        "--format",
+        type=click.Choice(["csv", "jsonl", "json", "libsvm"]),
+        help="How records are written.",
     ),
     click.option(
         "-d",
@@ -93,6 +95,7 @@ _SHARED = (
         default=None,
         help="Keep half an emoji in JSON, as U+FFFD.",
     ),
+    click.option("--records", help="The path of the array of records in a JSON object."),
     click.option(
         "--na",
         multiple=True,

@@ -14,6 +14,7 @@ _VALUES = (
     "decimal",
     "encoding",
     "escape",
+    "records",
     "na",
     "columns",
     "exclude",

@@ -14,8 +14,5 @@ std::string advice_on_number(std::string_view text, char decimal, bool may_be_he
 
 /// Whether text starts as an array of objects does.
 bool starts_json_array(std::string_view text);
-inline constexpr std::string_view kJsonArray =
-    "the file is one JSON array, and JSON Lines has an object on each line; write it with `jq -c "
-    "'.[]'`, or pandas' to_json(orient=\"records\", lines=True)";
 
 }  // namespace rowcast

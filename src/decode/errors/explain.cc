@@ -56,8 +56,12 @@ BadRecord explain_with_keys(const Plan& plan, std::string_view record, RecordPos
                       {std::min<size_t>(found.cells.before[bad->column], end), end},
                       plan.column_of(bad->column), bad->problem);
   }
-  const FormatFault& fault = found.fault;
-  const std::string_view before = record.substr(0, fault.at - 1);
+  return fault_error(found.fault, record, 1, place);
+}
+
+BadRecord fault_error(const FormatFault& fault, std::string_view record, size_t start,
+                      RecordPosition place) {
+  const std::string_view before = record.substr(0, fault.at - start);
   const std::string_view rest = record.substr(before.size());
   const size_t byte = before.size() - before.rfind('\n');
   if (!place.path.empty()) place.line += std::ranges::count(before, '\n');
@@ -69,7 +73,7 @@ BadRecord explain_with_keys(const Plan& plan, std::string_view record, RecordPos
           .path = std::string(place.path),
           .line = place.line,
           .text = std::string(clip(rest, kClipped)),
-          .before = context_before(record, fault.at - 1)};
+          .before = context_before(record, before.size())};
 }
 
 BadRecord explain(const Plan& plan, std::string_view record, RecordPosition place) {
@@ -98,7 +102,12 @@ BadRecord record_error(RecordPosition place, std::string_view cause, std::string
 }
 
 BadRecord too_long_error(RecordPosition place, std::string_view record) {
-  if (starts_json_array(record)) return record_error(place, "record too long", kJsonArray, record);
+  if (const std::string_view start = strip_spaces(record);
+      start.starts_with('{') || starts_json_array(start))
+    return record_error(
+        place, "record too long",
+        R"(the record is over the limit of 64 MiB; if it is a JSON document of many records, set format="json", and records= if they are inside an object; if not, look for a bracket or a quote that is never closed)",
+        record);
   return record_error(place, "record too long",
                       "the record is over the limit of 64 MiB; look for a quote that is never "
                       "closed (quote=\"\" turns quoting off) or for missing line ends",

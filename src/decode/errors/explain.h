@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "decode/found_cells.h"
 #include "decode/scalar/split.h"
 #include "rowcast/error.h"
 #include "schema/plan.h"
@@ -23,6 +24,9 @@ BadRecord explain(const Plan& plan, std::string_view record, RecordPosition plac
 /// That, for a format with keys.
 BadRecord explain_with_keys(const Plan& plan, std::string_view record, RecordPosition place);
 
+/// `start` is where the record is in the text that the fault counts from.
+BadRecord fault_error(const FormatFault& fault, std::string_view record, size_t start,
+                      RecordPosition place);
 BadRecord cell_error(const Plan& plan, RecordPosition place, std::string_view record,
                      const RawCell& cell, uint32_t column, const Problem& problem);
 

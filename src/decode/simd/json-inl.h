@@ -1,4 +1,4 @@
-// JSON's strings and arrays of numbers, 64 bytes at a time.
+// JSON's strings, brackets and arrays of numbers, 64 bytes at a time.
 
 HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
@@ -105,6 +105,42 @@ inline StringCopy copy_string(const char* from, char* to) {
     *to++ = meaning;
     from += 2;
   }
+}
+
+inline size_t find_value_ends(const char* text, uint32_t size, ValueEnd* found, size_t room) {
+  EscapeTracker escapes;
+  uint64_t in_string = 0;  // All ones, if the last block ended in one.
+  int64_t depth = 0;
+  uint32_t lines = 0;
+  size_t count = 0;
+  for (uint32_t at = 0; at < size && count < room; at += 64) {
+    uint64_t opens = 0;
+    uint64_t closes = 0;
+    for (size_t part = 0; part < 64; part += kVectorBytes) {
+      // A square bracket and a curly one differ in this bit alone.
+      const Bytes folded = hn::Or(hn::LoadU(d8, as_bytes(text + at + part)), splat(0x20));
+      opens |= mask_bits(d8, hn::Eq(folded, splat('{'))) << part;
+      closes |= mask_bits(d8, hn::Eq(folded, splat('}'))) << part;
+    }
+    const uint64_t escaped = escapes.step(match64(text + at, splat('\\')));
+    const uint64_t inside = prefix_parity(match64(text + at, splat('"')) & ~escaped) ^ in_string;
+    in_string = 0 - (inside >> 63);
+    const uint64_t feeds = match64(text + at, splat('\n'));
+    const uint64_t counted = ~inside & ~escaped & low_bits(size - at);
+    opens &= counted;
+    closes &= counted;
+    // Each end is written, and kept only if it is an outermost one: a branch would be mispredicted.
+    for (uint64_t left = closes; left != 0; left &= left - 1) {
+      const uint64_t through = left ^ (left - 1);
+      const int64_t own = depth + std::popcount(opens & through) - std::popcount(closes & through);
+      if (HWY_UNLIKELY(own < 0)) return count;
+      found[count] = {at + std::popcount(through), lines + std::popcount(feeds & through)};
+      count += own == 0 ? 1 : 0;
+    }
+    depth += std::popcount(opens) - std::popcount(closes);
+    lines += std::popcount(feeds);
+  }
+  return count;
 }
 
 }  // namespace rowcast::HWY_NAMESPACE

@@ -63,6 +63,7 @@ constexpr Kernels kKernels = {
     .find_byte = find_byte,
     .find_numbers = find_numbers,
     .copy_string = copy_string,
+    .find_value_ends = find_value_ends,
     .find_line_ends = find_line_ends,
     .drop_bytes = drop_bytes,
     .is_utf8 = is_utf8,

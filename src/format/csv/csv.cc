@@ -7,7 +7,7 @@ namespace rowcast {
 
 const FormatTraits kCsvFormat = {.name = "csv",
                                  .has_keys = false,
-                                 .recognise = [](Head&) { return false; },  // It is what is left.
+
                                  .lay_out = lay_out_table,
                                  .shape_of_lines = shape_by_position,
                                  .prepare = [](Plan& plan) { require_flat_cells(plan); },

@@ -48,8 +48,11 @@ class JsonSurveyor : public Surveyor {
     char* const spill = &text_[record.size() + kPadding];
     FormatFault fault;
     JsonScanner scanner(text_.data(), spill, active_kernels(), fault, true);
-    if (!scanner.record(text_.data(), end, [&](const char* at) { return scanner.skip(at); }))
+    if (!scanner.record(text_.data(), end, [&](const char* at) { return scanner.skip(at); })) {
+      if (!first_fault_ && !layout_->framing.has_lines())
+        first_fault_ = fault_error(fault, record, 0, place);
       return;
+    }
     scanner.spill() = spill;
     scanner_ = &scanner;
     const char* const at = JsonScanner::skip_space(text_.data());
@@ -62,6 +65,7 @@ class JsonSurveyor : public Surveyor {
   }
 
   void finish(Survey& survey) override {
+    survey.first_fault = first_fault_;
     const std::optional<std::vector<std::string>>& names = inference_.dialect.names;
     const bool has_rows = objects_.visits == 0 && rows_.visits != 0;
     if (has_rows && is_uneven_ && !names) {
@@ -310,6 +314,7 @@ class JsonSurveyor : public Surveyor {
   std::unordered_map<std::string, Seen*> outer_;  ///< The same, by their paths.
   std::unordered_map<std::string, Seen*> inner_;
   uint64_t values_ = 0;
+  std::optional<BadRecord> first_fault_;
 
   // The record in hand.
   const FileLayout* layout_ = nullptr;

@@ -94,7 +94,10 @@ bool recognise_libsvm(Head& head) {
 }
 
 void lay_out_libsvm(Head& head) {
-  head.lay_out_lines(Format::libsvm, "#");
+  head.text();
+  head.found.framing = head.framing_of_lines(Format::libsvm, "#");
+  head.found.shape = kLibsvmFormat.shape_of_lines(head.schema);
+  head.found.shape.syntax = head.found.framing.syntax;
   if (head.schema.dialect.format) return;
   const Sample sample(head.text(), head.found.framing, head.line);
   if (!may_lack_labels(sample.records.text)) return;

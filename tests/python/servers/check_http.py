@@ -31,6 +31,19 @@ def batches(files, **options):
     return ids(rc.Reader(files, ID, batch_size=1000, **options))
 
 
+@pytest.mark.parametrize("pack", [bytes, lambda data: gzip.compress(data, 1)])
+def test_a_json_document_is_read_as_the_local_file_is(server, write, pack):
+    rows = [{"id": i, "text": "]}," * 20} for i in range(ROWS)]
+    data = pack(json.dumps({"rows": rows, "more": rows}).encode())
+    schema = rc.Schema({"id": rc.Number("id", "int64")}, records="rows")
+    for options in ({}, {"shuffle": True, "shard": (1, 3), **SIZES}):
+        remote, local = (
+            ids(rc.Reader(files, schema, batch_size=1000, **options))
+            for files in (server.put("a.json", data), write(data))
+        )
+        assert remote == local and len(local) == (34 if options else 100)
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("pack", [bytes, lambda data: gzip.compress(data, 1)])
 def test_batches_equal_the_local_files_and_little_else_is_fetched(server, write, pack, threads):
