@@ -9,6 +9,7 @@ from rowcast._outputs import Ragged, Sparse
 from rowcast._read import infer, read, table
 from rowcast._reader import Reader
 from rowcast._schema import Schema
+from rowcast._table import scan
 from rowcast._vocabulary import vocabularies, vocabulary
 
 __version__ = _core.version
@@ -33,6 +34,7 @@ __all__ = [
     "decode",
     "infer",
     "read",
+    "scan",
     "table",
     "vocabularies",
     "vocabulary",

@@ -7,7 +7,7 @@ from rowcast import _core, _json
 from rowcast._errors import report
 from rowcast._fields import columns_of, dtype_name, write_columns
 from rowcast._progress import Progress
-from rowcast._schema import Schema, dialect_of
+from rowcast._schema import OPTIONS, Schema, check_schema, dialect_of
 from rowcast._words import words_of
 
 
@@ -35,6 +35,19 @@ def inference_of(options: Mapping[str, Any]) -> dict[str, Any]:
         if name in _WRITERS and value is not None
     }
     return {**dialect_of({name: options[name] for name in options if name not in _WRITERS}), **own}
+
+
+def schema_or_inference(
+    schema: Schema | None, schema_options: Mapping[str, Any]
+) -> tuple[_core.Schema | None, str]:
+    """For the core. A call may have one or the other."""
+    inference = inference_of(schema_options)
+    if schema is not None and inference:
+        name = next(iter(inference))
+        if name not in OPTIONS:
+            raise TypeError(f"{name}= is for files with no schema; here its fields say that")
+        raise TypeError(f"set {name}= on the schema, not on read")
+    return None if schema is None else check_schema(schema)._native, _json.dumps(inference)
 
 
 def infer_schema(files: _core.Files, options: Mapping[str, Any], fully: bool = False) -> Schema:

@@ -115,18 +115,19 @@ class BatchOptions:
         )
 
 
-def takes_options(*only: str) -> Callable[[_Function], _Function]:
+def takes_options(*only: str, keeps_others: bool = False) -> Callable[[_Function], _Function]:
     """Puts the reader's options, or only these, in the place of a function's `**options`.
 
-    `help` and `inspect` then list them, and any other keyword is a TypeError.
+    `help` and `inspect` then list them, and any other keyword is a TypeError unless it
+    `keeps_others`.
     """
     declared = inspect.signature(BatchOptions).parameters
 
     def decorate(function: _Function) -> _Function:
         own = inspect.signature(function)
-        *listed, _ = own.parameters.values()
+        *listed, others = own.parameters.values()
         added = [declared[name] for name in only or declared if name not in own.parameters]
-        signature = own.replace(parameters=listed + added)
+        signature = own.replace(parameters=listed + added + [others] * keeps_others)
 
         @functools.wraps(function)
         def checked(*arguments: Any, **keywords: Any) -> Any:

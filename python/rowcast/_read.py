@@ -3,15 +3,16 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rowcast import _core, _json
+from rowcast import _core
 from rowcast._errors import Errors, OnError, policy_of, report
 from rowcast._files import Files, StorageOptions, open_files
-from rowcast._inference import infer_schema, inference_of
+from rowcast._inference import infer_schema, schema_or_inference
 from rowcast._mix import Mix
 from rowcast._options import threads_of
 from rowcast._outputs import Batch
 from rowcast._progress import Progress
-from rowcast._schema import OPTIONS, Schema, check_schema
+from rowcast._schema import Schema
+from rowcast._table import Table
 
 
 def read(
@@ -39,19 +40,6 @@ def read(
         _core.read, files, schema, on_error, threads, progress, storage_options, schema_options
     )
     return batch
-
-
-class Table:
-    """Arrow columns, for `pl.DataFrame(table)`, `pa.table(table)` and DuckDB. Reusable."""
-
-    def __init__(self, native: _core.Table) -> None:
-        self._native = native
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._native.stream()
-
-    def __repr__(self) -> str:
-        return "<rowcast table of {:,} rows and {:,} columns>".format(*self._native.shape())
 
 
 def table(
@@ -87,19 +75,13 @@ def _whole(
 ) -> Any:
     if isinstance(files, Mix):
         raise TypeError("a Mix has epochs; read it with rc.Reader, or pass its files")
-    inference = inference_of(schema_options)
-    if schema is not None and inference:
-        name = next(iter(inference))
-        if name not in OPTIONS:
-            raise TypeError(f"{name}= is for files with no schema; here its fields say that")
-        raise TypeError(f"set {name}= on the schema, not on read")
-    native = None if schema is None else check_schema(schema)._native
+    native, inference = schema_or_inference(schema, schema_options)
     inputs = open_files(files, storage_options)
     with Progress(inputs, progress) as bar:
         result, notices, errors = work(
             inputs,
             native,
-            _json.dumps(inference),
+            inference,
             policy_of(on_error),
             threads_of(threads),
             bar.tick,

@@ -19,7 +19,8 @@ class Reader:
     """An iterable of batches, each a dict of NumPy arrays that is the caller's to keep.
 
     The order depends on the files, options, seed and epoch alone. Each finished pass advances
-    the epoch; one that is abandoned starts again.
+    the epoch; one that is abandoned starts again. Polars, pyarrow and DuckDB take it as a stream
+    of Arrow batches.
 
     Args:
         files: A path, glob, folder, URL or binary file object, a list of them, or a `Mix`.
@@ -94,12 +95,27 @@ class Reader:
     def __iter__(self) -> Iterator[Batch]:
         return self._begin(0, 1)
 
+    def __arrow_c_schema__(self) -> object:
+        return self._epochs.blank_table().schema(False)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """One pass, which begins when its first batch is asked for."""
+
+        def tables() -> Iterator[Any]:
+            yield from self._begin(0, 1, gives_tables=True)
+
+        return self._epochs.blank_table().stream(False, requested_schema, tables())
+
     def _begin(
-        self, mine: int, of: int, convert: Callable[[Batch], Batch] | None = None
+        self,
+        mine: int,
+        of: int,
+        convert: Callable[[Batch], Batch] | None = None,
+        gives_tables: bool = False,
     ) -> Iterator[Batch]:
         """Every `of`th batch. The pass begins here, so that `state_dict` tells of it at once."""
         with Progress(self._files, self._progress and None) as bar:
-            return self._batches(self._epochs.begin(mine, of, bar.tick), convert)
+            return self._batches(self._epochs.begin(mine, of, gives_tables, bar.tick), convert)
 
     def _batches(
         self, current: _core.Pass, convert: Callable[[Batch], Batch] | None

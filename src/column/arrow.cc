@@ -5,7 +5,9 @@
 #include <cerrno>
 #include <utility>
 
+#include <limits>
 #include "base/text.h"
+#include "schema/require.h"
 
 namespace rowcast {
 namespace {
@@ -45,22 +47,6 @@ struct Exported {
   std::vector<std::shared_ptr<const void>> memory;
 };
 
-ArrowSchema export_type(const ColumnData& column, std::string_view name) {
-  using enum ColumnData::Layout;
-  auto own = std::make_unique<Exported<ArrowSchema>>();
-  own->name = name;
-  own->format = column.layout == values       ? kArrowTypes.at(static_cast<size_t>(column.dtype))
-                : column.layout == list       ? "+L"
-                : column.layout == fixed_list ? concat("+w:", column.width)
-                                              : "+s";
-  for (size_t i = 0; i < column.children.size(); ++i)
-    own->children.push_back(
-        export_type(column.children[i], column.names ? (*column.names)[i] : "item"));
-  constexpr int64_t kNullable = 2;
-  const ArrowSchema schema{own->format.c_str(), own->name.c_str(), nullptr, kNullable};
-  return Exported<ArrowSchema>::hand_over(std::move(own), schema);
-}
-
 std::shared_ptr<char> packed_bits(const ColumnData& column) {
   std::shared_ptr<char> packed = allocate_from_pool(column.length / 8 + 1);
   auto* const bits = reinterpret_cast<uint8_t*>(packed.get());
@@ -69,65 +55,159 @@ std::shared_ptr<char> packed_bits(const ColumnData& column) {
   return packed;
 }
 
-ArrowArray export_array(const ColumnData& column) {
+template <class Offset>
+void check_offset(const ArrowType& type, size_t last) {
+  require(last <= std::numeric_limits<Offset>::max(), "column ", shown(type.name),
+          " is too large for the 32-bit offsets that were requested; ask for large_string or "
+          "large_list");
+}
+
+std::shared_ptr<char> narrow_offsets(const ColumnData& lists, const ArrowType& type) {
+  check_offset<int32_t>(type, lists.offsets()[lists.length]);
+  std::shared_ptr<char> narrow = allocate_from_pool((lists.length + 1) * sizeof(int32_t));
+  std::copy_n(lists.offsets(), lists.length + 1, reinterpret_cast<int32_t*>(narrow.get()));
+  return narrow;
+}
+
+// Gives offsets, and the bytes that they count.
+template <class Offset>
+std::array<std::shared_ptr<char>, 2> join_texts(const Texts texts, const ArrowType& type) {
+  constexpr size_t kUsual = 32;
+  size_t total = 0;
+  for (const TextView& view : texts.views) total += view.size;
+  check_offset<Offset>(type, total);
+  std::array joined = {allocate_from_pool((texts.size() + 1) * sizeof(Offset)),
+                       allocate_from_pool(total + kUsual)};
+  auto* offsets = reinterpret_cast<Offset*>(joined[0].get());
+  char* const bytes = joined[1].get();
+  size_t done = *offsets = 0;
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const std::string_view text = texts[i];
+    text.size() <= kUsual ? std::memcpy(bytes + done, text.begin(), kUsual)
+                          : std::memcpy(bytes + done, text.begin(), text.size());
+    *++offsets = static_cast<Offset>(done += text.size());
+  }
+  return joined;
+}
+
+ArrowArray export_array(const ColumnData& column, const ArrowType& type) {
   auto own = std::make_unique<Exported<ArrowArray>>();
+  const auto add = [&](std::shared_ptr<const void> buffer) {
+    own->buffers.push_back(own->memory.emplace_back(std::move(buffer)).get());
+  };
   ArrowArray array{.length = static_cast<int64_t>(column.length)};
-  own->memory = {column.validity, column.text};
-  own->buffers = {column.validity ? column.validity->data() : nullptr};
+  add({column.validity, column.validity ? column.validity->data() : nullptr});
   for (size_t i = 0; column.validity && i < column.validity->size(); ++i)
     array.null_count += std::popcount(~(*column.validity)[i]);
-  if (column.values) {
-    own->memory.push_back(column.dtype == DType::boolean ? packed_bits(column) : column.values);
-    own->buffers.push_back(own->memory.back().get());
-  }
-  if (const TextStore* text = column.text.get()) {
+  if (column.text && type.format[0] != 'v') {
+    const bool is_large = type.format == "U" || type.format == "Z";
+    for (const auto& buffer :
+         (is_large ? join_texts<int64_t> : join_texts<int32_t>)(column.texts(), type))
+      add(buffer);
+  } else if (column.text) {
     // Some readers want a pointer even to no sizes.
     static constexpr int64_t kNoSizes = 0;
-    own->buffers.insert(own->buffers.end(), text->starts().begin(), text->starts().end());
-    own->buffers.push_back(text->sizes().empty() ? &kNoSizes : text->sizes().data());
+    add(column.values);
+    for (const char* block : column.text->starts()) own->buffers.push_back(block);
+    add({column.text, column.text->sizes().empty() ? &kNoSizes : column.text->sizes().data()});
+  } else if (column.values) {
+    add(type.format == "b"    ? packed_bits(column)
+        : type.format == "+l" ? narrow_offsets(column, type)
+                              : column.values);
   }
-  for (const ColumnData& child : column.children) own->children.push_back(export_array(child));
+  for (size_t i = 0; i < column.children.size(); ++i)
+    own->children.push_back(export_array(column.children[i], type.children[i]));
   array.n_buffers = std::ssize(own->buffers);
   array.buffers = own->buffers.data();
   return Exported<ArrowArray>::hand_over(std::move(own), array);
 }
 
 struct Stream {
-  template <class Work>
-  static int run(ArrowArrayStream* stream, Work work) noexcept {
-    try {
-      work(*static_cast<Stream*>(stream->private_data));
-      return 0;
-    } catch (const std::bad_alloc&) {
-      return ENOMEM;
-    }
+  static Stream& of(ArrowArrayStream* stream) {
+    return *static_cast<Stream*>(stream->private_data);
   }
 
-  ColumnData table;
-  bool has_ended = false;
+  // A failure stays, so that a reader which asks again is not told that all has ended well.
+  template <class Work>
+  int run(Work work) noexcept {
+    try {
+      if (code == 0) work();
+    } catch (const std::exception& error) {
+      code = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? ENOMEM : EINVAL;
+      message = error.what();
+    }
+    return code;
+  }
+
+  ArrowType type;
+  std::function<std::optional<ColumnData>()> next;
+  int code = 0;
+  std::string message;
 };
 
 }  // namespace
 
-ArrowArrayStream export_table(ColumnData table) {
-  return {.get_schema =
-              [](ArrowArrayStream* stream, ArrowSchema* out) {
-                return Stream::run(stream, [&](Stream& own) { *out = export_type(own.table, ""); });
-              },
-          .get_next =
-              [](ArrowArrayStream* stream, ArrowArray* out) {
-                return Stream::run(stream, [&](Stream& own) {
-                  *out =
-                      std::exchange(own.has_ended, true) ? ArrowArray() : export_array(own.table);
-                });
-              },
-          .get_last_error = [](ArrowArrayStream*) -> const char* { return nullptr; },
-          .release =
-              [](ArrowArrayStream* stream) {
-                delete static_cast<Stream*>(stream->private_data);
-                stream->release = nullptr;
-              },
-          .private_data = new Stream{std::move(table)}};
+ArrowType::ArrowType(const ColumnData& column, bool has_views, const ArrowSchema* requested,
+                     std::string_view own_name)
+    : name(own_name) {
+  using enum ColumnData::Layout;
+  const std::string_view wanted = requested != nullptr ? requested->format : "";
+  format = column.layout == values       ? kArrowTypes.at(static_cast<size_t>(column.dtype))
+           : column.layout == list       ? (wanted == "+l" ? "+l" : "+L")
+           : column.layout == fixed_list ? concat("+w:", column.width)
+                                         : "+s";
+  if (column.text) {
+    // Text is bytes too, but bytes may not be text.
+    constexpr std::array<std::string_view, 6> kForms = {"u", "U", "vu", "z", "Z", "vz"};
+    const auto forms = std::span(kForms).subspan(column.dtype == DType::text ? 0 : 3);
+    format = std::ranges::count(forms, wanted) != 0 ? wanted : forms[has_views ? 2 : 1];
+  }
+  const bool has_children =
+      requested != nullptr && requested->n_children == std::ssize(column.children);
+  require(requested == nullptr || has_children || column.layout != structure,
+          "the requested schema has ",
+          counted(requested != nullptr ? requested->n_children : 0, "field"), " where there are ",
+          column.children.size());
+  for (size_t i = 0; i < column.children.size(); ++i) {
+    const ArrowSchema* const child = has_children ? requested->children[i] : nullptr;
+    const std::string_view asked =
+        child != nullptr && child->name != nullptr ? child->name : "item";
+    children.emplace_back(column.children[i], has_views, child,
+                          column.names ? (*column.names)[i] : asked);
+  }
+}
+
+ArrowSchema export_type(const ArrowType& type) {
+  auto own = std::make_unique<Exported<ArrowSchema>>();
+  std::tie(own->name, own->format) = std::tie(type.name, type.format);
+  for (const ArrowType& child : type.children) own->children.push_back(export_type(child));
+  constexpr int64_t kNullable = 2;
+  const ArrowSchema schema{own->format.c_str(), own->name.c_str(), nullptr, kNullable};
+  return Exported<ArrowSchema>::hand_over(std::move(own), schema);
+}
+
+ArrowArrayStream export_stream(ArrowType type, std::function<std::optional<ColumnData>()> next) {
+  return {
+      .get_schema =
+          [](ArrowArrayStream* stream, ArrowSchema* out) {
+            Stream& own = Stream::of(stream);
+            return own.run([&] { *out = export_type(own.type); });
+          },
+      .get_next =
+          [](ArrowArrayStream* stream, ArrowArray* out) {
+            Stream& own = Stream::of(stream);
+            return own.run([&] {
+              const std::optional<ColumnData> table = own.next();
+              *out = table ? export_array(*table, own.type) : ArrowArray();
+            });
+          },
+      .get_last_error = [](ArrowArrayStream* stream) { return Stream::of(stream).message.c_str(); },
+      .release =
+          [](ArrowArrayStream* stream) {
+            delete &Stream::of(stream);
+            stream->release = nullptr;
+          },
+      .private_data = new Stream{std::move(type), std::move(next)}};
 }
 
 }  // namespace rowcast

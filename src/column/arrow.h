@@ -1,4 +1,5 @@
-// Columns through Arrow's C data interface. Numbers and text are not copied.
+// Columns through Arrow's C data interface. Numbers are not copied, nor is text that stays
+// in views.
 #pragma once
 
 #include <cstdint>
@@ -43,7 +44,21 @@ struct ArrowArrayStream {
   void* private_data;
 };
 
-/// A stream of one structure. It may be made any number of times, and keeps the memory alive.
-ArrowArrayStream export_table(ColumnData table);
+/// The Arrow type that a column is given as.
+struct ArrowType {
+  /// Text is views, or else large strings. Of `requested`, it takes the form of text and of lists,
+  /// which changes no value. Throws std::invalid_argument if that has other columns.
+  ArrowType(const ColumnData& column, bool has_views, const ArrowSchema* requested = nullptr,
+            std::string_view own_name = "");
+
+  std::string name;
+  std::string format;
+  std::vector<ArrowType> children;
+};
+
+ArrowSchema export_type(const ArrowType& type);
+
+/// `next` gives structures of that type, and then nothing. What it throws is the stream's error.
+ArrowArrayStream export_stream(ArrowType type, std::function<std::optional<ColumnData>()> next);
 
 }  // namespace rowcast

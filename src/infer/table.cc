@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "infer/column_choice.h"
 #include "infer/widening.h"
 
 namespace rowcast {
@@ -47,6 +48,31 @@ ColumnData assemble(std::vector<Member> members, size_t depth, size_t length) {
   return structure;
 }
 
+Schema sampled_schema(const Inputs& inputs, const Inference& inference,
+                      const FileSetOptions& options) {
+  const Survey found = survey(inputs, inference, Effort::sample, options);
+  const ColumnChoice choice(found, inference);
+  choice.doubt_types(*options.notices);
+  if (inference.label) return for_table(choice.schema(true));
+  SchemaData data = choice.for_widening();
+  data.is_final = true;
+  return SchemaData::make(std::move(data));
+}
+
+size_t rows_for_batch(FileSet& files) {
+  constexpr size_t kBatchBytes = size_t{16} << 20;
+  constexpr size_t kMostRows = size_t{1} << 16;
+  const std::shared_ptr<const FileLayout> layout = files.first_layout();
+  if (!layout) return kMostRows;
+  const TextBlock head = files.open(layout->index, layout->version, Access::peek).head;
+  Records records;
+  uint64_t line = 1;
+  frame(head.text(), head.last, layout->framing, line, records);
+  size_t row = head.size / std::max<size_t>(records.size(), 1) + 1;
+  for (const Output& output : *layout->plan->outputs) row += row_bytes(output);
+  return std::clamp<size_t>(kBatchBytes / row, 1, kMostRows);
+}
+
 }  // namespace
 
 ColumnData table_of(const ColumnBatch& batch, const SchemaData& schema) {
@@ -74,6 +100,16 @@ ColumnData read_table(const Inputs& inputs, const Schema* schema, Inference infe
                                 ? read_whole(inputs, for_table(*schema), options, remarks)
                                 : read_inferring(inputs, inference, options, remarks);
   return table_of(batch, *remarks.schema);
+}
+
+ScanPlan plan_scan(const Inputs& inputs, const Schema* schema, Inference inference,
+                   const FileSetOptions& options) {
+  inference.has_nulls = true;
+  const Schema settled =
+      schema != nullptr ? for_table(*schema) : sampled_schema(inputs, inference, options);
+  // Its warnings are left to the pass.
+  FileSet files(inputs, SchemaData::of(settled), {});
+  return {settled, rows_for_batch(files)};
 }
 
 }  // namespace rowcast

@@ -13,4 +13,13 @@ ColumnData table_of(const ColumnBatch& batch, const SchemaData& schema);
 ColumnData read_table(const Inputs& inputs, const Schema* schema, Inference inference,
                       const FileSetOptions& options, Remarks& remarks);
 
+struct ScanPlan {
+  Schema schema;      ///< It gives a table's columns.
+  size_t batch_size;  ///< Rows that take a few megabytes, to judge by the first.
+};
+
+/// By the schema or, if that is null, by a sample.
+ScanPlan plan_scan(const Inputs& inputs, const Schema* schema, Inference inference,
+                   const FileSetOptions& options);
+
 }  // namespace rowcast

@@ -92,5 +92,6 @@ void bind_words(nb::module_& module);
 void bind_inputs(nb::module_& module);
 void bind_reading(nb::module_& module);
 void bind_epochs(nb::module_& module);
+void bind_tables(nb::module_& module);
 
 }  // namespace rowcast::python

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "infer/infer.h"
+#include "infer/table.h"
 #include "python/arrays.h"
 #include "python/calls.h"
 #include "python/errors.h"
@@ -63,8 +64,8 @@ struct SharedEpochs {
 // Python keeps the SharedEpochs alive.
 class PassHandle {
  public:
-  PassHandle(SharedEpochs& shared, std::shared_ptr<Pass> pass)
-      : shared_(shared), pass_(std::move(pass)) {}
+  PassHandle(SharedEpochs& shared, std::shared_ptr<Pass> pass, bool gives_tables)
+      : shared_(shared), pass_(std::move(pass)), gives_tables_(gives_tables) {}
   PassHandle(PassHandle&&) = default;
   ~PassHandle() { close(); }
 
@@ -82,8 +83,9 @@ class PassHandle {
     call_python([&] {
       if (const auto notices = shared_.files().take_notices(); !notices.empty()) report(notices);
       if (!batch) return;
-      if (!maker_) maker_.emplace(*batch->outputs);
-      result = maker_->make(std::move(*batch));
+      if (!maker_ && !gives_tables_) maker_.emplace(*batch->outputs);
+      result = gives_tables_ ? nb::cast(table_of(*batch, *shared_.files().schema()))
+                             : maker_->make(std::move(*batch));
       if (!convert.is_none()) result = convert(result);
     });
     shared_.epochs.follow(*pass_);
@@ -104,6 +106,7 @@ class PassHandle {
  private:
   SharedEpochs& shared_;
   std::shared_ptr<Pass> pass_;
+  bool gives_tables_;
   std::optional<BatchMaker> maker_;
   std::chrono::steady_clock::time_point next_tick_;
 };
@@ -149,6 +152,15 @@ void bind_epochs(nb::module_& module) {
              return self.run(nb::none(), [&](Epochs&) { return resolve_schema(self.files(), 1); });
            })
       .def("outputs", [](Self& self) { return describe(*self.files().outputs()); })
+      .def("blank_table",
+           [](Self& self) {
+             return self.run(nb::none(), [&](Epochs&) {
+               FileSet& files = self.files();
+               if (!files.has_outputs()) files.first_layout();
+               return table_of(BatchBuilder(files.outputs(), files.options().on_error).finish(0),
+                               *files.schema());
+             });
+           })
       .def("count_files", [](Self& self) { return self.files().inputs().size(); })
       .def("take_notices", [](Self& self) { return self.files().take_notices(); })
       .def(
@@ -165,10 +177,11 @@ void bind_epochs(nb::module_& module) {
           "tick"_a.none())
       .def(
           "begin",
-          [](Self& self, uint64_t mine, uint64_t of, nb::handle tick) {
-            return PassHandle(self, self.run(tick, [&](Epochs& e) { return e.begin({mine, of}); }));
+          [](Self& self, uint64_t mine, uint64_t of, bool gives_tables, nb::handle tick) {
+            return PassHandle(self, self.run(tick, [&](Epochs& e) { return e.begin({mine, of}); }),
+                              gives_tables);
           },
-          "mine"_a, "of"_a, "tick"_a.none(), nb::keep_alive<0, 1>())
+          "mine"_a, "of"_a, "gives_tables"_a, "tick"_a.none(), nb::keep_alive<0, 1>())
       .def("set_epoch",
            [](Self& self, uint64_t epoch) {
              self.run(nb::none(), [&](Epochs& epochs) { epochs.set_epoch(epoch); });

@@ -50,6 +50,7 @@ NB_MODULE(_core, module) {
   bind_decoding(module);
   bind_words(module);
   bind_inputs(module);
+  bind_tables(module);
   bind_reading(module);
   bind_epochs(module);
 }

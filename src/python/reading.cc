@@ -7,7 +7,6 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include "column/arrow.h"
 #include "infer/infer.h"
 #include "infer/profile.h"
 #include "infer/table.h"
@@ -45,26 +44,22 @@ nb::tuple read(const Files& files, const Schema* schema, std::string_view dialec
   return with_remarks(maker.make(std::move(batch), &text), remarks, on_error);
 }
 
-struct Table {
-  [[nodiscard]] nb::capsule stream() const {
-    const auto drop = [](void* held) noexcept {
-      const std::unique_ptr<ArrowArrayStream> stream(static_cast<ArrowArrayStream*>(held));
-      if (stream->release != nullptr) stream->release(stream.get());
-    };
-    return {new ArrowArrayStream(export_table(columns)), "arrow_array_stream", drop};
-  }
-
-  ColumnData columns;
-};
-
 nb::tuple table(const Files& files, const Schema* schema, std::string_view given, OnError on_error,
                 size_t threads, nb::handle tick) {
   Remarks remarks;
   const FileSetOptions options = files.options(on_error, threads);
-  Table made = run_released(tick, [&] {
-    return Table{read_table(files.inputs, schema, inference_from_json(given), options, remarks)};
+  ColumnData made = run_released(tick, [&] {
+    return read_table(files.inputs, schema, inference_from_json(given), options, remarks);
   });
   return with_remarks(nb::cast(std::move(made)), remarks, on_error);
+}
+
+nb::tuple scan_plan(const Files& files, const Schema* schema, std::string_view given) {
+  const FileSetOptions options = files.options();
+  ScanPlan plan = run_released(nb::none(), [&] {
+    return plan_scan(files.inputs, schema, inference_from_json(given), options);
+  });
+  return nb::make_tuple(std::move(plan.schema), plan.batch_size, options.notices->take());
 }
 
 nb::tuple vocabularies(const Files& files, const Schema& schema, std::string_view name,
@@ -139,11 +134,7 @@ nb::tuple resolve_files(const Files& files, const Schema& schema) {
 void bind_reading(nb::module_& module) {
   module.def("read", read, "files"_a, "schema"_a.none(), "dialect"_a, "on_error"_a, "threads"_a,
              "tick"_a.none());
-  nb::class_<Table>(module, "Table")
-      .def("stream", &Table::stream)
-      .def("shape", [](const Table& self) {
-        return std::pair(self.columns.length, self.columns.children.size());
-      });
+  module.def("plan_scan", scan_plan, "files"_a, "schema"_a.none(), "inference"_a);
   module.def("table", table, "files"_a, "schema"_a.none(), "inference"_a, "on_error"_a, "threads"_a,
              "tick"_a.none());
   module.def("vocabularies", vocabularies, "files"_a, "schema"_a, "name"_a, "by_column"_a,
