@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterator
+from pydoc_data.topics import topics
 
 import numpy as np
 
-from workloads import Rng
+import rowcast as rc
+from workloads import BUCKETS, Rng
 
 FLOATS = [f"f{i}" for i in range(8)]
 
@@ -32,6 +34,28 @@ def events(rng: Rng, rows: int) -> Iterator[str]:
         yield json.dumps(row, separators=(",", ":"))
 
 
+def chat(rng: Rng, rows: int) -> Iterator[str]:
+    """Two to eight turns, whose prose is paragraphs of Python's language reference."""
+    paragraphs = [part for _, topic in sorted(topics.items()) for part in topic.split("\n\n")]
+
+    def turn(number: int) -> dict[str, str]:
+        first = rng.integers(len(paragraphs))
+        prose = "\n\n".join(paragraphs[first : first + rng.integers(1, 9 if number % 2 else 3)])
+        return {"role": ("user", "assistant")[number % 2], "content": prose}
+
+    for _ in range(rows):
+        messages = list(map(turn, range(2 * rng.integers(1, 5))))
+        yield json.dumps({"id": int(rng.integers(10**9)), "messages": messages})
+
+
+def boxes(rng: Rng, rows: int) -> Iterator[str]:
+    """Object detection: 1 to 30 boxes of four decimals, and a class for each."""
+    for _ in range(rows):
+        found = (rng.random((rng.integers(1, 31), 4)) * 640).round(2).tolist()
+        labels = rng.integers(80, size=len(found)).tolist()
+        yield json.dumps({"image": int(rng.integers(10**6)), "boxes": found, "labels": labels})
+
+
 def sparse(rng: Rng, rows: int) -> Iterator[str]:
     """RCV1: about 75 of 47,236 features, counted from 1."""
     for _ in range(rows):
@@ -46,3 +70,16 @@ def letor(rng: Rng, rows: int) -> Iterator[str]:
         values = np.where(np.arange(136) % 2, rng.random(136).round(6), rng.integers(0, 30, 136))
         pairs = " ".join(f"{key}:{value:g}" for key, value in enumerate(values.tolist(), 1))
         yield f"{rng.integers(5)} qid:{row // 100} {pairs}"
+
+
+_PAIRS = {"x": rc.Pairs(rc.Number("features", "int32")), "y": rc.Number("label")}
+SCHEMAS = {
+    "tokens": rc.Schema(
+        {"ids": rc.List(rc.Number("input_ids", "int32")), "label": rc.Number("label", "int32")}
+    ),
+    "events": rc.Schema(
+        {"x": rc.Number([*FLOATS, "clicked"], default=0), "ids": rc.Hash(["user", "item"], BUCKETS)}
+    ),
+    "sparse": rc.Schema(_PAIRS),
+    "letor": rc.Schema(_PAIRS | {"qid": rc.Number("qid", "int64")}),
+}

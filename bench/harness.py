@@ -63,6 +63,15 @@ def best_seconds(*timers: Timer) -> list[float]:
     return list(map(min, zip(*rounds, strict=True)))
 
 
+def paired_ratio(ours: Timer, theirs: Timer, pairs: int = 21) -> float:
+    """How many times faster ours is: the median over pairs of runs, which take turns to go first."""
+    ratios = []
+    for pair in range(pairs):
+        first, second = (once() for once in (ours, theirs)[:: 1 if pair % 2 else -1])
+        ratios.append(second / first if pair % 2 else first / second)
+    return float(np.median(ratios))
+
+
 def rates(size: int | Path, *timers: Timer) -> list[float]:
     """MB of text a second."""
     count = size.stat().st_size if isinstance(size, Path) else size

@@ -9,17 +9,22 @@ import sys
 import time
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import rowcast as rc
+from format_workloads import SCHEMAS
 from rowcast import _core
 from workloads import BATCH, WORKLOADS
 
+_SCHEMAS = SCHEMAS | {name: workload.schema for name, workload in WORKLOADS.items()}
+
 
 def _reader(files: Any, schema: rc.Schema, **options: Any) -> rc.Reader:
-    return rc.Reader(files, schema, batch_size=BATCH, **options)
+    return rc.Reader(files, schema, **{"batch_size": BATCH, **options})
 
 
 def _dataset(files: Any, schema: rc.Schema, **options: Any) -> Any:
@@ -31,6 +36,8 @@ def _dataset(files: Any, schema: rc.Schema, **options: Any) -> Any:
 _JOBS: dict[str, Callable[..., Iterable[Any]]] = {
     "Reader": _reader,
     "rc.read": lambda *given, **options: [rc.read(*given, **options)],
+    "rc.read, no schema": lambda files, _: [rc.read(files)],
+    "rc.table": lambda files, _: [rc.table(files)],
     "first batch": lambda *given, **options: itertools.islice(_reader(*given, **options), 1),
     "rtf.dataset": lambda *given, **options: _dataset(*given, **options).as_numpy_iterator(),
 }
@@ -40,12 +47,24 @@ _JOBS: dict[str, Callable[..., Iterable[Any]]] = {
 def _dataset_timer(path: str, workload: str) -> Callable[[], float]:
     from tf_peers import dataset_timer
 
-    return dataset_timer(_dataset(path, WORKLOADS[workload].schema))
+    return dataset_timer(_dataset(path, _SCHEMAS[workload]))
+
+
+def _arrays(batch: Any) -> Iterator[Any]:
+    if not isinstance(batch, dict):
+        import pyarrow as pa
+
+        yield from (
+            np.array(column.to_pylist(), object) for column in pa.table(batch)[:2000].columns
+        )
+        return
+    for _, value in sorted(batch.items()):
+        yield from value if isinstance(value, tuple) else [value]
 
 
 def _checksum(batches: Iterable[Any]) -> int:
     total = 0
-    for array in (array for batch in batches for _, array in sorted(batch.items())):
+    for array in (array for batch in batches for array in _arrays(batch)):
         data = repr(array.tolist()).encode() if array.dtype == object else array.tobytes()
         total = zlib.crc32(data, total)
     return total
@@ -67,7 +86,7 @@ def main() -> None:
     for line in sys.stdin:
         job, files, workload, cores, options = json.loads(line)
         os.sched_setaffinity(0, cores)
-        schema, checks = WORKLOADS[workload].schema, options.pop("check", False)
+        schema, checks = _SCHEMAS[workload], options.pop("check", False)
         if job == "rtf.dataset" and not checks:
             print(json.dumps({"seconds": _dataset_timer(files, workload)()}), flush=True)
             continue

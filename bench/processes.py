@@ -12,7 +12,7 @@ from typing import Any
 
 from harness import CORES, Timer
 
-RELEASE = "43b5fe2"
+RELEASE = "b181be5"
 ROOT = Path(__file__).resolve().parents[1]
 
 

@@ -1,5 +1,6 @@
 """JSON Lines and libsvm, each against its fastest readers. Those stop at their own columns."""
 
+import math
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -15,8 +16,9 @@ import xgboost
 from sklearn.datasets import load_svmlight_file
 
 import rowcast as rc
-from format_workloads import FLOATS, events, letor, sparse, tokens
-from harness import Bench, against, check_equal, rates, timer
+from format_workloads import FLOATS, SCHEMAS, boxes, chat, events, letor, sparse, tokens
+from harness import Bench, against, check_equal, paired_ratio, rates, timer, under
+from processes import in_process
 from workloads import BUCKETS, Workload
 
 _Jobs = dict[str, Callable[[], Any]]
@@ -40,8 +42,7 @@ def _json_peers(path: Path, types: dict[str, Any]) -> _Jobs:
 
 
 def _tokens(path: Path) -> _Jobs:
-    fields = {"ids": rc.List(rc.Number("input_ids", "int32")), "label": rc.Number("label", "int32")}
-    ours = partial(rc.read, path, rc.Schema(fields))
+    ours = partial(rc.read, path, SCHEMAS["tokens"])
     peers = _json_peers(path, {"input_ids": pa.list_(pa.int32()), "label": pa.int32()})
     ids, labels = ours().values()
     for peer in peers.values():
@@ -55,7 +56,7 @@ def _tokens(path: Path) -> _Jobs:
 
 def _events(path: Path) -> _Jobs:
     hashed = rc.Hash(["user", "item"], BUCKETS)
-    ours = partial(rc.read, path, rc.Schema({"x": rc.Number(_NUMBERS, default=0), "ids": hashed}))
+    ours = partial(rc.read, path, SCHEMAS["events"])
     peers = _json_peers(
         path, dict.fromkeys(_NUMBERS, pa.float32()) | dict.fromkeys(["user", "item"], pa.string())
     )
@@ -68,13 +69,8 @@ def _events(path: Path) -> _Jobs:
     return {"rc.read": ours, **peers}
 
 
-def _libsvm(path: Path, has_queries: bool = False) -> _Jobs:
-    fields = {"x": rc.Pairs(rc.Number("features", "int32")), "y": rc.Number("label")}
-    ours = partial(
-        rc.read,
-        path,
-        rc.Schema(fields | ({"qid": rc.Number("qid", "int64")} if has_queries else {})),
-    )
+def _libsvm(path: Path, name: str) -> _Jobs:
+    ours = partial(rc.read, path, SCHEMAS[name])
     peers: _Jobs = {
         "scikit-learn": partial(load_svmlight_file, path, dtype=np.float32, zero_based=True),
         "XGBoost": partial(xgboost.DMatrix, f"{path}?format=libsvm", nthread=1),
@@ -92,13 +88,49 @@ def _libsvm(path: Path, has_queries: bool = False) -> _Jobs:
     return {"rc.read": ours, **peers}
 
 
+def _nested(bench: Bench, workload: Workload, target: float) -> None:
+    """The peers are told the types, and rowcast infers them."""
+    path = bench.file(workload)
+    ours = rc.table(path).to_arrow()
+    peers = _json_peers(path, {field.name: field.type for field in pyarrow.json.read_json(path).schema})
+    for name, peer in peers.items():
+        if pa.table(peer()).cast(ours.schema) != ours:
+            raise AssertionError(f"{name} gives other values for {workload.name}")
+    speeds = rates(path, *map(timer, [partial(rc.table, path), *peers.values()]))
+    row = {"workload": workload.name, **dict(zip(["rc.table", *peers], speeds, strict=True))}
+    bench.add("Nested JSON, MB/s", row | against(speeds[0] / max(speeds[1:]), target))
+
+
+def _one_array(bench: Bench, workload: Workload) -> None:
+    lines = bench.file(workload)
+    array = lines.with_suffix(".json")
+    array.write_bytes(b"[" + lines.read_bytes().rstrip().replace(b"\n", b",") + b"]")
+    if rc.table(array).to_arrow() != rc.table(lines).to_arrow():
+        raise AssertionError(f"the array gives other values for {workload.name}")
+    ratio = paired_ratio(*(timer(partial(rc.table, path)) for path in (array, lines)), pairs=9)
+    bench.add("One JSON array, against lines", {"workload": workload.name} | against(ratio, 0.8))
+
+
+def _scan(bench: Bench) -> None:
+    workload = Workload(events, 0)
+    copies = math.ceil(4e9 * min(bench.megabytes / 64, 1) / bench.file(workload).stat().st_size)
+    path = bench.copies(workload, copies)
+    found = in_process("scan_memory", 1, path, "clicked")
+    check_equal([found["sum"]], [copies * rc.read(bench.file(workload))["clicked"].sum()])
+    size = path.stat().st_size
+    row = {"GB": size / 1e9, "MB/s": size / found["seconds"] / 1e6}
+    bench.add(
+        "DuckDB sums a column of rc.scan", row | under("MB of memory", found["bytes"] / 1e6, 300)
+    )
+
+
 def run(bench: Bench) -> None:
     warnings.filterwarnings("ignore", module="xgboost")
     cases = (
         (tokens, _tokens, 5),
         (events, _events, 2.5),
-        (sparse, _libsvm, 3),
-        (letor, partial(_libsvm, has_queries=True), 4),
+        (sparse, partial(_libsvm, name="sparse"), 3),
+        (letor, partial(_libsvm, name="letor"), 4),
     )
     for make, jobs_for, target in cases:
         path = bench.file(Workload(make, 0))
@@ -107,3 +139,8 @@ def run(bench: Bench) -> None:
         row = {"workload": make.__name__, **dict(zip(jobs, speeds, strict=True))}
         title = "JSON Lines, MB/s" if "Polars" in jobs else "libsvm, MB/s"
         bench.add(title, row | against(speeds[0] / max(speeds[1:]), target))
+    for make, target in ((chat, 2), (boxes, 4)):
+        _nested(bench, Workload(make, 0), target)
+    for make in (chat, boxes, events):
+        _one_array(bench, Workload(make, 0))
+    _scan(bench)

@@ -1,34 +1,36 @@
-"""One core, against version 0.1 built from this repository's history; and the kernels alone."""
+"""One core, against the last release built from this repository's history; and the kernels alone."""
 
 import subprocess
 from typing import Any
 
-from harness import Bench, against, on_cores, rates
+import format_workloads
+from harness import Bench, against, on_cores, paired_ratio
 from processes import ROOT, Process, check_same
-from workloads import WORKLOADS
+from workloads import WORKLOADS, Workload
 
-# A job, its options, and its target for all workloads but wide.
-_JOBS: dict[str, tuple[str, dict[str, Any], float]] = {
-    "Reader": ("Reader", {}, 1.25),
-    "Reader, shuffled": ("Reader", {"shuffle": True}, 0.95),
-    "rc.read": ("rc.read", {}, 0.95),
-    "rtf.dataset": ("rtf.dataset", {}, 1.25),
+_JOBS: dict[str, tuple[str, dict[str, Any]]] = {
+    "Reader": ("Reader", {}),
+    "Reader, shuffled": ("Reader", {"shuffle": True}),
+    "Reader, batches of 16": ("Reader", {"batch_size": 16}),
+    "rc.read": ("rc.read", {}),
+    "rc.read, no schema": ("rc.read, no schema", {}),
+    "rc.table": ("rc.table", {}),
+    "rtf.dataset": ("rtf.dataset", {}),
 }
 
 
 def run(bench: Bench) -> None:
+    others = {
+        name: Workload(getattr(format_workloads, name), 0) for name in format_workloads.SCHEMAS
+    }
     with Process() as ours, Process(bench.folder) as release:
-        for what, (job, options, target) in _JOBS.items():
-            for name, workload in WORKLOADS.items():
+        for what, (job, options) in _JOBS.items():
+            for name, workload in (WORKLOADS | ({} if job == "rtf.dataset" else others)).items():
                 request = (job, bench.file(workload), name, 1)
                 check_same([ours, release], *request, **options)
-                now, before = rates(
-                    request[1], *(process.timer(*request, **options) for process in (ours, release))
-                )
-                row = {"job": what, "workload": name, "now": now, "version 0.1": before}
+                ratio = paired_ratio(*(each.timer(*request, **options) for each in (ours, release)))
                 bench.add(
-                    "One core, MB/s",
-                    row | against(now / before, 0.95 if name == "wide" else target),
+                    "Against the release", {"job": what, "workload": name} | against(ratio, 0.97)
                 )
     build = ROOT / "build" / "release"
     with on_cores(2):
