@@ -92,7 +92,9 @@ def _nested(bench: Bench, workload: Workload, target: float) -> None:
     """The peers are told the types, and rowcast infers them."""
     path = bench.file(workload)
     ours = rc.table(path).to_arrow()
-    peers = _json_peers(path, {field.name: field.type for field in pyarrow.json.read_json(path).schema})
+    peers = _json_peers(
+        path, {field.name: field.type for field in pyarrow.json.read_json(path).schema}
+    )
     for name, peer in peers.items():
         if pa.table(peer()).cast(ours.schema) != ours:
             raise AssertionError(f"{name} gives other values for {workload.name}")

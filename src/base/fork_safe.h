@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <cstdint>
 #include <mutex>
 
 namespace rowcast {
@@ -14,6 +15,13 @@ std::mutex& fork_safe_mutex() {
   [[maybe_unused]] static const int registered =
       pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
   return mutex;
+}
+
+/// It is greater in a child than it was in its parent, and quicker to ask for than the process id.
+inline uint64_t count_forks() {
+  static uint64_t count = 0;
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++count; });
+  return count;
 }
 
 }  // namespace rowcast

@@ -26,15 +26,6 @@ size_t bytes_for(const Output& output, size_t rows) {
   return rows * row_bytes(output) + (output.ragged || has_text(output) ? Arena::kSlack : 0);
 }
 
-void append_bits(std::vector<uint64_t>& all, size_t at, std::span<const uint64_t> bits) {
-  if (bits.empty()) return;
-  all.resize(std::max(all.size(), at / 64 + bits.size() + 1));
-  for (size_t i = 0; i < bits.size(); ++i) {
-    all[at / 64 + i] |= bits[i] << at % 64;
-    all[at / 64 + i + 1] |= bits[i] >> 1 >> (63 - at % 64);
-  }
-}
-
 ColumnData list_of(ColumnData items, ColumnData counts) {
   auto* const offsets = reinterpret_cast<int64_t*>(counts.values.get());
   offsets[counts.length] = 0;
@@ -112,21 +103,28 @@ Destination BatchBuilder::destination(size_t first_row) const {
   return {.rows = rows_, .first_row = first_row, .text = all_.text};
 }
 
+void BatchBuilder::lend_levels(Destination& part) {
+  for (size_t i = 0; i < all_.levels.size(); ++i) {
+    for (size_t depth = 1; depth < all_.levels[i].size(); ++depth)
+      std::swap(part.level(i, depth), all_.levels[i][depth]);
+  }
+}
+
 void BatchBuilder::absorb(Destination& part) {
   all_.bad_rows.insert(all_.bad_rows.end(), part.bad_rows.begin(), part.bad_rows.end());
   for (size_t i = 0; i < part.levels.size(); ++i) {
     for (size_t depth = 0; depth < part.levels[i].size(); ++depth) {
       Level& more = part.levels[i][depth];
       Level& level = all_.level(i, depth);
-      append_bits(level.nulls,
-                  depth == 0 ? part.first_row * row_elements((*outputs_)[i]) : level.length,
-                  more.nulls);
-      if (const std::string_view bytes = more.values.bytes(); level.length == 0) {
-        level.values = std::move(more.values);
-      } else if (!bytes.empty()) {
+      const std::string_view bytes = more.values.bytes();
+      if (depth == 0) {
+        set_bits(level.nulls, part.first_row * row_elements((*outputs_)[i]), more.nulls);
+      } else if (level.length == 0) {
+        level = std::move(more);
+      } else {
+        set_bits(level.nulls, std::exchange(level.length, level.length + more.length), more.nulls);
         std::ranges::copy(bytes, level.values.extend(bytes.size()));
       }
-      level.length += more.length;
     }
   }
 }

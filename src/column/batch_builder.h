@@ -63,6 +63,8 @@ class BatchBuilder {
 
   /// It is ready for use once `reserve` has made room.
   [[nodiscard]] Destination destination(size_t first_row) const;
+  /// Lets the part that is to be absorbed next add to what the builder has, which saves a copy.
+  void lend_levels(Destination& part);
   /// Parts must come in the order of their rows.
   void absorb(Destination& part);
 

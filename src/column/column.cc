@@ -76,29 +76,33 @@ std::vector<uint64_t> take_nulls(const ColumnData& from, const Taking& taking) {
   return nulls;
 }
 
-ColumnData take_scaled(const ColumnData& from, const Taking& taking) {
+void take_each(std::span<const ColumnData> from, const Taking& taking, std::vector<ColumnData>& to);
+
+// It fills `to` where that is to stay, since small batches do little else.
+void take_into(const ColumnData& from, const Taking& taking, ColumnData& to) {
   const auto& [ranges, scale, allocate] = taking;
   size_t rows = 0;
   for (const RowRange& range : ranges) rows += range.count;
-  ColumnData to{.layout = from.layout,
-                .dtype = from.dtype,
-                .width = from.width,
-                .length = rows * scale,
-                .text = from.text,
-                .names = from.names};
+  std::tie(to.layout, to.dtype, to.width, to.text, to.names) =
+      std::tie(from.layout, from.dtype, from.width, from.text, from.names);
+  to.length = rows * scale;
   if (from.validity || from.text) to.validity = validity_of(take_nulls(from, taking), to.length);
   if (from.layout == Layout::values) {
     to.values = take_values(from, rows, taking);
   } else if (from.layout == Layout::list) {
     to.values = allocate ? allocate((to.length + 1) * sizeof(int64_t)) : from.values;
     const auto items = take_offsets(from, reinterpret_cast<int64_t*>(to.values.get()), taking);
-    to.children.push_back(take_scaled(from.children[0], {items, 1, allocate}));
+    take_each(from.children, {items, 1, allocate}, to.children);
   } else {
     const size_t each = from.layout == Layout::fixed_list ? from.width : 1;
-    for (const ColumnData& child : from.children)
-      to.children.push_back(take_scaled(child, {ranges, scale * each, allocate}));
+    take_each(from.children, {ranges, scale * each, allocate}, to.children);
   }
-  return to;
+}
+
+void take_each(std::span<const ColumnData> from, const Taking& taking,
+               std::vector<ColumnData>& to) {
+  to = std::vector<ColumnData>(from.size());
+  for (size_t i = 0; i < from.size(); ++i) take_into(from[i], taking, to[i]);
 }
 
 }  // namespace
@@ -121,7 +125,19 @@ Allocator sharing_blocks(size_t block_bytes) {
 }
 
 ColumnData take(const ColumnData& column, Ranges ranges, const Allocator& allocate) {
-  return take_scaled(column, {ranges, 1, allocate});
+  ColumnData taken;
+  take_into(column, {ranges, 1, allocate}, taken);
+  return taken;
+}
+
+void set_bits(std::vector<uint64_t>& bits, size_t at, std::span<const uint64_t> more) {
+  while (!more.empty() && more.back() == 0) more = more.first(more.size() - 1);
+  if (more.empty()) return;
+  if (const size_t words = at / 64 + more.size() + 1; words > bits.size()) bits.resize(words + 64);
+  for (size_t i = 0; i < more.size(); ++i) {
+    bits[at / 64 + i] |= more[i] << at % 64;
+    bits[at / 64 + i + 1] |= more[i] >> 1 >> (63 - at % 64);
+  }
 }
 
 std::shared_ptr<const std::vector<uint64_t>> validity_of(std::vector<uint64_t> nulls, size_t rows) {
@@ -142,14 +158,16 @@ size_t row_bytes(const Output& output) {
 }
 
 ColumnBatch slice(const ColumnBatch& batch, RowRange rows, std::span<const Allocator> allocators) {
-  ColumnBatch part{rows.count, batch.outputs};
-  part.columns.reserve(batch.columns.size());
+  ColumnBatch part{rows.count, batch.outputs, std::vector<ColumnData>(batch.columns.size())};
   std::vector<RowRange> ranges;
   for (size_t i = 0; i < batch.columns.size(); ++i) {
+    const ColumnData& column = batch.columns[i];
     ranges.clear();
-    for (size_t first = 0; first < batch.columns[i].length; first += batch.rows)
+    for (size_t first = 0; column.length != batch.rows && first < column.length;
+         first += batch.rows)
       ranges.push_back({first + rows.first, rows.count});
-    part.columns.push_back(take(batch.columns[i], ranges, allocators[i]));
+    take_into(column, {ranges.empty() ? Ranges(&rows, 1) : ranges, 1, allocators[i]},
+              part.columns[i]);
   }
   return part;
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <bit>
 #include "column/text.h"
 #include "rowcast/batch.h"
 
@@ -66,8 +67,20 @@ ColumnData take(const ColumnData& column, std::span<const RowRange> ranges,
 
 /// Sets bits in a bitmap that grows as needed.
 inline void set_bit(std::vector<uint64_t>& bits, size_t at) {
-  if (at / 64 >= bits.size()) bits.resize(at / 64 + 1);
+  if (at / 64 >= bits.size()) bits.resize(at / 64 + 64);
   bits[at / 64] |= uint64_t{1} << at % 64;
+}
+
+/// Sets those of `more` in it, from `at` on.
+void set_bits(std::vector<uint64_t>& bits, size_t at, std::span<const uint64_t> more);
+
+/// Calls `use(at)` for each that is set.
+template <class Use>
+void for_each_bit(std::span<const uint64_t> bits, Use use) {
+  for (size_t word = 0; word < bits.size(); ++word) {
+    for (uint64_t left = bits[word]; left != 0; left &= left - 1)
+      use(64 * word + std::countr_zero(left));
+  }
 }
 
 /// From a bit for each row that is null. Null if there is none.

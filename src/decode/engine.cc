@@ -203,14 +203,12 @@ void Engine::convert_cells(const Group& group, const Cells& cells, const Convers
   if (!group.treatment.has_nulls) return;
   const auto fields = static_cast<uint32_t>(group.fields.size());
   const size_t first = (row_ - to_->first_row) * (group.width / fields);
-  const std::span<const uint32_t> nulls = find_nulls(cells, with);
-  std::vector<uint64_t>* const own =
-      fields == 1 && !nulls.empty() ? &to_->level(group.fields[0], 0).nulls : nullptr;
-  for (const uint32_t cell : nulls) {
-    own != nullptr
-        ? set_bit(*own, first + cell)
-        : set_bit(to_->level(group.fields[cell % fields], 0).nulls, first + cell / fields);
-  }
+  const std::span<const uint64_t> nulls = find_nulls(cells, with);
+  if (fields == 1 && !nulls.empty())
+    return set_bits(to_->level(group.fields[0], 0).nulls, first, nulls);
+  for_each_bit(nulls, [&](uint32_t cell) {
+    set_bit(to_->level(group.fields[cell % fields], 0).nulls, first + cell / fields);
+  });
 }
 
 bool Engine::widens_for(const Group& group, size_t cell, std::string_view text) {
@@ -228,30 +226,28 @@ void Engine::note_problem(const Group& group, size_t cell, Problem problem) {
   if (!bad_cell_ || column < bad_cell_->column) bad_cell_ = {field, column, std::move(problem)};
 }
 
-std::span<const uint32_t> Engine::find_nulls(const Cells& cells, const Conversion& with) {
+std::span<const uint64_t> Engine::find_nulls(const Cells& cells, const Conversion& with) {
   const Group& group = with.group;
-  const bool with_words = may_have_missing_words(group, with.tuning, kernels_);
-  constexpr uint32_t kStretch = 32;
-  uint32_t* const missing = room_for(missing_, cells.count);
-  size_t count = 0;
-  for (uint32_t first = 0; first < cells.count; first += kStretch) {
-    const uint32_t* const before = cells.before + first;
-    const uint32_t* const end = cells.end + first;
-    uint32_t may_have_any = with_words ? 1 : 0;
-    for (size_t i = 0; i < kStretch; ++i) may_have_any |= end[i] - before[i] == 1 ? 1 : 0;
-    for (uint32_t i = first;
-         may_have_any != 0 && i < std::min<size_t>(first + kStretch, cells.count); ++i) {
-      missing[count] = i;
-      count +=
-          (with_words ? is_missing_number(cells[i], group, plan_->grammar()) : cells[i].empty())
-              ? 1
-              : 0;
+  std::span bits(room_for(nulls_, cells.count / 64 + 1), cells.count / 64 + 1);
+  if (const bool has_words = may_have_missing_words(group, with.tuning, kernels_);
+      has_words || kernels_ == nullptr) {
+    std::ranges::fill(bits, 0);
+    for (size_t i = 0; i < cells.count; ++i) {
+      const bool is_null =
+          has_words ? is_missing_number(cells[i], group, plan_->grammar()) : cells[i].empty();
+      bits[i / 64] |= uint64_t{is_null} << i % 64;
     }
+  } else {
+    kernels_->mark_empty(cells, bits.data());
+    bits.back() &= (uint64_t{1} << cells.count % 64) - 1;
   }
-  if (!holds_words(*group.field) || tile_.found.nested.empty()) return {missing, count};
   // JSON's "" is no null.
-  return {missing, std::remove_if(missing, missing + count,
-                                  [&](uint32_t i) { return cells.text[cells.before[i]] == '"'; })};
+  if (holds_words(*group.field) && !tile_.found.nested.empty())
+    for_each_bit(bits, [&](size_t i) {
+      bits[i / 64] ^= uint64_t{cells.text[cells.before[i]] == '"'} << i % 64;
+    });
+  while (!bits.empty() && bits.back() == 0) bits = bits.first(bits.size() - 1);
+  return bits;
 }
 
 char* Engine::values_of(const Group& group, size_t rows) {

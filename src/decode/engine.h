@@ -49,8 +49,8 @@ class Engine {
   void convert_cells(const Group& group, const Cells& cells, const Conversion& with);
   /// Leaves in `failed_` the cells that have no value.
   void convert(const Cells& cells, const Conversion& with, char* out);
-  /// Those that are null in a table. Valid until the next call.
-  std::span<const uint32_t> find_nulls(const Cells& cells, const Conversion& with);
+  /// A bit for each that is null in a table. Valid until the next call.
+  std::span<const uint64_t> find_nulls(const Cells& cells, const Conversion& with);
   /// Marks the row of one of the group's cells as bad. `explain` gives a Problem.
   template <class Explain>
   void reject(const Group& group, size_t cell, Explain explain) {
@@ -98,7 +98,7 @@ class Engine {
   LineList lines_;
   Lookahead lookahead_;
   std::vector<uint8_t> bad_;
-  std::vector<uint32_t> missing_;
+  std::vector<uint64_t> nulls_;
   std::vector<uint32_t> failed_;
   ConversionScratch scratch_;
   std::vector<ListSplitter> lists_;  ///< For each depth.

@@ -89,7 +89,7 @@ void Engine::convert_lists(const Group& group, const Cells& cells, Conversion wi
     return concat("item ", item - (cell == 0 ? 0 : list_ends_[cell - 1]), " of the list ",
                   shown(cells[cell]), ": ", problem.detail);
   });
-  writer.write(group.treatment.has_nulls ? find_nulls(items, with) : std::span<const uint32_t>());
+  writer.write(group.treatment.has_nulls ? find_nulls(items, with) : std::span<const uint64_t>());
 }
 
 void Engine::convert_pairs(const Group& group, const Cells& cells, const Conversion& with) {

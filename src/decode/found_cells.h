@@ -64,6 +64,9 @@ struct FoundCells {
   /// For each wanted key, the number of the record or item in which it was last met.
   std::vector<uint64_t> visits;
   uint64_t last_visit = 0;
+  /// The key that came next the last time: in each object at first, after each key, and after one
+  /// that is not wanted. They are only guesses.
+  std::vector<uint32_t> next_keys;
   bool met_unsampled = false;  ///< Something that SchemaData::unsampled asks about.
   FormatFault fault;           ///< The last.
 };

@@ -115,6 +115,10 @@ struct Kernels {
   /// Returns the place after its bracket, or 0 to decline. The text must end with a NUL.
   uint32_t (*find_numbers)(const char* text, uint32_t begin, uint32_t* before, uint32_t* end,
                            uint32_t& count);
+  /// The same for an array of such arrays, none of them empty, whose first starts at `begin`. It
+  /// lists for each how many numbers have come when it ends, and `count` is how many there are.
+  uint32_t (*find_number_lists)(const char* text, uint32_t begin, uint32_t* before, uint32_t* end,
+                                uint32_t* list_ends, uint32_t& count);
   /// Copies a JSON string without its escapes, as far as its closing quote, a control character or
   /// an escape that is not one letter. It may write 64 bytes more.
   StringCopy (*copy_string)(const char* from, char* to);
@@ -138,6 +142,8 @@ struct Kernels {
   void (*copy_offsets)(const uint32_t* from, size_t rows, size_t width, size_t count, uint32_t* to,
                        size_t stride);
 
+  /// Writes a bit for each cell, which is set if it is empty. Bits past the last are anything.
+  void (*mark_empty)(const Cells& cells, uint64_t* bits);
   /// Writes each cell's `before`, changed to make it empty if it is `word`, of 1 to 8 bytes.
   /// Returns about how many were.
   size_t (*blank_word)(const Cells& cells, std::string_view word, uint32_t* before);

@@ -9,6 +9,7 @@
 
 #include <thread>
 
+#include "base/fork_safe.h"
 #include "infer/infer.h"
 #include "infer/table.h"
 #include "python/arrays.h"
@@ -27,22 +28,15 @@ class Turnstile {
  public:
   void lock() {
     const std::thread::id self = std::this_thread::get_id();
-    while (depth_ != 0 && owner_ != self && forks_ == forks())
+    while (depth_ != 0 && owner_ != self && forks_ == count_forks())
       run_released(nb::none(), [] { std::this_thread::sleep_for(std::chrono::microseconds(200)); });
     if (std::exchange(owner_, self) != self) depth_ = 0;
-    forks_ = forks();
+    forks_ = count_forks();
     ++depth_;
   }
   void unlock() { --depth_; }
 
  private:
-  static uint64_t forks() {
-    static uint64_t count = 0;
-    [[maybe_unused]] static const int registered =
-        pthread_atfork(nullptr, nullptr, [] { ++count; });
-    return count;
-  }
-
   std::thread::id owner_;
   size_t depth_ = 0;
   uint64_t forks_ = 0;

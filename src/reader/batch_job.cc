@@ -85,6 +85,7 @@ void BatchJob::decode(Part& part, Engine& engine) try {
     staying.lock();
   }
   if (has_threads_ && batching_.size == Batching::Size::whole) builder.fault_ahead(rows);
+  if (!has_threads_) builder.lend_levels(part.to);
   if (batching_.inspect) part.inspector = batching_.inspect();
   decode_pieces(engine, part.pieces, policy_, part.to, part.inspector.get(),
                 [&](size_t row) -> ErrorReport& { return part.errors[batch_of(row)]; });

@@ -1,7 +1,6 @@
 #include "reader/pass.h"
 
-#include <unistd.h>
-
+#include "base/fork_safe.h"
 #include "decode/errors/explain.h"
 #include "reader/batcher.h"
 #include "reader/indexed_pieces.h"
@@ -48,7 +47,7 @@ struct Pass::Running {
 };
 
 Pass::Pass(PassSetup setup, PassPosition start)
-    : setup_(std::move(setup)), position_(start), process_(getpid()) {
+    : setup_(std::move(setup)), position_(start), forks_(count_forks()) {
   const bool is_first =
       setup_.options.shard.value_or(Shard()).rank + setup_.turn.mine + start.batch == 0;
   if (setup_.order && is_first) errors_.empty_rows = setup_.order->index().empty_rows;
@@ -58,8 +57,7 @@ Pass::~Pass() { forget_threads_of_parent(); }
 
 // After a fork the threads are gone and their locks may be held, so none of it can be touched.
 void Pass::forget_threads_of_parent() {
-  const pid_t process = getpid();
-  if (std::exchange(process_, process) != process) [[maybe_unused]]
+  if (std::exchange(forks_, count_forks()) != count_forks()) [[maybe_unused]]
     const Running* leaked = running_.release();
 }
 

@@ -1,8 +1,6 @@
 // One epoch's batches, decoded ahead in parallel and delivered in order.
 #pragma once
 
-#include <sys/types.h>
-
 #include <functional>
 #include <memory>
 #include <optional>
@@ -68,7 +66,7 @@ class Pass {
   uint64_t span_ = UINT64_MAX;
   std::optional<size_t> failed_file_;
   std::set<size_t> abandoned_files_;
-  pid_t process_;
+  uint64_t forks_;
   std::unique_ptr<BatchJob> job_;
   std::unique_ptr<Running> running_;
 };

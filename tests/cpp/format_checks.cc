@@ -106,6 +106,7 @@ void check_jsonl(std::string_view input) {
       {"name": "b", "type": "number", "columns": "b", "dtype": "float64", "default": 7, "list": {"separator": null}},
       {"name": "c", "type": "hash", "columns": ["c.a", "c.b"], "buckets": 9, "list": {"separator": "|"}},
       {"name": "e", "type": "json", "columns": "e[].a", "list": {"separator": null, "length": 2}, "outer_lists": [{"separator": ";"}]},
+      {"name": "g", "type": "number", "columns": "g", "dtype": "float64", "default": 7, "list": {"separator": null}, "outer_lists": [{"separator": null}]},
       {"name": "f", "type": "text", "columns": "e[1].b"},
       {"name": "d", "type": "hash", "columns": "d", "buckets": 9, "list": {"separator": " ", "pairs": {"width": 9}}}]})");
   const std::vector<std::string_view> lines = lines_of(input);
@@ -131,6 +132,19 @@ void check_jsonl(std::string_view input) {
       expect(!items[i].is_number() ||
                  taken.values<double>("b")[splits[0] + i] == items[i].get<double>(),
              "an item differs", lines[row]);
+    const Array& nested = taken.arrays[taken.index_of("g")];
+    const Json lists = json.value("g", Json());
+    const int64_t* outer = nested.row_splits.get() + row;
+    expect(outer[1] - outer[0] == static_cast<int64_t>(lists.size()), "lists differ", lines[row]);
+    for (size_t i = 0; i < lists.size(); ++i) {
+      const int64_t* inner = nested.inner_splits[0].get() + outer[0] + i;
+      expect(inner[1] - inner[0] == static_cast<int64_t>(lists[i].size()), "an inner list differs",
+             lines[row]);
+      for (size_t at = 0; at < lists[i].size(); ++at)
+        expect(!lists[i][at].is_number() ||
+                   taken.values<double>("g")[inner[0] + at] == lists[i][at].get<double>(),
+               "an inner item differs", lines[row]);
+    }
   }
   check_inference(input, input.size() % 2 == 0 ? std::optional(Format::jsonl) : std::nullopt);
 }

@@ -64,6 +64,35 @@ TEST(Formats, JsonLinesAgreeWithAnotherParser) {
   }
 }
 
+TEST(Formats, ArraysOfArraysAndProseAgreeWithAnotherParser) {
+  Cases cases(20);
+  for (int round = 0; round < 300; ++round) {
+    std::string text;
+    for (int row = 0; row < 12; ++row) {
+      const std::string comma = cases.pick({",", ", "});
+      const size_t style = cases.below(2);
+      std::string lists;
+      for (size_t left = 1 + cases.below(12); left != 0; --left) {
+        lists += (lists.empty() ? "[" : comma + '[') + json_number(cases, style);
+        for (size_t more = cases.below(4); more != 0; --more)
+          lists += comma + json_number(cases, style);
+        lists += ']';
+      }
+      std::string line = row % 2 == 0
+                             ? "{\"g\":[" + lists + "]}"
+                             : "{\"a\":\"" +
+                                   cases.joined({"a", "n", "some words ", "é", "\\n", "\\n", "\\\"",
+                                                 "\\t", "\\r", "\\\\", "\\b", "\\u00e9"},
+                                                90) +
+                                   "\"}";
+      damage(cases, line,
+             {"", ",", " ", "0", "-", ".", "e", "]", "[", "[]", "],", "\"", "\\", "\t"});
+      text += line + '\n';
+    }
+    ASSERT_NO_THROW(check_jsonl(text));
+  }
+}
+
 TEST(Formats, JsonDocumentsAgreeWithAnotherParser) {
   Cases cases(19);
   for (int round = 0; round < 400; ++round) {

@@ -95,3 +95,30 @@ def test_long_records_among_short_ones(write, options):
         batches = list(rc.Reader(file, ID, batch_size=7, threads=4, **options))
         found = dict(zip(flat(ids(batches)), flat(b["note"] for b in batches), strict=True))
         assert found == dict(enumerate(notes))
+
+
+def test_short_first_rows_do_not_reserve_gigabytes(write):
+    code = """
+        import re, sys, rowcast as rc
+        def reserved():
+            return int(re.findall(r"VmPeak:\\s*(\\d+)", open("/proc/self/status").read())[0]) << 10
+        schema = rc.Schema({"x": rc.Number(range(200), default=0)}, header=False, uneven=True, width=201)
+        before = reserved()
+        assert len(rc.read(sys.argv[1], schema, threads=1)["x"]) == 160_000
+        assert reserved() - before < 2**30, reserved() - before
+    """
+    python(code, write("1\n" * 150_000 + ("1," * 200 + "x" * 4600 + "\n") * 10_000))
+
+
+def test_the_scratch_for_one_huge_record_is_freed():
+    code = """
+        import re, rowcast as rc
+        def used():
+            return int(re.findall(r"VmRSS:\\s*(\\d+)", open("/proc/self/status").read())[0]) << 10
+        schema = rc.Schema({"x": rc.List(rc.Number(0, "int8"), "|", length=1)})
+        huge = "1|" * 25_000_000 + "1"
+        before = used()
+        assert rc.decode([huge], schema)["x"].tolist() == rc.decode(["1|2"], schema)["x"].tolist()
+        assert used() - before < 2**26, used() - before
+    """
+    python(code)

@@ -35,7 +35,7 @@ char* ListWriter::room_for_items(std::vector<uint64_t>& scratch) {
   return room;
 }
 
-void ListWriter::write(std::span<const uint32_t> nulls) {
+void ListWriter::write(std::span<const uint64_t> nulls) {
   nulls_ = nulls;
   if (pads_) {
     for (size_t depth = 0; depth < depths_.size(); ++depth) paddings_.push_back(padding_of(depth));
@@ -44,8 +44,7 @@ void ListWriter::write(std::span<const uint32_t> nulls) {
   }
   for (size_t depth = 0; depth < ragged_; ++depth) write_counts(depth);
   Level& items = levels_[ragged_];
-  for (const uint32_t item : nulls)
-    set_bit(items.nulls, items.length - depths_.back().offsets.back() + item);
+  set_bits(items.nulls, items.length - depths_.back().offsets.back(), nulls);
 }
 
 void ListWriter::write_counts(size_t depth) {
@@ -98,9 +97,9 @@ void ListWriter::write_padded(size_t depth, size_t list, size_t padder) {
 
 void ListWriter::write_items(size_t first, size_t count) {
   Level& level = levels_[ragged_];
-  for (auto item = std::ranges::lower_bound(nulls_, first);
-       item != nulls_.end() && *item < first + count; ++item)
-    set_bit(level.nulls, level.length + *item - first);
+  for (size_t i = first; i < std::min(first + count, 64 * nulls_.size()); ++i) {
+    if ((nulls_[i / 64] >> i % 64 & 1) != 0) set_bit(level.nulls, level.length + i - first);
+  }
   std::copy_n(items_ + first * size_, count * size_, extend(ragged_, count, size_));
 }
 

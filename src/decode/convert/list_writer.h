@@ -17,8 +17,8 @@ class ListWriter {
 
   /// Where the innermost items are to be converted to: the column itself, unless some are cut.
   char* room_for_items(std::vector<uint64_t>& scratch);
-  /// `nulls` lists the items that are null, in rising order.
-  void write(std::span<const uint32_t> nulls);
+  /// `nulls` has a bit for each item, as far as the last that is null.
+  void write(std::span<const uint64_t> nulls);
 
  private:
   static constexpr size_t kPaddingList = SIZE_MAX;
@@ -40,7 +40,7 @@ class ListWriter {
   Level* levels_;
   char* top_;  ///< The next place in the batch's own rows.
   const char* items_ = nullptr;
-  std::span<const uint32_t> nulls_;
+  std::span<const uint64_t> nulls_;
   std::vector<TextView> paddings_;  ///< For each depth. A number is in the first bytes.
 };
 

@@ -293,6 +293,17 @@ inline void drop_bytes(char* text, uint32_t begin, uint32_t end, const uint64_t*
   }
 }
 
+inline void mark_empty(const Cells& cells, uint64_t* bits) {
+  for (size_t first = 0; first < cells.count; first += 64) {
+    uint64_t word = 0;
+    for (size_t i = 0; i < 64; i += hn::MaxLanes(d32)) {
+      const V32 start = hn::Add(hn::LoadU(d32, cells.before + first + i), hn::Set(d32, 1));
+      word |= mask_bits(d32, hn::Eq(start, hn::LoadU(d32, cells.end + first + i))) << i;
+    }
+    *bits++ = word;
+  }
+}
+
 inline void copy_offsets(const uint32_t* from, size_t rows, size_t width, size_t count,
                          uint32_t* to, size_t stride) {
   constexpr size_t kLanes = hn::MaxLanes(d32);

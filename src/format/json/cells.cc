@@ -94,14 +94,34 @@ class JsonSearch {
                          R"(for arrays of any length, use a List whose column is "[]")");
   }
 
+  // Keys mostly come in one order, and checking a guess is quicker than finding and hashing one.
   const char* members(const char* at, uint32_t node) {
-    return scanner_.object(
-        at, [&](std::string_view name, const char* value) __attribute__((always_inline)) {
-          const JsonPaths::Key* key = paths_->find(node, name);
-          if (key == nullptr) return unwanted(value, node);
-          const bool is_usual = key->plain.column != kNone && before_of(key->plain) == 0 &&
+    const std::span<const JsonPaths::Key> slots = paths_->slots();
+    uint32_t* const next_keys = found_.next_keys.data();
+    size_t previous = 2 * slots.size() + node;
+    return scanner_.members(
+        at, [&](const char* member) __attribute__((always_inline)) -> const char* {
+          size_t slot = next_keys[previous] & (slots.size() - 1);
+          const char* value = member + slots[slot].text.size() + 3;
+          if (slots[slot].is_at(member) && slots[slot].parent == node) {
+            value = JsonScanner::skip_space(value);
+          } else {
+            std::string_view name;
+            value = scanner_.key(member, name);
+            if (value == nullptr) return nullptr;
+            const JsonPaths::Key* const found = paths_->find(node, name);
+            if (found == nullptr) {
+              if (previous < slots.size()) previous += slots.size();
+              return scanner_.blamed(unwanted(value, node), name);
+            }
+            next_keys[previous] = static_cast<uint32_t>(slot = found - slots.data());
+          }
+          const JsonPaths::Key& key = slots[previous = slot];
+          const bool is_usual = key.plain.column != kNone && before_of(key.plain) == 0 &&
                                 JsonScanner::nesting_at(value) == kScalar;
-          return is_usual ? plain_value(value, key->plain, key->node) : any_value(value, key->node);
+          return scanner_.blamed(
+              is_usual ? plain_value(value, key.plain, key.node) : any_value(value, key.node),
+              key.text);
         });
   }
 
@@ -121,7 +141,7 @@ class JsonSearch {
     return items_[target.list].cells.before[items_[target.list].count - 1];
   }
 
-  void set(Target target, const char* begin, const char* end) {
+  [[gnu::always_inline]] void set(Target target, const char* begin, const char* end) {
     ItemList* const list = target.list == kNone ? nullptr : &items_[target.list];
     const uint32_t at = list != nullptr ? list->count - 1 : target.column;
     (list != nullptr ? list->cells.before.data() : before_)[at] =
@@ -231,13 +251,13 @@ class JsonSearch {
     uint32_t count = 0;
     const char* after = nullptr;
     if (node.items == kNone && node.indexed.empty()) return scanner_.skip(at);
-    if (node.lists.size() == 1 && node.indexed.empty() && paths_->nodes[node.items].is_plain()) {
-      ItemList& list = items_[node.lists[0].items];
-      // An item takes two bytes at least.
-      list.make_room((record_end_ - at) / 2);
+    if (node.has_plain_items) {
+      ItemList& list = room_for_numbers(at, node);
       after =
           scanner_.numbers(at, &list.cells.before[list.count], &list.cells.end[list.count], count);
       list.count += count;
+    } else if (node.lists.size() == 1 && node.indexed.empty()) {
+      after = number_lists(at, node, count);
     }
     if (after == nullptr) {
       const uint64_t visit = visit_;
@@ -254,6 +274,36 @@ class JsonSearch {
     }
     for (const Taker& taker : node.lists) set_items(taker, kArray, count);
     total = count;
+    return after;
+  }
+
+  ItemList& room_for_numbers(const char* at, const Node& array) {
+    ItemList& list = items_[array.lists[0].items];
+    // An item takes two bytes at least.
+    list.make_room((record_end_ - at) / 2);
+    return list;
+  }
+
+  // Null, with no fault, unless a kernel can read it.
+  const char* number_lists(const char* at, const Node& node, uint32_t& count) {
+    const Node& inner = paths_->nodes[node.items];
+    if (!inner.has_plain_items || inner.takers.size() != 1) return nullptr;
+    ItemList& numbers = room_for_numbers(at, inner);
+    uint32_t* const before = &numbers.cells.before[numbers.count];
+    uint32_t* const end = &numbers.cells.end[numbers.count];
+    uint32_t* const ends = room_for(tile_.offsets, (record_end_ - at) / 4);
+    const char* const after = scanner_.number_lists(at, before, end, ends, count);
+    if (after == nullptr) return nullptr;
+    ItemList& lists = items_[node.lists[0].items];
+    lists.make_room(count);
+    const auto [known, list] = std::pair(numbers.count, inner.lists[0].items);
+    for (uint32_t i = 0, first = 0, to = lists.count; i < count; first = ends[i++], ++to) {
+      lists.nested[to] = {kArray, known + first, ends[i] - first, list};
+      lists.cells.before[to] = before[first] - 1;
+      lists.cells.end[to] = end[ends[i] - 1] + 1;
+    }
+    lists.count += count;
+    numbers.count += ends[count - 1];
     return after;
   }
 
@@ -311,8 +361,10 @@ void find_json_cells(Tile& tile, std::span<uint8_t> bad_rows) {
   tile.list_cells();
   tile.blank(0, found.all.count);
   found.nested.resize(found.all.count);
-  room_for(found.visits,
-           std::max(paths.nodes.size(), paths.literal ? paths.literal->nodes.size() : 0));
+  for (const JsonPaths* each = &paths; each != nullptr; each = each->literal.get()) {
+    room_for(found.visits, each->nodes.size());
+    room_for(found.next_keys, 2 * each->slots().size() + each->nodes.size());
+  }
   found.items.resize(paths.has_lists.size());
   for (size_t i = 0; i < found.items.size(); ++i) {
     std::tie(found.items[i].count, found.items[i].has_lists) =

@@ -71,6 +71,14 @@ class JsonPaths::Compiler {
     for (Key key : keys_) {
       key.text.copy(reinterpret_cast<char*>(&key.start), sizeof key.start);
       key.plain = paths_.nodes[key.node].plain;
+      const auto needs_escape = [](char c) {
+        return static_cast<uint8_t>(c) < ' ' || c == '"' || c == '\\';
+      };
+      if (const std::string written = concat('"', key.text, "\":");
+          written.size() <= sizeof key.written && std::ranges::none_of(key.text, needs_escape)) {
+        written.copy(reinterpret_cast<char*>(&key.written), written.size());
+        std::memset(&key.mask, 0xFF, written.size());
+      }
       size_t at = place_of(key.parent, key.text, key.start);
       while (paths_.slots_[at % paths_.slots_.size()].parent != kNone) ++at;
       paths_.slots_[at % paths_.slots_.size()] = key;
@@ -206,6 +214,8 @@ class JsonPaths::Compiler {
     }
     node.items = node_of(std::move(next.items));
 
+    node.has_plain_items = node.lists.size() == 1 && node.indexed.empty() && !node.needs_list &&
+                           paths_.nodes[node.items].is_plain();
     paths_.nodes[number] = std::move(node);
     return number;
   }

@@ -53,8 +53,9 @@ class JsonPaths {
     Target plain;
     uint8_t nestings = 0;  ///< Those that the value may have.
     bool has_keys = false;
-    bool is_whole = false;    ///< The value is accounted for, whatever keys it has.
-    bool needs_list = false;  ///< A path has `[]` here, and its field no List for that.
+    bool is_whole = false;         ///< The value is accounted for, whatever keys it has.
+    bool needs_list = false;       ///< A path has `[]` here, and its field no List for that.
+    bool has_plain_items = false;  ///< One List takes them, and nothing else does.
     bool takes_strings = false;
     std::vector<Taker> takers;
     std::vector<Taker> lists;  ///< Those of them that take an array's items.
@@ -69,6 +70,15 @@ class JsonPaths {
     uint32_t parent = kNone;  ///< The node of its object.
     uint32_t node = kNone;
     Target plain;  ///< A copy of the node's.
+    /// If they are this short: its bytes with both quotes and the colon, and which bits those are.
+    __uint128_t written = 1;
+    __uint128_t mask = 0;
+
+    [[nodiscard]] bool is_at(const char* member) const {
+      __uint128_t bytes = 0;
+      std::memcpy(&bytes, member, sizeof bytes);
+      return (bytes & mask) == written;
+    }
   };
 
   /// Gives the plan its paths, and a cell for each field that cannot share its column's.
@@ -85,6 +95,8 @@ class JsonPaths {
         return &slot;
     }
   }
+
+  [[nodiscard]] std::span<const Key> slots() const { return slots_; }
 
   std::vector<Node> nodes;         ///< The first is the record's.
   std::vector<uint8_t> has_lists;  ///< For each ItemList.

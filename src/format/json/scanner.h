@@ -52,18 +52,34 @@ class JsonScanner {
   /// `take(key, at)` takes each value.
   template <class Take>
   [[gnu::always_inline]] const char* object(const char* at, Take take) {
-    return sequence(at, '}', [&](const char* member) __attribute__((always_inline)) -> const char* {
-      if (*member != '"') return fail(member, "a key in double quotes");
-      JsonScalar name{};
-      const char* const end = string(member, name, Use::key);
-      if (end == nullptr) return nullptr;
-      const std::string_view key = name.text();
-      const char* const colon = *end == ':' ? end : skip_space(end);
-      const char* const after =
-          *colon == ':' ? take(key, skip_space(colon + 1)) : fail(colon, "a colon after the key");
-      if (after == nullptr) blame(key);
-      return after;
+    return members(at, [&](const char* member) __attribute__((always_inline)) {
+      std::string_view name;
+      const char* const value = key(member, name);
+      return value != nullptr ? blamed(take(name, value), name) : nullptr;
     });
+  }
+
+  /// `take(at)` takes each key with its value.
+  template <class Take>
+  [[gnu::always_inline]] const char* members(const char* at, Take take) {
+    return sequence(at, '}', take);
+  }
+
+  /// Gives the place of its value.
+  [[gnu::always_inline]] const char* key(const char* at, std::string_view& name) {
+    if (*at != '"') return fail(at, "a key in double quotes");
+    JsonScalar text{};
+    at = string(at, text, Use::key);
+    if (at == nullptr) return nullptr;
+    name = text.text();
+    if (*at != ':') at = skip_space(at);
+    return *at == ':' ? skip_space(at + 1) : blamed(fail(at, "a colon after the key"), name);
+  }
+
+  /// Gives `after`, and names the key in the fault if that is null.
+  [[gnu::always_inline]] const char* blamed(const char* after, std::string_view name) {
+    if (after == nullptr) blame(name);
+    return after;
   }
 
   template <class Take>
@@ -106,6 +122,15 @@ class JsonScanner {
       return nullptr;
     const uint32_t after =
         kernels_->find_numbers(text_, static_cast<uint32_t>(at + 1 - text_), before, end, count);
+    return after != 0 ? text_ + after : nullptr;
+  }
+
+  /// The same for an array of such arrays.
+  const char* number_lists(const char* at, uint32_t* before, uint32_t* end, uint32_t* list_ends,
+                           uint32_t& count) const {
+    if (kernels_ == nullptr || depth_ + 1 >= kDeepestNesting || at[1] != '[') return nullptr;
+    const uint32_t after = kernels_->find_number_lists(text_, static_cast<uint32_t>(at + 1 - text_),
+                                                       before, end, list_ends, count);
     return after != 0 ? text_ + after : nullptr;
   }
 
@@ -152,7 +177,7 @@ class JsonScanner {
   }
 
   /// Null, with no fault, if there is none.
-  static const char* number(const char* at) {
+  [[gnu::always_inline]] static const char* number(const char* at) {
     const char* const first = at + (*at == '-' ? 1 : 0);
     // Two words at once, so that the fraction need not wait for the place of the point.
     constexpr uint64_t kGather = 0x0002040810204081;
