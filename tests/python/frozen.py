@@ -54,3 +54,11 @@ def digest(batches):
     for batch in batches:
         found.update(np.asarray(batch["id"]).astype("<i8").tobytes() + b"|")
     return found.hexdigest()[:16]
+
+
+def write_document(folder):
+    """An indented array of records, inside an object."""
+    rows = (f' {{\n  "id": {i},\n  "note": "]{"x" * (i * 31 % 900)}"\n }}' for i in range(60_000))
+    path = folder / "document.json"
+    path.write_text('{"n": 1, "rows": [\n' + ",\n".join(rows) + "\n]}\n")
+    return path, rc.Schema({"id": rc.Number("id", "int64")}, records="rows")

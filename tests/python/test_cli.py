@@ -249,3 +249,15 @@ def test_convert_stays_small_when_long_rows_follow_short_ones(write, tmp_path):
     code = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read())); from rowcast._cli import main; main()"
     status = python(code, "convert", path, "--schema", schema, "-o", tmp_path / "out").stdout
     assert int(status.partition("VmHWM:")[2].split()[0]) < 300_000
+
+
+def test_nested_json(write, tmp_path):
+    rows = [{"m": [{"c": "hi"}, {"c": "yo"}], "b": [[1, 2], [3]]}, {"m": [], "b": [[5]]}]
+    arguments = [write(json.dumps({"rows": rows}, indent=1), "a.json"), "--records", "rows"]
+    assert "[[1 2] [3]]" in rowcast("head", *arguments).stdout
+    assert "1 to 5" in rowcast("check", *arguments).stdout
+    rowcast("convert", *arguments, "-o", tmp_path / "out")
+    parts = [
+        np.load(tmp_path / f"out/b{part}.npy") for part in ("", ".row_splits_1", ".row_splits")
+    ]
+    assert rc.Ragged(rc.Ragged(*parts[:2]), parts[2]).to_list() == [row["b"] for row in rows]

@@ -10,6 +10,10 @@ import rowcast as rc
 from helpers import FIXTURES, ID, ids, numbered, plain
 
 
+def cases_of(name):
+    return json.loads((FIXTURES / name).read_text())
+
+
 def test_schema_version_1():
     text = (FIXTURES / "schema-v1.json").read_text()
     schema = rc.Schema.from_json(text)
@@ -27,14 +31,14 @@ def test_schema_version_1():
     }
 
 
-@pytest.mark.parametrize("case", json.loads((FIXTURES / "schemas-v1.json").read_text()))
+@pytest.mark.parametrize("case", cases_of("schemas-v1.json") + cases_of("schemas-nested-v1.json"))
 def test_schemas_with_every_other_field_dialect_and_format(case):
     schema = rc.Schema.from_json(case["schema"])
     assert schema.to_json() == case["schema"]
     assert plain(rc.decode([case["line"]], schema)) == case["batch"]
 
 
-@pytest.mark.parametrize("case", json.loads((FIXTURES / "state-v1.json").read_text()))
+@pytest.mark.parametrize("case", cases_of("state-v1.json"))
 def test_state_version_1_and_the_order_that_it_counts_on(write, case):
     paths = [write(numbered(900_000)), FIXTURES / "rows.csv.gz"]
     reader = rc.Reader(paths, ID, batch_size=10_000, **case["options"])
@@ -45,7 +49,7 @@ def test_state_version_1_and_the_order_that_it_counts_on(write, case):
 @pytest.mark.parametrize("name", frozen.SETS)
 def test_orders_and_states_of_version_1(tmp_path, name):
     paths = frozen.write_set(name, tmp_path)
-    cases = json.loads((FIXTURES / "orders-v1.json").read_text())
+    cases = cases_of("orders-v1.json")
     for case in (case for case in cases if case["files"] == name):
         reader = rc.Reader(paths, frozen.SCHEMA, batch_size=700, **case["options"])
         reader.set_epoch(case["state"]["epoch"])
@@ -54,3 +58,10 @@ def test_orders_and_states_of_version_1(tmp_path, name):
             assert frozen.digest(reader) == case["order"], case
         reader.load_state_dict(case["state"])
         assert frozen.digest(reader) == case["rest"], case
+
+
+@pytest.mark.parametrize("case", cases_of("state-document-v2.json"))
+def test_states_inside_a_json_document(tmp_path, case):
+    reader = rc.Reader(*frozen.write_document(tmp_path), batch_size=700, **case["options"])
+    reader.load_state_dict(case["state"])
+    assert frozen.digest(reader) == case["rest"]
