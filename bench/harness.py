@@ -64,7 +64,7 @@ def best_seconds(*timers: Timer) -> list[float]:
 
 
 def paired_ratio(ours: Timer, theirs: Timer, pairs: int = 21) -> float:
-    """How many times faster ours is: the median over pairs of runs, which take turns to go first."""
+    """How many times faster ours is: the median of pairs of runs, which take turns to go first."""
     ratios = []
     for pair in range(pairs):
         first, second = (once() for once in (ours, theirs)[:: 1 if pair % 2 else -1])

@@ -1,4 +1,4 @@
-"""One core, against the last release built from this repository's history; and the kernels alone."""
+"""One core, against the last release built from this repository; and the kernels alone."""
 
 import subprocess
 from typing import Any

@@ -36,7 +36,7 @@ class Table:
         return self._native.stream(self._has_views, requested_schema)
 
     def to_arrow(self) -> Any:
-        """A `pyarrow.Table`. Its text is `large_string`, which pyarrow can sort, filter and join."""
+        """A `pyarrow.Table`, with text as `large_string`, which it can sort, filter and join."""
         import pyarrow as pa
 
         return pa.table(Table(self._native, has_views=False))
