@@ -1,6 +1,7 @@
 // The private module rowcast._core. python/rowcast/_core.pyi describes it.
 #include <nanobind/stl/string_view.h>
 
+#include "base/cores.h"
 #include "base/executor.h"
 #include "base/text.h"
 #include "python/calls.h"
@@ -42,6 +43,7 @@ NB_MODULE(_core, module) {
       .value("MASK", OnError::mask);
   module.attr("version") = ROWCAST_VERSION;
   module.def("simd_target", simd_target);
+  module.def("usable_cores", usable_cores);
   module.def("serial_seconds",
              [] { return std::chrono::duration<double>(Executor::serial_time()).count(); });
   module.def("printable", [](const nb::bytes& text) {

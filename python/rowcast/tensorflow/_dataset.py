@@ -12,6 +12,7 @@ from rowcast._outputs import Batch
 from rowcast._schema import Schema
 from rowcast.tensorflow._batches import Batches
 from rowcast.tensorflow._decode import unconverted
+from rowcast.tensorflow._keras import Source, followed
 
 
 @unconverted
@@ -69,7 +70,10 @@ def dataset(
     settings.experimental_distribute.auto_shard_policy = policy.OFF if given.shard else policy.DATA
     epoch = epoch if epoch is None or tf.is_tensor(epoch) else epoch_of(epoch)
     made = batches.dataset(arrange, epoch).with_options(settings)
-    if state is not None and batches.count >= 0:
-        # Keras would otherwise cut every later epoch to the length of the first.
-        made.cardinality = lambda: tf.constant(batches.count, tf.int64)
-    return made
+    source = Source(
+        is_sharded=given.shard is not None and given.shard[1] > 1,
+        is_shuffled=given.shuffle,
+        is_placed=epoch is not None or state is not None,
+        has_short_pass=state is not None and batches.count >= 0,
+    )
+    return followed(made, source, batches.count)

@@ -8,17 +8,19 @@ from dataclasses import replace
 from typing import Any
 
 import torch
-import torch.distributed
 import torch.utils.data
 
 from rowcast import _files
+from rowcast._callers import callers_in, is_called_from
 from rowcast._errors import DecodeError, Errors, merged, warn
 from rowcast._options import BatchOptions, epoch_of, takes_options
 from rowcast._outputs import Batch
 from rowcast._reader import Reader
 from rowcast._schema import Schema, check_schema
+from rowcast.torch._accelerate import Accelerate
+from rowcast.torch._lightning import Lightning
+from rowcast.torch._ranks import Ranks, shard_of
 from rowcast.torch._schedule import Schedule, Start
-from rowcast.torch._trainers import is_prepared_by_accelerate, is_resumed_by_lightning
 from rowcast.torch._transfer import Inbox, Note, Parcel, WorkerDecodeError, inboxes, to_tensors
 
 _datasets: "weakref.WeakSet[Dataset]" = weakref.WeakSet()
@@ -26,36 +28,32 @@ _datasets: "weakref.WeakSet[Dataset]" = weakref.WeakSet()
 
 def _before_fork() -> None:
     for dataset in _datasets:
-        dataset._settle()
+        dataset._before_workers()
 
 
 os.register_at_fork(before=_before_fork)
-
-
-def _distributed_shard() -> tuple[int, int] | None:
-    if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
-        return None
-    world = torch.distributed.get_world_size()
-    return (torch.distributed.get_rank(), world) if world > 1 else None
 
 
 class Dataset(torch.utils.data.IterableDataset):
     """Batches of tensors that share memory with the decoder. Text stays a NumPy object array.
 
     Use it with `DataLoader(dataset, batch_size=None)`. It takes `Reader`'s options, and gives
-    `Reader`'s batches in `Reader`'s order with any number of workers. Unless `shard` is set, it
-    shards by the `torch.distributed` rank. Each pass that starts advances the epoch.
+    `Reader`'s batches in `Reader`'s order with any number of workers. Each pass that starts advances
+    the epoch. `shard` may also be a process group or a device mesh, and is by default the
+    `torch.distributed` rank.
     """
 
     @takes_options()
     def __init__(self, files: _files.Files, schema: Schema, **options: Any) -> None:
-        self._options = BatchOptions(**options)
+        self._options = BatchOptions(**{**options, "shard": shard_of(options.get("shard"))})
         self._schema = check_schema(schema)
         self._files = _files.Reopenable(files, self._options.storage_options)
         self._options.open(self._files.opened, schema)
         self._schedule = Schedule()
         self._name = uuid.uuid4().hex
+        self._ranks = Ranks()
         self._is_dealt_out = False
+        self._was_chosen = False  # By `set_epoch` or a state, and not yet begun in this process.
         self._loaded: Mapping[str, Any] | None = None
         self._start_afresh()
 
@@ -68,13 +66,16 @@ class Dataset(torch.utils.data.IterableDataset):
         self._turn: int | None = None  # Which of every `num_workers` batches this worker has.
         self._unfinished: Start | None = None  # This process's last pass, until it ends.
         self._delivered = 0
+        self._iterator: weakref.ref[Any] | None = None  # The loader's that started workers last.
+        self._lightning, self._accelerate = Lightning(), Accelerate()
         _datasets.add(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        self._settle()
+        self._before_workers()
         # A spawned worker is not in the process group, so it is told its rank.
         options = replace(self._options, shard=self._shard())
-        return {**vars(self), "_options": options, "_reader": None, "_inbox": None}
+        local = dict.fromkeys(["_reader", "_inbox", "_iterator", "_lightning", "_accelerate"])
+        return {**vars(self), **local, "_options": options}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -87,32 +88,47 @@ class Dataset(torch.utils.data.IterableDataset):
         self._schedule.own()
         if self._inbox is None:
             self._inbox = inboxes.setdefault(self._name, Inbox())
-        if (
-            self._is_dealt_out
-            or _distributed_shard() is None
-            or not is_prepared_by_accelerate(self)
-        ):
-            return
-        self._is_dealt_out = True
-        if self._options.shard is None or self._options.shard[1] > 1:
-            effect = (
-                "may repeat the last few rows"
-                if self._options.shard is None
-                else "drops the other shards"
-            )
-            warn(
-                f"a loader from accelerator.prepare reads on rank 0 alone, and {effect}; "
-                "leave the loader out of prepare, since the dataset shards itself"
-            )
+        self._ranks.ask_trainer()
+        if not self._is_dealt_out and self._ranks.shard() and self._accelerate.deals_out(self):
+            self._is_dealt_out = True
+            shard = self._options.shard
+            if shard is None or shard[1] > 1:
+                effect = "drops the other shards" if shard else "may repeat the last few rows"
+                warn(
+                    f"a loader from accelerator.prepare reads on rank 0 alone, and {effect}; "
+                    "leave the loader out of prepare, since the dataset shards itself"
+                )
+        self._accelerate.follow(self)
+        self._lightning.follow(self)
+
+    def _before_workers(self) -> None:
+        self._settle()
+        for frame in callers_in("torch.utils.data.dataloader", "torchdata.stateful_dataloader"):
+            iterator = frame.f_locals.get("self")
+            if getattr(iterator, "_dataset", None) is self and getattr(iterator, "_in_order", True):
+                self._iterator = weakref.ref(iterator)
+                self._accelerate.begin_pass(self)
 
     def _shard(self) -> tuple[int, int] | None:
-        return self._options.shard or (None if self._is_dealt_out else _distributed_shard())
+        return self._options.shard or (None if self._is_dealt_out else self._ranks.shard())
+
+    def _has_choice(self) -> bool:
+        """Whether the user has chosen where the next pass starts."""
+        return self._was_chosen and not self._schedule.workers_have_begun()
+
+    def _start_at(self, start: Start) -> None:
+        """For a trainer that knows the place better."""
+        self._schedule.choose(start)
+        if self._loaded is not None or start.state is not None:
+            self._loaded, self._reader = start.state, None
+        self._begun, self._unfinished, self._was_chosen = False, None, False
 
     def _open(self) -> Reader:
         self._settle()
         worker = torch.utils.data.get_worker_info()
         shard = self._shard()
-        if self._reader is None or self._reader_key != (os.getpid(), shard):
+        key = os.getpid(), shard, self._ranks.threads
+        if self._reader is None or self._reader_key != key:
             options = replace(self._options, shard=shard)
             if worker is not None and worker.num_workers > 1:
                 if not self._files.is_shareable:
@@ -120,11 +136,12 @@ class Dataset(torch.utils.data.IterableDataset):
                         "workers cannot share a pipe or a file object; use num_workers=0"
                     )
                 options.threads = options.threads or 1
+            options.threads = options.threads or self._ranks.threads
             if worker is not None and worker.id != 0:
                 options.progress = False
             self._reader = Reader.__new__(Reader)
             self._reader._start(self._files.opened, self._schema, options)
-            self._reader_key, self._begun = (os.getpid(), shard), False
+            self._reader_key, self._begun = key, False
             if self._loaded is not None and worker is None:
                 self._reader.load_state_dict(self._loaded)
         return self._reader
@@ -157,7 +174,10 @@ class Dataset(torch.utils.data.IterableDataset):
     def set_epoch(self, epoch: int) -> None:
         """Choose the next pass's epoch, for persistent workers too."""
         self._settle()
+        if not self._accelerate.obeys_set_epoch(self):
+            return
         self._take_back_look()
+        self._was_chosen = True
         upcoming = self._schedule.upcoming(0)
         if upcoming.state is not None and upcoming.epoch == epoch:
             return
@@ -174,24 +194,35 @@ class Dataset(torch.utils.data.IterableDataset):
         return self._open().state_at(epoch, batch)
 
     def state_dict(self) -> dict[str, Any]:
-        """The place after the last batch. With workers, use `state_at` or `StatefulDataLoader`."""
+        """The place after the last batch that the loop has taken, with any loader.
+
+        With workers, call it inside the loop, or once the pass has ended.
+        """
         reader = self._open()
         worker = torch.utils.data.get_worker_info()
         if worker is not None:
             own = {"workers": worker.num_workers, "turn": self._turn}
             return {**self._own_state(reader, worker.id), **own}
+        epoch = self._schedule.last_epoch()
         if not self._schedule.workers_have_begun():
-            return self._own_state(reader, 0)
-        epoch = self._schedule.upcoming(0).epoch
+            used = self._accelerate.batches_used(self._delivered, self._unfinished is None)
+            # A stateful loader saves the place before Accelerate reads ahead.
+            if not self._begun or used in (None, self._delivered) or is_called_from("torchdata"):
+                return self._own_state(reader, 0)
+            return reader.state_at(epoch, used or 0)
         given = self._schedule.batches_given()
+        taken = getattr(self._iterator and self._iterator(), "_num_yielded", None)
+        # Of the ranks that Accelerate deals batches out to, only the first takes any.
+        if taken is not None and (taken or self._is_dealt_out):
+            used = self._accelerate.batches_used(taken, taken == given)
+            return reader.state_at(epoch + 1, 0) if used is None else reader.state_at(epoch, used)
         if given is not None and self._inbox is not None and self._inbox.batches in (0, given):
-            return reader.state_at(epoch, 0)
+            return reader.state_at(epoch + 1, 0)
         warn(
-            "the dataset cannot see how far a loader with workers has come, so this state is where "
-            "its pass began; use dataset.state_at(epoch, batch), torchdata's StatefulDataLoader, "
-            "or num_workers=0"
+            "the dataset cannot see how far a loader with workers had come, so this state is where "
+            "its pass began; save inside the loop, or use dataset.state_at(epoch, batch)"
         )
-        return reader.state_at(epoch - 1, 0)
+        return reader.state_at(epoch, 0)
 
     def _own_state(self, reader: Reader, worker: int) -> dict[str, Any]:
         epoch, state = self._worker_start or self._schedule.upcoming(worker)
@@ -214,22 +245,29 @@ class Dataset(torch.utils.data.IterableDataset):
             )
         self._unfinished = None
         if worker is None:
-            self._loaded = state
+            self._loaded, self._was_chosen, self._accelerate.is_steered = state, True, True
             self._schedule.choose(Start(state["epoch"], state))
         else:
             self._worker_start, self._turn = Start(state["epoch"], state), turn
 
     def _take_back_look(self) -> None:
         """One rank that looks at a batch must not be an epoch ahead of the others from then on."""
-        start, reader = self._unfinished, self._reader
-        if start is None or reader is None or self._schedule.workers_have_begun():
+        start = self._unfinished
+        if start is None or self._reader is None or self._schedule.workers_have_begun():
             return
         is_shared = (self._shard() or (0, 1))[1] > 1
         if self._delivered == 0 or (
-            self._delivered == 1 and is_shared and _has_batches(reader, start, 2)
+            self._delivered == 1 and is_shared and self._has_batches(start, 2)
         ):
             self._schedule.choose(start)
             self._unfinished = None
+
+    def _has_batches(self, start: Start, count: int) -> bool:
+        try:
+            self.state_at(start.epoch, count)
+        except ValueError:
+            return False
+        return True
 
     def __iter__(self) -> Iterator[Batch]:
         reader = self._open()
@@ -237,13 +275,13 @@ class Dataset(torch.utils.data.IterableDataset):
         mine, workers = (0, 1) if worker is None else (worker.id, worker.num_workers)
         if worker is None:
             self._take_back_look()
+            self._accelerate.begin_pass(self)
+            self._was_chosen = False
         own_start, self._worker_start = self._worker_start, None
         start = own_start or self._schedule.upcoming(mine)
         if start.state is not None:
             reader.load_state_dict(start.state)
-            if workers == 1 and is_resumed_by_lightning() and not _has_batches(reader, start, 1):
-                start = Start(start.epoch + 1, None)
-        if start.state is None:
+        else:
             reader.set_epoch(start.epoch)
         if own_start is None or self._turn is None:
             # A loader asks its first worker first, whichever batch the pass starts at.
@@ -283,11 +321,3 @@ class Dataset(torch.utils.data.IterableDataset):
         except DecodeError as error:
             raise WorkerDecodeError.of(error) from None
         self._schedule.end(worker, given)
-
-
-def _has_batches(reader: Reader, start: Start, count: int) -> bool:
-    try:
-        reader.state_at(start.epoch, count)
-    except ValueError:
-        return False
-    return True

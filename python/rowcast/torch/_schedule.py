@@ -11,8 +11,8 @@ _MOST_WORKERS = 1024
 # PyTorch copies a larger tensor on its threads, and waits for them for ever in a forked rank.
 _STATE_BYTES = 32_000
 # For each worker: its next epoch, whether that starts at the state, and the batches of its last
-# pass once it has ended.
-_EPOCH, _RESUMES, _GIVEN = range(3)
+# pass once it has ended. The last is 1 while a trainer moves the epoch on, and a pass does not.
+_EPOCH, _RESUMES, _GIVEN, _HELD = range(4)
 _UNFINISHED, _IDLE = -1, -2
 
 
@@ -23,7 +23,7 @@ class Start(NamedTuple):
 
 class Schedule:
     def __init__(self) -> None:
-        self._counts = torch.zeros(_MOST_WORKERS, 3, dtype=torch.int64)
+        self._counts = torch.zeros(_MOST_WORKERS, 4, dtype=torch.int64)
         self._text = torch.zeros(_STATE_BYTES, dtype=torch.uint8)
         self._owner = 0
         self._workers[:, _GIVEN] = _IDLE
@@ -45,17 +45,29 @@ class Schedule:
             if len(text) > _STATE_BYTES:
                 raise ValueError("this epoch was resumed too often for PyTorch; start the next")
             self._text.numpy()[:] = memoryview(text)
-        self._workers[:] = start.epoch, start.state is not None, _IDLE
+        self._workers[:, :_HELD] = start.epoch, start.state is not None, _IDLE
 
     def upcoming(self, worker: int) -> Start:
-        epoch, resumes, _ = self._workers[worker].tolist()
+        epoch, resumes = self._workers[worker, :_GIVEN].tolist()
         return Start(epoch, json.loads(self._text.numpy().tobytes()) if resumes else None)
 
     def begin(self, epoch: int, worker: int | None, workers: int) -> None:
         """`worker` is None for the rank's own process."""
-        self._workers[worker or 0] = epoch + 1, False, _IDLE if worker is None else _UNFINISHED
+        following = epoch + (not self.is_held())
+        given = _IDLE if worker is None else _UNFINISHED
+        self._workers[worker or 0, :_HELD] = following, False, given
         if not worker:
-            self._workers[workers:] = epoch + 1, False, _IDLE
+            self._workers[workers:, :_HELD] = following, False, _IDLE
+
+    def hold(self, is_held: bool) -> None:
+        self._workers[0, _HELD] = is_held
+
+    def is_held(self) -> bool:
+        return bool(self._workers[0, _HELD])
+
+    def last_epoch(self) -> int:
+        """That of the pass which was begun last."""
+        return self.upcoming(0).epoch - (not self.is_held())
 
     def end(self, worker: int, batches: int) -> None:
         self._workers[worker, _GIVEN] = batches
