@@ -98,7 +98,7 @@ def _nested(bench: Bench, workload: Workload, target: float) -> None:
     for name, peer in peers.items():
         if pa.table(peer()).cast(ours.schema) != ours:
             raise AssertionError(f"{name} gives other values for {workload.name}")
-    speeds = rates(path, *map(timer, [partial(rc.table, path), *peers.values()]))
+    speeds = rates(path, timer(partial(rc.table, path)), *map(timer, peers.values()))
     row = {"workload": workload.name, **dict(zip(["rc.table", *peers], speeds, strict=True))}
     bench.add("Nested JSON, MB/s", row | against(speeds[0] / max(speeds[1:]), target))
 
@@ -109,7 +109,7 @@ def _one_array(bench: Bench, workload: Workload) -> None:
     array.write_bytes(b"[" + lines.read_bytes().rstrip().replace(b"\n", b",") + b"]")
     if rc.table(array).to_arrow() != rc.table(lines).to_arrow():
         raise AssertionError(f"the array gives other values for {workload.name}")
-    ratio = paired_ratio(*(timer(partial(rc.table, path)) for path in (array, lines)), pairs=9)
+    ratio = paired_ratio(timer(partial(rc.table, array)), timer(partial(rc.table, lines)), 9)
     bench.add("One JSON array, against lines", {"workload": workload.name} | against(ratio, 0.8))
 
 

@@ -28,7 +28,9 @@ def run(bench: Bench) -> None:
             for name, workload in (WORKLOADS | ({} if job == "rtf.dataset" else others)).items():
                 request = (job, bench.file(workload), name, 1)
                 check_same([ours, release], *request, **options)
-                ratio = paired_ratio(*(each.timer(*request, **options) for each in (ours, release)))
+                ratio = paired_ratio(
+                    ours.timer(*request, **options), release.timer(*request, **options)
+                )
                 bench.add(
                     "Against the release", {"job": what, "workload": name} | against(ratio, 0.97)
                 )

@@ -22,8 +22,10 @@ class Ragged(NamedTuple):
         return self.row_splits[1:] - self.row_splits[:-1]
 
     def to(self, device: Any, non_blocking: bool = False) -> "Ragged":
-        """For PyTorch's tensors."""
-        return Ragged(*(part.to(device, non_blocking=non_blocking) for part in self))
+        """For PyTorch's tensors. Text stays where it is."""
+        is_text = getattr(self.values, "dtype", None) is np.dtype(object)
+        values = self.values if is_text else self.values.to(device, non_blocking=non_blocking)
+        return Ragged(values, self.row_splits.to(device, non_blocking=non_blocking))
 
     def to_list(self) -> list[list[Any]]:
         values = self.values.to_list() if isinstance(self.values, Ragged) else self.values.tolist()
