@@ -69,11 +69,14 @@ def dataset(
     settings = tf.data.Options()
     settings.experimental_distribute.auto_shard_policy = policy.OFF if given.shard else policy.DATA
     epoch = epoch if epoch is None or tf.is_tensor(epoch) else epoch_of(epoch)
-    made = batches.dataset(arrange, epoch).with_options(settings)
+
+    def make() -> Any:
+        return batches.dataset(arrange, epoch).with_options(settings)
+
     source = Source(
         is_sharded=given.shard is not None and given.shard[1] > 1,
         is_shuffled=given.shuffle,
         is_placed=epoch is not None or state is not None,
         has_short_pass=state is not None and batches.count >= 0,
     )
-    return followed(made, source, batches.count)
+    return followed(make(), source, batches.count, make)

@@ -89,14 +89,19 @@ class _Epochs:
 
 
 class _Followed(tf.data.Dataset):  # type: ignore[misc]
-    _rowcast: tuple[Source, int | None]  # And the batches in a whole pass, if they are known.
+    # With the batches in a whole pass, if they are known, and what makes another such dataset.
+    _rowcast: tuple[Source, int | None, Callable[[], Any]]
 
     def __iter__(self) -> Any:
-        self._rowcast[0].was_read |= is_called_from(_ADAPTER)
+        source, _, make = self._rowcast
+        frame = _fit_frame()
+        if frame is not None and source.has_short_pass and "epoch" not in frame.f_locals:
+            return iter(make())  # Keras looks at a batch, and must not use up the resumed pass.
+        source.was_read |= frame is not None
         return super().__iter__()
 
     def cardinality(self) -> Any:
-        source, batches = self._rowcast
+        source, batches, _ = self._rowcast
         found = super().cardinality()
         for frame in callers_in(_ADAPTER):
             adapter = frame.f_locals["self"]
@@ -115,11 +120,12 @@ class _Followed(tf.data.Dataset):  # type: ignore[misc]
 def _following(name: str) -> Callable[..., Any]:
     @functools.wraps(getattr(tf.data.Dataset, name))
     def transform(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        source, batches = self._rowcast
+        source, batches, make = self._rowcast
         if name in ("rebatch", "shard") and source.is_sharded and is_called_from(_ADAPTER):
             return self  # Keras' DataParallel would share out this host's share again.
         made = getattr(super(_Followed, self), name)(*arguments, **keywords)
-        return followed(made, source, batches if name in _KEEP_LENGTH else None)
+        length = batches if name in _KEEP_LENGTH else None
+        return followed(made, source, length, lambda: getattr(make(), name)(*arguments, **keywords))
 
     return transform
 
@@ -133,8 +139,8 @@ def _followed_class(own: type) -> type:
     return type(own.__name__, (own, _Followed), {})
 
 
-def followed(dataset: Any, source: Source, batches: int | None) -> Any:
+def followed(dataset: Any, source: Source, batches: int | None, make: Callable[[], Any]) -> Any:
     if isinstance(dataset, tf.data.Dataset) and not isinstance(dataset, _Followed):
         dataset.__class__ = _followed_class(type(dataset))
-        dataset._rowcast = source, batches
+        dataset._rowcast = source, batches, make
     return dataset
