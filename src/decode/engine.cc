@@ -242,7 +242,7 @@ std::span<const uint64_t> Engine::find_nulls(const Cells& cells, const Conversio
     bits.back() &= (uint64_t{1} << cells.count % 64) - 1;
   }
   // JSON's "" is no null.
-  if (holds_words(*group.field) && !tile_.found.nested.empty())
+  if (holds_words(*group.field) && plan_->paths)
     for_each_bit(bits, [&](size_t i) {
       bits[i / 64] ^= uint64_t{cells.text[cells.before[i]] == '"'} << i % 64;
     });

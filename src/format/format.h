@@ -27,7 +27,8 @@ struct FormatTraits {
   std::string_view name;
   /// Its records name their own columns, so it has no header, and none of CSV's options.
   bool has_keys = true;
-  bool has_own_columns = false;  ///< They are the same in every file.
+  bool has_own_columns = false;    ///< They are the same in every file.
+  bool has_unsigned_keys = false;  ///< In its pairs.
   /// Whether a file whose schema names no format is plainly in this one.
   bool (*recognise)(Head& head) = nullptr;
   /// Settles how a file's records are framed and what shape they have, and moves to the first.
@@ -39,6 +40,9 @@ struct FormatTraits {
   /// With `frame`: what checks the text after the last record, which starts at `place`.
   std::unique_ptr<TextEnding> (*check_ending)(const Framing& framing, RecordPosition place,
                                               bool are_all) = nullptr;
+  /// With `frame`: whether a bad record's edges may be wrong, so that skipping it could lose
+  /// others.
+  bool (*may_hide_records)(std::string_view record) = nullptr;
   /// The shape of lines in memory. Throws if the schema does not tell it.
   RecordShape (*shape_of_lines)(const SchemaData& schema);
   /// Adds to a plan what `find_cells` needs. Throws for a field that the format cannot fill.

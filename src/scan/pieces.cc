@@ -19,10 +19,10 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
     const auto record_at = [&](size_t i) { return chunk.order.empty() ? i : chunk.order[i]; };
     for (size_t at = piece.first; at < piece.first + piece.count;) {
       InterruptCheck::check();
-      const Plan& plan = *chunk.file(record_at(at)).plan;
+      const Plan& plan = *chunk.file(record_at(at)).shared_plan;
       const size_t limit = std::min(piece.first + piece.count, at + kStep);
       size_t end = chunk.has_one_plan ? limit : at + 1;
-      while (end < limit && chunk.file(record_at(end)).plan.get() == &plan) ++end;
+      while (end < limit && chunk.file(record_at(end)).shared_plan.get() == &plan) ++end;
 
       auto records = std::span(chunk.records.text).subspan(at, end - at);
       if (!chunk.order.empty()) {
@@ -52,7 +52,16 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
         break;
       }
       for (const size_t row : std::span(to.bad_rows).subspan(known)) {
-        add_error(report_of(row), explain(plan, records[row - first_row], place_of(row)));
+        const std::string_view record = records[row - first_row];
+        BadRecord error =
+            explain(*chunk.file(record_at(at + row - first_row)).plan, record, place_of(row));
+        const auto may_hide_records = plan.format().may_hide_records;
+        if (on_error != OnError::raise && may_hide_records != nullptr && may_hide_records(record)) {
+          error.message +=
+              "; a document that is not valid JSON may hide other records, so none is skipped";
+          throw DecodeError(std::move(error));
+        }
+        add_error(report_of(row), std::move(error));
         if (on_error == OnError::raise) return;
       }
       first_row += end - at;

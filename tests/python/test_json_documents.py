@@ -150,8 +150,27 @@ def test_a_bad_record_has_the_line_of_its_fault(write):
     path = write('[\n{"id":1,"t":""},\n{\n"id":2,\n"t":nope\n},\n{"id":3}\n]')
     with pytest.raises(rc.DecodeError, match='line 5, key "t": expected a value'):
         rc.read(path, SCHEMA)
-    with pytest.warns(UserWarning, match="skipped 1"):
-        assert rc.read(path, SCHEMA, on_error="skip")["id"].tolist() == [1, 3]
+    with pytest.raises(rc.DecodeError, match=r'in the record "\{"id":oops'):
+        rc.read(write('[{"id":1,"t":""},{"id":oops}]'), SCHEMA)
+
+
+@pytest.mark.parametrize("on_error", ["skip", "mask"])
+def test_only_a_record_whose_edges_are_sure_is_skipped(write, on_error):
+    rows = ['{"id":1,"t":"27" tv"}', '{"id":2,"t":"a"}', '{"id":3,"t":"32" tv"}', '{"id":4}']
+    with pytest.raises(rc.DecodeError, match="line 2.*may hide other records"):
+        rc.read(write("[\n" + ",\n".join(rows) + "\n]", "a.json"), SCHEMA, on_error=on_error)
+    path = write(b'[{"id":1,"t":""},{"id":"x"},{"id":3,"t":"\xe9"},{"id":4}]')
+    with pytest.warns(UserWarning, match="2 bad records"):
+        assert set(rc.read(path, SCHEMA, on_error=on_error)["id"]) - {0} == {1, 4}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [('{"a":1},\n{"a":2},\n', "remove the commas"), ('// c\n[{"a":1}]', "no comments")],
+)
+def test_what_is_nearly_json_is_not_a_table(write, text, message):
+    with pytest.raises(rc.DecodeError, match=f"line 1.*{message}"):
+        rc.read(write(text, "a.json"))
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: lzma.compress(data, preset=0)])

@@ -246,6 +246,14 @@ def test_bools_with_gaps(write, usual):
     assert "7" in rc.read(late)["t"]
 
 
+def test_a_misspelt_key_inside_an_array(write):
+    path = write(lines_of([{"m": [{"c": "a"}]}]))
+    with pytest.warns(UserWarning, match=r"m\[\].k.*spelling"):
+        rc.read(path, rc.Schema({"c": List(Text("m[].c")), "k": List(Text("m[].k"))}))
+    with pytest.raises(rc.DecodeError, match=r"through an array by \[\]"):
+        rc.read(path, rc.Schema({"c": List(Text("m.c"))}))
+
+
 def test_half_an_emoji(write):
     path = write('{"t":"cut \\ud83d"}\n{"t":"\\ud83d\\ude00"}\n')
     with pytest.raises(rc.DecodeError, match="line 1.*replace_surrogates=True.*U.FFFD"):

@@ -56,7 +56,11 @@ BadRecord explain_with_keys(const Plan& plan, std::string_view record, RecordPos
                       {std::min<size_t>(found.cells.before[bad->column], end), end},
                       plan.column_of(bad->column), bad->problem);
   }
-  return fault_error(found.fault, record, 1, place);
+  BadRecord error = fault_error(found.fault, record, 1, place);
+  // A document may have all of its records on one line.
+  if (plan.format().frame != nullptr && error.line == place.line && !place.path.empty())
+    error.message += concat(" (in the record ", shown(record), ", from whose start bytes count)");
+  return error;
 }
 
 BadRecord fault_error(const FormatFault& fault, std::string_view record, size_t start,

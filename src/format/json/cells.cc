@@ -330,7 +330,9 @@ class JsonSearch {
     return scanner_.fail(at, expected, "wrong kind of value",
                          schema_.is_final ? "its kind was inferred from a sample: leave it out "
                                             "with columns=, or give a schema that has Json for it"
-                                          : "Json takes a value of any kind");
+                         : *at == '[' && expected == "an object"
+                             ? "a path goes through an array by [], as in m[].c"
+                             : "Json takes a value of any kind");
   }
 
   Tile& tile_;

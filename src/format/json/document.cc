@@ -195,6 +195,7 @@ std::vector<std::string> find_records(Head& head, const std::string& path) {
   }
   throw std::invalid_argument(
       concat("the document has no array at records=", shown(path),
+             path.find('[') != std::string::npos ? ", which may not go through an array" : "",
              candidates.paths.empty() ? ", nor any other" : "; set " + candidates.advice()));
 }
 
@@ -241,6 +242,7 @@ const FormatTraits kJsonFormat = {
     .lay_out = lay_out_json,
     .frame = frame_json,
     .check_ending = check_json_ending,
+    .may_hide_records = [](std::string_view record) { return !is_valid_json(record); },
     .shape_of_lines = [](const SchemaData& schema) { return shape_of_json(schema, Format::json); },
     .prepare = JsonPaths::prepare,
     .find_cells = find_json_cells,

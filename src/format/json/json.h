@@ -23,4 +23,7 @@ enum class JsonName : uint8_t { none, document, lines };
 /// What the file's name says that it holds, if the schema could be for JSON.
 JsonName json_name_of(const Head& head);
 
+/// By its syntax alone.
+bool is_valid_json(std::string_view line);
+
 }  // namespace rowcast

@@ -34,16 +34,6 @@ bool is_like_repr(std::string_view line) {
          line.find("':") != std::string_view::npos && line.find("}\t") == std::string_view::npos;
 }
 
-bool is_valid_json(std::string_view line) {
-  const std::string padded = std::string(line).append(kPadding, '\0');
-  std::string_view text(padded.data(), line.size());
-  JsonWalker walker(1);
-  JsonWalker::Stop stop = JsonWalker::Stop::at_member;
-  while (stop != JsonWalker::Stop::at_fault && stop != JsonWalker::Stop::needs_text)
-    stop = walker.walk(text, true);
-  return stop == JsonWalker::Stop::needs_text;
-}
-
 bool recognise_json_lines(Head& head) {
   const bool is_named = json_name_of(head) != JsonName::none;
   // Most files are ruled out before their lines are looked at.
@@ -56,6 +46,15 @@ bool recognise_json_lines(Head& head) {
     return 2 * static_cast<size_t>(std::ranges::count_if(lines, test)) >= lines.size();
   };
   if (lines.empty()) return false;
+  const auto has_comma = [](std::string_view line) {
+    line = strip_spaces(line);
+    return line.ends_with(',') && is_like_json(line.substr(0, line.size() - 1));
+  };
+  require(!is_named || !has_comma(lines[0]),
+          "a comma follows the object; remove the commas, or put [ and ] around all of the file");
+  require(!is_named || !(lines[0].starts_with("//") || lines[0].starts_with("/*")) ||
+              head.schema.dialect.comment,
+          "JSON has no comments; remove them, or set skip_rows=");
   if (head.may_have_keys()) {
     require(!is_like_repr(lines[0]) || !are_most(is_like_repr),
             "the lines are as Python prints a dict, and JSON has double quotes; write each with "
@@ -87,6 +86,16 @@ void lay_out_json_lines(Head& head) {
 }
 
 }  // namespace
+
+bool is_valid_json(std::string_view line) {
+  const std::string padded = std::string(line).append(kPadding, '\0');
+  std::string_view text(padded.data(), line.size());
+  JsonWalker walker(1);
+  JsonWalker::Stop stop = JsonWalker::Stop::at_member;
+  while (stop != JsonWalker::Stop::at_fault && stop != JsonWalker::Stop::needs_text)
+    stop = walker.walk(text, true);
+  return stop == JsonWalker::Stop::needs_text;
+}
 
 const FormatTraits kJsonLinesFormat = {
     .name = "jsonl",

@@ -11,10 +11,22 @@
 namespace rowcast {
 namespace {
 
+// Whether an array has items, and none of them has the key that a path goes on to.
+bool only_lacks(const FoundCells& found, Nested array) {
+  if (array.nesting != kArray || array.count == 0) return false;
+  const ItemList& items = found.items[array.list];
+  for (uint32_t i = array.first; i < array.first + array.count; ++i) {
+    if (items.cells.before[i] != 0 && !(items.has_lists && only_lacks(found, items.nested[i])))
+      return false;
+  }
+  return true;
+}
+
 // Reading a misspelt key would give only defaults.
 void doubt_keys(Detected& found, const Sample& sample, const SchemaData& schema) {
   const Plan plan(std::shared_ptr<const SchemaData>(std::shared_ptr<void>(), &schema), found.shape);
   std::vector<bool> is_seen(plan.shape.width);
+  for (size_t i = 0; i < is_seen.size(); ++i) is_seen[i] = plan.is_read[i] == 0;
   Tile tile;
   for (const std::string_view record : sample.records.text) {
     tile.start(plan, active_kernels(), plan.tile_width());
@@ -22,8 +34,12 @@ void doubt_keys(Detected& found, const Sample& sample, const SchemaData& schema)
     uint8_t is_bad = 0;
     tile.index({&is_bad, 1});
     if (is_bad != 0) return;
-    for (size_t i = 0; i < is_seen.size(); ++i)
-      is_seen[i] = is_seen[i] || tile.found.cells.before[i] != 0;
+    for (size_t field = 0; field < plan.positions.size(); ++field) {
+      for (const uint32_t cell : plan.positions[field]) {
+        if (tile.found.cells.before[cell] != 0 && !only_lacks(tile.found, tile.found.nested[cell]))
+          is_seen[plan.column_of(cell)] = true;
+      }
+    }
     if (std::ranges::count(is_seen, false) == 0) return;
   }
   const std::string& name =
@@ -32,8 +48,11 @@ void doubt_keys(Detected& found, const Sample& sample, const SchemaData& schema)
       {Doubt::absent_key, sample.records.lines[0],
        concat("none of the first ",
               counted(sample.size(), found.framing.has_lines() ? "line" : "record"),
-              " has the key ", shown(name), "; check its spelling, or set format=\"",
-              plan.format().name, "\" if it is rare")});
+              " has the key ", shown(name),
+              name.find("[-") != std::string::npos || name.find("[*") != std::string::npos
+                  ? "; a path has only [] and positions from 0"
+                  : "",
+              "; check its spelling, or set format=\"", plan.format().name, "\" if it is rare")});
 }
 
 bool has_positions(const SchemaData& schema) {
