@@ -23,6 +23,11 @@ enum class Doubt : uint8_t {
   left_out,
   one_or_many,
   records,
+  other_decimal,
+  long_integer,
+  unit,
+  blank_column,
+  other_format,
 };
 
 struct Notice {

@@ -135,6 +135,18 @@ void Engine::convert_pairs(const Group& group, const Cells& cells, const Convers
     };
   };
   convert_items(group, key_cells, with, keys, in_pair(true));
+  const size_t key_size = size_of(field.dtype);
+  const bool has_negative_keys = plan_->format().has_unsigned_keys && holds_numbers(field) &&
+                                 !width && has_negative(keys, total, field.dtype);
+  for (size_t i = 0; has_negative_keys && i < total; ++i) {
+    if (!has_negative(keys + i * key_size, 1, field.dtype)) continue;
+    reject(group, std::ranges::upper_bound(list_ends_, i) - list_ends_.begin(), [&] {
+      return Problem{"negative index",
+                     concat("expected an index of 0 or more, found ", shown(key_cells[i]),
+                            "; mend the line, or read such keys with Hash"),
+                     std::string(key_cells[i])};
+    });
+  }
   Tuning& tuning = tunings_[plan_->groups.size() + (&group - plan_->groups.data())];
   convert_items(group, value_cells,
                 {*plan_, group.pair_values->group, kernels_, tuning, scratch_, failed_}, values,

@@ -30,6 +30,9 @@ struct Syntax {
   bool uneven = false;
   Format format = Format::csv;
   bool by_position = false;  ///< JSON: a record may be an array, with an item for each column.
+  // For libsvm.
+  bool lacks_weights = false;  ///< What looks like `label:weight` may be a line's first pair.
+  bool has_triples = false;    ///< Most of the first lines are libffm's.
 
   bool operator==(const Syntax&) const = default;
   /// Whether delimiters and quotes alone, a byte each, tell where the cells are.

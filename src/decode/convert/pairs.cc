@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include <array>
 #include "base/text.h"
 #include "decode/convert/number_converter.h"
 #include "schema/dtype.h"
@@ -68,10 +69,21 @@ std::optional<std::string_view> PairSplitter::append(const char* text, const Cel
   make_room(nested.count);
   const Cells items = found.cells(text, nested.first + nested.count);
   std::optional<std::string_view> broken;
-  for (size_t i = nested.first; i < items.count; i += 2) {
-    if (!broken && strip_spaces(items[i + 1]).empty()) broken = items[i];
-    keys_.set(count_, text, items[i]);
-    values_.set(count_++, text, items[i + 1]);
+  const size_t count = nested.count / 2;
+  uint32_t shortest = UINT32_MAX;
+  for (size_t i = 0, from = nested.first; i < count; ++i, from += 2) {
+    std::tie(keys_.before[count_ + i], keys_.end[count_ + i]) =
+        std::pair(items.before[from], items.end[from]);
+    std::tie(values_.before[count_ + i], values_.end[count_ + i]) =
+        std::pair(items.before[from + 1], items.end[from + 1]);
+    // Only a value that is empty, or starts with a space, may be blank.
+    shortest = std::min(shortest, is_space(text[items.before[from + 1] + 1])
+                                      ? 1
+                                      : items.end[from + 1] - items.before[from + 1]);
+  }
+  count_ += count;
+  for (size_t i = nested.first; shortest == 1 && !broken && i < items.count; i += 2) {
+    if (strip_spaces(items[i + 1]).empty()) broken = items[i];
   }
   return broken;
 }
@@ -84,6 +96,22 @@ void widen_keys(const char* keys, DType dtype, std::span<uint64_t> wide) {
     copy_element(reinterpret_cast<char*>(&key), keys + i * size, size);
     wide[i] = key <= most ? key : UINT64_MAX;
   }
+}
+
+bool has_negative(const char* keys, size_t count, DType dtype) {
+  const size_t size = size_of(dtype);
+  if (largest(dtype) >> (8 * size - 1) != 0) return false;
+  // Each key's sign is in its last byte, wherever the key lies in a word.
+  std::array<uint8_t, 32> all{};
+  size_t at = 0;
+  for (; at + all.size() <= count * size; at += all.size()) {
+    for (size_t i = 0; i < all.size(); ++i) all[i] |= keys[at + i];
+  }
+  for (size_t i = 0; at + i < count * size; ++i) all[i] |= keys[at + i];
+  for (size_t i = size - 1; i < all.size(); i += size) {
+    if (all[i] >= 0x80) return true;
+  }
+  return false;
 }
 
 std::optional<size_t> find_misplaced(std::span<const uint64_t> keys, uint32_t width) {

@@ -44,6 +44,8 @@ class PairSplitter {
 /// Integers of any type, as 64 bits. A negative one is past every width.
 void widen_keys(const char* keys, DType dtype, std::span<uint64_t> wide);
 
+bool has_negative(const char* keys, size_t count, DType dtype);
+
 /// The first of a dense row's keys that is past its width, or repeated.
 std::optional<size_t> find_misplaced(std::span<const uint64_t> keys, uint32_t width);
 

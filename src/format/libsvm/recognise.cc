@@ -2,6 +2,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "detect/dialect.h"
 #include "detect/layout.h"
 #include "detect/sample.h"
 #include "format/libsvm/line.h"
@@ -12,31 +13,61 @@ namespace {
 using Lines = std::span<const std::string_view>;
 
 bool is_numeric(std::string_view text) {
-  return text.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
+  return text.find_first_not_of("0123456789+-.,eE ") == std::string_view::npos;
 }
 
 bool is_like_libsvm(std::string_view line) {
-  const auto [label, weight, query, features] = LibsvmLine(line, true).cells;
-  const std::string_view pair =
+  const auto [label, weight, query, features, fields, comment] = LibsvmLine(line, true).cells;
+  std::string_view pair =
       features.value_or("0:0").substr(0, features.value_or("").find_first_of(" \t"));
-  const size_t colon = pair.find_first_not_of("0123456789");
-  return is_numeric(label.value_or("")) && is_numeric(weight.value_or("")) && colon != 0 &&
-         colon != std::string_view::npos && pair[colon] == ':' &&
-         pair.find(':', colon + 1) == std::string_view::npos;
+  const auto take_index = [&] {
+    // A negative one is an error, and no sign of a table.
+    pair.remove_prefix(pair.starts_with('-') ? 1 : 0);
+    const size_t colon = pair.find_first_not_of("0123456789");
+    if (colon == 0 || colon == std::string_view::npos || pair[colon] != ':') return false;
+    pair.remove_prefix(colon + 1);
+    return true;
+  };
+  return is_numeric(label.value_or("")) && is_numeric(weight.value_or("")) && take_index() &&
+         (fields ? take_index() && is_numeric(pair) : pair.find(':') == std::string_view::npos);
 }
 
-// Such as "9:05 17:30".
+// Such as "9:05 17:30:15".
 bool are_times(std::string_view pairs) {
   for (size_t at = 0, end = 0; at < pairs.size(); at = end + 1) {
     end = std::min(pairs.find_first_of(" \t", at), pairs.size());
-    if (end - at < 4 || end - at > 5 || pairs[end - 3] != ':' || !is_digit(pairs[end - 2]))
+    std::string_view time = pairs.substr(at, end - at);
+    time.remove_prefix(time.starts_with('-') ? 1 : 0);
+    if (const size_t last = time.rfind(':'); last != time.find(':')) {
+      if (time.substr(last + 1, time.find_first_of(".,+-", last) - last - 1).size() != 2)
+        return false;
+      time = time.substr(0, last);
+    } else if (time.size() > 5) {
+      return false;
+    }
+    if (time.size() < 4 || time[time.size() - 3] != ':' || !is_digit(time[time.size() - 2]))
       return false;
   }
   return true;
 }
 
-bool is_libsvm(const Sample& sample, std::vector<Notice>& doubts) {
-  const Lines lines = sample.records.text;
+// Extreme classification's files start with the numbers of their rows, features and labels.
+bool starts_with_counts(const Head& head, Lines lines) {
+  const auto is_bare = [](std::string_view line) {
+    line = strip_spaces(line);
+    return line.find_first_not_of("0123456789 ") == std::string_view::npos &&
+           line.find(' ') != std::string_view::npos;
+  };
+  return !head.schema.dialect.skip_rows && lines.size() > 1 && is_bare(lines[0]) &&
+         std::ranges::count(strip_spaces(lines[0]), ' ') <= 2 &&
+         std::ranges::none_of(lines.subspan(1), is_bare) &&
+         std::ranges::any_of(
+             lines, [](std::string_view line) { return line.find(':') != std::string_view::npos; });
+}
+
+bool is_libsvm(const Sample& sample, Head& head) {
+  const Lines lines =
+      Lines(sample.records.text).subspan(starts_with_counts(head, sample.records.text) ? 1 : 0);
   size_t alike = 0;
   bool has_spaces = false;
   bool has_only_times = true;
@@ -55,7 +86,7 @@ bool is_libsvm(const Sample& sample, std::vector<Notice>& doubts) {
   // A few tabs in each line make a table.
   if (tabs.size() > 1 || *tabs.begin() == 0 || *tabs.begin() > 3) return true;
   if (has_spaces) {
-    doubts.push_back(
+    head.found.doubts.push_back(
         {Doubt::one_column, sample.records.lines[0],
          concat("read ", shown(lines[0]),
                 R"( as a table with tabs; set format="libsvm" or format="csv" to settle it)")});
@@ -67,15 +98,10 @@ bool is_libsvm(const Sample& sample, std::vector<Notice>& doubts) {
 bool may_lack_labels(Lines lines) {
   std::set<std::string_view> labels;
   return std::ranges::all_of(lines,
-                             [&](std::string_view line) {
-                               const auto [label, weight, query, features] =
-                                   LibsvmLine(line, true).cells;
-                               const std::string_view next =
-                                   features.value_or("").substr(0, features.value_or("").find(':'));
-                               labels.insert(label.value_or(""));
-                               return weight && !query &&
-                                      (!features || std::pair(label->size(), *label) <
-                                                        std::pair(next.size(), next));
+                             [&](std::string_view text) {
+                               const LibsvmLine line(text, true);
+                               labels.insert(line["label"].value_or(""));
+                               return line.may_lack_label();
                              }) &&
          labels != std::set<std::string_view>{"0", "1"} && !labels.contains("-1");
 }
@@ -90,7 +116,7 @@ bool recognise_libsvm(Head& head) {
       !std::ranges::all_of(column_names_used(head.schema), is_its_own))
     return false;
   return is_libsvm(Sample(head.text(), head.framing_of_lines(Format::libsvm, "#"), head.line),
-                   head.found.doubts);
+                   head);
 }
 
 void lay_out_libsvm(Head& head) {
@@ -98,9 +124,32 @@ void lay_out_libsvm(Head& head) {
   head.found.framing = head.framing_of_lines(Format::libsvm, "#");
   head.found.shape = kLibsvmFormat.shape_of_lines(head.schema);
   head.found.shape.syntax = head.found.framing.syntax;
-  if (head.schema.dialect.format) return;
   const Sample sample(head.text(), head.found.framing, head.line);
-  if (!may_lack_labels(sample.records.text)) return;
+  Lines lines = sample.records.text;
+  if (starts_with_counts(head, lines)) {
+    head.found.skip_rows = sample.records.lines[0];
+    head.found.doubts.push_back(
+        {Doubt::title, sample.records.lines[0],
+         concat("passed over ", shown(lines[0]), " as a line of counts; set skip_rows=",
+                head.found.skip_rows, " if it is one, or skip_rows=0 if not")});
+    head.reader.skip_lines(head.found.skip_rows + 1 - head.line);
+    lines = lines.subspan(1);
+  }
+  const auto has_triples = [](std::string_view line) {
+    return LibsvmLine(line, true)["fields"].has_value();
+  };
+  const auto has_pairs = [&](std::string_view line) {
+    return LibsvmLine(line, true)["features"] && !has_triples(line);
+  };
+  head.found.shape.syntax.has_triples =
+      std::ranges::count_if(lines, has_triples) > std::ranges::count_if(lines, has_pairs);
+  // With no schema, the survey looks for such lines.
+  head.found.shape.syntax.lacks_weights =
+      !is_inferring(head.schema) && !head.schema.dialect.names &&
+      std::ranges::count(column_names_used(head.schema), "weight") == 0 &&
+      std::ranges::any_of(lines,
+                          [](std::string_view line) { return !LibsvmLine(line, true)["weight"]; });
+  if (head.schema.dialect.format || lines.empty() || !may_lack_labels(lines)) return;
   head.found.doubts.push_back(
       {Doubt::header, sample.records.lines[0],
        concat(
