@@ -39,6 +39,8 @@ def columns_of(columns: Any) -> Any:
 
 def dtype_name(dtype: Any) -> str:
     """From a name, or a Python, NumPy, TensorFlow or PyTorch type."""
+    if isinstance(dtype, _Unchosen):
+        return dtype
     if dtype is str or dtype is bytes:
         return str(dtype.__name__)
     if isinstance(dtype, type):
@@ -61,6 +63,10 @@ def _whole(value: object) -> object:
     if isinstance(value, list):
         return list(map(_whole, value))
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+class _Unchosen(str):
+    """The dtype of a field that was given none. Only then is rounding worth a warning."""
 
 
 class Field:
@@ -87,6 +93,10 @@ class Field:
             elif value is not None and not name.startswith("_"):
                 found[name] = _json.write_value(value)
         return found
+
+    def _as_written(self) -> dict[str, Any]:
+        found = self._to_json()
+        return {key: value for key, value in found.items() if not isinstance(value, _Unchosen)}
 
     def _count_words(self) -> int:
         return len(getattr(self, "mapping", ()))
@@ -141,7 +151,7 @@ class Number(Field):
     """
 
     columns: Columns
-    dtype: Any = "float32"
+    dtype: Any = _Unchosen("float32")  # noqa: RUF009
     _: dataclasses.KW_ONLY
     default: float | Iterable[float] | None = None
     na: str | Iterable[str] | None = None

@@ -100,7 +100,7 @@ class Schema:
         for name, field in fields.items():
             if not isinstance(name, str) or not isinstance(field, Field):
                 raise TypeError(f"fields must map names to fields, not {name!r} to {field!r}")
-        stored = [{"name": name, **field._to_json()} for name, field in fields.items()]
+        stored = [{"name": name, **field._as_written()} for name, field in fields.items()]
         text = _json.dumps({"version": 1, **dialect, "fields": stored})
         vars(self)["_native"] = _core.Schema.from_json(text)
 

@@ -30,6 +30,7 @@ class Evidence {
   /// Whether some cell is neither a number, a bool nor missing.
   [[nodiscard]] bool has_words() const { return (seen_ & kWord) != 0; }
   [[nodiscard]] bool has_gaps() const { return (seen_ & (kEmpty | kMissingWord)) != 0; }
+  [[nodiscard]] bool is_blank() const { return seen_ == kEmpty; }
   /// Words such as "null" and nothing else, which are text unless numbers turn up.
   [[nodiscard]] bool has_only_missing_words() const { return (seen_ & ~kEmpty) == kMissingWord; }
 

@@ -152,38 +152,6 @@ std::optional<Candidate> try_spaces(std::string_view head, const Framing& framin
              : single;
 }
 
-// Whether the mark could as well be grouping thousands, as in "1,234".
-bool may_group_digits(const DecimalText& number) {
-  return number.fraction.size() == 3 && number.exponent == 0 && !number.whole.empty() &&
-         number.whole.size() <= 3 && number.whole[0] != '0';
-}
-
-struct DecimalVotes {
-  size_t commas = 0;
-  size_t points = 0;
-  size_t doubtful_points = 0;
-  size_t numbers = 0;
-  size_t others = 0;
-  std::string_view doubtful_comma;
-
-  void add(std::string_view cell) {
-    if (is_usually_missing(cell)) return;
-    const char mark = cell.find(',') != std::string_view::npos ? ',' : '.';
-    const std::optional<DecimalText> number = DecimalText::scan(cell, mark);
-    const bool is_grouped = !number && mark == ',' && has_grouped_digits(cell, ',');
-    commas += is_grouped ? 1 : 0;
-    ++(number || is_grouped ? numbers : others);
-    if (!number || number->fraction.empty()) return;
-    if (!may_group_digits(*number)) {
-      ++(mark == ',' ? commas : points);
-    } else if (mark == ',') {
-      doubtful_comma = cell;
-    } else {
-      ++doubtful_points;
-    }
-  }
-};
-
 }  // namespace
 
 std::string detect_delimiter(std::string_view head, Framing framing, const SchemaData& schema) {
@@ -261,35 +229,6 @@ Padding detect_padding(const Sample& sample, size_t first) {
     if (padded == 0 && bare >= 64) break;
   }
   return padded == 0 ? Padding::none : padded >= 4 * bare ? Padding::usual : Padding::some;
-}
-
-std::optional<char> detect_decimal(const Sample& sample, size_t first,
-                                   const ColumnNumbers* columns) {
-  if (sample.syntax.written_delimiter() == "," || !sample.holds(',')) return std::nullopt;
-  std::vector<DecimalVotes> votes;
-  for (size_t row = first; row < sample.size(); ++row) {
-    const std::vector<std::string_view> cells = sample.cells(row);
-    votes.resize(std::max(votes.size(), cells.size()));
-    for (size_t i = 0; i < (columns != nullptr ? columns->size() : cells.size()); ++i) {
-      const size_t column = columns != nullptr ? (*columns)[i] : i;
-      if (column < cells.size()) votes[column].add(cells[column]);
-    }
-  }
-  DecimalVotes all;
-  for (const DecimalVotes& column : votes) {
-    if (columns == nullptr && 4 * column.others > column.numbers) continue;
-    all.commas += column.commas;
-    all.points += column.points;
-    all.doubtful_points += column.doubtful_points;
-    if (!column.doubtful_comma.empty()) all.doubtful_comma = column.doubtful_comma;
-  }
-  if (all.commas > all.points) return ',';
-  if (all.points != 0) return '.';
-  if (all.doubtful_comma.empty())
-    return all.doubtful_points != 0 ? std::optional('.') : std::nullopt;
-  throw std::invalid_argument(
-      concat(shown(all.doubtful_comma),
-             " may have a decimal comma or grouped digits; set decimal=\",\" or decimal=\".\""));
 }
 
 std::optional<size_t> find_names(const Sample& sample, std::span<const std::string_view> names,

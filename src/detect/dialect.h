@@ -22,10 +22,6 @@ enum class Padding : uint8_t { none, some, usual };
 /// How often cells are set off by spaces, in the rows from `first` on.
 Padding detect_padding(const Sample& sample, size_t first);
 
-/// From `columns`, or from all if it is null. Nothing if no cell has a decimal mark.
-std::optional<char> detect_decimal(const Sample& sample, size_t first,
-                                   const ColumnNumbers* columns);
-
 /// The first row, of the first `rows`, that holds every name.
 std::optional<size_t> find_names(const Sample& sample, std::span<const std::string_view> names,
                                  size_t rows);

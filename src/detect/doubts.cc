@@ -117,8 +117,14 @@ bool resembles_rows(const Top& top) {
 bool is_padded_title(const Sample& sample, size_t row) {
   const Row cells = sample.cells(row);
   const auto is_word = [](std::string_view cell) { return kind_of_cell(cell) == CellKind::word; };
-  return 2 * static_cast<size_t>(std::ranges::count(cells, "")) > cells.size() &&
-         row + 1 < sample.size() && std::ranges::all_of(sample.cells(row + 1), is_word);
+  const auto blanks_in = [](const Row& each) {
+    return static_cast<size_t>(std::ranges::count(each, ""));
+  };
+  if (2 * blanks_in(cells) < cells.size() + (cells[0].empty() ? 1 : 0)) return false;
+  // It may have several lines.
+  while (++row < sample.size() && blanks_in(sample.cells(row)) + 1 >= cells.size()) {
+  }
+  return row < sample.size() && std::ranges::all_of(sample.cells(row), is_word);
 }
 
 std::optional<std::string> doubt_first_row(const Sample& sample, const TableStart& start,

@@ -10,6 +10,10 @@
 
 namespace rowcast {
 
+/// For a delimiter that was detected. It may choose a better one, or throw.
+void doubt_delimiter(Detected& found, std::string_view head, uint64_t line,
+                     const SchemaData& schema);
+
 /// Adds those that the head of a file raises.
 void find_doubts(Detected& found, const Sample& sample, const TableStart& start,
                  const SchemaData& schema);

@@ -7,6 +7,7 @@
 #include "detect/columns.h"
 #include "detect/dialect.h"
 #include "detect/doubts.h"
+#include "detect/numbers.h"
 
 namespace rowcast {
 namespace {
@@ -28,26 +29,6 @@ void refuse_binary(std::string_view head) {
         "the file is full of NUL bytes; if it is UTF-16 text, set encoding=\"utf-16-le\" or "
         "\"utf-16-be\"");
   }
-}
-
-std::optional<char> find_decimal(const Sample& sample, size_t first, const RecordShape& shape,
-                                 const SchemaData& schema) {
-  if (schema.dialect.decimal || shape.syntax.written_delimiter() == ",")
-    return schema.dialect.decimal;
-  if (!sample.holds(',')) return std::nullopt;
-  if (is_inferring(schema)) return detect_decimal(sample, first, nullptr);
-  const std::vector<ColumnNumbers> bound = bind_columns(schema, shape.width, shape.names);
-  ColumnNumbers numbers;
-  for (size_t i = 0; i < bound.size(); ++i) {
-    const Field& field = schema.fields[i];
-    if (field.kind != Field::Kind::number || field.base != 10) continue;
-    if (!field.list) {
-      numbers.insert(numbers.end(), bound[i].begin(), bound[i].end());
-    } else if (field.list->separator == ',') {
-      return '.';
-    }
-  }
-  return detect_decimal(sample, first, &numbers);
 }
 
 Blanks blanks_for(const SchemaData& schema, uint32_t width) {
@@ -113,9 +94,12 @@ void lay_out_table(Head& start_of_file) {
   const Dialect& dialect = schema.dialect;
   Syntax& syntax = found.framing.syntax;
   const std::string_view head = start_of_file.text();
-  if (const std::optional<char> declared = start_of_file.declared_delimiter; !delimiter_of(dialect))
+  if (const std::optional<char> declared = start_of_file.declared_delimiter;
+      !delimiter_of(dialect)) {
     syntax.set_delimiter(declared ? concat(*declared)
                                   : detect_delimiter(head, found.framing, schema));
+    if (!declared && !is_tensorflow(schema.grammar)) doubt_delimiter(found, head, line, schema);
+  }
 
   if (is_tensorflow(schema.grammar)) found.framing.blanks = blanks_for(schema, 0);
   syntax.trim = dialect.trim.value_or(true);
@@ -136,7 +120,7 @@ void lay_out_table(Head& start_of_file) {
   }
   found.shape.syntax = syntax;
   find_columns(found, sample, start, schema);
-  found.decimal = find_decimal(sample, first, found.shape, schema);
+  find_decimal(found, sample, first, schema);
   found.shape.syntax.decimal = syntax.decimal = found.decimal.value_or('.');
   found.framing.blanks = blanks_for(schema, found.shape.width);
   found.header = start.header;

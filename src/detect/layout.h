@@ -21,6 +21,8 @@ struct Detected {
   uint64_t skip_rows = 0;
   std::optional<char> decimal;  ///< If it was set, or some number showed it.
   bool has_padding = false;     ///< Some cell is set off by spaces.
+  /// A cell such as 1.234, if nothing in the file shows whether its point groups digits.
+  std::string doubtful_point;
   std::vector<Notice> doubts;
 };
 
@@ -67,6 +69,9 @@ struct FileLayout {
   /// The options that reading used, except for names and width, which the plan has.
   Dialect dialect;
   std::shared_ptr<const Plan> plan;  ///< Null if the file's first lines hold no record.
+  /// The first that decodes alike. Shuffled records of one plan are decoded many at a time.
+  std::shared_ptr<const Plan> shared_plan;
+  std::string doubtful_point;
   bool has_padding = false;
   std::vector<Notice> doubts;
   std::shared_ptr<Notices> notices;  ///< For the doubts that arise on the way through it.

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "schema/dtype.h"
+#include "schema/require.h"
 
 namespace rowcast {
 namespace {
@@ -68,7 +69,10 @@ ColumnChoice::ColumnChoice(const Survey& survey, const Inference& inference)
     kept.push_back(column);
   }
   columns_ = std::move(kept);
-  if (columns_.empty()) throw std::invalid_argument("columns= and exclude= leave no column");
+  require(!columns_.empty(),
+          inference.columns || inference.exclude
+              ? "columns= and exclude= leave no column"
+              : "no key holds a value, so there is no column to infer; give a schema");
   NameIndex index(names_);
   for (const auto& [column, dtype] : inference.types) {
     const auto* name = std::get_if<std::string>(&column);
@@ -312,7 +316,21 @@ Schema ColumnChoice::labelled_schema() const {
   return Schema(std::move(fields), std::move(dialect));
 }
 
+// Detection judges a comma that a file's first rows show, and this one that came later.
+void ColumnChoice::doubt_late_comma(Notices& notices) const {
+  DecimalVotes votes;
+  const CellExample* first = nullptr;
+  for (const SurveyedColumn& column : survey_.columns) {
+    if (column.evidence.is_text()) continue;
+    votes.merge(column.notes.votes());
+    if (first == nullptr && votes.commas != 0) first = &column.notes.first_comma();
+  }
+  if (first != nullptr && votes.is_thin(syntax_of(survey_.dialect)))
+    notices.post(0, first->path, thin_comma_notice(first->line, first->text));
+}
+
 void ColumnChoice::doubt_types(Notices& notices) const {
+  if (survey_.decimal_comma) doubt_late_comma(notices);
   for (const uint32_t column : columns_) {
     const auto post = [&](Doubt kind, std::string_view type, const CellExample& cell,
                           std::string_view fix) {
@@ -334,6 +352,18 @@ void ColumnChoice::doubt_types(Notices& notices) const {
       post(Doubt::odd_cells, "text, because of ", *word,
            "; if it holds numbers, list such cells in na=, or pass over extra headers with "
            "skip_rows=; if not, set types=");
+    } else if (const CellExample* amount = survey_.columns[column].notes.with_unit()) {
+      post(Doubt::unit, "text, because its numbers have a sign or a unit, as in ", *amount,
+           "; remove that to have numbers, or set types= to str for the column");
+    }
+    if (is_feature(column) && names_[column] == default_name(column) &&
+        survey_.columns[column].evidence.is_blank()) {
+      notices.post(0, survey_.path,
+                   {Doubt::blank_column, survey_.dialect.skip_rows.value_or(0) + 1,
+                    concat("column ", column,
+                           " has no name and no value, as when a delimiter ends each row, "
+                           "so features has a column of NaN; leave it out with exclude=",
+                           shown(names_[column]))});
     }
     const CellExample* list = survey_.columns[column].notes.likely_list();
     if (list != nullptr && !inference_.dialect.decimal &&

@@ -30,6 +30,7 @@ class ColumnChoice {
   [[nodiscard]] ColumnNumbers bind(const char* option, const Columns& columns) const;
   [[nodiscard]] ColumnNumbers columns_inside(std::string_view name) const;
   [[nodiscard]] uint32_t bind_one(const char* option, const Column& column) const;
+  void doubt_late_comma(Notices& notices) const;
   void add_markers(SchemaData& data) const;
   [[nodiscard]] Field field_of(uint32_t column, DType dtype, bool expects_gaps) const;
   [[nodiscard]] DType type_of(uint32_t column) const;

@@ -4,8 +4,41 @@
 
 #include "base/text.h"
 #include "decode/errors/advice.h"
+#include "decode/scalar/numbers.h"
 
 namespace rowcast {
+namespace {
+
+bool has_unit(std::string_view cell, char decimal) {
+  constexpr std::string_view kUnits =
+      " % ‰ $ € £ ¥ ₹ ₩ ₽ us$ r$ usd eur gbp chf jpy cny inr kr mg g kg lb lbs oz mm cm m km mi ft "
+      "m² m2 ml l ms s sec min h kb mb gb tb ° °c °f w kw kwh hp hz mhz ghz mph km/h ";
+  const size_t first = cell.find_first_of("0123456789");
+  if (first == std::string_view::npos) return false;
+  const size_t end = cell.find_last_of("0123456789") + 1;
+  const std::string_view number = cell.substr(first, end - first);
+  if (!DecimalText::scan(number, '.') && !DecimalText::scan(number, ',') &&
+      !has_grouped_digits(number, decimal))
+    return false;
+  const auto bare = [](std::string_view text) {
+    std::string unit = lowercase(text);
+    std::erase_if(
+        unit, [](char c) { return std::string_view(" +-.()").find(c) != std::string_view::npos; });
+    return unit.starts_with("\u00A0") ? unit.substr(2) : unit;
+  };
+  const std::string before = bare(cell.substr(0, first));
+  const std::string after = bare(cell.substr(end));
+  // A letter in front makes an id, as in m12.
+  if (before.empty() == after.empty() ||
+      (before.size() <= 2 &&
+       std::ranges::any_of(before, [](char c) { return c >= 'a' && c <= 'z'; }) && before != "r$"))
+    return false;
+  // Capitals make a label, as in 4G.
+  if (after.size() == 1 && after != "w" && after != "l" && cell.back() != after[0]) return false;
+  return kUnits.find(concat(' ', before, after, ' ')) != std::string_view::npos;
+}
+
+}  // namespace
 
 void ColumnNotes::add(std::string_view cell, Evidence evidence, char decimal, std::string_view path,
                       uint64_t line) {
@@ -26,6 +59,7 @@ void ColumnNotes::add(std::string_view cell, Evidence evidence, char decimal, st
   cell = clip(cell, 100);
   words_on_top_ += is_on_top_ ? 1 : 0;
   grouped_ += grouped_ == words_ && has_grouped_digits(cell, decimal) ? 1 : 0;
+  with_units_ += with_units_ == words_ && has_unit(cell, decimal) ? 1 : 0;
   if (words_++ == 0) first_word_ = {std::string(cell), std::string(path), line};
   if (cell == first_word_.text || cell == second_word_) return;
   has_varied_words_ |= !std::exchange(second_word_, cell).empty();
@@ -33,6 +67,9 @@ void ColumnNotes::add(std::string_view cell, Evidence evidence, char decimal, st
 
 // A writer of decimals either drops the zeros at the end, or gives all as many digits.
 void ColumnNotes::add_decimal_comma(std::string_view cell, std::string_view path, uint64_t line) {
+  const bool had_comma = votes_.commas != 0;
+  votes_.add(cell, 0);
+  if (!had_comma && votes_.commas != 0) first_comma_ = {std::string(cell), std::string(path), line};
   const size_t comma = cell.find(',');
   if (comma == std::string_view::npos || cell.find_first_of("eE") != std::string_view::npos) return;
   const size_t digits = cell.size() - comma - 1;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "decode/evidence.h"
+#include "detect/numbers.h"
 
 namespace rowcast {
 
@@ -34,6 +35,14 @@ class ColumnNotes {
   /// A cell with a decimal comma that is more likely a list of ids.
   [[nodiscard]] const CellExample* likely_list() const;
 
+  /// The first cell, if all are numbers with a sign or a unit, such as $9.5 or 12%.
+  [[nodiscard]] const CellExample* with_unit() const {
+    return words_ != 0 && with_units_ == words_ ? &first_word_ : nullptr;
+  }
+  /// Only counted where the decimal mark is a comma. Its own examples are not kept.
+  [[nodiscard]] const DecimalVotes& votes() const { return votes_; }
+  [[nodiscard]] const CellExample& first_comma() const { return first_comma_; }
+
   /// How many digits every cell has, if they are too many or too plain for a number. Otherwise 0.
   [[nodiscard]] uint32_t packed_digits() const;
 
@@ -43,6 +52,7 @@ class ColumnNotes {
   uint64_t numbers_ = 0;
   uint64_t words_ = 0;
   uint64_t grouped_ = 0;
+  uint64_t with_units_ = 0;
   uint64_t words_on_top_ = 0;  ///< Above the first number of their file.
   uint64_t files_ = 0;
   bool is_on_top_ = true;
@@ -58,6 +68,8 @@ class ColumnNotes {
   size_t shortest_fraction_ = SIZE_MAX;
   size_t padded_fraction_ = 0;  ///< The longest that ends with a needless zero.
   CellExample padded_;
+  DecimalVotes votes_;
+  CellExample first_comma_;
 };
 
 }  // namespace rowcast

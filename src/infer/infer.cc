@@ -180,6 +180,13 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
     const auto has_point = [](const auto& layout) { return layout->dialect.decimal == '.'; };
     if (std::ranges::none_of(layouts, has_point)) {
       found = survey(inputs, with_comma, effort, given);
+      // A warning needs its line, which a spot in mid-file does not know.
+      const auto lacks_line = [](const SurveyedColumn& column) {
+        const size_t commas = column.notes.votes().commas;
+        return commas != 0 && commas <= 2 && column.notes.first_comma().line == 0;
+      };
+      if (effort == Effort::glance && std::ranges::any_of(found.columns, lacks_line))
+        found = survey(inputs, with_comma, Effort::everything, given);
       found.decimal_comma = true;
       return found;
     }

@@ -146,7 +146,7 @@ void IndexedPieces::start_window(Load& load, Executor& executor) {
     const std::shared_ptr<const FileLayout>& layout = order_.index().files[part.file].layout;
     const bool starts_file = chunk.files.empty() || chunk.files.back().file != layout;
     if (starts_file) chunk.files.push_back({row, layout});
-    chunk.has_one_plan &= layout->plan == chunk.files[0].file->plan;
+    chunk.has_one_plan &= layout->shared_plan == chunk.files[0].file->shared_plan;
     const bool seeks = order_.units().seeks(part.file);
     const bool is_full =
         tasks.empty() || (tasks.back().bytes >= task_bytes_ &&

@@ -8,12 +8,15 @@
 #include "base/fork_safe.h"
 #include "base/text.h"
 #include "detect/doubts.h"
+#include "detect/numbers.h"
 #include "io/archives.h"
 
 namespace rowcast {
 namespace {
 
 constexpr size_t kMostPlans = 32;
+// So that many small files cost no more.
+constexpr size_t kFilesJudged = 4;
 
 Dialect dialect_used(const Detected& found, const Dialect& given) {
   const Syntax& syntax = found.framing.syntax;
@@ -103,6 +106,7 @@ OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access a
                     .framing = found.framing,
                     .data_start = found.data_start,
                     .dialect = dialect_used(found, schema_->dialect),
+                    .doubtful_point = std::move(found.doubtful_point),
                     .has_padding = found.has_padding,
                     .doubts = std::move(found.doubts),
                     .notices = options_.notices};
@@ -114,6 +118,11 @@ OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access a
         input.name(), found.skip_rows + 1,
         concat(misfit.what(),
                renames ? "; to rename some columns, set header=False and skip_rows" : ""));
+  }
+  if (layout.plan) layout.shared_plan = first_alike(layout.plan);
+  if (layout.plan && file < kFilesJudged) {
+    if (auto doubt = doubt_integers(*layout.plan, reader.pending(), reader.ended(), layout))
+      layout.doubts.push_back(std::move(*doubt));
   }
   TextBlock head = std::move(reader).rest();
   // Detection may have read megabytes of blank lines, too many to frame at once.
@@ -131,7 +140,12 @@ void FileSet::note(const std::shared_ptr<const FileLayout>& layout) {
   if (!layout->plan) return;
   std::unique_lock lock(fork_safe_mutex<FileSet>());
   if (!first_noted_) first_noted_ = layout;
+  if (!with_comma_ && layout->dialect.decimal == ',') with_comma_ = layout;
+  if (!with_doubtful_point_ && !layout->doubtful_point.empty()) with_doubtful_point_ = layout;
+  const auto [comma, point] = std::pair(with_comma_, with_doubtful_point_);
   lock.unlock();
+  if (comma && point)
+    options_.notices->post(point->index, point->name, other_decimal_notice(*point, *comma));
   if (const std::optional<Notice> doubt = compare_files(*first_noted_, *layout, *schema_))
     options_.notices->post(layout->index, layout->name, *doubt);
 }
@@ -181,6 +195,16 @@ std::shared_ptr<const Plan> FileSet::plan_for(RecordShape shape) {
   }
   if (plans_.size() < kMostPlans) plans_.push_back(plan);
   return plan;
+}
+
+std::shared_ptr<const Plan> FileSet::first_alike(const std::shared_ptr<const Plan>& plan) const {
+  const std::scoped_lock lock(fork_safe_mutex<FileSet>());
+  const auto alike = std::ranges::find_if(plans_, [&](const auto& other) {
+    return other == plan ||
+           (!plan->format().has_keys && other->shape.syntax == plan->shape.syntax &&
+            other->shape.width == plan->shape.width && other->positions == plan->positions);
+  });
+  return alike != plans_.end() ? *alike : plan;
 }
 
 std::shared_ptr<RangeReader> FileSet::open_ranges(const FileLayout& layout) const {

@@ -107,6 +107,7 @@ class FileSet {
  private:
   [[nodiscard]] TextOptions text_options(std::optional<FileVersion> version, Access access) const;
   std::shared_ptr<const Plan> plan_for(RecordShape shape);
+  std::shared_ptr<const Plan> first_alike(const std::shared_ptr<const Plan>& plan) const;
 
   Inputs inputs_;
   std::shared_ptr<const SchemaData> schema_;
@@ -118,6 +119,8 @@ class FileSet {
   std::vector<std::shared_ptr<const Plan>> plans_;
   Outputs outputs_;
   std::shared_ptr<const FileLayout> first_noted_;
+  std::shared_ptr<const FileLayout> with_comma_;
+  std::shared_ptr<const FileLayout> with_doubtful_point_;
 };
 
 }  // namespace rowcast

@@ -285,6 +285,7 @@ SchemaData read_fields(const Json& json) {
       Members members(element);
       members.need("name", field.name);
       read_field_options(members, field, data.tables.emplace_back());
+      if (!element.contains("dtype")) data.untyped.push_back(data.fields.size() - 1);
     } catch (const std::invalid_argument& fault) {
       throw std::invalid_argument(concat("field ", shown(field.name), ": ", fault.what()));
     }

@@ -105,6 +105,7 @@ struct SchemaData {
   std::vector<Treatment> treatments;  ///< For each field, or empty.
   // These only guide detection, and are not stored.
   MissingWords na;              ///< Of an Inference.
+  std::vector<size_t> untyped;  ///< The fields whose JSON names no dtype.
   uint32_t inferred_width = 0;  ///< Under Grammar::lossless: the first file's.
   Unsampled unsampled = Unsampled::nothing;
   /// Under Grammar::lossless: rows are handed over as they are read, so what the sample missed is

@@ -168,7 +168,7 @@ def test_fields_that_cannot_be():
     for field, message in [
         (rc.Number(0, base=16), "integer dtype"),
         (rc.Number([0, 1], default=[1]), "1 defaults"),
-        (rc.Time(0, "%b"), "%b"),
+        (rc.Time(0, "%j"), "%j"),
         (rc.Lookup(0, {"a": 0.5}), "int64"),
         (rc.List(rc.Text(0), "|", keep="last"), "needs length"),
     ]:

@@ -9,11 +9,15 @@ namespace {
 void validate_time(const Field& field, size_t /*columns*/) {
   const std::string_view format = field.format;
   for (size_t at = 0; (at = format.find('%', at)) != std::string_view::npos; at += 2) {
-    require(at + 1 < format.size() &&
-                std::string_view("YymdHMSfz%").find(format[at + 1]) != std::string_view::npos,
+    require(at + 1 < format.size() && std::string_view("YymbBdaAHIpMSfzZ%").find(format[at + 1]) !=
+                                          std::string_view::npos,
             "format has ", shown(format.substr(at, 2)),
-            "; it may have %Y %y %m %d %H %M %S %f %z and %%");
+            "; it may have %Y %y %m %b %B %d %a %A %H %I %p %M %S %f %z %Z and %%");
   }
+  const auto has = [&](std::string_view directive) {
+    return format.find(directive) != std::string_view::npos;
+  };
+  require(!has("%p") || !has("%H"), "format has %p with %H, which counts to 24; use %I");
 }
 
 void convert_times(const Cells& cells, const Conversion& with, char* out) {

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <algorithm>
+#include <span>
 #include "base/text.h"
 
 namespace rowcast {
@@ -16,6 +18,8 @@ struct Civil {
   int second = 0;
   int microsecond = 0;
   int east_minutes = 0;
+  bool has_12_hours = false;
+  int is_afternoon = 0;
 };
 
 // Each step takes from the front of the text, and returns whether it could.
@@ -56,8 +60,35 @@ class TimeReader {
     return at_ != start;
   }
 
+  // One or more, since a day may be padded with one.
+  bool take_spaces() {
+    const char* const start = at_;
+    while (take(' ')) {
+    }
+    return at_ != start;
+  }
+
+  // In any case. `word` is in lower case.
+  bool take_word(std::string_view word) {
+    const bool found = equals_lower(std::string_view(at_, end_).substr(0, word.size()), word);
+    at_ += found ? word.size() : 0;
+    return found;
+  }
+
+  // One of the names, whole or as its first three letters. `number` counts from 1.
+  bool take_name(std::span<const std::string_view> names, bool is_whole, int& number) {
+    const auto name = std::ranges::find_if(names, [&](std::string_view each) {
+      return take_word(is_whole ? each : each.substr(0, 3));
+    });
+    number = static_cast<int>(name - names.begin()) + 1;
+    return name != names.end();
+  }
+
+  // Other zones' names stand for several offsets.
+  bool take_utc() { return take_word("utc") || take_word("gmt"); }
+
   bool take_zone(int& east_minutes) {
-    if (take('Z') || take('z')) return true;
+    if (take('Z') || take('z') || take_utc()) return true;
     const bool is_west = take('-');
     int hours = 0;
     int minutes = 0;
@@ -91,11 +122,35 @@ bool read_iso(TimeReader& text, Civil& time) {
   } else if (has_colons) {
     return false;
   }
-  return text.has_ended() || text.take_zone(time.east_minutes);
+  if (text.has_ended()) return true;
+  text.take(' ');
+  // Go writes "+0000 UTC".
+  return text.take_zone(time.east_minutes) &&
+         (!text.take(' ') || (time.east_minutes == 0 && text.take_utc()));
 }
 
 bool read_directive(TimeReader& text, char directive, Civil& time) {
+  static constexpr std::array<std::string_view, 12> kMonths = {
+      "january", "february", "march",     "april",   "may",      "june",
+      "july",    "august",   "september", "october", "november", "december"};
+  static constexpr std::array<std::string_view, 7> kDays = {
+      "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"};
+  int weekday = 0;
   switch (directive) {
+    case 'b':
+    case 'B':
+      return text.take_name(kMonths, directive == 'B', time.month);
+    case 'a':
+    case 'A':
+      return text.take_name(kDays, directive == 'A', weekday);
+    case 'I':
+      time.has_12_hours = true;
+      return text.take_short(time.hour) && time.hour >= 1 && time.hour <= 12;
+    case 'p':
+      time.is_afternoon = text.take_word("pm") ? 1 : 0;
+      return time.is_afternoon != 0 || text.take_word("am");
+    case 'Z':
+      return text.take_utc();
     case 'Y':
       return text.take_exactly<4>(time.year);
     case 'y':
@@ -125,9 +180,12 @@ bool read_format(TimeReader& text, std::string_view format, Civil& time) {
   for (size_t at = 0; at < format.size(); ++at) {
     const bool is_directive = format[at] == '%';
     at += is_directive ? 1 : 0;
-    if (!(is_directive ? read_directive(text, format[at], time) : text.take(format[at])))
+    if (!(is_directive ? read_directive(text, format[at], time)
+          : format[at] == ' ' && format.substr(at, 2) != "  " ? text.take_spaces()
+                                                              : text.take(format[at])))
       return false;
   }
+  if (time.has_12_hours) time.hour = time.hour % 12 + 12 * time.is_afternoon;
   return true;
 }
 

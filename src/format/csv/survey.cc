@@ -1,11 +1,9 @@
 // The columns of CSV files, which the first file's header names.
 #include "infer/survey.h"
 
-#include <stdexcept>
-
 #include "decode/kernels.h"
-#include "detect/dialect.h"
 #include "detect/doubts.h"
+#include "detect/numbers.h"
 #include "format/csv/csv.h"
 
 namespace rowcast {
@@ -96,11 +94,8 @@ class CsvSurveyor : public Surveyor {
     }
     Syntax converted = shape().syntax;
     converted.encoding.clear();
-    try {
-      decimal_comma_ |= detect_decimal(Sample(std::move(records), converted), 0, nullptr) == ',';
-    } catch (const std::invalid_argument&) {
-      return;
-    }
+    decimal_comma_ |=
+        count_decimal_votes(Sample(std::move(records), converted), 0, nullptr).sure_mark() == ',';
   }
 
   const Inference& inference_;
