@@ -9,8 +9,16 @@ add_executable(rowcast_tests ${test_sources})
 target_link_libraries(rowcast_tests PRIVATE rowcast_checks rowcast_core GTest::gtest_main)
 
 # The index cache stays out of the user's own.
-foreach(suite Numbers Records Formats Framing Archives Reading Passes Threads Loaders)
-  add_test(NAME ${suite} COMMAND rowcast_tests --gtest_filter=${suite}.*)
+# Suites are found in the sources, so that none is forgotten.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${test_sources})
+foreach(source ${test_sources})
+  file(STRINGS ${source} tests REGEX "^ *(TYPED_)?TEST(_[FP])?\\(")
+  list(TRANSFORM tests REPLACE "^[^(]*\\( *([A-Za-z0-9_]+).*" "\\1")
+  list(APPEND suites ${tests})
+endforeach()
+list(REMOVE_DUPLICATES suites)
+foreach(suite ${suites})
+  add_test(NAME ${suite} COMMAND rowcast_tests --gtest_filter=${suite}.*:${suite}/*:*/${suite}.*)
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endforeach()
 

@@ -257,7 +257,7 @@ class Time(Field):
     """int64 since 1970 in UTC, rounded down. A time with no zone is taken to be in UTC.
 
     Args:
-        format: Of `%Y %y %m %d %H %M %S %f %z`. By default, ISO 8601.
+        format: Of `%Y %y %m %b %B %d %a %A %H %I %p %M %S %f %z %Z`. By default, ISO 8601.
         unit: "D", "s", "ms" or "us".
         default: The value of a missing cell. Without it, a missing cell is an error.
     """

@@ -1,7 +1,6 @@
 """Paths, globs and file objects as the core's inputs."""
 
 import contextlib
-import copy
 import io
 import itertools
 import os
@@ -82,22 +81,11 @@ def _add_files(inputs: _core.Files, files: Any, storage_options: StorageOptions)
         for file in group:
             if _is_open_file(file):
                 address = Store.of(given=file.fs).address(file.fs.unstrip_protocol(file.path))
-                inputs.add_remote(os.fsencode(address), True)
-            elif is_path(file) and "\0" in os.fsdecode(file):  # From `lasting_paths`.
-                inputs.add_remote(os.fsencode(file), True)
+                inputs.add_addresses([os.fsencode(address)])
             elif is_path(file):
-                inputs.add_remote(
-                    os.fsencode(Store.of(storage_options).address(os.fsdecode(file))), False
-                )
+                inputs.add_remote(os.fsencode(Store.of(storage_options).address(os.fsdecode(file))))
             else:
                 _add_object(inputs, file)
-
-
-def lasting_paths(inputs: _core.Files) -> list[str]:
-    """Paths that name the same files in another process or folder."""
-    names = map(os.fsdecode, inputs.addresses())
-    here = os.getcwd()
-    return [name if has_scheme(name) else os.path.join(here, name) for name in names]
 
 
 class Reopenable:
@@ -105,28 +93,17 @@ class Reopenable:
 
     def __init__(self, files: Files, storage_options: StorageOptions) -> None:
         self._given: Any = files if isinstance(files, Mix) else listed(files)
-        self._opened: tuple[int, _core.Files] | None = (
-            os.getpid(),
-            open_files(self._given, storage_options),
-        )
+        opened = open_files(self._given, storage_options)
+        self._opened: tuple[int, _core.Files] | None = os.getpid(), opened
+        self._addresses, self._mix = opened.addresses(), opened.mix()
         # They go with each copy, which needs them to open the addresses.
-        keys = {address.partition(b"\0")[2].decode() for address in self.opened.addresses()}
+        keys = {(address + b"\0").split(b"\0")[1].decode() for address in self._addresses}
         self._stores = [Store.of(storage_options), *map(Store.find, keys)]
         self.is_shareable = self.opened.all_seekable() and all(
             map(is_named, each_file(self._given))
         )
-        if not self.is_shareable:
-            return
-        paths = iter(lasting_paths(self.opened))
-        if isinstance(files, Mix):
-            self._given = copy.copy(files)
-            self._given._sources = [
-                (tuple(itertools.islice(paths, count)), share)
-                for count, share in self.opened.mix()[0]
-            ]
-        else:
-            self._given = list(paths)
-        self._opened = None
+        if self.is_shareable:
+            self._given = self._opened = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_opened": None}
@@ -134,8 +111,18 @@ class Reopenable:
     @property
     def opened(self) -> _core.Files:
         if self._opened is None or self._opened[0] != os.getpid():
-            self._opened = os.getpid(), open_files(self._given)
+            opened = self._reopen() if self.is_shareable else open_files(self._given)
+            self._opened = os.getpid(), opened
         return self._opened[1]
+
+    def _reopen(self) -> _core.Files:
+        inputs, left = _core.Files(), iter(self._addresses)
+        sources, rows = self._mix
+        for count, share in sources:
+            inputs.add_addresses(list(itertools.islice(left, count)))
+            inputs.end_source(share, rows)
+        inputs.add_addresses(list(left))
+        return inputs
 
 
 def _descriptor(file: Any) -> int:
@@ -144,6 +131,16 @@ def _descriptor(file: Any) -> int:
         if isinstance(file, io.BufferedReader | io.FileIO) or os.path.isfile(file.fileno()):
             return int(file.fileno())
     return -1
+
+
+def _tag_of(file: Any) -> int:
+    """A number that an edit changes, as far as the object can tell quickly."""
+    if isinstance(file, io.BytesIO):
+        held = file.getvalue()  # It shares the object's memory, where a view would copy it.
+        spots = range(0, len(held), max(len(held) // 256, 256))
+        return _core.fingerprint(b"".join(held[at : at + 256] for at in spots)) >> 2
+    descriptor = _descriptor(file)
+    return max(os.fstat(descriptor).st_mtime_ns, 0) if descriptor >= 0 else 0
 
 
 def _add_object(inputs: _core.Files, file: Any) -> None:
@@ -180,11 +177,11 @@ def _add_object(inputs: _core.Files, file: Any) -> None:
         return
     start = file.tell()
 
-    def size_left() -> int:
+    def version() -> tuple[int, int]:
         file.seek(0, os.SEEK_END)
         size = max(file.tell() - start, 0)
         file.seek(start)
-        return int(size)
+        return int(size), _tag_of(file)
 
     def read_at(offset: int, size: int) -> bytes:
         # Leaving the object where it was found lets `infer` and then `read` both take it.
@@ -194,4 +191,4 @@ def _add_object(inputs: _core.Files, file: Any) -> None:
         finally:
             file.seek(start)
 
-    inputs.add_seekable(name, size_left, read_at)
+    inputs.add_seekable(name, version, read_at)

@@ -5,6 +5,7 @@ import time
 from typing import Any
 
 from rowcast import _core
+from rowcast._errors import warn
 
 _DELAY = 1.0
 _INTERVAL = 0.1
@@ -19,6 +20,7 @@ class Progress:
         self._due = time.monotonic() + (0 if wanted else _DELAY)
         self._leave = bool(wanted)
         self._bar: Any = None
+        self._has_waited = False
 
     def __enter__(self) -> "Progress":
         return self
@@ -33,6 +35,12 @@ class Progress:
             self._bar.close()
 
     def tick(self) -> None:
+        if self._files.was_kept_waiting() and not self._has_waited:
+            self._has_waited = True
+            warn(
+                "waiting for another process, which is making the index of these files and has "
+                "shown no progress for some seconds; after 20 this one takes over its work"
+            )
         if self._enabled and time.monotonic() >= self._due:
             self._due = time.monotonic() + _INTERVAL
             self._draw()

@@ -14,6 +14,11 @@ void Notices::post(size_t file, const std::string& name, const Notice& notice) {
   if (!kept.message.empty() && made.place < kept.place) kept = std::move(made);
 }
 
+void Notices::add_once(Doubt kind, std::string message) {
+  const std::scoped_lock lock(fork_safe_mutex<Notices>());
+  posted_.try_emplace(kind, Posted{{}, std::move(message)});
+}
+
 void Notices::add(std::string message) {
   const std::scoped_lock lock(fork_safe_mutex<Notices>());
   others_.push_back(std::move(message));

@@ -10,6 +10,7 @@
 namespace rowcast {
 
 enum class Doubt : uint8_t {
+  files,
   title,
   header,
   one_column,
@@ -41,6 +42,7 @@ class Notices {
  public:
   /// Of those of one kind that come before the next `take`, the earliest in the files is kept.
   void post(size_t file, const std::string& name, const Notice& notice);
+  void add_once(Doubt kind, std::string message);
   /// For one that is always given.
   void add(std::string message);
 

@@ -126,8 +126,7 @@ void find_columns(Detected& found, const Sample& sample, const TableStart& start
   const size_t width = !shape.names.empty() ? shape.names.size()
                        : dialect.width      ? *dialect.width
                                             : width_of_rows(sample, start.row, schema);
-  if (width > kMostColumns)
-    throw std::invalid_argument("the file is over the limit of 1,000,000 columns");
+  require_columns_within_limit(width);
   shape.width = static_cast<uint32_t>(width);
   if (shape.names.empty() && (is_inferring(schema) || !column_names_used(schema).empty())) {
     for (size_t i = 0; i < shape.width; ++i) shape.names.push_back(default_name(i));

@@ -109,6 +109,8 @@ void lay_out_table(Head& start_of_file) {
     sample = Sample(head, found.framing, line);
   }
   if (sample.size() == 0) return;
+  // Before the cells are looked at, which would take long.
+  if (head.size() > kMostColumns) require_columns_within_limit(sample.usual_width(1).width);
   sample.na = schema.na;
   const TableStart start = find_table_start(sample, schema);
   line = sample.records.lines[start.row];

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <stdexcept>
 
 #include "base/encoding.h"
+#include "base/interrupts.h"
 #include "base/text.h"
 #include "decode/kernels.h"
 #include "decode/scalar/numbers.h"
@@ -44,6 +46,7 @@ void Sample::convert() {
 }
 
 std::span<const RawCell> Sample::split(size_t row) const {
+  InterruptCheck::check();
   raw_cells_.reserve(64);
   split_record(records.text[row], syntax, Grammar::standard, kMostColumns + 1, false, raw_cells_);
   return raw_cells_;
@@ -98,6 +101,7 @@ std::vector<std::string_view> Sample::cells(size_t row) const {
 }
 
 std::vector<std::string> Sample::names(size_t row) const {
+  InterruptCheck::check();
   const std::string_view record = records.text[row];
   std::vector<RawCell> cells;
   split_record(record, syntax, Grammar::standard, kMostColumns + 1, false, cells);
@@ -105,6 +109,11 @@ std::vector<std::string> Sample::names(size_t row) const {
   texts.reserve(cells.size());
   for (const RawCell& cell : cells) texts.push_back(cell_text(record, cell, syntax));
   return names_from_header(texts);
+}
+
+void require_columns_within_limit(size_t width) {
+  if (width > kMostColumns)
+    throw std::invalid_argument("the file is over the limit of 1,000,000 columns");
 }
 
 Sample::Vote Sample::usual_width(size_t least) const {

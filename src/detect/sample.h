@@ -20,6 +20,8 @@ enum class CellKind : uint8_t {
   other,  ///< Such as "12%", "3rd" or "-".
 };
 
+void require_columns_within_limit(size_t width);
+
 CellKind kind_of_cell(std::string_view cell);
 
 struct Sample {

@@ -1,5 +1,7 @@
 #include "frame/seam_joiner.h"
 
+#include <zstd.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -30,6 +32,13 @@ void splice(Chunk& chunk, const Records& seam, size_t kept) {
   std::erase_if(records.empty_rows, [&](uint64_t line) { return line < records.lines[kept]; });
   records.empty_rows.insert(records.empty_rows.begin(), seam.empty_rows.begin(),
                             seam.empty_rows.end());
+}
+
+std::string packed(std::string_view text) {
+  const Buffer room(ZSTD_compressBound(text.size()));
+  const size_t size = ZSTD_compress(room.data(), room.capacity(), text.data(), text.size(), 1);
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();
+  return {room.data(), size};
 }
 
 }  // namespace
@@ -137,22 +146,26 @@ void SeamJoiner::hold_trailing_blanks() {
   if (!behind && rows == chunk.records.size()) return;
   const TextPosition start = behind ? blanks_.back().end : chunk.position_of(rows);
   const size_t kept = start.offset - chunk.offset;
-  blanks_.push_back(
-      {TextBlock::copy({chunk.text + kept, chunk.bytes - kept}, true), start, chunk.end});
+  blanks_.push_back({packed({chunk.text + kept, chunk.bytes - kept}), start, chunk.end});
   chunk.records.resize(rows);
   chunk.bytes = kept;
   chunk.end = start;
   if (kept == 0) joined_ = nullptr;
 }
 
-std::shared_ptr<Chunk> SeamJoiner::release(BlankLines& lines) const {
+std::shared_ptr<Chunk> SeamJoiner::release(const BlankLines& lines) const {
   auto chunk = std::make_shared<Chunk>();
-  chunk->text = lines.text.start;
-  chunk->bytes = lines.text.size;
+  chunk->bytes = lines.end.offset - lines.start.offset;
+  chunk->buffer = Buffer(chunk->bytes + kPadding);
+  char* text = chunk->buffer.data();
+  if (ZSTD_decompress(text, chunk->bytes, lines.packed.data(), lines.packed.size()) != chunk->bytes)
+    throw std::bad_alloc();
+  std::memset(text + chunk->bytes, 0, kPadding);
+  chunk->text = text;
   chunk->offset = lines.start.offset;
   chunk->end = lines.end;
-  if (blank_rows_ != 0) frame(lines.text.text(), true, framing_, lines.start.line, chunk->records);
-  chunk->buffer = std::move(lines.text.buffer);
+  uint64_t line = lines.start.line;
+  if (blank_rows_ != 0) frame({text, chunk->bytes}, true, framing_, line, chunk->records);
   return chunk;
 }
 

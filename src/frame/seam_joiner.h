@@ -2,10 +2,10 @@
 #pragma once
 
 #include <deque>
+#include <exception>
 #include <memory>
 #include <string>
 
-#include <exception>
 #include "frame/chunk.h"
 #include "frame/text_block.h"
 
@@ -22,8 +22,8 @@ class SeamJoiner {
   /// Throws DecodeError for a record that is over the limit.
   void add(TextBlock block);
   /// Null if it needs another block. The chunks cover all of the text, so some have no record.
-  /// Those
-  /// of a document end with its last record, and it throws DecodeError if the rest is malformed.
+  /// Those of a document end with its last record, and it throws DecodeError if the rest is
+  /// malformed.
   std::shared_ptr<Chunk> next();
 
   [[nodiscard]] const Framing& framing() const { return framing_; }
@@ -35,9 +35,9 @@ class SeamJoiner {
   [[nodiscard]] TextPosition position() const { return position_; }
 
  private:
-  /// Blank lines of a one-column file, as text: their records would take 24 times as much.
+  /// Blank lines of a one-column file. They are compressed, since there may be any number.
   struct BlankLines {
-    TextBlock text;
+    std::string packed;
     TextPosition start;
     TextPosition end;
   };
@@ -50,7 +50,7 @@ class SeamJoiner {
   [[nodiscard]] bool ends_record() const { return ended_ && !framing_.array_path; }
   void check_ending(std::string_view text);
   void hold_trailing_blanks();
-  std::shared_ptr<Chunk> release(BlankLines& lines) const;
+  std::shared_ptr<Chunk> release(const BlankLines& lines) const;
 
   std::string name_;
   Framing framing_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/interrupts.h"
 #include "base/text.h"
 
 namespace rowcast {
@@ -28,6 +29,25 @@ void Index::refuse(size_t file) const {
   throw FileError(misfit.layout->name,
                   "the file changed after its index was made, or one of them is corrupt; start the "
                   "pass again on every rank, which makes a new one");
+}
+
+IndexSums sums_of(const Index& index) {
+  constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
+  uint64_t blocks = 0;
+  uint64_t text = 0;
+  bool has_text = true;
+  PayloadReader payloads;
+  for (const Index::Segment& segment : index.segments) {
+    InterruptCheck::check();
+    const std::span<const StoredBlock> stored = payloads.blocks(segment.entry);
+    has_text &= std::ranges::any_of(stored, &StoredBlock::checksum);
+    for (const StoredBlock& block : stored) {
+      blocks = (blocks + (uint64_t{block.rows} << 32) + block.bytes) * kOdd;
+      text = (text + block.checksum) * kOdd;
+    }
+  }
+  return {static_cast<uint32_t>(blocks >> 32),
+          has_text ? std::optional(static_cast<uint32_t>(text >> 32)) : std::nullopt};
 }
 
 std::span<const IndexBlock> BlockReader::read(const Index::Segment& segment) {

@@ -73,6 +73,18 @@ class BlockReader {
   std::vector<IndexBlock> blocks_;
 };
 
+/// What tells the indexes of two versions of some files apart.
+struct IndexSums {
+  std::optional<uint32_t> blocks;  ///< Of where the blocks lie, and their rows.
+  std::optional<uint32_t> text;    ///< Of their checksums, which older indexes may lack.
+
+  [[nodiscard]] bool agree_with(const IndexSums& other) const {
+    return blocks == other.blocks && (!text || !other.text || text == other.text);
+  }
+};
+
+IndexSums sums_of(const Index& index);
+
 struct IndexOptions {
   std::string folder;         ///< A path or an address. Empty for the user's cache.
   bool serves_copies = true;  ///< Whether blocks that were counted in another file may be used.

@@ -30,6 +30,7 @@ constexpr uint64_t kMostTasks = 1024;
 constexpr size_t kMergeTask = 0;
 // A process that is stopped keeps its claims. After this long with no news, others do its work.
 constexpr auto kLongestWait = 20s;
+constexpr auto kSilentWait = 4s;
 constexpr uint64_t kLargestInMemory = uint64_t{16} << 20;
 constexpr size_t kMostKeptOpen = 32;
 constexpr int kMostDamaged = 3;
@@ -110,6 +111,7 @@ class IndexBuilder {
         begin_work();
       } else if (const bool force = Clock::now() > news + kLongestWait;
                  !(gaps.empty() ? merge(force) : fill(gaps, force))) {
+        if (Clock::now() > news + kSilentWait) files_.options().progress->is_kept_waiting = true;
         InterruptCheck::sleep(std::min<Clock::duration>(2ms + (Clock::now() - news) / 4, 500ms));
       }
     }
@@ -120,9 +122,10 @@ class IndexBuilder {
     index_.files.resize(count);
     const auto look = [&](size_t file) {
       auto layout = files_.open(file, index_.versions[file], Access::peek).layout;
-      // A store's times may be coarse, or missing.
+      // The times of a store or a file object may be coarse, or missing.
+      const Input& input = *files_.inputs()[file];
       const bool has_checksums =
-          layout->resumable != Compression::none || files_.inputs()[file]->is_remote();
+          layout->resumable != Compression::none || input.is_remote() || input.is_foreign();
       index_.files[file] = {
           .layout = layout, .keys = keys_of(files_, *layout), .has_checksums = has_checksums};
     };

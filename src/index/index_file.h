@@ -20,8 +20,8 @@ struct StoredBlock {
   uint32_t bytes = 0;
   uint32_t lines = 0;
   uint32_t rows = 0;
-  uint32_t checksum =
-      0;  ///< Of its text, if the entry has a `content` or the file is not plain and local.
+  /// Of its text. Older indexes have 0 for a plain local file, unless the entry has a `content`.
+  uint32_t checksum = 0;
 };
 
 /// The fingerprints by which a data file finds its entries.

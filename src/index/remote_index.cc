@@ -32,18 +32,18 @@ std::vector<std::shared_ptr<IndexFile>> copy_remote_index(const std::string& add
   const auto matters = [&](const IndexEntry& entry) {
     return wanted.contains(entry.keys.origin) || wanted.contains(entry.keys.content);
   };
-  std::vector<std::string> addresses;
+  Inputs stored;
   try {
-    addresses = list_remote(address_in(address, concat('*', kIndexSuffix)));
+    stored = remote_inputs(address_in(address, concat('*', kIndexSuffix)));
   } catch (const FileError& error) {
     if (error.code() != ENOENT) throw;
   }
-  std::vector<std::shared_ptr<IndexFile>> copies(addresses.size());
-  parallel_for(addresses.size(), kThreadsForRemoteFiles, [&](size_t i) {
-    const std::shared_ptr<Input> input = remote_input(addresses[i]);
+  std::vector<std::shared_ptr<IndexFile>> copies(stored.size());
+  parallel_for(stored.size(), kThreadsForRemoteFiles, [&](size_t i) {
+    const std::shared_ptr<Input>& input = stored[i];
     try {
       const FileVersion version = input->version().value();
-      const std::string name = concat(origin_of(input->name(), version), kIndexSuffix);
+      const std::string name = concat(origin_of(input->lasting_name(), version), kIndexSuffix);
       if (cache) copies[i] = IndexFile::open(cache->path_of(name));
       if (copies[i]) return;
       const auto open = [&](uint64_t likely_end) {

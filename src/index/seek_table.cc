@@ -110,7 +110,7 @@ ByteRange SeekTable::bytes_for(size_t span, uint64_t text_end, Compression compr
   const StoredPoint& from = points_[last];
   const StoredPoint& to = points_[last + 1];
   // Each codec needs its whole block before it gives any of it, but for gzip.
-  const double block = compression == Compression::gzip   ? 8e3
+  const double block = compression <= Compression::zip    ? 8e3
                        : compression == Compression::zstd ? 132e3
                                                           : 1e6;
   const double share = 1.2 * (static_cast<double>(text_end - from.text) + block) /

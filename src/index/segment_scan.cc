@@ -24,7 +24,7 @@ class BlockCutter {
   BlockCutter(const Index::File& file, const Sizes& sizes, ScannedSegment& found)
       : layout_(*file.layout),
         sizes_(sizes),
-        sums_(file.has_checksums || file.keys.content != 0),
+
         entry_(found.entry),
         payload_(found.payload) {}
 
@@ -54,7 +54,7 @@ class BlockCutter {
 
   /// Adds the chunk's text before `end` to the open block's checksum.
   void sum(const Chunk& chunk, uint64_t end) {
-    if (!sums_ || !begun_ || end <= summed_) return;
+    if (!begun_ || end <= summed_) return;
     open_.checksum =
         text_checksum({chunk.text + (summed_ - chunk.offset), end - summed_}, open_.checksum);
     summed_ = end;
@@ -80,7 +80,7 @@ class BlockCutter {
  private:
   const FileLayout& layout_;
   const Sizes& sizes_;
-  bool sums_;
+
   IndexEntry& entry_;
   std::string& payload_;
   bool begun_ = false;

@@ -101,6 +101,18 @@ Range range_of(Elements elements) {
   return least <= greatest ? Range({Wide{least}, Wide{greatest}}) : std::nullopt;
 }
 
+// Drops `count` of the elements that have the bits of `fill`.
+template <class T>
+std::vector<T> without(std::span<const T> elements, uint64_t fill, uint64_t count) {
+  std::vector<T> kept;
+  kept.reserve(elements.size());
+  for (const T& element : elements) {
+    const bool is_dropped = count != 0 && std::memcmp(&element, &fill, sizeof element) == 0;
+    is_dropped ? void(--count) : kept.push_back(element);
+  }
+  return kept;
+}
+
 // Keeps one value from each stretch of `stride`, and doubles the stride when it is full.
 class Sampler {
  public:
@@ -201,6 +213,7 @@ class Profiler : public Inspector {
   explicit Profiler(Totals& all)
       : all_(all),
         missing_(all.fields.size()),
+        fills_(missing_.size()),
         ranges_(missing_.size()),
         summaries_(missing_.size()) {}
 
@@ -221,6 +234,7 @@ class Profiler : public Inspector {
         for (size_t i = first; with_words && i < first + per_field; ++i)
           missing += is_missing_number(cells[i], group, plan.grammar()) ? 1 : 0;
         missing_[group.fields[field]] += missing;
+        if (!group.field->list) fills_[group.fields[field]] = group.fill;
       }
     }
   }
@@ -229,7 +243,7 @@ class Profiler : public Inspector {
     const StandardFloats floats;
     batch_ = batch;
     for (size_t i = 0; i < ranges_.size(); ++i) {
-      with_elements(batch.columns[i], [&](auto elements) {
+      with_given(i, [&](auto elements) {
         ranges_[i] = range_of(elements);
         summaries_[i].add(elements, all_.fields[i]);
       });
@@ -248,15 +262,30 @@ class Profiler : public Inspector {
         field.least = std::min(field.least.value_or(range->first), range->first);
         field.greatest = std::max(field.greatest.value_or(range->second), range->second);
       }
-      with_elements(batch_.columns[i],
-                    [&](auto elements) { all_.samplers[i].add(elements, field.sample); });
+      with_given(i, [&](auto elements) { all_.samplers[i].add(elements, field.sample); });
     }
   }
 
  private:
+  // A default is no part of the data.
+  template <class Use>
+  void with_given(size_t field, Use use) const {
+    with_elements(batch_.columns[field], [&]<class Elements>(Elements elements) {
+      using T = ElementOf<Elements>;
+      if constexpr (!std::is_same_v<T, std::string_view>) {
+        if (const std::optional<uint64_t> fill = fills_[field]; fill && missing_[field] != 0) {
+          const std::vector<T> given = without<T>(elements, *fill, missing_[field]);
+          return use(std::span(given));
+        }
+      }
+      use(elements);
+    });
+  }
+
   Totals& all_;
   ColumnBatch batch_;
   std::vector<uint64_t> missing_;
+  std::vector<std::optional<uint64_t>> fills_;
   std::vector<Range> ranges_;
   std::vector<Summary> summaries_;
 };

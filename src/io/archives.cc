@@ -3,7 +3,11 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
+#include <filesystem>
+#include <ranges>
+#include <set>
 
 #include "base/cores.h"
 #include "base/executor.h"
@@ -18,19 +22,16 @@ namespace rowcast {
 
 struct Archive {
   FileVersion version;
-  std::vector<ArchiveMember> tables;         ///< Their offsets are those of their bytes.
+  std::vector<ArchiveMember> members;        ///< Their offsets are those of their bytes.
   std::shared_ptr<ForwardReaders> unpacked;  ///< For a compressed tar.
 };
 
 namespace {
 
-constexpr size_t kFewFiles = 8;
+namespace fs = std::filesystem;
 
-bool matches_any(const std::string& path, std::initializer_list<const char*> patterns) {
-  const char* name = &path[path.rfind('/') + 1];
-  return std::ranges::any_of(
-      patterns, [&](const char* pattern) { return fnmatch(pattern, name, FNM_CASEFOLD) == 0; });
-}
+constexpr size_t kFewFiles = 8;
+constexpr size_t kMostNamed = 5;
 
 class TableRanges : public RangeReader {
  public:
@@ -66,10 +67,11 @@ class TableInput : public Input {
  public:
   TableInput(std::shared_ptr<Input> file, std::shared_ptr<Archive> listed,
              const ArchiveMember& table)
-      : Input(concat(path_of(*file), '/', table.name)),
+      : Input(concat(path_of(*file), '/', table.path)),
         file_(std::move(file)),
         listed_(std::move(listed)),
         offset_(table.offset),
+        is_zipped_(table.packing != ArchiveMember::Packing::whole),
         bytes_(table) {
     archive = nullptr;
   }
@@ -90,6 +92,7 @@ class TableInput : public Input {
   }
   [[nodiscard]] bool is_foreign() const override { return file_->is_foreign(); }
   [[nodiscard]] bool is_remote() const override { return file_->is_remote(); }
+  [[nodiscard]] bool is_zipped() const override { return is_zipped_; }
   [[nodiscard]] bool is_forward_only() const override { return listed_->unpacked != nullptr; }
   [[nodiscard]] std::string lasting_name() const override {
     const std::string own = file_->lasting_name();
@@ -100,38 +103,68 @@ class TableInput : public Input {
   std::shared_ptr<Input> file_;
   std::shared_ptr<Archive> listed_;
   uint64_t offset_;
+  bool is_zipped_;
   MemberBytes bytes_;
 };
 
-void keep_tables(std::vector<ArchiveMember>& members, const Input& file) {
+bool matters(const ArchiveMember& member) {
+  return member.standing.is_read() || member.standing.was_read;
+}
+
+void judge_names(std::vector<ArchiveMember>& members, const Input& file) {
   for (ArchiveMember& member : members) {
-    if (member.name.starts_with("./")) member.name.erase(0, 2);
-    if (member.name == "[Content_Types].xml" || member.name == "mimetype")
+    if (member.path.starts_with("./")) member.path.erase(0, 2);
+    if (member.path == "[Content_Types].xml" || member.path == "mimetype")
       throw FileError(file.name(),
                       "this is an Excel workbook or the like, not text; export it as CSV");
   }
   const std::string& wanted = file.wanted_tables;
   std::erase_if(members, [&](const ArchiveMember& member) {
-    if (member.name == wanted) return false;
-    if (!wanted.empty() && fnmatch(wanted.c_str(), member.name.c_str(), FNM_LEADING_DIR) != 0)
-      return true;
-    return is_hidden(member.name) ||
-           matches_any(member.name, {"readme", "readme.txt", "licen[sc]e", "licen[sc]e.txt", "*.md",
-                                     "*.pdf", "*.html"});
+    return member.path != wanted && !wanted.empty() &&
+           fnmatch(wanted.c_str(), member.path.c_str(), FNM_LEADING_DIR) != 0;
   });
-  if (members.empty())
-    throw FileError(
-        file.name(),
-        wanted.empty() ? "the archive holds no table" : "no table in the archive matches this",
-        ENOENT);
-  std::ranges::stable_sort(members, {}, &ArchiveMember::name);
+  std::vector<Listed*> last_first;
+  for (ArchiveMember& member : members | std::views::reverse) {
+    if (member.path != wanted)
+      member.standing = standing_in_archive(member.path).within(member.standing);
+    member.target = (fs::path("/") / member.path).lexically_normal();
+    last_first.push_back(&member);
+  }
+  leave_out_duplicates(last_first);
+  std::ranges::stable_sort(members, {}, &ArchiveMember::path);
+}
+
+// A link to something that is read anyway is a duplicate. No other is followed.
+void judge_links(std::vector<ArchiveMember>& members, const Input& file) {
+  std::set<std::string> read;
   for (const ArchiveMember& member : members) {
-    if (member.packing < ArchiveMember::Packing::encrypted) continue;
+    if (member.standing.is_read()) read.insert(member.target);
+  }
+  for (ArchiveMember& member : members) {
+    if (!member.standing.is_read()) continue;
+    if (member.link) {
+      const fs::path target =
+          (fs::path(member.target).parent_path() / *member.link).lexically_normal();
+      const auto inside = read.lower_bound(target / "");
+      if (target != member.target &&
+          (read.contains(target) ||
+           (inside != read.end() && inside->starts_with((target / "").native())))) {
+        member.standing.left_out = LeftOut::duplicate;
+        continue;
+      }
+    }
+    if (!member.link && member.packing < ArchiveMember::Packing::encrypted) continue;
     throw FileError(
-        concat(path_of(file), '/', member.name),
+        concat(path_of(file), '/', member.path),
         member.packing == ArchiveMember::Packing::encrypted
             ? "it is encrypted; unpack the archive"
             : "it is a link, or is packed in a way that is not supported; unpack the archive");
+  }
+  if (std::ranges::none_of(members, &Standing::is_read, &Listed::standing)) {
+    throw FileError(file.name(),
+                    file.wanted_tables.empty() ? "the archive holds no table"
+                                               : "no table in the archive matches this",
+                    ENOENT);
   }
 }
 
@@ -147,9 +180,34 @@ std::vector<ArchiveMember> list_compressed_tar(ByteSource&& text, const std::str
     return text.discard(offset - std::exchange(at, offset + to.size())) &&
            text.read_fully(to.data(), to.size()) == to.size();
   };
-  std::vector<ArchiveMember> members = list_tar(read, name);
-  text.discard(UINT64_MAX);  // To its checksum.
-  return members;
+  return list_tar(read, name);
+}
+
+std::vector<ArchiveMember> list_plain_tar(RangeReader& ranges, uint64_t size,
+                                          const std::string& name) {
+  // A read may be a request, and the zeros at the end alone take up to twenty blocks.
+  constexpr uint64_t kLeastRead = uint64_t{16} << 10;
+  std::string held;
+  uint64_t start = 0;
+  const auto read = [&](uint64_t offset, std::string& to) {
+    if (offset + to.size() > size) return false;
+    if (offset + to.size() > start + held.size()) {
+      held.resize(std::min(std::max<uint64_t>(to.size(), kLeastRead), size - offset));
+      ranges.read_at(start = offset, held.size(), held.data());
+    }
+    return held.copy(to.data(), to.size(), offset - start) == to.size();
+  };
+  return list_tar(read, name);
+}
+
+// Moves a zip member's offset to its bytes, and reads where a link leads.
+void open_zipped(ArchiveMember& member, const std::shared_ptr<RangeReader>& ranges, uint64_t size,
+                 const std::string& name) {
+  member.offset = zip_data_offset(*ranges, size, member, name);
+  if (!member.link || member.packing >= ArchiveMember::Packing::encrypted) return;
+  const MemberBytes bytes(member);
+  auto packed = read_through(std::make_shared<TableRanges>(ranges, bytes), 0, bytes.size());
+  member.link = start_of(std::move(*decompress(std::move(packed), Compression::zip, name)));
 }
 
 std::shared_ptr<Archive> list_archive(Input& file) {
@@ -175,25 +233,23 @@ std::shared_ptr<Archive> list_archive(Input& file) {
   const bool is_zip = compression == Compression::none &&
                       (start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06"));
   if (is_zip) {
-    archive.tables = list_zip(*ranges, size, file.name());
+    archive.members = list_zip(*ranges, size, file.name());
   } else if (!is_tar_header(start)) {
     if (!file.wanted_tables.empty()) throw FileError(file.name(), "Not a directory", ENOTDIR);
     return nullptr;
   } else if (compression != Compression::none) {
-    archive.tables = list_compressed_tar(std::move(*open()), file.name());
+    archive.members = list_compressed_tar(std::move(*open()), file.name());
     archive.unpacked = std::make_shared<ForwardReaders>(compression);
   } else {
-    const auto read = [&](uint64_t offset, std::string& to) {
-      return offset + to.size() <= size && (ranges->read_at(offset, to.size(), to.data()), true);
-    };
-    archive.tables = list_tar(read, file.name());
+    archive.members = list_plain_tar(*ranges, size, file.name());
   }
-  keep_tables(archive.tables, file);
-  parallel_for(is_zip ? archive.tables.size() : 0, file.is_remote() ? kThreadsForRemoteFiles : 1,
+  judge_names(archive.members, file);
+  parallel_for(is_zip ? archive.members.size() : 0, file.is_remote() ? kThreadsForRemoteFiles : 1,
                [&](size_t i) {
-                 archive.tables[i].offset =
-                     zip_data_offset(*ranges, size, archive.tables[i], file.name());
+                 if (matters(archive.members[i]))
+                   open_zipped(archive.members[i], ranges, size, file.name());
                });
+  judge_links(archive.members, file);
   return std::make_shared<Archive>(std::move(archive));
 }
 
@@ -202,15 +258,13 @@ std::optional<std::shared_ptr<Archive>> known_archive(const Input& input) {
   return input.archive;
 }
 
-}  // namespace
-
-Inputs expand_archives(const Inputs& inputs, std::vector<size_t>* counts) {
+void list_archives(const Inputs& inputs) {
   Inputs unknown;
   for (const std::shared_ptr<Input>& input : inputs) {
     const std::string& name = input->name();
     const bool may_be = inputs.size() <= kFewFiles || !input->wanted_tables.empty() ||
-                        matches_any(name.substr(0, name.find('?')),
-                                    {"*.zip", "*.tar", "*.tar.*", "*.t[gbx]z*", "*.tzst"});
+                        is_named_like(name.substr(0, name.find('?')),
+                                      {"*.zip", "*.tar", "*.tar.*", "*.t[gbx]z*", "*.tzst"});
     if (may_be && !input->is_stream() && !known_archive(*input)) unknown.push_back(input);
   }
   parallel_for(unknown.size(), threads_for_looking(unknown, usable_cores()), [&](size_t i) {
@@ -218,18 +272,61 @@ Inputs expand_archives(const Inputs& inputs, std::vector<size_t>* counts) {
     const std::scoped_lock lock(fork_safe_mutex<Archive>());
     if (!unknown[i]->archive) unknown[i]->archive = std::move(archive);
   });
-  Inputs expanded;
-  for (const std::shared_ptr<Input>& input : inputs) {
-    const std::shared_ptr<Archive> archive = known_archive(*input).value_or(nullptr);
-    if (counts != nullptr) counts->push_back(archive ? archive->tables.size() : 1);
-    if (!archive) {
-      expanded.push_back(input);
-      continue;
-    }
-    for (const ArchiveMember& table : archive->tables)
-      expanded.push_back(std::make_shared<TableInput>(input, archive, table));
+}
+
+class LeftOutNames {
+ public:
+  void add(const std::string& name, LeftOut reason) {
+    constexpr std::array kReasons = {"", "its name is not that of data", "a name starts with _",
+                                     "a duplicate", "a broken link"};
+    if (reason == LeftOut::no || reason == LeftOut::marker || ++count_ > kMostNamed) return;
+    named_ += concat(count_ == 1 ? "" : ", ", printable(name), " (",
+                     kReasons.at(static_cast<size_t>(reason)), ')');
   }
-  return expanded;
+
+  [[nodiscard]] std::string warning() const {
+    if (count_ == 0) return "";
+    return concat("left out: ", named_,
+                  count_ > kMostNamed ? concat(" and ", count_ - kMostNamed, " more") : "",
+                  "; to read such a file, give its own path, and to quiet this, a narrower glob");
+  }
+
+ private:
+  size_t count_ = 0;
+  std::string named_;
+};
+
+}  // namespace
+
+TableSet tables_in(const Inputs& inputs, bool wants_earlier_files) {
+  const auto is_wanted = [&](Standing standing) {
+    return wants_earlier_files ? standing.was_read : standing.is_read();
+  };
+  Inputs wanted;
+  std::ranges::copy_if(inputs, std::back_inserter(wanted), is_wanted, &Input::standing);
+  list_archives(wanted);
+  TableSet tables;
+  LeftOutNames names;
+  const auto take = [&](const std::shared_ptr<Input>& input, Standing standing) {
+    tables.differ_from_earlier |= standing.is_read() != standing.was_read;
+    names.add(input->name(), standing.left_out);
+    if (is_wanted(standing)) tables.inputs.push_back(input);
+  };
+  for (const std::shared_ptr<Input>& input : inputs) {
+    const size_t before = tables.inputs.size();
+    const std::shared_ptr<Archive> archive = known_archive(*input).value_or(nullptr);
+    if (!archive || !is_wanted(input->standing)) {
+      take(input, input->standing);
+    } else {
+      for (const ArchiveMember& member : archive->members) {
+        take(std::make_shared<TableInput>(input, archive, member),
+             member.standing.within(input->standing));
+      }
+    }
+    tables.counts.push_back(tables.inputs.size() - before);
+  }
+  if (!wants_earlier_files) tables.left_out = names.warning();
+  return tables;
 }
 
 }  // namespace rowcast

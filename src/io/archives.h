@@ -1,16 +1,22 @@
-// The tables in zip and tar archives, as inputs of their own.
+// The tables that inputs hold: the files that are read, with those in zip and tar archives.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "io/input.h"
 
 namespace rowcast {
 
-/// The inputs, with each archive replaced by its tables. `counts` gets how many each one gave.
-///
+struct TableSet {
+  Inputs inputs;
+  std::vector<size_t> counts;        ///< How many of them each input gave.
+  bool differ_from_earlier = false;  ///< See Standing::was_read.
+  std::string left_out;              ///< A warning that names what a guess left out, or empty.
+};
+
 /// An archive is known by its first bytes. Among more than a few files, only those with an
 /// archive's name are looked into, so that a pass over many can start at once.
-Inputs expand_archives(const Inputs& inputs, std::vector<size_t>* counts = nullptr);
+TableSet tables_in(const Inputs& inputs, bool wants_earlier_files = false);
 
 }  // namespace rowcast

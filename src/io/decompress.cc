@@ -30,10 +30,29 @@ class Unzstd : public Decompressor {
     const size_t result = ZSTD_decompressStream(context_.get(), &out, &in);
     if (ZSTD_isError(result) != 0)
       fail(concat("is corrupt or unsupported (", ZSTD_getErrorName(result), ')'));
+    if (!in_member) frame_ = {.is_announced = announces_frame()};
+    frame_.start += input.substr(0, std::min(in.pos, kAnnouncement.size() - frame_.start.size()));
+    frame_.text_size += out.pos;
+    if (out.pos != 0) frame_.last = to[out.pos - 1];
     input.remove_prefix(in.pos);
     in_member = result != 0;
     return out.pos;
   }
+
+  // pzstd marks no end. But it announces each frame, and cuts its text after whole MiB.
+  [[nodiscard]] bool lacks_more() const override {
+    const bool is_full = frame_.is_announced && frame_.text_size % (uint64_t{1} << 20) == 0;
+    return announces_frame() || (is_full && "\n\r\0"sv.find(frame_.last) == std::string_view::npos);
+  }
+  [[nodiscard]] bool announces_frame() const { return frame_.start == kAnnouncement; }
+
+  static constexpr std::string_view kAnnouncement = "\x50\x2A\x4D\x18\x04\0\0\0"sv;
+  struct {
+    bool is_announced = false;
+    std::string start;
+    uint64_t text_size = 0;
+    char last = 0;
+  } frame_;
 
   std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
@@ -121,6 +140,7 @@ size_t Decompressor::read(char* to, size_t size) {
     input = {buffer_.data(), file_.source->read(buffer_.data(), buffer_.capacity())};
     input_end_ += input.size();
     if (input.empty() && in_member) fail("is truncated: it ends in the middle of its data");
+    if (input.empty() && lacks_more()) fail("is truncated: it ends between two parts of its data");
     if (input.empty()) return 0;
   }
 }
@@ -161,7 +181,7 @@ std::unique_ptr<ByteSource> decompress(std::unique_ptr<ByteSource> source, Compr
   if (compression == Compression::zstd) return std::make_unique<Unzstd>(std::move(file));
   if (compression == Compression::bzip2) return std::make_unique<Unbzip>(std::move(file));
   if (compression == Compression::xz) return std::make_unique<Unxz>(std::move(file));
-  return inflate(std::move(file), compression == Compression::gzip);
+  return inflate(std::move(file), compression);
 }
 
 }  // namespace rowcast

@@ -10,7 +10,8 @@
 
 namespace rowcast {
 
-enum class Compression : uint8_t { none, gzip, zlib, zstd, bzip2, xz };
+/// A zip's members are dressed as gzip files, and differ only in messages.
+enum class Compression : uint8_t { none, gzip, zip, zlib, zstd, bzip2, xz };
 
 /// Enough of a file for `compression_of`.
 inline constexpr size_t kMagicSize = 12;

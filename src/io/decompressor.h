@@ -29,6 +29,9 @@ class Decompressor : public ByteSource {
   /// After a step inside a member: whether it can be resumed here. `point` is at the next byte.
   virtual bool complete_point(SeekPoint& /*point*/) { return false; }
 
+  /// After the last member: whether its writer would have gone on.
+  [[nodiscard]] virtual bool lacks_more() const { return false; }
+
   /// Tapes and xz pad a file with zeros. Returns whether there is more.
   bool skip_padding();
   [[nodiscard]] const Seeking& seeking() const { return file_.seeking; }
@@ -49,6 +52,6 @@ class Decompressor : public ByteSource {
   uint64_t last_point_;
 };
 
-std::unique_ptr<ByteSource> inflate(CompressedFile file, bool gzip);
+std::unique_ptr<ByteSource> inflate(CompressedFile file, Compression compression);
 
 }  // namespace rowcast

@@ -14,12 +14,18 @@ namespace {
 
 uint8_t* as_bytes(const char* text) { return reinterpret_cast<uint8_t*>(const_cast<char*>(text)); }
 
+std::string_view name_of(Compression compression) {
+  if (compression == Compression::zip) return "zip";
+  return compression == Compression::gzip ? "gzip" : "zlib";
+}
+
 // Reads each member's header. ISA-L 2.30 forgets a header's flags between calls, so it misreads
 // one that spans two reads.
 class Members : public Decompressor {
  public:
-  Members(CompressedFile file, bool is_gzip)
-      : Decompressor(std::move(file), is_gzip ? "gzip" : "zlib"), gzip(is_gzip) {
+  Members(CompressedFile file, Compression compression)
+      : Decompressor(std::move(file), name_of(compression)),
+        gzip(compression != Compression::zlib) {
     in_member = resumes_ = !seeking().from.window.empty();
   }
 
@@ -43,9 +49,18 @@ class Members : public Decompressor {
       if (!skip_padding()) return 0;
       begin_member({}, 0, 0);
       header_.clear();
+      has_text_ = false;
       in_header_ = in_member = true;
     }
-    return in_header_ && !take_header() ? 0 : step_in_member(to, size);
+    const size_t count = in_header_ && !take_header() ? 0 : step_in_member(to, size);
+    has_text_ |= count != 0;
+    return count;
+  }
+
+  // BGZF gives each member's size in an extra field, and ends with an empty one.
+  [[nodiscard]] bool lacks_more() const final {
+    return gzip && has_text_ && header_.size() >= 16 && (header_[3] & 4) != 0 &&
+           header_.compare(12, 4, "BC\2\0", 4) == 0;
   }
 
   bool take_header() {
@@ -83,6 +98,7 @@ class Members : public Decompressor {
 
   bool resumes_;
   bool in_header_ = false;
+  bool has_text_ = false;
   std::string header_;
 };
 
@@ -120,7 +136,8 @@ class Inflater : public Members {
 
 class PointFinder : public Members {
  public:
-  explicit PointFinder(CompressedFile file) : Members(std::move(file), true) {
+  PointFinder(CompressedFile file, Compression compression)
+      : Members(std::move(file), compression) {
     if (inflateInit2(&stream_, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   }
   ~PointFinder() override { inflateEnd(&stream_); }
@@ -193,9 +210,10 @@ class PointFinder : public Members {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> inflate(CompressedFile file, bool gzip) {
-  if (gzip && file.seeking.found) return std::make_unique<PointFinder>(std::move(file));
-  return std::make_unique<Inflater>(std::move(file), gzip);
+std::unique_ptr<ByteSource> inflate(CompressedFile file, Compression compression) {
+  if (compression != Compression::zlib && file.seeking.found)
+    return std::make_unique<PointFinder>(std::move(file), compression);
+  return std::make_unique<Inflater>(std::move(file), compression);
 }
 
 }  // namespace rowcast

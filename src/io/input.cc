@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <filesystem>
 
 #include "base/buffer.h"
 #include "base/interrupts.h"
@@ -200,14 +199,6 @@ size_t threads_for_looking(const Inputs& inputs, size_t threads) {
   if (std::ranges::any_of(inputs, &Input::is_foreign)) return 1;
   if (std::ranges::any_of(inputs, &Input::is_remote)) return kThreadsForRemoteFiles;
   return threads_for_looking(inputs.size(), threads);
-}
-
-bool is_hidden(std::string_view path) {
-  return std::ranges::any_of(std::filesystem::path(path), [](const std::filesystem::path& name) {
-    // Also an index that is kept beside the data.
-    if (name.native().find(".rowcast-") != std::string::npos) return true;
-    return name != "." && name != ".." && name.native().find_first_of("._") == 0;
-  });
 }
 
 void throw_changed(const std::string& name) {

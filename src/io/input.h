@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "io/standing.h"
+
 namespace rowcast {
 
 /// Bytes from the front, for one thread at a time.
@@ -81,8 +83,8 @@ class Input {
   virtual ~Input() = default;
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  /// What opens it again. For a URL that is more than the name.
-  [[nodiscard]] virtual const std::string& address() const { return name_; }
+  /// Its absolute path, or its URL with the key of its options.
+  [[nodiscard]] virtual std::string location() const { return name_; }
   [[nodiscard]] virtual bool is_stream() const { return false; }
   /// Nothing for a stream. Throws if the file does not exist.
   virtual std::optional<FileVersion> version() { return std::nullopt; }
@@ -94,10 +96,13 @@ class Input {
   [[nodiscard]] virtual bool is_remote() const { return false; }
   /// Whether a read that goes back, or a new reader, starts over from far before.
   [[nodiscard]] virtual bool is_forward_only() const { return false; }
+  /// Whether its bytes are a zip's, dressed as a gzip file.
+  [[nodiscard]] virtual bool is_zipped() const { return false; }
   /// A name that stays the same from one process to the next. Empty if there is none.
   [[nodiscard]] virtual std::string lasting_name() const { return {}; }
 
-  // For `expand_archives`.
+  Standing standing;
+  // For `tables_in`.
   std::optional<std::shared_ptr<Archive>> archive;  ///< Null once it is known to be none.
   std::string wanted_tables;                        ///< A glob, or empty for all.
 
@@ -111,8 +116,12 @@ using Inputs = std::vector<std::shared_ptr<Input>>;
 std::shared_ptr<Input> path_input(const std::string& path);
 
 /// Each file that exists, the files below each folder, and the sorted matches of any other as a
-/// glob.
+/// glob. Some may be left out: see their standing.
 Inputs path_inputs(const std::vector<std::string>& patterns);
+
+/// Text that opens the input again, with its standing, in any process and folder.
+std::string address_of(const Input& input);
+Inputs inputs_at(const std::vector<std::string_view>& addresses);
 
 /// An input that can be read only once. `open` is called at the first read.
 std::shared_ptr<Input> stream_input(std::string name, bool foreign,
@@ -131,9 +140,6 @@ size_t threads_for_looking(size_t files, size_t threads);
 /// The same for these. A look at a remote file is all waiting, so `threads` does not bound it.
 size_t threads_for_looking(const Inputs& inputs, size_t threads);
 inline constexpr size_t kThreadsForRemoteFiles = 32;
-
-/// Whether a folder or an archive is read without the file at this path in it.
-bool is_hidden(std::string_view path);
 
 [[noreturn]] void throw_changed(const std::string& name);
 

@@ -14,12 +14,16 @@
 #include "base/cores.h"
 #include "base/executor.h"
 #include "base/interrupts.h"
-#include "io/globs.h"
+#include "base/text.h"
 #include "io/input.h"
+#include "io/listing.h"
+#include "io/stores.h"
 #include "rowcast/error.h"
 
 namespace rowcast {
 namespace {
+
+namespace fs = std::filesystem;
 
 [[noreturn]] void throw_system(const std::string& path, int code = errno) {
   throw FileError(path, std::generic_category().message(code), code);
@@ -33,19 +37,31 @@ FileVersion version_of(const struct stat& status) {
           nanoseconds(status.st_ctim)};
 }
 
-struct stat status_of(const std::string& path) {
+// A later change of folder must not make it another file.
+struct Path {
+  explicit Path(std::string given) : name(std::move(given)) {
+    std::error_code failed;
+    absolute = fs::absolute(name, failed);
+    if (failed) throw_system(name, name.empty() ? ENOENT : failed.value());
+  }
+
+  std::string name;
+  std::string absolute;
+};
+
+struct stat status_of(const Path& path) {
   struct stat status{};
-  if (path.find('\0') != std::string::npos) throw_system(path, EINVAL);
-  if (stat(path.c_str(), &status) != 0) throw_system(path);
-  if (S_ISDIR(status.st_mode)) throw_system(path, EISDIR);
+  if (path.name.find('\0') != std::string::npos) throw_system(path.name, EINVAL);
+  if (stat(path.absolute.c_str(), &status) != 0) throw_system(path.name);
+  if (S_ISDIR(status.st_mode)) throw_system(path.name, EISDIR);
   return status;
 }
 
 class Descriptor {
  public:
   // Without O_NONBLOCK, opening a named pipe would wait for a writer and could not be interrupted.
-  explicit Descriptor(std::string name) : path(std::move(name)) {
-    while ((file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0) {
+  explicit Descriptor(const Path& place) : path(place.name) {
+    while ((file = ::open(place.absolute.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0) {
       // A file that a Samba or NFS client has leased opens once the lease is broken.
       if (errno != EWOULDBLOCK && errno != EINTR) throw_system(path);
       InterruptCheck::sleep(std::chrono::milliseconds(10));
@@ -62,8 +78,8 @@ class Descriptor {
 
 class FileRanges : public RangeReader, Descriptor {
  public:
-  FileRanges(std::string name, const FileVersion& version)
-      : Descriptor(std::move(name)), version_(version) {}
+  FileRanges(const Path& place, const FileVersion& version)
+      : Descriptor(place), version_(version) {}
 
   void read(std::span<const ByteRange> ranges, char* to) override {
     for (auto [offset, size] : ranges) {
@@ -144,27 +160,31 @@ class PipeSource : public ByteSource, Descriptor {
 
 class FileInput : public Input {
  public:
-  using Input::Input;
+  /// `tables` is what follows the path of an archive.
+  explicit FileInput(Path path, const std::string& tables = "")
+      : Input(with_tables(path.name, tables)), path_(std::move(path)) {
+    wanted_tables = tables;
+  }
 
-  std::optional<FileVersion> version() override { return version_of(status_of(path())); }
-
+  std::optional<FileVersion> version() override { return version_of(status_of(path_)); }
   std::shared_ptr<RangeReader> open_ranges(const FileVersion& version) override {
-    return std::make_shared<FileRanges>(path(), version);
+    return std::make_shared<FileRanges>(path_, version);
   }
-
-  [[nodiscard]] std::string lasting_name() const override {
-    std::error_code ignored;
-    return name().starts_with('/') ? path() : std::filesystem::absolute(path(), ignored).string();
+  [[nodiscard]] std::string location() const override {
+    return with_tables(path_.absolute, wanted_tables);
   }
+  [[nodiscard]] std::string lasting_name() const override { return path_.absolute; }
 
  private:
-  [[nodiscard]] std::string path() const {
-    return name().substr(0, name().size() - wanted_tables.size() - (wanted_tables.empty() ? 0 : 1));
+  static std::string with_tables(const std::string& path, const std::string& tables) {
+    return tables.empty() ? path : path + '/' + tables;
   }
+
+  Path path_;
 };
 
 // Files such as those under /proc have text, and a size of 0.
-bool hides_its_size(const std::string& path, const struct stat& status) {
+bool hides_its_size(const Path& path, const struct stat& status) {
   char byte = 0;
   return status.st_size == 0 && PipeSource(path).read(&byte, 1) == 1 &&
          status_of(path).st_size == 0;
@@ -180,7 +200,63 @@ std::optional<size_t> file_on_the_way(const std::string& path) {
   return std::nullopt;
 }
 
-Inputs inputs_at(const std::vector<std::string>& paths) {
+// What is left out is not looked at, since it may be anything.
+std::shared_ptr<Input> input_for(const std::string& location, Standing standing) {
+  std::shared_ptr<Input> input = is_url(location)     ? remote_input(location)
+                                 : standing.is_read() ? path_input(location)
+                                                      : std::make_shared<FileInput>(Path(location));
+  input->standing = standing;
+  return input;
+}
+
+std::string real_path(const fs::path& path) {
+  std::error_code ignored;
+  return fs::canonical(path, ignored);
+}
+
+TreeEntry entry_of(const fs::path& folder, const fs::directory_entry& entry) {
+  using Kind = TreeEntry::Kind;
+  std::error_code failed;
+  const fs::path name = entry.path().filename();
+  const std::string target = entry.is_symlink(failed) ? real_path(entry) : "";
+  const bool is_folder = entry.is_directory(failed);
+  return {name, folder / name,
+          is_folder ? Kind::folder
+          : failed  ? Kind::broken_link
+                    : Kind::file,
+          target};
+}
+
+std::vector<TreeEntry> list_folder(const std::string& folder, const std::string& only) {
+  std::error_code failed;
+  std::vector<TreeEntry> entries;
+  if (!only.empty()) {
+    const fs::directory_entry entry(fs::path(folder) / only, failed);
+    if (failed == std::errc::no_such_file_or_directory) return {};
+    entries.push_back(entry_of(folder, entry));
+  } else {
+    for (fs::directory_iterator entry(folder.empty() ? "." : folder, failed), end;
+         !failed && entry != end; entry.increment(failed)) {
+      entries.push_back(entry_of(folder, *entry));
+    }
+  }
+  if (failed) throw_system(folder, failed.value());
+  return entries;
+}
+
+void add_found(const std::string& root, std::string_view pattern, const std::string& given,
+               Inputs& inputs) {
+  const TreeEntry top{.location = root, .target = real_path(root.empty() ? "." : root)};
+  const std::vector<FoundFile> found = find_files({list_folder, 1}, top, pattern, given);
+  const size_t first = inputs.size();
+  inputs.resize(first + found.size());
+  parallel_for(found.size(), threads_for_looking(found.size(), usable_cores()), [&](size_t i) {
+    inputs[first + i] = input_for(found[i].location, found[i].standing);
+  });
+}
+
+// Null for a folder.
+Inputs files_at(std::span<const std::string> paths) {
   Inputs inputs(paths.size());
   parallel_for(paths.size(), threads_for_looking(paths.size(), usable_cores()), [&](size_t i) {
     try {
@@ -192,27 +268,23 @@ Inputs inputs_at(const std::vector<std::string>& paths) {
   return inputs;
 }
 
-Inputs files_at(const std::vector<std::string>& paths) {
-  Inputs inputs = inputs_at(paths);
-  std::erase(inputs, nullptr);
-  return inputs;
-}
+// After a location come these, and then a digit for each part of a standing that is not the usual.
+constexpr std::string_view kStandingMark{"\0\0", 2};
 
 }  // namespace
 
 std::shared_ptr<Input> path_input(const std::string& path) {
   try {
-    const struct stat status = status_of(path);
-    if (S_ISREG(status.st_mode) && !hides_its_size(path, status))
-      return std::make_shared<FileInput>(path);
-    return stream_input(path, false, [path] { return std::make_unique<PipeSource>(path); });
+    Path place(path);
+    const struct stat status = status_of(place);
+    if (S_ISREG(status.st_mode) && !hides_its_size(place, status))
+      return std::make_shared<FileInput>(std::move(place));
+    return stream_input(path, false, [place] { return std::make_unique<PipeSource>(place); });
   } catch (const FileError& error) {
     const std::optional<size_t> end =
         error.code() == ENOTDIR ? file_on_the_way(path) : std::nullopt;
     if (!end) throw;
-    auto input = std::make_shared<FileInput>(path);
-    input->wanted_tables = path.substr(*end + 1);
-    return input;
+    return std::make_shared<FileInput>(Path(path.substr(0, *end)), path.substr(*end + 1));
   }
 }
 
@@ -221,25 +293,40 @@ Inputs path_inputs(const std::vector<std::string>& patterns) {
     return has_wildcard(pattern) && access(pattern.c_str(), F_OK) != 0 && !file_on_the_way(pattern);
   };
   Inputs inputs;
-  const auto add = [&](const Inputs& found, const std::string& name, const char* if_none) {
-    if (found.empty()) throw FileError(name, if_none, ENOENT);
-    inputs.insert(inputs.end(), found.begin(), found.end());
-  };
-  for (auto at = patterns.begin(); at != patterns.end();) {
-    const std::vector<std::string> paths(at, std::find_if(at, patterns.end(), is_glob));
-    for (std::shared_ptr<Input>& input : inputs_at(paths)) {
+  for (auto at = patterns.begin(); at != patterns.end(); ++at) {
+    for (std::shared_ptr<Input>& input :
+         files_at({at, std::find_if(at, patterns.end(), is_glob)})) {
       const std::string& path = *at++;
-      if (input) {
-        inputs.push_back(std::move(input));
-      } else {
-        add(files_at(files_below(path)), path,
-            "the folder has no file whose name starts with neither . nor _");
-      }
+      input ? inputs.push_back(std::move(input)) : add_found(path, "", path, inputs);
     }
     if (at == patterns.end()) break;
-    add(files_at(glob_matches(*at)), *at, "no file matches this pattern");
-    ++at;
+    const size_t start = at->rfind('/', at->find_first_of("*?[\\")) + 1;
+    add_found(at->substr(0, start), std::string_view(*at).substr(start), *at, inputs);
   }
+  return inputs;
+}
+
+std::string address_of(const Input& input) {
+  const auto [left_out, was_read] = input.standing;
+  const bool is_relative = input.is_stream() && !input.is_foreign();
+  const std::string location = is_relative ? Path(input.name()).absolute : input.location();
+  if (input.standing == Standing()) return location;
+  return concat(location, kStandingMark, static_cast<int>(left_out), int{was_read});
+}
+
+Inputs inputs_at(const std::vector<std::string_view>& addresses) {
+  Inputs inputs(addresses.size());
+  parallel_for(inputs.size(), threads_for_looking(inputs.size(), usable_cores()), [&](size_t i) {
+    std::string_view address = addresses[i];
+    const size_t mark = address.size() - std::min(address.size(), kStandingMark.size() + 2);
+    Standing standing;
+    if (address.substr(mark).starts_with(kStandingMark)) {
+      const auto reason = static_cast<LeftOut>(address[address.size() - 2] - '0');
+      standing = {std::min(reason, LeftOut::marker), address.back() == '1'};
+      address = address.substr(0, mark);
+    }
+    inputs[i] = input_for(std::string(address), standing);
+  });
   return inputs;
 }
 

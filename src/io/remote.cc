@@ -170,15 +170,15 @@ class RemoteRanges : public RangeReader {
 class RemoteInput : public Input {
  public:
   explicit RemoteInput(std::string address)
-      : Input(url_of(address)), address_(std::move(address)) {}
+      : Input(shown_url(address)), address_(std::move(address)) {}
 
   std::optional<FileVersion> version() override { return remote_version(address_); }
   std::shared_ptr<RangeReader> open_ranges(const FileVersion& version) override {
     return std::make_shared<RemoteRanges>(address_, version);
   }
   [[nodiscard]] bool is_remote() const override { return true; }
-  [[nodiscard]] std::string lasting_name() const override { return name(); }
-  [[nodiscard]] const std::string& address() const override { return address_; }
+  [[nodiscard]] std::string lasting_name() const override { return url_of(address_); }
+  [[nodiscard]] std::string location() const override { return address_; }
 
  private:
   std::string address_;
@@ -198,6 +198,15 @@ std::shared_ptr<ReadAhead> make_read_ahead() { return std::make_shared<ReadAhead
 
 std::shared_ptr<Input> remote_input(std::string address) {
   return std::make_shared<RemoteInput>(std::move(address));
+}
+
+Inputs remote_inputs(const std::string& address) {
+  Inputs inputs;
+  for (FoundFile& file : find_remote(address)) {
+    inputs.push_back(remote_input(std::move(file.location)));
+    inputs.back()->standing = file.standing;
+  }
+  return inputs;
 }
 
 }  // namespace rowcast

@@ -40,6 +40,14 @@ struct Answer {
   std::string text;
 };
 
+// Each ends with a NUL.
+std::vector<std::string> fields_of(const std::string& text) {
+  std::vector<std::string> fields;
+  for (size_t at = 0, end = 0; (end = text.find('\0', at)) != std::string::npos; at = end + 1)
+    fields.push_back(text.substr(at, end - at));
+  return fields;
+}
+
 int try_once(const std::string& request, const std::string& url, Answer& answer) {
   const StoreCall call = store_call;
   if (call == nullptr)
@@ -55,22 +63,25 @@ int try_once(const std::string& request, const std::string& url, Answer& answer)
 
 std::string ask(std::string_view verb, const std::string& address, const std::string& arguments,
                 std::span<char> room = {}) {
-  const std::string url = url_of(address);
-  const std::string key = address.substr(std::min(url.size() + 1, address.size()));
-  const std::string request = concat(verb, '\0', url, '\0', key, '\0', arguments);
+  const size_t end = std::min(address.find('\0'), address.size());
+  const std::string key = address.substr(std::min(end + 1, address.size()));
+  const std::string request = concat(verb, '\0', url_of(address), '\0', key, '\0', arguments);
+  const std::string url = shown_url(address);
   for (int tries = 1;; ++tries) {
     Answer answer{room};
     const int code = try_once(request, url, answer);
     if (code == 0 && (room.empty() || answer.given == room.size())) return std::move(answer.text);
     if (code == ESTALE) throw_changed(url);
     if (code != 0 && code != EAGAIN) throw FileError(url, answer.text, code);
+    const std::vector<std::string> said = fields_of(answer.text + '\0');
     const std::string problem =
-        code != 0 ? answer.text : concat("it gave ", answer.given, " bytes of ", room.size());
+        code != 0 ? said[0] : concat("it gave ", answer.given, " bytes of ", room.size());
     if (tries == kMostTries)
       throw FileError(url, concat(problem, "; gave up after ", tries, " tries"), EIO);
     // At random, so that many ranks do not all come back at once.
     const auto longest = kFirstPause * (1 << (tries - 1));
-    InterruptCheck::sleep(longest / 2 + longest * (std::random_device()() % 512) / 1024);
+    const std::chrono::seconds asked(code != 0 && said.size() > 1 ? std::stoi(said[1]) : 0);
+    InterruptCheck::sleep(asked + longest / 2 + longest * (std::random_device()() % 512) / 1024);
   }
 }
 
@@ -82,6 +93,17 @@ std::string ask_and_wait(std::string_view verb, const std::string& address,
   return std::move(*answer);
 }
 
+std::vector<TreeEntry> ask_for_entries(std::string_view verb, const std::string& address) {
+  const std::vector<std::string> fields = fields_of(ask_and_wait(verb, address));
+  const std::string key = address.substr(url_of(address).size());
+  std::vector<TreeEntry> entries;
+  for (size_t at = 0; at + 4 <= fields.size(); at += 4) {
+    entries.push_back({fields[at], fields[at + 1] + key,
+                       static_cast<TreeEntry::Kind>(fields[at + 2][0]), fields[at + 3]});
+  }
+  return entries;
+}
+
 }  // namespace
 
 void lend_stores(StoreCall call) { store_call = call; }
@@ -90,13 +112,31 @@ bool is_url(std::string_view path) {
   return !path.starts_with('/') && path.find("://") != std::string_view::npos;
 }
 
-std::vector<std::string> list_remote(const std::string& address) {
-  const std::string urls = ask_and_wait("list", address);
-  const std::string key = address.substr(url_of(address).size());
-  std::vector<std::string> addresses;
-  for (size_t at = 0, end = 0; (end = urls.find('\0', at)) != std::string::npos; at = end + 1)
-    addresses.push_back(urls.substr(at, end - at) + key);
-  return addresses;
+std::string shown_url(const std::string& address) {
+  std::string url = url_of(address);
+  // Elsewhere than on the web, a question mark is a wildcard unless a key and a value follow.
+  const size_t query = url.find('?');
+  const bool is_web = url.find("http://") < query || url.find("https://") < query;
+  if (query != std::string::npos && (is_web || url.find('=', query) < url.find('/', query)))
+    url.replace(query + 1, std::string::npos, "...");
+  for (size_t at = 0; (at = url.find("://", at)) != std::string::npos;) {
+    at += 3;
+    const std::string_view server = std::string_view(url).substr(at, url.find('/', at) - at);
+    const size_t colon = server.find(':');
+    if (const size_t end = server.rfind('@'); end != std::string_view::npos && colon < end)
+      url.replace(at + colon + 1, end - colon - 1, "...");
+  }
+  return url;
+}
+
+std::vector<FoundFile> find_remote(const std::string& address) {
+  // A file, or else a folder whose name is the pattern to match in it.
+  const TreeEntry root = ask_for_entries("find", address).at(0);
+  if (root.kind == TreeEntry::Kind::file) return {{{}, address}};
+  const auto list = [](const std::string& folder, const std::string& /*only*/) {
+    return ask_for_entries("list", folder);
+  };
+  return find_files({list, kThreadsForRemoteFiles}, root, root.name, shown_url(address));
 }
 
 FileVersion remote_version(const std::string& address) {

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "base/interrupts.h"
 #include "rowcast/error.h"
@@ -13,6 +14,7 @@ namespace {
 
 constexpr uint64_t kLargestMember = uint64_t{1} << 48;
 constexpr uint64_t kLargestExtension = uint64_t{1} << 20;
+constexpr uint64_t kBlocksInRecord = 20;
 
 std::string_view text_at(std::string_view header, size_t at, size_t size) {
   const std::string_view field = header.substr(at, size);
@@ -33,6 +35,8 @@ std::optional<uint64_t> size_in(std::string_view header) {
   return size;
 }
 
+bool is_ustar(std::string_view header) { return header.substr(257, 5) == "ustar"; }
+
 // Records of the form "LENGTH key=value\n".
 void read_pax(std::string_view records, std::map<std::string, std::string>& extension) {
   while (const uint64_t length = to_number(records, 10).value_or(0)) {
@@ -48,7 +52,9 @@ void read_pax(std::string_view records, std::map<std::string, std::string>& exte
 }  // namespace
 
 bool is_tar_header(std::string_view start) {
-  if (start.size() < kTarBlock || start.substr(257, 5) != "ustar") return false;
+  // The oldest kind has no mark, but it ends in zeros, as text does not.
+  if (start.size() < kTarBlock || (!is_ustar(start) && text_at(start, 510, 2).size() == 2))
+    return false;
   uint64_t sum = 0;
   for (size_t at = 0; at < kTarBlock; ++at)
     sum += at >= 148 && at < 156 ? ' ' : static_cast<uint8_t>(start[at]);
@@ -64,17 +70,36 @@ std::vector<ArchiveMember> list_tar(const std::function<bool(uint64_t, std::stri
   std::map<std::string, size_t> by_name;
   std::map<std::string, std::string> extension;  // For the next header.
   std::string header(kTarBlock, '\0');
+  uint64_t zeros = 0;  // Blocks since the last header, as is `junk`.
+  uint64_t junk = 0;
+  bool has_ended = false;
   for (uint64_t at = 0;;) {
     InterruptCheck::check();
-    require(read(at, header));
+    if (!read(at, header)) break;
     at += kTarBlock;
-    if (header.find_first_not_of('\0') == std::string::npos) break;
-    require(is_tar_header(header));
+    if (header.find_first_not_of('\0') == std::string::npos) {
+      ++zeros;
+      continue;
+    }
+    if (!is_tar_header(header)) {
+      // Old programs fill up their last record with whatever they have.
+      require(zeros >= 2 && ++junk < kBlocksInRecord);
+      continue;
+    }
+    require(junk == 0);
+    if (std::exchange(zeros, 0) != 0) {
+      has_ended = true;
+      by_name.clear();
+    }
     const char type = header[156];
     const std::optional<uint64_t> size =
         extension.contains("size") ? to_number(extension["size"], 10) : size_in(header);
     require(size.has_value());
-    ArchiveMember member{std::string(text_at(header, 0, 100)), at, size.value_or(0)};
+    ArchiveMember member;
+    member.path = text_at(header, 0, 100);
+    member.offset = at;
+    member.size = size.value_or(0);
+    member.standing.was_read = !has_ended;
     at += (member.size + kTarBlock - 1) / kTarBlock * kTarBlock;
     if (type == 'x' || type == 'L' || type == 'K') {
       require(member.size <= kLargestExtension);
@@ -86,26 +111,31 @@ std::vector<ArchiveMember> list_tar(const std::function<bool(uint64_t, std::stri
     }
     // GNU's own format keeps times where POSIX has the folder.
     if (const std::string_view folder = text_at(header, 345, 155);
-        header[262] == '\0' && !folder.empty())
-      member.name = std::string(folder) + '/' + member.name;
-    if (extension.contains("path")) member.name = extension["path"];
+        is_ustar(header) && header[262] == '\0' && !folder.empty())
+      member.path = std::string(folder) + '/' + member.path;
+    if (extension.contains("path")) member.path = extension["path"];
+    const std::string link =
+        extension.try_emplace("linkpath", text_at(header, 157, 100)).first->second;
+    if (type == '2') member.link = link;
     if (type == '1') {
-      const auto linked =
-          by_name.find(extension.try_emplace("linkpath", text_at(header, 157, 100)).first->second);
+      const auto linked = by_name.find(link);
       require(linked != by_name.end());
       std::tie(member.offset, member.size) =
           std::pair(members[linked->second].offset, members[linked->second].size);
     }
     const bool is_sparse =
         type == 'S' || extension.lower_bound("GNU.sparse.") != extension.lower_bound("GNU.sparse/");
-    if (is_sparse || type == '2') member.packing = ArchiveMember::Packing::unsupported;
+    if (is_sparse) member.packing = ArchiveMember::Packing::unsupported;
     extension.clear();
-    if (std::string_view("0127S\0", 6).find(type) == std::string_view::npos) continue;
+    if (std::string_view("0127S\0", 6).find(type) == std::string_view::npos ||
+        member.path.ends_with('/'))
+      continue;
     // What is appended to an archive replaces the file of that name.
-    const size_t place = by_name.try_emplace(member.name, members.size()).first->second;
+    const size_t place = by_name.try_emplace(member.path, members.size()).first->second;
     members.resize(std::max(members.size(), place + 1));
     members[place] = std::move(member);
   }
+  require(zeros != 0);
   return members;
 }
 

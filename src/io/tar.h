@@ -1,4 +1,4 @@
-// The list of a tar archive: POSIX's ustar and pax, and GNU's.
+// The list of a tar archive: POSIX's ustar and pax, GNU's, and the one from before them.
 #pragma once
 
 #include <functional>
@@ -14,7 +14,8 @@ inline constexpr size_t kTarBlock = 512;
 
 bool is_tar_header(std::string_view start);
 
-/// `read` is called with rising offsets, and returns false if the archive ends too soon.
+/// `read` is called with rising offsets, and returns false if the archive ends too soon. Archives
+/// that were joined end to end are listed as one.
 std::vector<ArchiveMember> list_tar(
     const std::function<bool(uint64_t offset, std::string& to)>& read, const std::string& name);
 

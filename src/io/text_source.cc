@@ -148,6 +148,24 @@ void refuse_other_formats(std::string_view start, const std::string& name) {
   }
 }
 
+// Browsers unpack a download and keep its name, so text under such a name is read.
+void refuse_misnamed(std::string_view start, const std::string& name, bool is_wide) {
+  // A URL may go on with a query, or with the rest of its chain.
+  const size_t end = std::min(name.rfind("?..."), name.find("::", name.find("://")));
+  if (!is_named_like(name.substr(0, end), {"*.gz", "*.gzip", "*.bgz", "*.zst", "*.zstd", "*.bz2",
+                                           "*.xz", "*.zip", "*.tar", "*.t[gbx]z"}))
+    return;
+  const bool is_cut =
+      start.size() < kMagicSize && start.find_first_of(",\t\r\n") == std::string_view::npos;
+  const bool is_binary = !is_wide && std::ranges::any_of(start, [](unsigned char byte) {
+    return byte == 0 || (byte >= 4 && byte <= 8) || (byte >= 14 && byte <= 25);
+  });
+  if (!is_cut && !is_binary) return;
+  throw FileError(name, concat("its name says that it is compressed or an archive, but ",
+                               start.empty() ? "it has no bytes" : "its first bytes are damaged",
+                               "; fetch it again"));
+}
+
 std::optional<std::string> marked_encoding(std::string_view start) {
   if (start.starts_with("\xFF\xFE\0\0"sv) || start.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) return "UTF-16";
@@ -166,11 +184,15 @@ Text open_text(Input& input, const TextOptions& options) {
   if (input.is_forward_only()) ranges = nullptr;
   auto source = std::make_unique<Peeked>(std::move(bytes), size);
   Text text;
+  // A stream may have been unpacked by the object that has its name.
+  bool is_as_named = input.is_stream();
   // Twice, for a compressed file in a zip.
   for (const bool is_outer : {true, false}) {
-    const Compression compression =
-        options.zlib && is_outer ? Compression::zlib : compression_of(source->start());
+    Compression compression = compression_of(source->start());
+    if (is_outer && input.is_zipped()) compression = Compression::zip;
+    if (is_outer && options.zlib) compression = Compression::zlib;
     if (compression == Compression::none) break;
+    is_as_named = compression != Compression::zip;
     source = std::make_unique<Peeked>(decompress(std::move(source), compression, input.name()));
     text.compressed = true;
     text.resumable = is_outer && ranges ? compression : Compression::none;
@@ -179,6 +201,7 @@ Text open_text(Input& input, const TextOptions& options) {
   const std::optional<std::string> wide =
       options.encoding ? options.encoding : marked_encoding(source->start());
   const EncodingKind kind = wide ? kind_of_encoding(*wide) : EncodingKind::utf8;
+  if (!is_as_named) refuse_misnamed(source->start(), input.name(), kind == EncodingKind::by_stream);
   const bool hides_escapes = kind == EncodingKind::by_record && options.escape &&
                              hides_in_characters(*wide, *options.escape) &&
                              !source->start().starts_with("\xEF\xBB\xBF");

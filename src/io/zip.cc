@@ -1,6 +1,8 @@
 // The layouts are those of PKWARE's APPNOTE.TXT, section 4.3.
 #include "io/zip.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -98,17 +100,21 @@ std::vector<ArchiveMember> list_zip(RangeReader& file, uint64_t size, const std:
     entry.require("PK\x01\x02");
     const size_t name_size = entry.number(28, 2);
     const size_t extra_size = entry.number(30, 2);
-    ArchiveMember member{.name = std::string(entry.text(kEntrySize, name_size)),
-                         .offset = entry.number(42, 4),
-                         .size = entry.number(20, 4),
-                         .packing = packing_of(entry.number(10, 2), entry.number(8, 2)),
-                         .crc = static_cast<uint32_t>(entry.number(16, 4)),
-                         .text_size = entry.number(24, 4)};
+    ArchiveMember member;
+    member.path = entry.text(kEntrySize, name_size);
+    member.offset = entry.number(42, 4);
+    member.size = entry.number(20, 4);
+    member.packing = packing_of(entry.number(10, 2), entry.number(8, 2));
+    member.crc = static_cast<uint32_t>(entry.number(16, 4));
+    member.text_size = entry.number(24, 4);
+    // Unix and macOS keep the mode in the upper half of the attributes.
+    const uint64_t maker = entry.number(5, 1);
+    if ((maker == 3 || maker == 19) && S_ISLNK(entry.number(40, 2))) member.link = "";
     widen(member, {entry.text(kEntrySize + name_size, extra_size), name});
     if (member.size > size) throw_corrupt(name);
     entry.bytes.remove_prefix(
         entry.text(0, kEntrySize + name_size + extra_size + entry.number(32, 2)).size());
-    if (!member.name.ends_with('/')) members.push_back(std::move(member));
+    if (!member.path.ends_with('/')) members.push_back(std::move(member));
   }
   return members;
 }

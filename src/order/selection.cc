@@ -10,6 +10,10 @@
 namespace rowcast {
 namespace {
 
+// An epoch's plan lists a source's blocks once for each lap.
+constexpr uint64_t kMostRepeatedBlocks = 4'000'000;
+constexpr uint64_t kLapsAlwaysAllowed = 64;
+
 uint64_t first_row_of(const Index& index, size_t file) {
   const auto segment = std::ranges::lower_bound(index.segments, file, {}, &Index::Segment::file);
   return segment != index.segments.end() ? segment->first_row : index.rows;
@@ -107,6 +111,13 @@ std::vector<Parts> Selection::shuffled(std::span<const uint64_t> cuts, const Uni
     all_left -= rows;
     // A source goes round in laps, each in an order of its own. Only the last is cut short.
     Shuffler shuffler(units, set);
+    if (const uint64_t laps = (own.back() - own.front()) / set.size();
+        laps > kLapsAlwaysAllowed && laps > kMostRepeatedBlocks / shuffler.blocks()) {
+      throw std::invalid_argument(
+          concat("the mix repeats ", printable(index_.files[end_file - 1].layout->name), ' ', laps,
+                 " times in an epoch of one rank, which is past the limit of ", kMostRepeatedBlocks,
+                 " repeated blocks; lower rows=, and run more epochs"));
+    }
     std::vector<uint64_t> in_lap(own.size());
     for (uint64_t lap = own.front() / set.size(); lap * set.size() < own.back(); ++lap) {
       const uint64_t start = lap * set.size();

@@ -75,6 +75,12 @@ Shuffler::Shuffler(const Units& units, const RowSet& rows) : units_(units), rows
   }
 }
 
+uint64_t Shuffler::blocks() const {
+  uint64_t count = 0;
+  for (const Span& span : spans_) count += span.segment->blocks();
+  return count;
+}
+
 // Calls `use(unit, block, file)` for each block of the units in [begin, end), in file order.
 // `use` returns the least unit that it still wants, and is spared whole segments below that.
 template <class Use>

@@ -20,7 +20,9 @@ class Shuffler {
  public:
   Shuffler(const Units& units, const RowSet& rows);
 
-  /// The same, once the units are shuffled.
+  /// In the segments that hold the set's rows.
+  [[nodiscard]] uint64_t blocks() const;
+  /// As `shares_in_order`, once the units are shuffled.
   std::vector<Parts> shares(std::span<const uint64_t> cuts, const Random& random);
 
  private:

@@ -69,11 +69,19 @@ void add_paths(Files& files, const nb::list& given) {
   std::ranges::move(found, std::back_inserter(files.inputs));
 }
 
-void add_remote(Files& files, const nb::bytes& given, bool is_one_file) {
+void add_remote(Files& files, const nb::bytes& given) {
   const std::string address = to_string(given);
-  const auto list = [&] { return list_remote(address); };
-  for (std::string& one : is_one_file ? std::vector{address} : run_released(nb::none(), list))
-    files.inputs.push_back(remote_input(std::move(one)));
+  Inputs found = run_released(nb::none(), [&] { return remote_inputs(address); });
+  std::ranges::move(found, std::back_inserter(files.inputs));
+}
+
+void add_addresses(Files& files, const nb::list& given) {
+  std::vector<std::string> addresses;
+  for (const nb::handle address : given)
+    addresses.push_back(to_string(nb::cast<nb::bytes>(address)));
+  Inputs found =
+      run_released(nb::none(), [&] { return inputs_at({addresses.begin(), addresses.end()}); });
+  std::ranges::move(found, std::back_inserter(files.inputs));
 }
 
 void add_stream(Files& files, const nb::bytes& name, nb::object read, int descriptor) {
@@ -83,10 +91,12 @@ void add_stream(Files& files, const nb::bytes& name, nb::object read, int descri
       }));
 }
 
-void add_seekable(Files& files, const nb::bytes& name, nb::object size, nb::object read) {
+void add_seekable(Files& files, const nb::bytes& name, nb::object version, nb::object read) {
   ForeignFile file;
-  file.version = [size = hold(std::move(size))] {
-    return FileVersion{with_gil([&] { return nb::cast<uint64_t>(nb::handle(size.get())()); })};
+  file.version = [version = hold(std::move(version))] {
+    const auto [size, tag] = with_gil(
+        [&] { return nb::cast<std::pair<uint64_t, uint64_t>>(nb::handle(version.get())()); });
+    return FileVersion{size, tag};
   };
   file.read = [read = hold(std::move(read))](uint64_t offset, char* to, size_t count) {
     return read_into(to, count, read, offset);
@@ -102,6 +112,7 @@ void bind_inputs(nb::module_& module) {
       .def(nb::init<>())
       .def("add_paths", add_paths)
       .def("add_remote", add_remote)
+      .def("add_addresses", add_addresses)
       .def("add_stream", add_stream)
       .def("add_seekable", add_seekable)
       .def(
@@ -120,13 +131,20 @@ void bind_inputs(nb::module_& module) {
                sources.append(nb::make_tuple(count, share));
              return nb::make_tuple(sources, files.mixture.rows);
            })
-      .def("addresses",
-           [](const Files& files) {
-             nb::list names;
-             for (const auto& input : files.inputs)
-               names.append(nb::bytes(input->address().data(), input->address().size()));
-             return names;
-           })
+      .def(
+          "addresses",
+          [](const Files& files, bool only_read) {
+            nb::list names;
+            for (const auto& input : files.inputs) {
+              if (only_read && !input->standing.is_read()) continue;
+              const std::string address = address_of(*input);
+              names.append(nb::bytes(address.data(), address.size()));
+            }
+            return names;
+          },
+          nb::arg("only_read") = false)
+      .def("was_kept_waiting",
+           [](const Files& files) { return files.progress->is_kept_waiting.exchange(false); })
       .def("all_seekable",
            [](const Files& files) { return std::ranges::none_of(files.inputs, &Input::is_stream); })
       .def("progress", [](const Files& files) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "decode/errors/explain.h"
+#include "schema/require.h"
 
 namespace rowcast {
 
@@ -39,7 +40,8 @@ std::list<NumberedBatches::OpenPass> NumberedBatches::take_pass(std::string_view
     // Until a batch is delivered the bookmark has no epoch, and each call draws another.
     const bool is_same = (open.begun.epoch == at.epoch && open.begun.kind == at.kind) ||
                          (!open.has_delivered && at.position.batch == 0);
-    return open.name == name && is_same && reached >= at.position.batch && reached <= number;
+    return open.name == name && open.begun.other_files == at.other_files && is_same &&
+           reached >= at.position.batch && reached <= number;
   });
   std::list<OpenPass> mine;
   if (found != open_.end()) mine.splice(mine.end(), open_, found);
@@ -57,6 +59,18 @@ void NumberedBatches::begin(OpenPass& open, const CursorPosition& at, uint64_t n
   EpochPosition place{.epoch = at.epoch, .has_first_order = at.kind == Kind::first_order};
   if (at.kind == Kind::resumed) place = planner.read_state(options_.state);
   open.first_batch = place.position.batch;
+  if (at.other_files) {
+    require(planner.has_earlier_files(*at.other_files),
+            "cannot resume: the checkpoint was saved with other files");
+    place.has_earlier_files = true;
+  }
+  if (place.has_earlier_files && options_.batches) {
+    // TensorFlow asks for the batches that the dataset has counted.
+    const uint64_t left = planner.num_batches(place) - open.first_batch;
+    require(at.kind == Kind::resumed ? left <= *options_.batches : left == *options_.batches,
+            "cannot resume: the epoch was begun by a release that chose other files from these "
+            "folders, globs or archives; to finish it, give those files as a list of paths");
+  }
   if (at.position.batch != 0 && at.position.batch <= number)
     place.position = {open.first_batch + at.position.batch, at.position.stream};
   open.begun = at;
@@ -99,10 +113,10 @@ NumberedBatches::Result NumberedBatches::read(
     throw;
   }
   for (const std::string& notice : files.take_notices()) {
-    if (options_.gives_notices) options_.warn(notice);
+    if (options_.gives_notices || at.other_files) options_.warn(notice);
   }
   open.has_delivered = true;
-  at = {open.begun.kind, open.begun.epoch, open.pass->position()};
+  at = {open.begun.kind, open.begun.epoch, open.pass->position(), at.other_files};
   at.position.batch -= open.first_batch;
   if (!result.batch) result.outputs = files.outputs();
   if (result.batch && number + 1 != options_.batches) keep(mine);

@@ -35,6 +35,8 @@ struct CursorPosition {
   Kind kind = Kind::usual;
   uint64_t epoch = 0;
   PassPosition position;
+  /// Identity::files, if a checkpoint has others than the dataset.
+  std::optional<uint64_t> other_files;
 };
 
 /// The result depends only on what is asked. The passes that it keeps open only save time, but for

@@ -6,7 +6,6 @@
 #include <stdexcept>
 
 #include "base/text.h"
-#include "io/archives.h"
 #include "schema/require.h"
 
 namespace rowcast {
@@ -62,15 +61,17 @@ bool is_mostly_compressed(const FileSet& files, const FileVersions& versions, ui
 }  // namespace
 
 Planner::Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& options,
-                 FileSetOptions extras, Mixture mixture)
-    : options_(options), mixture_(std::move(mixture)) {
+                 FileSetOptions extras, const Mixture& mixture)
+    : options_(options), mixture_(mixture) {
   check_options(options_, mixture_);
   if (options.shuffle && options.shuffle_block != 0) {
     extras.sizes.index_block = std::min(extras.sizes.index_block, options.shuffle_block);
     extras.sizes.span = std::min(extras.sizes.span, options.shuffle_block);
   }
-  std::vector<size_t> tables;
-  const Inputs expanded = expand_archives(inputs, &tables);
+  extras.on_error = options.on_error;
+  extras.threads = options.threads;
+  files_ = std::make_shared<FileSet>(inputs, SchemaData::of(schema), extras);
+  const std::vector<size_t>& tables = files_->tables().counts;
   auto next = tables.begin();
   for (Mixture::Ingredient& source : mixture_.sources) {
     require(source.files <= static_cast<size_t>(tables.end() - next),
@@ -78,9 +79,26 @@ Planner::Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& 
     const auto first = std::exchange(next, next + static_cast<ptrdiff_t>(source.files));
     source.files = std::accumulate(first, next, size_t{0});
   }
-  extras.on_error = options.on_error;
-  extras.threads = options.threads;
-  files_ = std::make_shared<FileSet>(expanded, SchemaData::of(schema), std::move(extras));
+  if (!files_->tables().differ_from_earlier || std::exchange(extras.has_earlier_files, true))
+    return;
+  make_earlier_ = [=] { return Planner(inputs, schema, options, extras, mixture); };
+}
+
+bool Planner::has_earlier_files(uint64_t files) {
+  if (!make_earlier_ || files == identity().files) return false;
+  try {
+    if (!earlier_) earlier_ = std::make_shared<Planner>(make_earlier_());
+    earlier_->refresh();
+    return earlier_->identity().files == files;
+  } catch (const FileError&) {
+    return false;  // Then nothing was saved with them.
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+}
+
+Planner* Planner::other_for(const EpochPosition& place) {
+  return place.has_earlier_files ? earlier_.get() : nullptr;
 }
 
 bool Planner::reads_everything_in_order(const EpochPosition& place) const {
@@ -102,14 +120,17 @@ void Planner::refresh() {
   if (versions == versions_) return;
   identity_.reset();
   framing_.reset();
+  index_sums_.reset();
   jumps_are_costly_.reset();
   versions_ = std::move(versions);
 }
 
 const Index& Planner::index() {
   const bool was_refused = index_ && index_->was_refused;
-  if (!index_ || index_->versions != versions_ || was_refused)
+  if (!index_ || index_->versions != versions_ || was_refused) {
+    index_sums_.reset();
     index_ = build_index(*files_, versions_, {index_folder(options_), !was_refused});
+  }
   return *index_;
 }
 
@@ -121,6 +142,7 @@ void Planner::store_index() {
 }
 
 uint64_t Planner::num_batches(const EpochPosition& place) {
+  if (Planner* other = other_for(place)) return other->num_batches(place);
   refresh();
   uint64_t rows = Selection(index(), options_, mixture_).rows();
   for (const Stage& earlier : place.earlier) rows = earlier.rows_left(rows);
@@ -154,6 +176,25 @@ void Planner::warn_of_streams(const Order& order, uint64_t window) {
   }
 }
 
+// A rank's rows are those of its blocks, and the rows of one block are alike if a file is sorted.
+void Planner::warn_of_few_blocks(uint64_t block) {
+  constexpr uint64_t kEnough = 32;
+  const uint64_t world = stage().world;
+  uint64_t bytes = 0;
+  for (const Index::File& file : index_->files) bytes += file.end;
+  const bool is_chosen =
+      options_.shuffle_block != 0 || block <= files_->options().sizes.index_block;
+  // A trial on a scrap of data is not worth a warning.
+  if (is_chosen || world == 1 || bytes < 4 * block || bytes / block >= kEnough * world ||
+      index_->files.size() >= kEnough * world || std::exchange(has_warned_of_few_blocks_, true))
+    return;
+  files_->warn(concat("these files are shuffled in blocks of ", block >> 10,
+                      " KiB, which leaves each of ", world, " ranks only about ",
+                      std::max<uint64_t>(bytes / block / world, 1),
+                      "; if the rows are sorted, the ranks get unlike data, so set shuffle_block=",
+                      files_->options().sizes.shuffle_block));
+}
+
 std::shared_ptr<const Order> Planner::order_of(const EpochPosition& place, Shares shares) {
   const Sizes& sizes = files_->options().sizes;
   const ShuffleSizes shuffled = shuffle_sizes(place.has_first_order);
@@ -174,7 +215,10 @@ std::shared_ptr<const Order> Planner::order_of(const EpochPosition& place, Share
     Selection selection(index(), options_, mixture_);
     if (place.earlier.empty()) stage().require_rows(selection.rows());
     auto order = std::make_shared<const Order>(index_, std::move(selection), rules);
-    if (options_.shuffle && !place.has_first_order) warn_of_streams(*order, shuffled.window);
+    if (options_.shuffle && !place.has_first_order) {
+      warn_of_streams(*order, shuffled.window);
+      warn_of_few_blocks(shuffled.block);
+    }
     return order;
   };
   try {
@@ -196,8 +240,7 @@ bool Planner::finds_stored_index() {
 bool Planner::gains_by_index(const EpochPosition& place, Turn turn) {
   if (turn.of > 1) return has_index(*files_, versions_, options_);
   // Seek points let all cores inflate, and a resumed pass start where it is.
-  const bool resumes = place.position.batch != 0 || !place.earlier.empty();
-  if (files_->options().threads == 1 && !resumes) return false;
+  if (files_->options().threads == 1 && !place.has_begun()) return false;
   try {
     return is_mostly_compressed(*files_, versions_, files_->options().sizes.span) &&
            finds_stored_index() &&
@@ -208,6 +251,12 @@ bool Planner::gains_by_index(const EpochPosition& place, Turn turn) {
 }
 
 std::unique_ptr<Pass> Planner::pass_at(const EpochPosition& place, Turn turn, Shares shares) {
+  if (Planner* other = other_for(place)) {
+    files_->warn(
+        "this epoch was begun by a release that chose other files from these folders, globs or "
+        "archives, and ends on those; the next has the files that are chosen now");
+    return other->pass_at(place, turn, shares);
+  }
   refresh();
   PassSetup setup{.files = files_,
                   .options = options_,
@@ -234,6 +283,7 @@ std::unique_ptr<Pass> Planner::pass_at(const EpochPosition& place, Turn turn, Sh
 }
 
 EpochPosition Planner::locate(EpochPosition place) {
+  if (Planner* other = other_for(place)) return other->locate(place);
   const uint64_t batch = place.position.batch;
   const bool is_countable = std::ranges::none_of(files_->inputs(), &Input::is_stream);
   if (batch == 0 || !is_countable) return place;
@@ -264,10 +314,18 @@ uint32_t Planner::framing() {
 }
 
 std::string Planner::write_state(const EpochPosition& place) {
+  if (Planner* other = other_for(place)) return other->write_state(place);
   const Identity& own = identity();
   return rowcast::write_state(
       place, own, framing(),
-      options_.shuffle ? shuffle_sizes(place.has_first_order) : ShuffleSizes());
+      options_.shuffle ? shuffle_sizes(place.has_first_order) : ShuffleSizes(),
+      place.has_begun() && needs_index(place) ? index_sums() : IndexSums());
+}
+
+IndexSums Planner::index_sums() {
+  const Index& counted = index();
+  if (!index_sums_) index_sums_ = sums_of(counted);
+  return *index_sums_;
 }
 
 // A state of version 1 has no checksum.
@@ -288,10 +346,18 @@ void Planner::check_position(const FilePosition& position) {
 
 EpochPosition Planner::read_state(std::string_view json) {
   refresh();
-  auto [place, has_other_schema] = rowcast::read_state(
+  if (const std::optional<uint64_t> files = files_of_state(json);
+      files && has_earlier_files(*files)) {
+    EpochPosition place = earlier_->read_state(json);
+    place.has_earlier_files = true;
+    return place.has_begun() ? place : EpochPosition{place.epoch};
+  }
+  auto [place, has_other_schema, sums] = rowcast::read_state(
       json, identity(), [this] { return framing(); },
       [this](bool has_first_order) { return shuffle_sizes(has_first_order); });
   check_position(place.position.stream);
+  require(!sums.blocks || !needs_index(place) || sums.agree_with(index_sums()),
+          "cannot resume: the state was saved with other files: one has been edited since");
   if (!reads_everything_in_order(place)) place.position.stream = {};
   if (has_other_schema)
     files_->warn("the state was saved with another schema, which reads the same records");

@@ -1,6 +1,7 @@
 // Turns a place into a pass: it holds the files, the options and the index.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "reader/pass.h"
@@ -21,7 +22,7 @@ class Planner {
  public:
   /// The threads and the policy for errors are taken from `options`.
   Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& options,
-          FileSetOptions extras = {}, Mixture mixture = {});
+          FileSetOptions extras = {}, const Mixture& mixture = {});
 
   [[nodiscard]] FileSet& files() const { return *files_; }
   [[nodiscard]] const ReadOptions& options() const { return options_; }
@@ -44,15 +45,21 @@ class Planner {
   /// Looks at the files again.
   void refresh();
   std::string write_state(const EpochPosition& place);
+  /// Whether an Identity's `files` are not these, but the earlier ones.
+  bool has_earlier_files(uint64_t files);
   /// Warns if the schema is another.
   EpochPosition read_state(std::string_view json);
 
  private:
+  /// The planner that the place belongs to, if that is not this one.
+  Planner* other_for(const EpochPosition& place);
+  IndexSums index_sums();
   const Index& index();
   /// Whether a pass that needs no index is better off with one.
   bool gains_by_index(const EpochPosition& place, Turn turn);
   bool finds_stored_index();
   void warn_of_streams(const Order& order, uint64_t window);
+  void warn_of_few_blocks(uint64_t block);
   std::shared_ptr<const Order> order_of(const EpochPosition& place, Shares shares);
   [[nodiscard]] Stage stage() const;
   ShuffleSizes shuffle_sizes(bool has_first_order);
@@ -61,13 +68,17 @@ class Planner {
 
   ReadOptions options_;
   Mixture mixture_;
+  std::function<Planner()> make_earlier_;  ///< If the earlier files are others.
+  std::shared_ptr<Planner> earlier_;
   std::shared_ptr<FileSet> files_;
   FileVersions versions_;
   std::shared_ptr<const Index> index_;
   std::optional<Identity> identity_;
   std::optional<uint32_t> framing_;
+  std::optional<IndexSums> index_sums_;
   std::optional<bool> jumps_are_costly_;
   bool has_warned_of_streams_ = false;
+  bool has_warned_of_few_blocks_ = false;
 };
 
 }  // namespace rowcast

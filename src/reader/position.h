@@ -23,6 +23,10 @@ struct EpochPosition {
   std::vector<Stage> earlier;  ///< The stages that ran with another world or batch size.
   /// An epoch that was begun in the first version of the order ends in it.
   bool has_first_order = false;
+  /// Likewise for the set of files. See Standing::was_read.
+  bool has_earlier_files = false;
+
+  [[nodiscard]] bool has_begun() const { return position.batch != 0 || !earlier.empty(); }
 };
 
 }  // namespace rowcast

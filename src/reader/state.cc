@@ -205,7 +205,7 @@ uint32_t fingerprint_framing(FileSet& files, const FileVersions& versions) {
 }
 
 std::string write_state(const EpochPosition& place, const Identity& identity, uint32_t framing,
-                        ShuffleSizes sizes) {
+                        ShuffleSizes sizes, const IndexSums& sums) {
   const FilePosition& stream = place.position.stream;
   Json state = {{"version", kVersion}, {"epoch", place.epoch}};
   state.update(write_stage(stage_of(identity.options, place.position.batch)));
@@ -218,8 +218,18 @@ std::string write_state(const EpochPosition& place, const Identity& identity, ui
                 {"options", order_options(identity, sizes)}});
   for (const Stage& stage : place.earlier) state["earlier"].push_back(write_stage(stage));
   if (place.has_first_order) state["order"] = 1;
+  if (sums.blocks) state["blocks"] = *sums.blocks;
+  if (sums.text) state["text"] = *sums.text;
   state["checksum"] = checksum(state);
   return state.dump();
+}
+
+std::optional<uint64_t> files_of_state(std::string_view text) {
+  const Json files = member(parse_state(text), "files");
+  const std::string digits = files.is_string() ? files.get<std::string>() : "";
+  uint64_t number = 0;
+  const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  return parsed.ec == std::errc() ? std::optional(number) : std::nullopt;
 }
 
 LoadedState read_state(std::string_view text, const Identity& identity,
@@ -234,6 +244,8 @@ LoadedState read_state(std::string_view text, const Identity& identity,
        .has_first_order = state.contains("order")},
       member(state, "schema") != std::to_string(identity.schema)};
   EpochPosition& place = loaded.place;
+  if (state.contains("blocks")) loaded.sums.blocks = count(state, "blocks", 0, UINT32_MAX);
+  if (state.contains("text")) loaded.sums.text = count(state, "text", 0, UINT32_MAX);
 
   std::vector<std::string> differences;
   const bool same_files = member(state, "files") == std::to_string(identity.files);

@@ -33,12 +33,16 @@ struct Identity {
 uint32_t fingerprint_framing(FileSet& files, const FileVersions& versions);
 
 std::string write_state(const EpochPosition& place, const Identity& identity, uint32_t framing,
-                        ShuffleSizes sizes);
+                        ShuffleSizes sizes, const IndexSums& sums);
 
 struct LoadedState {
   EpochPosition place;
   bool has_other_schema = false;
+  IndexSums sums;
 };
+
+/// Identity::files.
+std::optional<uint64_t> files_of_state(std::string_view json);
 
 /// Throws std::invalid_argument, saying which, if the state is of other files or options. The last
 /// two give what `write_state` would be given, and are called only if they are needed.

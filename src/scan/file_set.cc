@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "detect/doubts.h"
 #include "detect/numbers.h"
-#include "io/archives.h"
 
 namespace rowcast {
 namespace {
@@ -55,23 +54,24 @@ class Unread : public ByteSource {
 
 FileSet::FileSet(const Inputs& inputs, std::shared_ptr<const SchemaData> schema,
                  FileSetOptions options)
-    : inputs_(expand_archives(inputs)),
+    : tables_(tables_in(inputs, options.has_earlier_files)),
       schema_(std::move(schema)),
       options_(std::move(options)),
-      foreign_(std::ranges::any_of(inputs_, &Input::is_foreign)),
-      remote_(std::ranges::any_of(inputs_, &Input::is_remote)) {
-  if (inputs_.empty()) throw std::invalid_argument("no files were given");
+      foreign_(std::ranges::any_of(tables_.inputs, &Input::is_foreign)),
+      remote_(std::ranges::any_of(tables_.inputs, &Input::is_remote)) {
+  if (tables_.inputs.empty()) throw std::invalid_argument("no files were given");
   if (options_.threads == 0) options_.threads = usable_cores();
   if (!options_.decoded) options_.decoded = schema_;
+  if (!tables_.left_out.empty()) options_.notices->add_once(Doubt::files, tables_.left_out);
 }
 
 FileVersions FileSet::begin_pass() const {
-  FileVersions versions(inputs_.size());
-  parallel_for(inputs_.size(), threads_for_looking(inputs_.size()),
-               [&](size_t file) { versions[file] = inputs_[file]->version(); });
+  FileVersions versions(inputs().size());
+  parallel_for(inputs().size(), threads_for_looking(inputs().size()),
+               [&](size_t file) { versions[file] = inputs()[file]->version(); });
   uint64_t total = 0;
   for (const auto& version : versions) total += version.value_or(FileVersion()).size;
-  const bool known = std::ranges::none_of(inputs_, &Input::is_stream);
+  const bool known = std::ranges::none_of(inputs(), &Input::is_stream);
   options_.progress->done = 0;
   options_.progress->total = known ? total : 0;
   return versions;
@@ -88,7 +88,7 @@ TextOptions FileSet::text_options(std::optional<FileVersion> version, Access acc
 
 OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access access,
                        std::shared_ptr<RangeReader> ranges) {
-  Input& input = *inputs_[file];
+  Input& input = *inputs()[file];
   TextOptions options = text_options(version, access);
   options.ranges = std::move(ranges);
   Text text = open_text(input, options);
@@ -157,8 +157,8 @@ size_t FileSet::threads_for_looking(size_t files) const {
 
 std::string FileSet::describe_framing(size_t file, const FileVersion& version) const {
   try {
-    const Text text = open_text(*inputs_[file], text_options(version, Access::peek));
-    const std::string& name = inputs_[file]->name();
+    const Text text = open_text(*inputs()[file], text_options(version, Access::peek));
+    const std::string& name = inputs()[file]->name();
     HeadReader reader(*text.source, name, options_.sizes.read_block);
     const Detected found = detect_layout(reader, name, *schema_, text.utf8);
     return found.shape.width == 0 ? "" : concat(describe(found.framing), found.data_start.offset);
@@ -208,21 +208,21 @@ std::shared_ptr<const Plan> FileSet::first_alike(const std::shared_ptr<const Pla
 }
 
 std::shared_ptr<RangeReader> FileSet::open_ranges(const FileLayout& layout) const {
-  return inputs_[layout.index]->open_ranges(layout.version.value());
+  return inputs()[layout.index]->open_ranges(layout.version.value());
 }
 
 std::unique_ptr<ByteSource> FileSet::text_from(const FileLayout& layout, uint64_t offset,
                                                uint64_t likely_end) const {
   if (layout.seekable)
     return read_through(open_ranges(layout), offset, layout.version.value().size, likely_end);
-  Text text = open_text(*inputs_[layout.index], text_options(layout.version, Access::consume));
+  Text text = open_text(*inputs()[layout.index], text_options(layout.version, Access::consume));
   if (!text.source->discard(offset)) throw_changed(layout.name);
   return std::move(text.source);
 }
 
 std::shared_ptr<const FileLayout> FileSet::first_layout() {
-  for (size_t file = 0; file < inputs_.size(); ++file) {
-    auto layout = open(file, inputs_[file]->version(), Access::peek).layout;
+  for (size_t file = 0; file < inputs().size(); ++file) {
+    auto layout = open(file, inputs()[file]->version(), Access::peek).layout;
     note(layout);
     if (layout->plan) return layout;
   }

@@ -9,6 +9,7 @@
 
 #include "column/column.h"
 #include "detect/layout.h"
+#include "io/archives.h"
 #include "io/text_source.h"
 
 namespace rowcast {
@@ -18,6 +19,8 @@ struct Progress {
   std::atomic<uint64_t> done = 0;
   std::atomic<uint64_t> total = 0;  ///< 0 if some input has no size.
   std::atomic<bool> indexing = false;
+  /// Whether another process has kept this one waiting for the index, with no news for a while.
+  std::atomic<bool> is_kept_waiting = false;
 };
 
 /// Tests shrink these. All but `read_block`, `index_segment` and `index_lead` are part of the
@@ -40,7 +43,8 @@ struct FileSetOptions {
   OnError on_error = OnError::raise;
   size_t threads = 0;
   bool zlib = false;
-  bool keep_streams = false;  ///< Hold what pipes give in memory, to read it again.
+  bool keep_streams = false;       ///< Hold what pipes give in memory, to read it again.
+  bool has_earlier_files = false;  ///< See Standing::was_read.
   /// What to decode, if that is not the schema that guides detection.
   std::shared_ptr<const SchemaData> decoded;
   std::shared_ptr<Progress> progress = std::make_shared<Progress>();
@@ -64,10 +68,11 @@ Outputs outputs_by_schema(const std::shared_ptr<const SchemaData>& schema, OnErr
 /// Safe to use from several threads.
 class FileSet {
  public:
-  /// Archives among the inputs are listed, and replaced by their tables.
+  /// It holds the inputs that are to be read, with archives replaced by their tables.
   FileSet(const Inputs& inputs, std::shared_ptr<const SchemaData> schema, FileSetOptions options);
 
-  [[nodiscard]] const Inputs& inputs() const { return inputs_; }
+  [[nodiscard]] const Inputs& inputs() const { return tables_.inputs; }
+  [[nodiscard]] const TableSet& tables() const { return tables_; }
   [[nodiscard]] const std::shared_ptr<const SchemaData>& schema() const { return schema_; }
   [[nodiscard]] const FileSetOptions& options() const { return options_; }
   /// Whether only the caller's thread may read the inputs.
@@ -109,7 +114,7 @@ class FileSet {
   std::shared_ptr<const Plan> plan_for(RecordShape shape);
   std::shared_ptr<const Plan> first_alike(const std::shared_ptr<const Plan>& plan) const;
 
-  Inputs inputs_;
+  TableSet tables_;
   std::shared_ptr<const SchemaData> schema_;
   FileSetOptions options_;
   bool foreign_;

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/cores.h"
 #include "base/text.h"
 #include "io/stores.h"
 #include "reader/numbered_batches.h"
+#include "schema/require.h"
 #include "tensorflow/op.h"
 #include "tensorflow/tstring.h"
 
@@ -36,15 +36,12 @@ void check_cursor(std::span<const int64_t> cursor, std::span<const int64_t> iden
     throw std::invalid_argument(
         "cannot resume: the checkpoint is of a later release; upgrade rowcast");
   }
-  constexpr std::array<std::string_view, 3> kWhat = {
-      "other files", "another schema",
-      "other options; only a Reader's state resumes with another shard, batch_size or on_error"};
-  for (size_t i = 0; i < kWhat.size(); ++i) {
-    if (cursor[kFiles + i] != identity[i]) {
-      throw std::invalid_argument(
-          concat("cannot resume: the checkpoint was saved with ", kWhat.at(i)));
-    }
-  }
+  // The files may be the earlier ones, which only a planner can tell.
+  require(cursor[kSchema] == identity[1],
+          "cannot resume: the checkpoint was saved with another schema");
+  require(cursor[kOptions] == identity[2],
+          "cannot resume: the checkpoint was saved with other options; only a Reader's state "
+          "resumes with another shard, batch_size or on_error");
 }
 
 ReadOptions options_of(const Attributes& attributes) {
@@ -128,6 +125,7 @@ class ReadKernel : public Kernel {
     CursorPosition at{static_cast<CursorPosition::Kind>(from[kKind]),
                       from[kEpoch],
                       {from[kBatch], {from[kFile], {from[kOffset], from[kLine]}}}};
+    if (from[kFiles] != identity.values<const uint64_t>()[0]) at.other_files = from[kFiles];
     auto [batch, outputs] = batches_.read(
         files.values<const TString>()[0].view(), [&] { return planner_of(files, from); }, at,
         number.values<const uint64_t>()[0]);
@@ -155,12 +153,7 @@ class ReadKernel : public Kernel {
                                                           std::span<const uint64_t> cursor) const {
     const std::vector<std::string_view> paths = files.strings();
     const auto make = [&] {
-      Inputs inputs(paths.size());
-      parallel_for(paths.size(), threads_for_looking(paths.size(), usable_cores()), [&](size_t i) {
-        inputs[i] = is_url(paths[i]) ? remote_input(std::string(paths[i]))
-                                     : path_input(std::string(paths[i]));
-      });
-      return Planner(inputs, schema_, options_, {.zlib = zlib_}, mixture_);
+      return Planner(inputs_at(paths), schema_, options_, {.zlib = zlib_}, mixture_);
     };
     if (!is_counted_) return std::make_shared<SharedPlanner>(make());
     std::string key = concat(cursor[kFiles], ' ', cursor[kSchema], ' ', cursor[kOptions], ' ',

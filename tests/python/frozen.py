@@ -62,3 +62,14 @@ def write_document(folder):
     path = folder / "document.json"
     path.write_text('{"n": 1, "rows": [\n' + ",\n".join(rows) + "\n]}\n")
     return path, rc.Schema({"id": rc.Number("id", "int64")}, records="rows")
+
+
+def write_folders(folder):
+    """Patterns for which the release of state version 2 chose other files, by their names."""
+    names = ["a/0.csv", "a/1.csv", "a/README.md", "b/0.csv", "b/_temporary/0.csv", "b/sub/0.csv"]
+    for number, name in enumerate(names):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(_rows(number * 1000, number * 1000 + 1000))
+    (folder / "b" / "_SUCCESS").touch()
+    (folder / "a" / "latest.csv").symlink_to("1.csv")
+    return {name: f"{folder}/{name}" for name in ("a", "b/*", "b/**/*.csv")}

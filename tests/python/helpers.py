@@ -1,4 +1,6 @@
+import contextlib
 import functools
+import os
 import subprocess
 import sys
 import textwrap
@@ -41,6 +43,13 @@ def flat(lists):
     return [item for part in lists for item in part]
 
 
+@contextlib.contextmanager
+def warns_once(pattern):
+    with pytest.warns(UserWarning, match=pattern) as caught:
+        yield
+    assert len(caught) == 1, [str(each.message) for each in caught]
+
+
 def run(*command, status=0, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
@@ -57,7 +66,8 @@ def loopback_only():
     try:
         subprocess.run([*_NAMESPACE, "true"], check=True, capture_output=True)
     except (OSError, subprocess.CalledProcessError):
-        pytest.skip("this user cannot make a network namespace")
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("this user cannot make a network namespace")
     return _NAMESPACE
 
 

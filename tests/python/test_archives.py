@@ -63,6 +63,7 @@ def all_ids(files, **options):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.filterwarnings("ignore:rowcast. left out.*README")
 def test_each_table_is_a_file_of_its_own(write, kind):
     path = write(KINDS[kind](TABLES), "no-suffix")
     for threads in (1, 3):
@@ -85,6 +86,7 @@ def test_each_table_is_a_file_of_its_own(write, kind):
     assert (caught.value.path, caught.value.line) == (f"{bad}/z.csv", 3)
 
 
+@pytest.mark.filterwarnings("ignore:rowcast. left out.*README")
 def test_a_zip_with_wide_fields(write, monkeypatch):
     monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 10)
     assert all_ids(write(zipped(TABLES, wide=True))) == list(range(41_000))

@@ -105,6 +105,11 @@ def _staging(folder: Path) -> Iterator[Path]:
                 fcntl.flock(own, fcntl.LOCK_EX)
                 print(os.getpid(), file=own, flush=True)
             yield Path(staging)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        cure = "free some room on the disk of this folder, or choose another with -o"
+        raise OSError(error.errno, f"{os.strerror(error.errno)}; {cure}", str(folder)) from None
     finally:
         for path in made:
             with suppress(OSError):

@@ -1,7 +1,6 @@
 """A tf.data.Dataset of batches, from the stateless read op and TensorFlow's own datasets."""
 
 import json
-import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,7 +9,6 @@ import tensorflow as tf
 
 from rowcast import _core
 from rowcast._errors import report
-from rowcast._files import lasting_paths
 from rowcast._options import BatchOptions, threads_of
 from rowcast._outputs import Batch, outputs_of
 from rowcast._progress import Progress
@@ -59,7 +57,7 @@ class Batches:
         state: Mapping[str, Any] | None = None,
     ) -> None:
         epochs = options.open(files, schema)
-        self.paths = [os.fsencode(path) for path in lasting_paths(files)]
+        self._addresses, self.paths = files.addresses(), files.addresses(only_read=True)
         self.count = -1
         self._state = "" if state is None else json.dumps(dict(state))
         if state is not None:
@@ -118,7 +116,7 @@ class Batches:
         """
         options = self._options
         full = options.drop_remainder and options.on_error != "skip"
-        paths = tf.constant(self.paths) if paths is None else paths
+        paths = tf.constant(self._addresses) if paths is None else paths
         numbers = tf.data.Dataset.range(self.count if self.count >= 0 else 2**62)
         is_reshuffled = options.shuffle and epoch is None
         # A rank that looks at a batch is a pass ahead of the others, and must keep its own rows.
