@@ -14,7 +14,7 @@ import rowcast.torch
 from helpers import ID, ROOT, flat, ids, loopback_only, numbered, run
 
 
-@pytest.mark.parametrize("checks", ["check_http.py", "check_s3.py"])
+@pytest.mark.parametrize("checks", ["check_http.py", "check_s3.py", "check_stores.py"])
 def test_with_a_server(checks, tmp_path):
     keys = {"AWS_ACCESS_KEY_ID": "made-up", "AWS_SECRET_ACCESS_KEY": "made-up-secret"}
     environment = {**os.environ, **keys, "AWS_EC2_METADATA_DISABLED": "true"}
@@ -52,8 +52,8 @@ def test_globs_folders_and_errors_are_as_for_paths(scheme):
         "_SUCCESS": "",
     }.items():
         write_to(f"{folder}/{name}", text)
-    assert all_ids(f"{folder}/*") == list(range(9))
-    assert all_ids(folder) == all_ids(f"{folder}/") == list(range(12))
+    assert all_ids(f"{folder}/?") == all_ids(folder) == all_ids(f"{folder}/") == list(range(12))
+    assert all_ids(f"{folder}/[ab]") == list(range(9))
     for absent in ("e", "*.tsv"):
         with pytest.raises(FileNotFoundError, match="listed"):
             all_ids(f"{folder}/{absent}")

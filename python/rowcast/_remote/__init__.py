@@ -8,14 +8,14 @@ from typing import Any
 from rowcast import _core
 from rowcast._remote._failures import explain
 from rowcast._remote._stores import Store
-from rowcast._remote._systems import Give, System
+from rowcast._remote._systems import Give
 
 # It keeps the GIL, since getting that back takes longer than the copy.
 _Give = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t)
 
 
-def _answer(give: Give, verb: str, url: str, key: str, arguments: str) -> None:
-    system, path = Store.find(key).locate(url)
+def _answer(give: Give, verb: str, url: str, store: Store, arguments: str) -> None:
+    system, path = store.locate(url)
     if verb == "read":
         size, tag, offset, count = map(int, arguments.split())
         system.read(path, (size, tag), offset, count, give)
@@ -24,18 +24,13 @@ def _answer(give: Give, verb: str, url: str, key: str, arguments: str) -> None:
     elif verb == "upload":
         system.upload(arguments, path)
     else:
-        give(b"".join(os.fsencode(one) + b"\0" for one in _urls(system, url, path)))
-
-
-def _urls(system: System, url: str, path: str) -> list[str]:
-    # As it was written, with its host or the rest of its chain.
-    before, _, after = url.partition(path)
-    matches = system.list(path)
-    if matches == [path]:
-        return [url]
-    if path not in url:
-        return list(map(system.url_of, matches))
-    return [f"{before}{match}{after.lstrip('/')}" for match in matches]
+        entries = [system.find(path)] if verb == "find" else system.list(path)
+        give(
+            b"".join(
+                os.fsencode(f"{name}\0{system.url_of(found, url, path)}\0{kind}\0{target}\0")
+                for name, found, kind, target in entries
+            )
+        )
 
 
 @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t, _Give, ctypes.c_void_p)
@@ -43,10 +38,12 @@ def serve(request: int, size: int, give: Any, sink: int) -> int:
     def give_bytes(data: bytes) -> None:
         give(sink, data, len(data))
 
+    verb, url, key, arguments = os.fsdecode(ctypes.string_at(request, size)).split("\0")
+    store = Store.find(key)
     try:
-        _answer(give_bytes, *os.fsdecode(ctypes.string_at(request, size)).split("\0"))
+        _answer(give_bytes, verb, url, store, arguments)
     except BaseException as error:  # ctypes would swallow it.
-        code, message = explain(error)
+        code, message = explain(error, store.secrets(url))
         give(sink, None, 0)
         give_bytes(message.encode(errors="replace"))
         return code

@@ -1,28 +1,55 @@
 """What the core is told of a request that failed."""
 
+import contextlib
 import errno
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
+from email.utils import parsedate_to_datetime
 
 # Each client has classes of its own, and none of them need be installed.
 _PASSING = re.compile(
     "Timeout|Deadline|Connection(?!Refused)|Disconnected|Payload|Incomplete|Streaming|Unavailable"
 )
 _LASTING = re.compile("SSL|Certificate|DNS")
-_PASSING_STATUS = (408, 429, 500, 502, 503, 504)
+# With 202 a server says that it is still preparing the file.
+_PASSING_STATUS = (202, 408, 429, 500, 502, 503, 504)
 # s3fs reports 503 and 500 as the last two.
 _PASSING_CODES = (errno.EAGAIN, errno.ETIMEDOUT, errno.EBUSY, errno.EREMOTEIO)
 _CODES = {"NotFound": errno.ENOENT, "Permission": errno.EACCES, "IsADirectory": errno.EISDIR}
+_LONGEST_PAUSE = 60
+
+
+def missing() -> OSError:
+    return FileNotFoundError(errno.ENOENT, "there is no such file")
 
 
 def changed() -> OSError:
     return OSError(errno.ESTALE, "the file changed")
 
 
-def of_status(status: int, reason: str | None) -> OSError:
+class _Refusal(OSError):
+    pause = 0
+
+
+def _seconds(retry_after: str) -> float:
+    """The header is a number or a date."""
+    with contextlib.suppress(ValueError):
+        if retry_after.isdigit():
+            return int(retry_after)
+        return parsedate_to_datetime(retry_after).timestamp() - time.time() + 1
+    return 0
+
+
+def of_status(status: int, reason: str | None, retry_after: str = "") -> OSError:
     codes = {401: errno.EACCES, 403: errno.EACCES, 404: errno.ENOENT, 410: errno.ENOENT}
     code = errno.EAGAIN if status in _PASSING_STATUS else codes.get(status, errno.EIO)
-    return OSError(code, f"the server answered {status} {reason or ''}".rstrip())
+    text = f"the server answered {status} {reason or ''}".rstrip()
+    if code != errno.EAGAIN:
+        return OSError(code, text)
+    refusal = _Refusal(code, text)
+    refusal.pause = int(min(max(_seconds(retry_after), 0), _LONGEST_PAUSE))
+    return refusal
 
 
 def _class_names(error: BaseException | None) -> Iterator[str]:
@@ -31,12 +58,18 @@ def _class_names(error: BaseException | None) -> Iterator[str]:
         error = error.__cause__
 
 
-def explain(error: BaseException) -> tuple[int, str]:
+def explain(error: BaseException, secrets: Iterable[str]) -> tuple[int, str]:
     """An errno, which is EAGAIN if another try may help, and a message."""
     names = " ".join(_class_names(error))
     code = getattr(error, "errno", None)
     text = getattr(error, "strerror", None) or getattr(error, "message", None) or str(error)
-    text = str(text)[:500] or type(error).__name__
+    # Clients quote the URL, in their own spelling and perhaps after a redirect.
+    text = re.sub(r"\?[^\s/?'\"]*=[^\s'\"]*", "?...", str(text))
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "...")
+    text = text[:500].replace("\0", "") or type(error).__name__
+    if isinstance(error, _Refusal):
+        return errno.EAGAIN, f"{text}\0{error.pause}"
     if code == errno.ESTALE:
         return errno.ESTALE, text
     for name, lasting in _CODES.items():

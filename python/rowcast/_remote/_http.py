@@ -1,22 +1,23 @@
 """HTTP on fsspec's session. Its own reads show neither the status nor the version of an answer."""
 
 import errno
-import os
 import re
-import tempfile
-import threading
-import uuid
 from collections.abc import Awaitable, Callable
+from html.parser import HTMLParser
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import unquote, urljoin
 
-from rowcast._errors import warn
+from rowcast import _core
 from rowcast._remote._failures import changed, of_status
-from rowcast._remote._systems import Fsspec, Give, Version, tag_of
+from rowcast._remote._fsspec import Fsspec
+from rowcast._remote._systems import FILE, FOLDER, Entry, Give, Version, tag_of
 
 T = TypeVar("T")
 
 _PATIENCE_SECONDS = 30
+# So much of a file stands for its version, where the server names none.
+_SAMPLE = 4096
 
 
 def _validator(response: Any) -> str | None:
@@ -24,20 +25,30 @@ def _validator(response: Any) -> str | None:
     return found
 
 
-def _range_of(response: Any) -> tuple[int, Version] | None:
-    """Where a partial answer starts, and the version of the whole."""
-    found = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", response.headers.get("Content-Range", ""))
+def _range_of(response: Any) -> tuple[int, int, int] | None:
+    """Where a partial answer starts and ends, and the size of the whole."""
+    found = re.fullmatch(r"bytes (\d+)-(\d+)/(\d+)", response.headers.get("Content-Range", ""))
     if response.status != 206 or found is None:
         return None
-    return int(found[1]), (int(found[2]), tag_of(_validator(response)))
+    return int(found[1]), int(found[2]) + 1, int(found[3])
+
+
+class _Links(HTMLParser):
+    def __init__(self, page: str) -> None:
+        super().__init__()
+        self.found: list[str] = []
+        self.feed(page)
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.found += [link for name, link in attrs if (tag, name) == ("a", "href") and link]
 
 
 class Http(Fsspec):
-    def __init__(self, system: Any, path: str) -> None:
-        super().__init__(system, path)
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
-        # Of the files whose server ignores Range.
-        self._downloads: dict[str, tuple[str | None, Version, Path]] = {}
+    def path_of(self, url: str) -> str:
+        return url
+
+    def url_of(self, path: str, known_url: str, known_path: str) -> str:
+        return path
 
     def _get(self, url: str, wanted: str | None, use: Callable[[Any], Awaitable[T]]) -> T:
         import aiohttp
@@ -54,30 +65,51 @@ class Http(Fsspec):
         async def get() -> T:
             session = await self._fs.set_session()
             async with session.get(self._fs.encode_url(url), headers=headers, **options) as answer:
-                if answer.status >= 300 and answer.status != 416:
-                    raise of_status(answer.status, answer.reason)
+                if answer.status not in ((200, 203, 206, 416) if wanted else (200, 203)):
+                    pause = answer.headers.get("Retry-After", "")
+                    raise of_status(answer.status, answer.reason, pause)
                 return await use(answer)
 
         result: T = sync(self._fs.loop, get)
         return result
 
-    def list(self, path: str) -> list[str]:
-        # A question mark starts the query. Listings are the links of an index page.
-        if "*" in path.partition("?")[0] or path.endswith("/"):
-            return super().list(path)
-        self._downloads.pop(path, None)
-        self.version(path)
-        return [path]
+    def find(self, path: str) -> Entry:
+        # A question mark starts the query.
+        own, mark, query = path.partition("?")
+        if "*" not in own and not own.endswith("/"):
+            self._copies.pop(path, None)
+            self.version(path)
+            return Entry("", path, FILE)
+        start = own.rfind("/", 0, re.search(r"[*[]|$", own).start()) + 1  # type: ignore[union-attr]
+        if "=" not in query:
+            own, mark, query = path, "", ""
+        return Entry(unquote(own[start:]), own[:start] + mark + query, FOLDER)
 
-    def _is_folder(self, path: str) -> bool:
-        if not path.endswith("/"):
-            raise FileNotFoundError(errno.ENOENT, "there is no such file")
-        return True
+    def list(self, folder: str) -> list[Entry]:
+        """The links of an index page that lead one step down."""
+
+        async def page(response: Any) -> tuple[str, str]:
+            if "html" not in response.content_type and "Content-Type" in response.headers:
+                raise OSError(errno.EIO, "this is no index page; list the files' URLs instead")
+            return str(response.url).partition("?")[0], await response.text(errors="replace")
+
+        base, text = self._get(folder, None, page)
+        base = base.removesuffix("/") + "/"
+        query = folder.partition("?")[2]
+        entries = {}
+        for link in _Links(text).found:
+            url, _, own_query = urljoin(base, link).partition("#")[0].partition("?")
+            step = unquote(url).removeprefix(unquote(base))
+            name = step.removesuffix("/")
+            if name and "/" not in name:
+                signed = f"{url}?{own_query or query}".removesuffix("?")
+                entries[name] = Entry(name, signed, FILE if name == step else FOLDER)
+        return [*entries.values()]
 
     def version(self, path: str) -> Version:
         """By a GET, since a signed URL allows no HEAD."""
 
-        async def look(response: Any) -> tuple[Version | None, str | None]:
+        async def look(response: Any) -> tuple[int | None, str | None]:
             if (
                 response.history
                 and response.url.path.endswith("/")
@@ -86,58 +118,53 @@ class Http(Fsspec):
                 raise IsADirectoryError(
                     errno.EISDIR, "this is a folder or a web page; end a folder with /"
                 )
-            if response.status == 416:
-                return (0, 1), None
+            if response.status == 416 and response.headers.get("Content-Range") == "bytes */0":
+                return 0, "empty"
             if (found := _range_of(response)) is not None and response.content_length == 1:
                 await response.read()  # So that the connection is kept.
-            return found and found[1], _validator(response)
+            return found and found[2], _validator(response)
 
-        version, validator = self._get(path, "0-0", look)
-        if version is not None:
-            return version
-        with self._checks.setdefault(path, threading.Lock()):
-            if path not in self._downloads or self._downloads[path][0] != validator:
-                self._downloads[path] = self._download(path)
-            return self._downloads[path][1]
-
-    def _download(self, url: str) -> tuple[str | None, Version, Path]:
-        self._folder = self._folder or tempfile.TemporaryDirectory(prefix="rowcast-")
-        path = Path(self._folder.name, str(tag_of(url)))
-
-        async def save(response: Any) -> str | None:
-            with path.with_suffix(".part").open("wb") as file:
-                async for chunk in response.content.iter_any():
-                    file.write(chunk)
-            return _validator(response)
-
-        validator = self._get(url, None, save)
-        size = path.with_suffix(".part").replace(path).stat().st_size
-        if size > 1:
-            warn(
-                f"{url.partition('?')[0]}: the server ignores Range, so each process downloads all "
-                "of the file to a temporary folder first"
-            )
-        return validator, (size, tag_of(validator or uuid.uuid4())), path
-
-    def read(self, path: str, version: Version, offset: int, size: int, give: Give) -> None:
-        if path in self._downloads:
-            _, downloaded, local = self._downloads[path]
-            if downloaded != version:
-                raise changed()
-            with local.open("rb") as file:
-                return give(os.pread(file.fileno(), size, offset))
-
-        async def take(response: Any) -> None:
-            found = _range_of(response)
-            if response.status == 416 or (found is not None and found[1] != version):
-                raise changed()
-            is_whole = size == version[0] and tag_of(_validator(response)) == version[1]
-            if (found[0] != offset) if found else not is_whole:
+        async def sample(response: Any) -> int:
+            if _range_of(response) is None:
                 raise OSError(errno.EAGAIN, "the server ignored the Range that was asked for")
-            left = size
+            return _core.fingerprint(await response.read())
+
+        def save(local: Path) -> None:
+            async def write(response: Any) -> None:
+                with local.open("wb") as file:
+                    async for chunk in response.content.iter_any():
+                        file.write(chunk)
+
+            self._get(path, None, write)
+
+        size, validator = self._get(path, "0-0", look)
+        if size is None:
+            server = path.split("/")[2].rpartition("@")[2]
+            return self._copy(path, validator, save, f"the server {server} ignores Range")
+        return size, tag_of(validator or self._get(path, f"0-{_SAMPLE - 1}", sample))
+
+    def _fetch(self, path: str, version: Version, offset: int, size: int, give: Give) -> None:
+        end = offset + size
+
+        async def take(response: Any) -> tuple[int, bool]:
+            """Where the answer ends, and whether it named its version."""
+            validator = _validator(response)
+            start, stop, whole = _range_of(response) or (0, version[0], version[0])
+            is_same = whole == version[0] and (not validator or tag_of(validator) == version[1])
+            if response.status == 416 or not is_same:
+                raise changed()
+            if start != offset or not start < stop <= end:
+                raise OSError(errno.EAGAIN, "the server ignored the Range that was asked for")
+            left = stop - start
             async for chunk, _ in response.content.iter_chunks():
                 give(chunk)
                 if (left := left - len(chunk)) < 0:
-                    return
+                    break
+            # The core asks again for an answer that is not what it says.
+            return stop if left == 0 else end, bool(validator)
 
-        return self._get(path, f"{offset}-{offset + size - 1}", take)
+        # A server may send less than was asked.
+        while offset < end:
+            offset, is_named = self._get(path, f"{offset}-{end - 1}", take)
+            if not is_named and offset == version[0]:
+                self._confirm(path, version)

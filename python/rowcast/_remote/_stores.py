@@ -6,10 +6,31 @@ import pickle
 import re
 import threading
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
+from urllib.parse import unquote
 
-from rowcast._remote._systems import Fsspec, Gfile, System
+from rowcast._remote._clients import Ftp, Local, Sftp
+from rowcast._remote._fsspec import Cached, Fsspec
+from rowcast._remote._gfile import Gfile
+from rowcast._remote._http import Http
+from rowcast._remote._systems import System
+
+_CHAIN = re.compile(r"((?:[\w+.-]+::)*)(.*?)((?:::[\w+.-]+)+://.*)?", re.S)
+_SECRET_NAMES = re.compile(
+    "secret|passw|passphrase|token|key|auth|cookie|credential|connection_str", re.I
+)
+
+
+def _secrets_in(value: object, is_secret: bool = False) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            yield from _secrets_in(inner, is_secret or bool(_SECRET_NAMES.search(str(name))))
+    elif isinstance(value, tuple | list):
+        for inner in value:
+            yield from _secrets_in(inner, is_secret)
+    elif is_secret and isinstance(value, str):
+        yield value
 
 
 class Store:
@@ -45,21 +66,27 @@ class Store:
     def address(self, url: str) -> str:
         return f"{url}\0{self.key}"
 
+    def secrets(self, url: str) -> set[str]:
+        """What no message may show. Very short ones would blot out ordinary words."""
+        passwords = re.findall(r"://[^/:@]*:([^/]*)@", url)
+        given = _secrets_in([self._options, getattr(self._given, "storage_options", None)])
+        return {one for one in (*passwords, *map(unquote, passwords), *given) if len(one) > 3}
+
     def locate(self, url: str) -> tuple[System, str]:
-        first, *chain = (
-            url.split("::") if re.match(r"[\w+.-]+(://[^?]*)?::[\w+.-]+:[/:]", url) else [url]
-        )
-        server = url if chain else "/".join(first.split("/")[:3])
+        # In a chain, the first link with a path names the file. Caches before it have none.
+        caches, named, outer = _CHAIN.fullmatch(url).groups("")  # type: ignore[union-attr]
+        scheme = named.partition("://")[0]
+        server = caches + (scheme + outer if outer else "/".join(named.split("/")[:3]))
         with self._locks.setdefault(os.getpid(), threading.Lock()):
             if (os.getpid(), server) not in self._systems:
                 self._systems[os.getpid(), server] = self._open(url)
         system = self._systems[os.getpid(), server]
-        return system, system.chained_path if chain else system.path_of(url)
+        return system, system.path_of(named)
 
     def _open(self, url: str) -> System:
         if self._given is not None:
             is_own = self._made_in == os.getpid()
-            return _wrap(self._given if is_own else pickle.loads(pickle.dumps(self._given)), url)
+            return _wrap(self._given if is_own else pickle.loads(pickle.dumps(self._given)))
         try:
             fsspec = importlib.import_module("fsspec")
             fsspec.get_filesystem_class(re.split("://|::", url)[0])
@@ -68,14 +95,20 @@ class Store:
             if self._options or not importlib.util.find_spec("tensorflow"):
                 raise OSError(f"no file system opens this URL: {lack}") from error
             return Gfile(url, lack)
-        return _wrap(*fsspec.core.url_to_fs(url, **self._options))
+        return _wrap(fsspec.core.url_to_fs(url, **self._options)[0])
 
 
-def _wrap(system: Any, path: str) -> System:
-    from rowcast._remote._http import Http
-
-    is_http = any(kind.__name__ == "HTTPFileSystem" for kind in type(system).__mro__)
-    return (Http if is_http else Fsspec)(system, path)
+def _wrap(system: Any) -> System:
+    """By name, since importing a class needs its library."""
+    special = {
+        "HTTPFileSystem": Http,
+        "FTPFileSystem": Ftp,
+        "SFTPFileSystem": Sftp,
+        "LocalFileSystem": Local,
+        "WholeFileCacheFileSystem": Cached,
+    }
+    kinds = (special.get(kind.__name__) for kind in type(system).__mro__)
+    return next(filter(None, kinds), Fsspec)(system)
 
 
 Store("", {}, None)

@@ -7,6 +7,7 @@ import random
 import signal
 import sys
 import threading
+import time
 import urllib.request
 import zipfile
 
@@ -73,7 +74,7 @@ def test_many_files_and_an_archive(server):
         assert sorted(flat(batches(files, shuffle=True))) == list(range(ROWS))
 
 
-@pytest.mark.parametrize("fault", ["drop", "stall", "cut", "short", 503, 429])
+@pytest.mark.parametrize("fault", ["drop", "stall", "cut", "short", 503, 429, 202])
 def test_passing_faults_are_tried_again(server, fault):
     url = server.put("a", TEXT)
     turns = itertools.count()
@@ -100,6 +101,50 @@ def test_lasting_faults_name_the_url_and_no_secret(server):
     with pytest.raises(OSError, match=f"503.*gave up after 7 tries.*{url}"):
         list(reader)
     assert len(server.sent) == 7
+
+
+@pytest.mark.parametrize("status", [204, 416])
+def test_an_answer_with_no_file_is_no_empty_file(server, status):
+    server.fault = lambda: status
+    with pytest.raises(OSError, match=f"answered {status}"):
+        batches(server.put("a", TEXT))
+
+
+def test_retry_after_is_obeyed(server):
+    asked = []
+    server.extra_headers = {"Retry_After": "1"}
+    server.fault = lambda: asked.append(time.monotonic()) or (429 if len(asked) == 1 else None)
+    assert batches(server.put("a", b"1,a\n")) == [[1]]
+    assert asked[1] - asked[0] >= 1
+
+
+def test_answers_that_are_shorter_than_asked(server):
+    server.most_at_once = 100_000
+    assert flat(batches(server.put("a", TEXT))) == list(range(ROWS))
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_a_file_with_no_tag_that_changes(server, shuffle):
+    server.has_tags = False
+    running = iter(
+        rc.Reader(server.put("a", TEXT * 12), ID, batch_size=1000, shuffle=shuffle, **SIZES)
+    )
+    next(running)
+    server.put("a", (TEXT * 12).replace(b"a", b"b"))
+    with pytest.raises(OSError, match="changed"):
+        list(running)
+
+
+def test_a_signature_is_never_shown(server):
+    url = server.put("a", b"x,a\n")
+    for files, error in [
+        (url, rc.DecodeError),
+        (f"{url}b", OSError),
+        ("http://127.0.0.1:9/a", OSError),
+    ]:
+        with pytest.raises(error) as caught:
+            batches(f"{files}?X-Amz-Signature=hunter2".replace("://", "://me:hunter2@"))
+        assert "hunter2" not in f"{caught.value} {caught.value!r} {vars(caught.value)}"
 
 
 def test_a_file_that_changes_during_a_pass(server):

@@ -3,18 +3,17 @@
 import gzip
 import json
 import shutil
-import socket
-import subprocess
 import sys
 
 import fsspec
 import pytest
+from stores import moto
 from torch.utils.data import DataLoader
 
 import rowcast as rc
 import rowcast.tensorflow as rtf
 import rowcast.torch
-from helpers import ID, eventually, flat, ids, numbered, run
+from helpers import ID, flat, ids, numbered, run
 
 PORT = 5055
 OPTIONS = {"endpoint_url": f"http://127.0.0.1:{PORT}", "key": "made-up", "secret": "not-for-graphs"}
@@ -31,23 +30,11 @@ FILES = {
 }
 
 
-def is_listening():
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", PORT)) == 0
-
-
 @pytest.fixture(scope="module")
 def s3():
-    command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(PORT)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        try:
-            assert eventually(is_listening)
-            system = fsspec.filesystem("s3", **OPTIONS)
-            system.mkdir("bucket")
-            system.pipe({f"bucket/data/{name}": data for name, data in FILES.items()})
-            yield system
-        finally:
-            server.terminate()
+    with moto(PORT) as system:
+        system.pipe({f"bucket/data/{name}": data for name, data in FILES.items()})
+        yield system
 
 
 @pytest.fixture
@@ -110,3 +97,10 @@ def test_an_object_that_changes_during_a_pass(s3):
     s3.pipe("bucket/changing", b"2,aaaaaa\n" * 9_000_000)
     with pytest.raises(OSError, match="s3://bucket/changing.*changed"):
         assert all((batch["id"] == 1).all() for batch in running)
+
+
+def test_an_empty_object_with_a_folders_name(s3):
+    s3.pipe({"bucket/marked": b"", "bucket/marked/a": b"", "bucket/marked/a/0.csv": b"1,a\n"})
+    s3.call_s3("put_object", Bucket="bucket", Key="marked/a/", Body=b"")
+    for name in ("marked", "marked/a", "marked/*", "marked/**/*.csv"):
+        assert rc.read(f"s3://bucket/{name}", ID, storage_options=OPTIONS)["id"].tolist() == [1]

@@ -7,6 +7,7 @@ import threading
 import time
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote, unquote
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -22,7 +23,8 @@ class Handler(BaseHTTPRequestHandler):
             "Content_Length": len(body) if length is None else length,
             **headers,
         }.items():
-            self.send_header(name.replace("_", "-"), value)
+            if name != "ETag" or self.server.has_tags:
+                self.send_header(name.replace("_", "-"), value)
         self.end_headers()
         self.server.sent.append(len(body))
         self.wfile.write(body)
@@ -32,10 +34,15 @@ class Handler(BaseHTTPRequestHandler):
         fault = server.fault()
         if server.password not in (None, self.headers["Authorization"]):
             return self.answer(403)
-        if (found := server.files.get(self.path.partition("?")[0])) is None:
+        path = unquote(self.path.partition("?")[0])
+        if path.endswith("/") and (page := server.index_page(path)):
+            return self.answer(
+                403 if path in server.closed else 200, page, Content_Type="text/html"
+            )
+        if (found := server.files.get(path)) is None:
             return self.answer(404)
         if isinstance(fault, int):
-            return self.answer(fault)
+            return self.answer(fault, **server.extra_headers)
         if fault == "stall":
             server.stopped.wait(30)
         if fault in ("stall", "drop"):
@@ -48,7 +55,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(200, data, ETag=tag)
         start, stop = int(wanted[1]), min(int(wanted[2]) + 1, len(data))
         if start >= len(data):
-            return self.answer(416)
+            return self.answer(416, Content_Range=f"bytes */{len(data)}")
+        stop = min(stop, start + server.most_at_once)
         time.sleep(server.delay)
         body = data[start : (start + stop) // 2 if fault in ("cut", "short") else stop]
         self.close_connection = fault == "cut"
@@ -65,12 +73,20 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.files, self.sent, self.password, self.delay = {}, [], None, 0
         self.fault = lambda: None
+        self.extra_headers, self.closed, self.most_at_once, self.has_tags = {}, set(), 1 << 40, True
         self.stopped = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def put(self, name, data):
         self.files[f"/{name}"] = data, f'"{zlib.crc32(data)}"'
         return f"http://127.0.0.1:{self.server_port}/{name}"
+
+    def index_page(self, folder):
+        """As Apache writes it, with links that sort it and that lead up."""
+        below = (name[len(folder) :] for name in self.files if name.startswith(folder))
+        steps = {"".join(name.partition("/")[:2]) for name in below}
+        links = ["?C=N;O=D", "../", "/", "#top", "https://elsewhere.invalid/a", *map(quote, steps)]
+        return steps and "".join(f'<a href="{link}">link</a>' for link in links).encode()
 
     def handle_error(self, *_):
         pass
