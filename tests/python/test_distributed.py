@@ -1,6 +1,8 @@
 """Real processes on this machine."""
 
 import json
+import os
+import re
 import sys
 
 import pytest
@@ -40,3 +42,46 @@ def test_a_killed_run_goes_on_as_if_unbroken(write, tmp_path, framework):
     assert len(unbroken) == 36
     assert train("broken", 18, status=-9) == unbroken[:18]
     assert train("broken", 0) == unbroken[15:]
+
+
+def test_ranks_that_hold_parts_of_one_model_get_the_same_rows(write, tmp_path):
+    launcher = ["-m", "torch.distributed.run", "--nproc-per-node", 4, "--master-addr", "127.0.0.1"]
+    path = write("".join(f"{row}\n" for row in range(1000)))
+    run(
+        *loopback_only(),
+        sys.executable,
+        *launcher,
+        PROGRAMS / "parallel_ranks.py",
+        path,
+        tmp_path,
+        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo"},
+    )
+    ranks = [json.loads((tmp_path / f"rank{rank}").read_text()) for rank in range(4)]
+    assert ranks[0] == ranks[1] == [ranks[0][0]] * 3 and ranks[2] == ranks[3] == [ranks[2][0]] * 3
+    assert sorted(ranks[0][0] + ranks[2][0]) == list(range(1000))
+
+
+def test_ranks_that_lightning_starts_divide_the_cores(write):
+    program = PROGRAMS / "launched_by_lightning.py", write("1\n" * 4_000_000)
+    said = run(
+        *loopback_only(), sys.executable, *program, env={**os.environ, "GLOO_SOCKET_IFNAME": "lo"}
+    ).stdout
+    # The caller's thread is one of a rank's.
+    most = max(len(os.sched_getaffinity(0)) // 2 - 1, 0)
+    assert [int(count) <= most for count in re.findall(r"threads: (\d+)", said)] == [True, True]
+
+
+def test_keras_does_not_shard_a_shard(write):
+    both = '"$@" 0 & first=$!; "$@" 1 && wait $first'
+    program = sys.executable, PROGRAMS / "keras_hosts.py", write("1\n" * 1000)
+    said = run(
+        *loopback_only(),
+        "sh",
+        "-c",
+        both,
+        "sh",
+        *program,
+        env={**os.environ, "KERAS_BACKEND": "jax"},
+        timeout=200,
+    ).stdout
+    assert re.findall(r"rows: (\d+)", said) == ["1000", "1000"]

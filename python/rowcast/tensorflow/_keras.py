@@ -47,7 +47,7 @@ def _fit_frame() -> FrameType | None:
 
 
 class _Epochs:
-    """Each pass draws its order, so a resumed `fit` first goes through the passes that it missed."""
+    """Each pass draws its order, so a resumed `fit` first runs the passes that it missed."""
 
     def __init__(self, source: Source) -> None:
         self._source = source

@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from rowcast import _core
-from rowcast._fields import Digits, Hash, Lookup, Number, Text, Time, Vocab
+from rowcast._fields import Digits, Hash, Lookup, Number, Text, Vocab
 from rowcast._json import to_bytes
 
 SPACE = r"[\t-\r ]"
@@ -44,9 +44,8 @@ def convert(cells: Any, field: Any, name: str, decimal: str) -> Any:
         return _look_up(cells, field, name)
     if isinstance(field, Lookup):
         return _look_up_values(cells, field, name)
-    if isinstance(field, Time):
-        refuse(f"a Time (field {name!r})")
-    assert isinstance(field, Text)
+    if not isinstance(field, Text):
+        refuse(f"a {type(field).__name__} (field {name!r})")
     if field.dtype is bytes:
         return cells
     is_utf8 = tf.strings.unicode_transcode(cells, "UTF-8", "UTF-8") == cells

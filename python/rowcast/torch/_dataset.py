@@ -38,8 +38,8 @@ class Dataset(torch.utils.data.IterableDataset):
     """Batches of tensors that share memory with the decoder. Text stays a NumPy object array.
 
     Use it with `DataLoader(dataset, batch_size=None)`. It takes `Reader`'s options, and gives
-    `Reader`'s batches in `Reader`'s order with any number of workers. Each pass that starts advances
-    the epoch. `shard` may also be a process group or a device mesh, and is by default the
+    `Reader`'s batches in `Reader`'s order with any number of workers. Each pass that starts
+    advances the epoch. `shard` may also be a process group or a device mesh, and is by default the
     `torch.distributed` rank.
     """
 
