@@ -64,6 +64,13 @@ def sparse(rng: Rng, rows: int) -> Iterator[str]:
         yield f"{rng.choice([-1, 1])} " + " ".join(f"{key}:{value:.7g}" for key, value in pairs)
 
 
+def ffm(rng: Rng, rows: int) -> Iterator[str]:
+    """`sparse` for libffm, with each index in one of 39 fields."""
+    for line in sparse(rng, rows):
+        label, *pairs = line.split()
+        yield " ".join([label, *(f"{int(pair.partition(':')[0]) % 39}:{pair}" for pair in pairs)])
+
+
 def letor(rng: Rng, rows: int) -> Iterator[str]:
     """MSLR: a grade, a query and all of 136 features, half of them small integers."""
     for row in range(rows):
@@ -81,5 +88,6 @@ SCHEMAS = {
         {"x": rc.Number([*FLOATS, "clicked"], default=0), "ids": rc.Hash(["user", "item"], BUCKETS)}
     ),
     "sparse": rc.Schema(_PAIRS),
+    "ffm": rc.Schema(_PAIRS | {"fields": rc.List(rc.Number("fields", "int32"))}),
     "letor": rc.Schema(_PAIRS | {"qid": rc.Number("qid", "int64")}),
 }

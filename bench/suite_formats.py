@@ -16,7 +16,7 @@ import xgboost
 from sklearn.datasets import load_svmlight_file
 
 import rowcast as rc
-from format_workloads import FLOATS, SCHEMAS, boxes, chat, events, letor, sparse, tokens
+from format_workloads import FLOATS, SCHEMAS, boxes, chat, events, ffm, letor, sparse, tokens
 from harness import Bench, against, check_equal, paired_ratio, rates, timer, under
 from processes import in_process
 from workloads import BUCKETS, Workload
@@ -88,6 +88,21 @@ def _libsvm(path: Path, name: str) -> _Jobs:
     return {"rc.read": ours, **peers}
 
 
+def _libffm(bench: Bench) -> None:
+    triples, pairs = (bench.file(Workload(make, 0)) for make in (ffm, sparse))
+    ours, plain = (
+        partial(rc.read, triples, SCHEMAS["ffm"]),
+        partial(rc.read, pairs, SCHEMAS["sparse"]),
+    )
+    features, _, fields = ours().values()
+    items = [word.split(":") for word in triples.read_text().split() if ":" in word]
+    check_equal([fields.values, features.indices, features.values], np.array(items, np.float32).T)
+    ratio = (
+        paired_ratio(timer(ours), timer(plain), 9) * triples.stat().st_size / pairs.stat().st_size
+    )
+    bench.add("libffm's MB/s, against libsvm's", against(ratio, 0.7))
+
+
 def _nested(bench: Bench, workload: Workload, target: float) -> None:
     """The peers are told the types, and rowcast infers them."""
     path = bench.file(workload)
@@ -141,6 +156,7 @@ def run(bench: Bench) -> None:
         row = {"workload": make.__name__, **dict(zip(jobs, speeds, strict=True))}
         title = "JSON Lines, MB/s" if "Polars" in jobs else "libsvm, MB/s"
         bench.add(title, row | against(speeds[0] / max(speeds[1:]), target))
+    _libffm(bench)
     for make, target in ((chat, 2), (boxes, 4)):
         _nested(bench, Workload(make, 0), target)
     for make in (chat, boxes, events):

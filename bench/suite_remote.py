@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from harness import Bench, against, on_cores, rates, under
+import rowcast as rc
+import slow_store
+from harness import Bench, against, digest, drain, on_cores, rates, timer, under
 from processes import Process
 from slow_server import PORT
-from workloads import WORKLOADS
+from workloads import BATCH, WORKLOADS
 
 _URL = f"http://127.0.0.1:{PORT}/clicks"
 _LOOPBACK_ONLY = [
@@ -50,12 +52,27 @@ def _rows(path: Path, ours: Process) -> Iterator[dict[str, Any]]:
         )
 
 
+def _synchronous(path: Path) -> dict[str, Any]:
+    schema = WORKLOADS["clicks"].schema
+    reader = rc.Reader(f"slow://{path}", schema, batch_size=BATCH, shuffle=True, threads=2)
+    if digest(reader) != digest(rc.Reader(path, schema, batch_size=BATCH)):
+        raise AssertionError("the store gives other rows than the file")
+    slow_store.fetched.clear()
+    drain(reader)
+    share = sum(slow_store.fetched) / path.stat().st_size
+    (speed,) = rates(path, timer(lambda: drain(reader), 2))
+    row = {"MB/s": speed, "target": against(speed, 500)["target"]}
+    return row | under("fetched, times its size", share, 1.15)
+
+
 def run(bench: Bench) -> None:
     path = bench.copies(WORKLOADS["clicks"], 16)
     with on_cores(2):
         printed = subprocess.check_output([*_LOOPBACK_ONLY, sys.executable, __file__, str(path)])
     for row in json.loads(printed):
         bench.add("1 GB of clicks over HTTP, at 30 ms an answer and 80 MB/s a connection", row)
+    with on_cores(2):
+        bench.add("The same from a synchronous fsspec file system, shuffled", _synchronous(path))
 
 
 if __name__ == "__main__":
