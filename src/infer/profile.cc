@@ -243,10 +243,8 @@ class Profiler : public Inspector {
     const StandardFloats floats;
     batch_ = batch;
     for (size_t i = 0; i < ranges_.size(); ++i) {
-      with_given(i, [&](auto elements) {
-        ranges_[i] = range_of(elements);
-        summaries_[i].add(elements, all_.fields[i]);
-      });
+      with_elements(batch.columns[i], [&](auto elements) { ranges_[i] = range_of(elements); });
+      with_given(i, [&](auto elements) { summaries_[i].add(elements, all_.fields[i]); });
     }
   }
 
@@ -262,7 +260,8 @@ class Profiler : public Inspector {
         field.least = std::min(field.least.value_or(range->first), range->first);
         field.greatest = std::max(field.greatest.value_or(range->second), range->second);
       }
-      with_given(i, [&](auto elements) { all_.samplers[i].add(elements, field.sample); });
+      with_elements(batch_.columns[i],
+                    [&](auto elements) { all_.samplers[i].add(elements, field.sample); });
     }
   }
 

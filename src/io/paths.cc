@@ -261,8 +261,8 @@ Inputs files_at(std::span<const std::string> paths) {
   parallel_for(paths.size(), threads_for_looking(paths.size(), usable_cores()), [&](size_t i) {
     try {
       inputs[i] = path_input(paths[i]);
-    } catch (const FileError& error) {
-      if (error.code() != EISDIR) throw;
+    } catch (const FileError&) {
+      if (std::error_code ignored; !fs::is_directory(paths[i], ignored)) throw;
     }
   });
   return inputs;

@@ -185,7 +185,7 @@ void Planner::warn_of_few_blocks(uint64_t block) {
   const bool is_chosen =
       options_.shuffle_block != 0 || block <= files_->options().sizes.index_block;
   // A trial on a scrap of data is not worth a warning.
-  if (is_chosen || world == 1 || bytes < 4 * block || bytes / block >= kEnough * world ||
+  if (is_chosen || world == 1 || bytes < kEnough * block || bytes / block >= kEnough * world ||
       index_->files.size() >= kEnough * world || std::exchange(has_warned_of_few_blocks_, true))
     return;
   files_->warn(concat("these files are shuffled in blocks of ", block >> 10,

@@ -27,4 +27,6 @@ dataset = rtf.dataset(
 model = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1, kernel_initializer="zeros")])
 model.compile(keras.optimizers.SGD(0.0), "mae", metrics=[keras.metrics.FalseNegatives()])
 # It predicts 0 for every row, and so counts them.
-print("rows:", int(model.fit(dataset, verbose=0, shuffle=False).history["false_negatives"][0]))
+rows = int(model.fit(dataset, verbose=0, shuffle=False).history["false_negatives"][0])
+# In one write, since the hosts share their output.
+sys.stdout.write(f"rows: {rows}\n")

@@ -75,10 +75,11 @@ def test_a_change_between_passes(store, new):
 
 def test_a_change_during_a_pass(store):
     store.put("during/a.csv", b"1,a\n" * 2000)
-    store.put("during/b.csv", (b"1," + b"a" * 9997 + b"\n") * 7500)
-    running = iter(reader(store, "during/*.csv"))
+    # More than is read ahead.
+    store.put("during/b.csv", (b"1," + b"a" * 9997 + b"\n") * 12_000)
+    running = iter(reader(store, "during/*.csv", threads=1))
     next(running)
-    store.put("during/b.csv", (b"2," + b"a" * 9997 + b"\n") * 7500)
+    store.put("during/b.csv", (b"2," + b"a" * 9997 + b"\n") * 12_000)
     if store.is_snapshot:
         assert set(flat(ids(running))) == {1}
         return
