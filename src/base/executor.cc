@@ -143,6 +143,7 @@ Executor::Queue* Executor::queue_for_caller() {
   const bool alone = !has_workers() || (workers_.empty() && queued_ == 1);
   if (alone && queued_ != queued(Priority::ahead))
     return &*std::ranges::find_if_not(queues_, &Queue::empty);
+  if (!has_workers() && !waiting_.empty()) return &waiting_;
   if (!for_caller_.empty()) return &for_caller_;
   if (alone && queued_ != 0) return &queues_.back();
   return !for_idle_caller_.empty() && queued_ + busy_ == 0 ? &for_idle_caller_ : nullptr;
@@ -158,9 +159,10 @@ void Executor::wait(const Test& ready, const Test& plenty) {
       run(*queue, 0, lock);
       continue;
     }
-    if (queued_ + busy_ == 0) throw std::logic_error("nothing is left to wait for");
+    if (queued_ + busy_ == 0 && waiting_.empty() && !is_waiting_)
+      throw std::logic_error("nothing is left to wait for");
     if (needs_waking()) work_ready_.notify_one();
-    if (!has_workers() && queued_ != 0) continue;
+    if (!has_workers() && queued_ + waiting_.size() != 0) continue;
     wakes_caller_ = patient ? &worth_waking : &ready;
     result_ready_.wait_for(lock, patient ? kPatience : InterruptCheck::kInterval);
     wakes_caller_ = nullptr;

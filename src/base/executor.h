@@ -38,8 +38,8 @@ enum class Priority : uint8_t {
   decode,  ///< Before loading more, so that text is decoded while it is still in the cache.
   load,
   ahead,  ///< Nothing waits for it yet.
-  /// It mostly waits for a disk. One such task at a time runs beside the others, and is not
-  /// counted.
+  /// It mostly waits for a disk or a network. One such task at a time runs beside the others, and
+  /// is not counted.
   waiting,
 };
 

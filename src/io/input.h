@@ -48,6 +48,9 @@ class RangeReader {
                         const std::shared_ptr<ReadAhead>& /*bound*/) {}
   /// Starts to fetch a range of a remote file, whatever else is on its way.
   virtual void request(ByteRange /*range*/) {}
+  /// Says, before any read, that the caller holds all it reads against checksums. A store then need
+  /// not be asked after each read whether the file has changed.
+  virtual void rely_on_checksums() {}
   /// Whether the byte is known to be in memory already.
   virtual bool is_cached(uint64_t /*offset*/) { return false; }
 
@@ -119,7 +122,7 @@ std::shared_ptr<Input> path_input(const std::string& path);
 /// glob. Some may be left out: see their standing.
 Inputs path_inputs(const std::vector<std::string>& patterns);
 
-/// Text that opens the input again, with its standing, in any process and folder.
+/// Text that opens the input again, with its name and standing, in any process and folder.
 std::string address_of(const Input& input);
 Inputs inputs_at(const std::vector<std::string_view>& addresses);
 

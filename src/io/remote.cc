@@ -36,13 +36,14 @@ struct ReadAhead {
 namespace {
 
 struct Request {
-  Request(const std::string& address, const FileVersion& version, ByteRange wanted, bool is_counted)
+  Request(const std::string& address, const FileVersion& version, ByteRange wanted, bool is_counted,
+          bool is_checked)
       : range(wanted),
         unread(wanted.size),
         counted(is_counted ? wanted.size : 0),
-        errand([address, version, wanted, to = bytes] {
+        errand([address, version, wanted, is_checked, to = bytes] {
           *to = Buffer(wanted.size);
-          fetch(address, version, wanted, to->data());
+          fetch(address, version, wanted, is_checked, to->data());
         }) {}
 
   ByteRange range;
@@ -107,6 +108,8 @@ class RemoteRanges : public RangeReader {
       at = end_of(request_at(at, end_of(range))->second->range);
   }
 
+  void rely_on_checksums() override { is_checked_ = true; }
+
   using Requests = std::multimap<uint64_t, std::shared_ptr<Request>>;
 
   /// Requests the front of a wish, which is left with the rest.
@@ -125,8 +128,8 @@ class RemoteRanges : public RangeReader {
   }
 
   Requests::iterator start(ByteRange range, bool is_counted) {
-    return requests_.emplace(range.offset,
-                             std::make_shared<Request>(address_, version_, range, is_counted));
+    return requests_.emplace(range.offset, std::make_shared<Request>(address_, version_, range,
+                                                                     is_counted, is_checked_));
   }
 
   // One that holds the byte. The ranges of neighbouring spans overlap, and each read must use up
@@ -165,6 +168,7 @@ class RemoteRanges : public RangeReader {
   Requests requests_;  ///< By offset, until all of each has been read.
   std::shared_ptr<ReadAhead> ahead_;
   uint64_t wished_ = 0;
+  bool is_checked_ = false;
 };
 
 class RemoteInput : public Input {

@@ -150,9 +150,11 @@ void upload(const std::string& path, const std::string& address) {
   ask_and_wait("upload", address, path);
 }
 
-void fetch(const std::string& address, const FileVersion& version, ByteRange range, char* to) {
+void fetch(const std::string& address, const FileVersion& version, ByteRange range, bool is_checked,
+           char* to) {
   ask("read", address,
-      concat(version.size, ' ', version.modified, ' ', range.offset, ' ', range.size),
+      concat(version.size, ' ', version.modified, ' ', range.offset, ' ', range.size, ' ',
+             int{is_checked}),
       {to, range.size});
 }
 

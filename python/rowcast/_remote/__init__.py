@@ -17,8 +17,8 @@ _Give = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_
 def _answer(give: Give, verb: str, url: str, store: Store, arguments: str) -> None:
     system, path = store.locate(url)
     if verb == "read":
-        size, tag, offset, count = map(int, arguments.split())
-        system.read(path, (size, tag), offset, count, give)
+        size, tag, offset, count, is_checked = map(int, arguments.split())
+        system.read(path, (size, tag), offset, count, give, bool(is_checked))
     elif verb == "version":
         give(b"%d %d" % system.version(path))
     elif verb == "upload":

@@ -143,7 +143,9 @@ class Http(Fsspec):
             return self._copy(path, validator, save, f"the server {server} ignores Range")
         return size, tag_of(validator or self._get(path, f"0-{_SAMPLE - 1}", sample))
 
-    def _fetch(self, path: str, version: Version, offset: int, size: int, give: Give) -> None:
+    def _fetch(
+        self, path: str, version: Version, offset: int, size: int, give: Give, is_checked: bool
+    ) -> None:
         end = offset + size
 
         async def take(response: Any) -> tuple[int, bool]:

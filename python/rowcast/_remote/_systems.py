@@ -100,16 +100,20 @@ class System:
                 self._copies[path] = said, (size, tag_of(said or time.time_ns())), local
             return self._copies[path][1]
 
-    def read(self, path: str, version: Version, offset: int, size: int, give: Give) -> None:
+    def read(
+        self, path: str, version: Version, offset: int, size: int, give: Give, is_checked: bool
+    ) -> None:
         if path not in self._copies:
-            return self._fetch(path, version, offset, size, give)
+            return self._fetch(path, version, offset, size, give, is_checked)
         _, copied, local = self._copies[path]
         if copied != version:
             raise changed()
         with local.open("rb") as file:
             return give(os.pread(file.fileno(), size, offset))
 
-    def _fetch(self, path: str, version: Version, offset: int, size: int, give: Give) -> None:
+    def _fetch(
+        self, path: str, version: Version, offset: int, size: int, give: Give, is_checked: bool
+    ) -> None:
         # Only a byte that is not there proves that the stated size is true.
         is_last = offset + size == version[0]
         try:
@@ -118,7 +122,9 @@ class System:
             self._confirm(path, version)
             raise
         is_routine = len(data) == size and not is_last
-        self._confirm(path, version, self.seconds_between_looks if is_routine else 0)
+        # Asking would take as long again, and the blocks of an index have checksums.
+        if not (is_routine and is_checked):
+            self._confirm(path, version, self.seconds_between_looks if is_routine else 0)
         if len(data) > size + is_last:
             raise OSError("the store ignores the range that is asked for; download the file")
         if len(data) > size:
