@@ -26,6 +26,26 @@ size_t transpose_words(const uint32_t* from, size_t width, size_t rows, uint32_t
   return row;
 }
 
+// Two rows of four columns at a time.
+size_t transpose_words(const uint64_t* from, size_t width, size_t rows, uint64_t* const* out) {
+  using Two __attribute__((vector_size(16))) = uint64_t;
+  size_t row = 0;
+  for (; row + 2 <= rows; row += 2) {
+    Two in[2][2];
+    for (size_t i = 0; i < 2; ++i) {
+      std::memcpy(in[i], from + (row + i) * width, sizeof in[i]);
+      __builtin_prefetch(from + (row + i) * width + 16);
+    }
+    for (size_t i = 0; i < 2; ++i) {
+      const Two left = __builtin_shufflevector(in[0][i], in[1][i], 0, 2);
+      const Two right = __builtin_shufflevector(in[0][i], in[1][i], 1, 3);
+      std::memcpy(out[2 * i] + row, &left, sizeof left);
+      std::memcpy(out[2 * i + 1] + row, &right, sizeof right);
+    }
+  }
+  return row;
+}
+
 template <class T>
 void scatter_as(const void* values, size_t rows, const Group& group, std::span<char* const> arrays,
                 size_t first_row) {
@@ -44,7 +64,7 @@ void scatter_as(const void* values, size_t rows, const Group& group, std::span<c
     T* out[4] = {};
     for (size_t i = 0; i < count; ++i) out[i] = start_of(first + i);
     size_t done = 0;
-    if constexpr (sizeof(T) == 4) done = count == 4 ? transpose_words(from, width, rows, out) : 0;
+    if constexpr (sizeof(T) >= 4) done = count == 4 ? transpose_words(from, width, rows, out) : 0;
     for (size_t i = 0; i < count; ++i) {
       for (size_t row = done; row < rows; ++row) out[i][row] = from[row * width + i];
     }
