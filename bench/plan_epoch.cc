@@ -1,13 +1,15 @@
-// Times one rank's start on a made-up index: plan_epoch write|plan FOLDER FILES BYTES_EACH.
+// Times one rank's start on a made-up index:
+// plan_epoch write|plan all|filter|sample|groups FOLDER FILES BYTES_EACH.
 // The data files are sparse. Each has a real first block, for detection, and is never read further.
 #include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
 
+#include "base/random.h"
 #include "base/text.h"
 #include "index/file_keys.h"
-#include "order/random.h"
+#include "index/mark_writer.h"
 #include "reader/planner.h"
 
 namespace rowcast {
@@ -18,7 +20,28 @@ const Schema& schema() {
   return numbers;
 }
 
-void write_index(const std::string& folder, size_t count, uint64_t size) {
+ReadOptions options_for(std::string_view rows, const std::string& folder) {
+  ReadOptions options{.shuffle = true, .shard = Shard{617, 1000}, .index = folder};
+  const Condition condition{.name = "column_0", .values = {int64_t{1}}};
+  if (rows == "filter") options.choice.filters = {{condition}};
+  if (rows == "sample") options.choice.sample = {{0.1, condition}};
+  if (rows == "groups") options.choice.group = "column_0";
+  return options;
+}
+
+// About an eighth of the bits are set, and the first of each block, where a group must start.
+std::string marks_for(std::span<const StoredBlock> blocks, uint64_t records, Random& random) {
+  std::vector<uint64_t> plane(words_for(records));
+  for (uint64_t& word : plane)
+    word = random.below(UINT64_MAX) & random.below(UINT64_MAX) & random.below(UINT64_MAX);
+  plane.back() = 0;
+  for (uint64_t record = 0; const StoredBlock& block : blocks)
+    set_bit(plane, std::exchange(record, record + block.rows));
+  return {reinterpret_cast<const char*>(plane.data()), plane.size() * sizeof(uint64_t)};
+}
+
+void write_index(const ReadOptions& options, const std::string& folder, size_t count,
+                 uint64_t size) {
   std::string head;
   while (head.size() < 4000) head += "1,2,3,4,5,6,7,8,9,10\n";
   std::filesystem::create_directories(folder + "/data");
@@ -27,39 +50,48 @@ void write_index(const std::string& folder, size_t count, uint64_t size) {
     std::ofstream(path) << head;
     std::filesystem::resize_file(path, size);
   }
-  FileSet files(path_inputs({folder + "/data/*"}), SchemaData::of(schema()), {});
+  FileSet files(path_inputs({folder + "/data/*"}), SchemaData::of(schema()), {.rows = options});
   const FileVersions versions = files.begin_pass();
   const auto block = static_cast<uint32_t>(Sizes().index_block);
-  const auto payload_of = [&](size_t file, IndexEntry& entry) {
-    std::string payload;
+  // Returns the payloads of the file's entries.
+  const auto add_entries = [&](size_t file, std::vector<IndexEntry>& entries) {
+    const auto layout = files.open(file, versions[file], Access::peek).layout;
+    IndexEntry entry{
+        .kind = IndexEntry::Kind::last_blocks, .keys = keys_of(files, *layout), .end = size};
+    std::vector<StoredBlock> blocks;
     Random random{file};
     for (uint64_t at = 0; at < size; at += block) {
       const auto rows = static_cast<uint32_t>(100 + random.below(60));
-      const StoredBlock stored{static_cast<uint32_t>(std::min<uint64_t>(block, size - at)), rows,
-                               rows};
-      payload.append(reinterpret_cast<const char*>(&stored), sizeof stored);
+      blocks.push_back({static_cast<uint32_t>(std::min<uint64_t>(block, size - at)), rows, rows});
       entry.lines = entry.rows += rows;
     }
-    entry.payload_size = payload.size();
-    entry.payload_checksum = fingerprint(payload);
-    return payload;
+    const std::string payload(reinterpret_cast<const char*>(blocks.data()),
+                              blocks.size() * sizeof(StoredBlock));
+    std::tie(entry.payload_size, entry.payload_checksum) =
+        std::pair(payload.size(), fingerprint(payload));
+    entries.push_back(entry);
+    if (files.judge() == nullptr) return payload;
+    const std::string marks = marks_for(blocks, entry.rows, random);
+    entries.push_back(
+        {.kind = IndexEntry::Kind::marks,
+         .keys = keys_of_marks(entry.keys, files.judge()->fingerprint(*layout), entry),
+         .end = size,
+         .rows = entry.rows,
+         .payload_size = marks.size(),
+         .payload_checksum = fingerprint(marks)});
+    return payload + marks;
   };
   std::vector<IndexEntry> entries;
-  for (size_t file = 0; file < count; ++file) {
-    const FileKeys keys = keys_of(files, *files.open(file, versions[file], Access::peek).layout);
-    entries.push_back({.kind = IndexEntry::Kind::last_blocks, .keys = keys, .end = size});
-    payload_of(file, entries.back());
-  }
+  for (size_t file = 0; file < count; ++file) add_entries(file, entries);
   std::ofstream out(concat(folder, "/made-up", kIndexSuffix), std::ios::binary);
   out << IndexFile::contents(entries);
-  for (size_t file = 0; file < count; ++file) out << payload_of(file, entries[file]);
+  for (size_t file = 0; file < count; ++file) out << add_entries(file, entries);
 }
 
-void plan(const std::string& folder) {
+void plan(const ReadOptions& options, const std::string& folder) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
-  Planner planner(path_inputs({folder + "/data/*"}), schema(),
-                  {.shuffle = true, .shard = Shard{617, 1000}, .index = folder});
+  Planner planner(path_inputs({folder + "/data/*"}), schema(), options);
   const uint64_t batches = planner.num_batches();
   const Clock::time_point opened = Clock::now();
   planner.pass_at({});
@@ -74,10 +106,12 @@ void plan(const std::string& folder) {
 
 int main(int count, char** given) try {
   const std::vector<std::string> arguments(given, given + count);
+  const std::string& folder = arguments.at(3);
+  const rowcast::ReadOptions options = rowcast::options_for(arguments.at(2), folder);
   if (arguments.at(1) == "write") {
-    rowcast::write_index(arguments.at(2), std::stoul(arguments.at(3)), std::stoul(arguments.at(4)));
+    rowcast::write_index(options, folder, std::stoul(arguments.at(4)), std::stoul(arguments.at(5)));
   } else {
-    rowcast::plan(arguments.at(2));
+    rowcast::plan(options, folder);
   }
   return 0;
 } catch (const std::exception& error) {

@@ -37,6 +37,7 @@ struct ErrorReport {
   std::vector<BadRecord> examples;  ///< The first ten.
   std::map<std::string, uint64_t> causes;
   uint64_t empty_rows = 0;  ///< Rows of delimiters alone, which are dropped and not in `count`.
+  uint64_t cut_rows = 0;    ///< Rows past RowChoice::group_length.
 };
 
 /// Text that does not fit its schema.

@@ -40,6 +40,36 @@ struct Mix {
   std::optional<uint64_t> rows;  ///< In an epoch. By default, those of all sources together.
 };
 
+/// A test of one value in each row. A missing value passes none.
+struct Condition {
+  enum class Test : uint8_t { equal, unequal, less, at_most, greater, at_least, among, not_among };
+  /// What the values stand for, if not for themselves. Times are in ISO 8601.
+  enum class Meaning : uint8_t { plain, bools, times };
+
+  std::string name;  ///< A field, or else a column or a folder's key.
+  Test test = Test::equal;
+  std::vector<Value> values;  ///< One, but for the last two tests.
+  Meaning meaning = Meaning::plain;
+};
+
+/// A share of the rows, drawn afresh each epoch.
+struct Sampling {
+  double share = 1;
+  std::optional<Condition> of;  ///< Of those that pass this and no earlier one, or else of all.
+};
+
+/// Which rows are read, and which stay together. Names are as in a Condition.
+struct RowChoice {
+  std::vector<std::vector<Condition>> filters;  ///< A row is kept if it passes all of any list.
+  std::optional<uint64_t> limit;
+  /// Neighbours with one value are a group. Batches count groups, and gain "group_splits".
+  std::string group;
+  /// Cuts or pads each group to this many rows. Batches gain "group_mask" in place of the splits.
+  std::optional<uint32_t> group_length;
+  std::string split_by;  ///< The split goes by a hash of this value.
+  std::vector<Sampling> sample;
+};
+
 struct ReadOptions {
   size_t batch_size = 1024;
   bool shuffle = false;
@@ -54,6 +84,7 @@ struct ReadOptions {
   size_t shuffle_window = 0;   ///< Bytes whose rows are shuffled together. 0 is the default.
   std::optional<Split> split;  ///< Of the rows in file order, unless there is a `split_seed`.
   std::optional<uint64_t> split_seed;
+  RowChoice choice;
 };
 
 /// Batches from files, named by paths or globs. For one thread at a time.

@@ -116,6 +116,10 @@ struct Dialect {
   std::optional<bool> replace_surrogates;  ///< JSON: half of a surrogate pair becomes U+FFFD.
   /// JSON: the dotted path of the array of records, inside an outer object.
   std::optional<std::string> records;
+  /// Whether folders named key=value give columns. If unset they do where a field names the key.
+  std::optional<bool> partitions;
+  std::optional<std::string> file_column;  ///< The name of a column that holds the file's path.
+  std::optional<bool> unites;              ///< A named column that a file lacks is missing there.
 };
 
 struct SchemaData;

@@ -9,6 +9,7 @@ from rowcast._outputs import Ragged, Sparse
 from rowcast._read import infer, read, table
 from rowcast._reader import Reader
 from rowcast._schema import Schema
+from rowcast._statistics import stats
 from rowcast._table import scan
 from rowcast._vocabulary import vocabularies, vocabulary
 
@@ -35,6 +36,7 @@ __all__ = [
     "infer",
     "read",
     "scan",
+    "stats",
     "table",
     "vocabularies",
     "vocabulary",

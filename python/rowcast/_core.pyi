@@ -80,6 +80,9 @@ class Table:
         """Of itself, or else of `tables`, which have its types."""
 
     def schema(self, has_views: bool, /) -> object: ...
+    def preview(self, column: int, rows: int, /) -> list[str]:
+        """Its name, its type and its first values."""
+
     def shape(self) -> tuple[int, int]: ...
 
 class Pass:
@@ -92,16 +95,13 @@ class Pass:
     def errors(self) -> Errors: ...
     def close(self) -> None: ...
 
-class Epochs:
+class Options:
     def __init__(
-        self,
-        files: Files,
-        schema: Schema,
-        options: BatchOptions,
-        index: bytes,
-        on_error: OnError,
-        /,
+        self, given: BatchOptions, index: bytes, on_error: OnError, choice: str, /
     ) -> None: ...
+
+class Epochs:
+    def __init__(self, files: Files, schema: Schema, options: Options, zlib: bool, /) -> None: ...
     def resolved(self) -> Schema: ...
     def outputs(self) -> _Described: ...
     def blank_table(self) -> Table: ...
@@ -125,25 +125,33 @@ def fingerprint(text: bytes, /) -> int: ...
 def serial_seconds() -> float:
     """The time that this process's workers have spent in code that only one runs at a time."""
 
-def infer(files: Files, inference: str, fully: bool, tick: _Tick) -> tuple[Schema, list[str]]: ...
+def infer(
+    files: Files, inference: str, fully: bool, options: Options, tick: _Tick
+) -> tuple[Schema, list[str]]: ...
 def profile(
-    files: Files, schema: Schema, tick: _Tick
+    files: Files, schema: Schema, options: Options, tick: _Tick
 ) -> tuple[tuple[int, _Described, list[tuple[Any, ...]]], list[str], Errors]:
     """For each field, the members of FieldProfile. The sample is the bytes of float64."""
 
+def statistics(
+    files: Files, schema: Schema, options: Options, tick: _Tick
+) -> tuple[list[tuple[str, str, list[int], int, bytes]], list[str], Errors]:
+    """For each field: its name, dtype, shape and rows, and seven float64 for each element."""
+
 def resolve(files: Files, schema: Schema, /) -> tuple[Schema, list[str]]: ...
 def read(
-    files: Files, schema: Schema | None, dialect: str, on_error: OnError, threads: int, tick: _Tick
+    files: Files, schema: Schema | None, inference: str, options: Options, tick: _Tick
 ) -> tuple[Batch, list[str], Errors]: ...
 def table(
     files: Files,
     schema: Schema | None,
     inference: str,
-    on_error: OnError,
-    threads: int,
+    options: Options,
     tick: _Tick,
 ) -> tuple[Table, list[str], Errors]: ...
-def plan_scan(files: Files, schema: Schema | None, inference: str) -> tuple[Schema, int, list[str]]:
+def plan_scan(
+    files: Files, schema: Schema | None, inference: str, options: Options
+) -> tuple[Schema, int, list[str]]:
     """The schema, a batch size, and warnings."""
 
 def vocabularies(
@@ -153,10 +161,6 @@ def vocabularies(
     by_column: bool,
     max_size: int | None,
     min_count: int,
-    split: tuple[float, float] | None,
-    split_seed: int | None,
-    index: bytes,
-    on_error: OnError,
-    threads: int,
+    options: Options,
     tick: _Tick,
 ) -> tuple[list[list[Any]], list[str], Errors]: ...

@@ -97,7 +97,8 @@ class Reopenable:
         self._opened: tuple[int, _core.Files] | None = os.getpid(), opened
         self._addresses, self._mix = opened.addresses(), opened.mix()
         # They go with each copy, which needs them to open the addresses.
-        keys = {(address + b"\0").split(b"\0")[1].decode() for address in self._addresses}
+        urls = (address for address in self._addresses if not address.startswith(b"/"))
+        keys = {(address + b"\0").split(b"\0")[1].decode() for address in urls}
         self._stores = [Store.of(storage_options), *map(Store.find, keys)]
         self.is_shareable = self.opened.all_seekable() and all(
             map(is_named, each_file(self._given))

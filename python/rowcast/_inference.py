@@ -6,8 +6,9 @@ from typing import Any
 from rowcast import _core, _json
 from rowcast._errors import report
 from rowcast._fields import columns_of, dtype_name, write_columns
+from rowcast._options import BatchOptions
 from rowcast._progress import Progress
-from rowcast._schema import OPTIONS, Schema, check_schema, dialect_of
+from rowcast._schema import OPTIONS, Schema, dialect_of
 from rowcast._words import words_of
 
 
@@ -38,7 +39,10 @@ def inference_of(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def schema_or_inference(
-    schema: Schema | None, schema_options: Mapping[str, Any]
+    schema: Schema | None,
+    schema_options: Mapping[str, Any],
+    options: BatchOptions,
+    parse_dates: bool = False,
 ) -> tuple[_core.Schema | None, str]:
     """For the core. A call may have one or the other."""
     inference = inference_of(schema_options)
@@ -47,12 +51,19 @@ def schema_or_inference(
         if name not in OPTIONS:
             raise TypeError(f"{name}= is for files with no schema; here its fields say that")
         raise TypeError(f"set {name}= on the schema, not on read")
-    return None if schema is None else check_schema(schema)._native, _json.dumps(inference)
+    inference |= {**options.layout, "parse_dates": bool(parse_dates)}
+    return None if schema is None else options.applied_to(schema)._native, _json.dumps(inference)
 
 
-def infer_schema(files: _core.Files, options: Mapping[str, Any], fully: bool = False) -> Schema:
+def infer_schema(
+    files: _core.Files,
+    schema_options: Mapping[str, Any],
+    options: BatchOptions,
+    fully: bool = False,
+) -> Schema:
     """From a sample, or from every cell."""
+    inference = _json.dumps(inference_of({**schema_options, **options.layout}))
     with Progress(files, None if fully else False) as bar:
-        native, notices = _core.infer(files, _json.dumps(inference_of(options)), fully, bar.tick)
+        native, notices = _core.infer(files, inference, fully, options.native(files), bar.tick)
     report(notices)
     return Schema._wrap(native)

@@ -5,17 +5,26 @@ import inspect
 import numbers
 import operator
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar, cast
 
-from rowcast import _core
+from rowcast import _core, _json
+from rowcast._choice import Filters, Sample, name_of, write_filters, write_sample
 from rowcast._errors import OnError, policy_of
+from rowcast._fields import Text
 from rowcast._files import StorageOptions, has_scheme
 from rowcast._remote._stores import Store
 from rowcast._schema import Schema, check_schema
 
 Folder: TypeAlias = str | os.PathLike[str]
+# Those that are a schema's options too.
+LAYOUT = ("partitions", "file_column", "union")
+# Those that a pass over everything takes, which has no batches and no epochs.
+WHOLE = (
+    *("on_error", "threads", "progress", "storage_options", "index", "split", "split_seed"),
+    *("split_by", "filters", "limit", "sample", "seed", "group", *LAYOUT),
+)
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -75,7 +84,54 @@ class BatchOptions:
     shuffle_block: int | None = None
     shuffle_window: int | None = None
     storage_options: StorageOptions = field(default=None, repr=False)
+    filters: Filters | None = None
+    limit: int | None = None
+    sample: Sample | None = None
+    split_by: str | None = None
+    group: str | None = None
+    group_length: int | None = None
+    partitions: bool | None = None
+    file_column: str | None = None
+    union: bool | None = None
     zlib: bool = field(default=False, init=False)
+
+    @classmethod
+    def take_from(cls, options: dict[str, Any], names: Iterable[str] = ()) -> "BatchOptions":
+        """Removes its own from `options`, or only these, which leaves those of inference."""
+        own = {name: options.pop(name) for name in names or _DECLARED if name in options}
+        return cls(**{"batch_size": 1, **own})
+
+    @property
+    def layout(self) -> dict[str, Any]:
+        return {name: value for name in LAYOUT if (value := getattr(self, name)) is not None}
+
+    @property
+    def choice(self) -> str:
+        """JSON for the core. Empty if every row is read, and each by itself."""
+        writers: dict[str, Callable[[Any], object]] = {
+            "filters": write_filters,
+            "limit": lambda limit: count_of("limit", limit, 0, 2**62),
+            "sample": write_sample,
+            "split_by": lambda name: name_of("split_by", name),
+            "group": lambda name: name_of("group", name),
+            "group_length": lambda length: count_of("group_length", length, 1, 1_000_000),
+        }
+        given = {name: getattr(self, name) for name in writers}
+        chosen = {name: writers[name](value) for name, value in given.items() if value is not None}
+        return _json.dumps(chosen) if chosen else ""
+
+    @property
+    def varies_by_epoch(self) -> bool:
+        return self.shuffle or self.sample is not None
+
+    def applied_to(self, schema: Schema) -> Schema:
+        """The schema with the options that are its own too, and a field for the file column."""
+        check_schema(schema)
+        layout = {name: own for name, own in self.layout.items() if own != getattr(schema, name)}
+        name = self.file_column
+        if name is None or name in schema.fields or name in schema._column_names:
+            return schema.replace(**layout) if layout else schema
+        return schema.replace({name_of("file_column", name): Text(name)}, **layout)
 
     def index_address(self, files: _core.Files) -> bytes:
         folder = os.fsdecode(self.index or os.environ.get("ROWCAST_INDEX", ""))
@@ -105,14 +161,14 @@ class BatchOptions:
             world = count_of("shard's world", self.shard[1], 1)
             self.shard = count_of("shard's rank", self.shard[0], 0, world - 1), world
 
+    def native(self, files: _core.Files) -> _core.Options:
+        return _core.Options(self, self.index_address(files), policy_of(self.on_error), self.choice)
+
     def open(self, files: _core.Files, schema: Schema) -> _core.Epochs:
-        return _core.Epochs(
-            files,
-            check_schema(schema)._native,
-            self,
-            self.index_address(files),
-            policy_of(self.on_error),
-        )
+        return _core.Epochs(files, self.applied_to(schema)._native, self.native(files), self.zlib)
+
+
+_DECLARED = inspect.signature(BatchOptions).parameters
 
 
 def takes_options(*only: str, keeps_others: bool = False) -> Callable[[_Function], _Function]:
@@ -121,12 +177,11 @@ def takes_options(*only: str, keeps_others: bool = False) -> Callable[[_Function
     `help` and `inspect` then list them, and any other keyword is a TypeError unless it
     `keeps_others`.
     """
-    declared = inspect.signature(BatchOptions).parameters
 
     def decorate(function: _Function) -> _Function:
         own = inspect.signature(function)
         *listed, others = own.parameters.values()
-        added = [declared[name] for name in only or declared if name not in own.parameters]
+        added = [_DECLARED[name] for name in only or _DECLARED if name not in own.parameters]
         signature = own.replace(parameters=listed + added + [others] * keeps_others)
 
         @functools.wraps(function)

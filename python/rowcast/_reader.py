@@ -37,12 +37,29 @@ class Reader:
         shuffle_block: Bytes that move together.
         shuffle_window: Bytes whose rows are shuffled together.
         storage_options: For fsspec, which opens URLs.
+        filters: Conditions that a row must all pass, as in `[("day", ">=", "2024-01-05")]`, or a
+            list of such lists, of which it must pass one.
+        limit: Read only the first so many rows that the filters keep.
+        sample: A share of the rows, drawn afresh each epoch; or `(name, {value: share})`.
+        split_by: Makes `split` go by a hash of this field or column, so that no value is in two.
+        group: Keeps together neighbouring rows with one value of this field or column.
+            `batch_size` then counts groups, and a batch gains `group_splits`.
+        group_length: Cuts or pads each group to this many rows, and gives `group_mask`.
+        partitions: Overrides the schema's.
+        file_column: Overrides the schema's, and adds a `Text` field unless one reads that column.
+        union: Overrides the schema's.
     """
 
     @takes_options()
     def __init__(self, files: Files, schema: Schema, **options: Any) -> None:
         given = BatchOptions(**options)
         self._start(open_files(files, given.storage_options), schema, given)
+
+    @classmethod
+    def _of(cls, files: _core.Files, schema: Schema, options: BatchOptions) -> "Reader":
+        reader = cls.__new__(cls)
+        reader._start(files, schema, options)
+        return reader
 
     def _start(self, files: _core.Files, schema: Schema, options: BatchOptions) -> None:
         self._files = files

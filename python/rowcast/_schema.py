@@ -29,6 +29,9 @@ OPTIONS = (
     "uneven",
     "replace_surrogates",
     "records",
+    "partitions",
+    "file_column",
+    "union",
 )
 
 
@@ -68,6 +71,10 @@ class Schema:
         format: "csv", "jsonl", "json" or "libsvm". For lines it is "csv" unless it is set.
         replace_surrogates: Whether half of a surrogate pair in JSON becomes U+FFFD, and no error.
         records: The dotted path of the array of records, in a JSON document that is an object.
+        partitions: Whether folders named `key=value` give columns. If it is unset, they do where a
+            field names the key.
+        file_column: The name of a column that holds the file's path.
+        union: Whether a named column that a file lacks is missing there, and no error.
     """
 
     _native: _core.Schema
@@ -92,6 +99,9 @@ class Schema:
         format: Literal["csv", "jsonl", "json", "libsvm"] | None = None,
         replace_surrogates: bool | None = None,
         records: str | None = None,
+        partitions: bool | None = None,
+        file_column: str | None = None,
+        union: bool | None = None,
     ) -> None:
         arguments = locals()
         dialect = dialect_of({name: arguments[name] for name in OPTIONS})
@@ -167,6 +177,12 @@ class Schema:
     @cached_property
     def _stored(self) -> dict[str, Any]:
         return dict(json.loads(self._text))
+
+    @cached_property
+    def _column_names(self) -> set[str]:
+        given = (field["columns"] for field in self._stored["fields"])
+        listed = (columns if isinstance(columns, list) else [columns] for columns in given)
+        return {column for columns in listed for column in columns if isinstance(column, str)}
 
     @cached_property
     def _decoders(self) -> dict[str, _core.Decoder]:

@@ -1,9 +1,9 @@
 """Arrow columns, in memory and read lazily."""
 
-from dataclasses import fields
+from dataclasses import replace
 from typing import Any
 
-from rowcast import _core
+from rowcast import _core, _preview
 from rowcast._errors import report
 from rowcast._files import Files, Reopenable
 from rowcast._inference import schema_or_inference
@@ -51,32 +51,49 @@ class Table:
 
         return pl.DataFrame(self)
 
+    def __len__(self) -> int:
+        return self._native.shape()[0]
+
+    def __bool__(self) -> bool:
+        return True
+
     def __repr__(self) -> str:
-        return "<rowcast table of {:,} rows and {:,} columns>".format(*self._native.shape())
+        return _preview.as_text(self._native)
+
+    def _repr_html_(self) -> str:
+        return _preview.as_html(self._native)
 
 
 class Scan:
     """A stream of Arrow batches that reads the files anew each time. It pickles."""
 
-    def __init__(self, files: Files, schema: Schema | None, options: dict[str, Any]) -> None:
-        own = {each.name for each in fields(BatchOptions) if each.init}
-        self._options = {name: options[name] for name in own if options.get(name) is not None}
-        self._schema_options = {name: options[name] for name in options.keys() - own}
-        self._schema = schema
-        self._files = Reopenable(files, options.get("storage_options"))
+    def __init__(self, files: Files, schema: Schema | None, given: dict[str, Any]) -> None:
+        given = {name: value for name, value in given.items() if value is not None}
+        self._has_batch_size = "batch_size" in given
+        self._parse_dates = given.pop("parse_dates")
+        self._options = BatchOptions.take_from(given)
+        self._schema, self._schema_options = schema, given
+        self._files = Reopenable(files, self._options.storage_options)
         self._plan: tuple[Schema, BatchOptions] | None = None
         self._reader()
 
     def _reader(self) -> Reader:
         if self._plan is None:
-            given = schema_or_inference(self._schema, self._schema_options)
-            native, batch_size, notices = _core.plan_scan(self._files.opened, *given)
-            options = BatchOptions(**{"batch_size": batch_size, **self._options})
-            self._plan = Schema._wrap(native), options
+            options, files = self._options, self._files.opened
+            given = schema_or_inference(
+                self._schema, self._schema_options, options, self._parse_dates
+            )
+            native, rows, notices = _core.plan_scan(files, *given, options.native(files))
+            if not self._has_batch_size:
+                # It counts groups, whose sizes are not known yet.
+                options = replace(options, batch_size=max(rows // 64, 1) if options.group else rows)
+            # The planned schema has these already.
+            self._plan = (
+                Schema._wrap(native),
+                replace(options, partitions=None, file_column=None, union=None),
+            )
             report(notices)
-        reader = Reader.__new__(Reader)
-        reader._start(self._files.opened, *self._plan)
-        return reader
+        return Reader._of(self._files.opened, *self._plan)
 
     def __getstate__(self) -> dict[str, Any]:
         # The same sample gives the same types again.
@@ -108,6 +125,7 @@ def scan(
     schema: Schema | None = None,
     *,
     batch_size: int | None = None,
+    parse_dates: bool = False,
     **schema_options: Any,
 ) -> Scan:
     """`table`'s columns as a stream of Arrow batches, in bounded memory. It takes `Reader`'s
@@ -117,5 +135,10 @@ def scan(
         schema: Without one, the types come from a sample. A later cell that does not fit, or a new
             key, is then an error.
         batch_size: By default, the rows of about 16 MiB, and at most 65,536.
+        parse_dates: As for `table`.
     """
-    return Scan(files, schema, {"batch_size": batch_size, **schema_options})
+    return Scan(
+        files,
+        schema,
+        {"batch_size": batch_size, "parse_dates": bool(parse_dates), **schema_options},
+    )

@@ -4,15 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from rowcast import _core
-from rowcast._errors import policy_of, report
+from rowcast._errors import report
 from rowcast._files import Files, open_files
-from rowcast._options import BatchOptions, count_of, takes_options, threads_of
+from rowcast._options import WHOLE, BatchOptions, count_of, takes_options
 from rowcast._progress import Progress
-from rowcast._schema import Schema, check_schema, field_name
+from rowcast._schema import Schema, field_name
 
-_takes_options = takes_options(
-    "on_error", "threads", "progress", "split", "split_seed", "index", "storage_options"
-)
+_takes_options = takes_options(*WHOLE)
 
 
 @_takes_options
@@ -57,23 +55,19 @@ def vocabularies(
 
 
 def _count(given: Mapping[str, Any], by_column: bool) -> list[list[str]]:
-    options = BatchOptions(batch_size=1, **given["options"])
+    options = BatchOptions.take_from(given["options"])
     inputs = open_files(given["files"], options.storage_options)
     with Progress(inputs, options.progress) as bar:
         words, notices, errors = _core.vocabularies(
             inputs,
-            check_schema(given["schema"])._native,
+            options.applied_to(given["schema"])._native,
             field_name(given["name"]),
             by_column,
             None
             if given["max_size"] is None
             else count_of("max_size", given["max_size"], 0, 2**63),
             count_of("min_count", given["min_count"], 0, 2**63),
-            options.split,
-            options.split_seed,
-            options.index_address(inputs),
-            policy_of(options.on_error),
-            threads_of(options.threads),
+            options.native(inputs),
             bar.tick,
         )
     report(notices, errors)

@@ -3,11 +3,26 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 namespace rowcast {
 
 inline constexpr uint16_t kFloat16Infinity = 0x7C00;
+
+struct Float16 {
+  explicit operator double() const {
+    const int exponent = bits >> 10 & 31;
+    const double fraction = bits & 1023;
+    const double special = fraction == 0 ? HUGE_VAL : NAN;
+    const double size =
+        exponent == 31 ? special
+                       : std::ldexp(exponent == 0 ? 2 * fraction : fraction + 1024, exponent - 25);
+    return bits >> 15 != 0 ? -size : size;
+  }
+
+  uint16_t bits;
+};
 
 struct Float16Rounding {
   uint16_t toward_zero;

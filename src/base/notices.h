@@ -29,6 +29,8 @@ enum class Doubt : uint8_t {
   unit,
   blank_column,
   other_format,
+  partitions,
+  scattered_group,
 };
 
 struct Notice {

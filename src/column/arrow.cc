@@ -3,9 +3,9 @@
 #include <array>
 #include <bit>
 #include <cerrno>
+#include <limits>
 #include <utility>
 
-#include <limits>
 #include "base/text.h"
 #include "schema/require.h"
 
@@ -156,6 +156,7 @@ ArrowType::ArrowType(const ColumnData& column, bool has_views, const ArrowSchema
            : column.layout == list       ? (wanted == "+l" ? "+l" : "+L")
            : column.layout == fixed_list ? concat("+w:", column.width)
                                          : "+s";
+  if (column.arrow_type != nullptr) format = column.arrow_type;
   if (column.text) {
     // Text is bytes too, but bytes may not be text.
     constexpr std::array<std::string_view, 6> kForms = {"u", "U", "vu", "z", "Z", "vz"};

@@ -85,6 +85,7 @@ void take_into(const ColumnData& from, const Taking& taking, ColumnData& to) {
   for (const RowRange& range : ranges) rows += range.count;
   std::tie(to.layout, to.dtype, to.width, to.text, to.names) =
       std::tie(from.layout, from.dtype, from.width, from.text, from.names);
+  to.arrow_type = from.arrow_type;
   to.length = rows * scale;
   if (from.validity || from.text) to.validity = validity_of(take_nulls(from, taking), to.length);
   if (from.layout == Layout::values) {

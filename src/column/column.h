@@ -1,6 +1,7 @@
 // The one form of decoded values. NumPy, TensorFlow, Arrow and the public Batch are views of it.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -8,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include <bit>
+#include "base/float16.h"
 #include "column/text.h"
 #include "rowcast/batch.h"
 
@@ -42,7 +43,27 @@ struct ColumnData {
   std::shared_ptr<const TextStore> text;
   std::vector<ColumnData> children;
   std::shared_ptr<const std::vector<std::string>> names;  ///< Of a structure's children.
+  const char* arrow_type =
+      nullptr;  ///< If the values are dates or timestamps: Arrow's name for them.
 };
+
+/// Calls `use` with a column's innermost values, as a span of their own type or as Texts. Of pairs,
+/// those are the values. A bool is a uint8_t.
+template <class Use>
+void with_elements(const ColumnData& column, Use use) {
+  if (!column.children.empty()) return with_elements(column.children.back(), use);
+  if (column.text) return use(column.texts());
+  const auto call = [&]<class... Types>(std::tuple<Types...>*) {
+    size_t index = 0;
+    ((index++ == static_cast<size_t>(column.dtype) ? use(column.as<Types>()) : void()), ...);
+  };
+  using ByDType = std::tuple<Float16, float, double, int8_t, int16_t, int32_t, int64_t, uint8_t,
+                             uint16_t, uint32_t, uint64_t, uint8_t>;
+  call(static_cast<ByDType*>(nullptr));
+}
+
+template <class Elements>
+using ElementOf = std::remove_cvref_t<decltype(std::declval<Elements>()[0])>;
 
 /// Gives aligned memory that lives as long as the pointer does.
 using Allocator = std::function<std::shared_ptr<char>(size_t bytes)>;

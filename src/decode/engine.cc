@@ -41,9 +41,10 @@ void Engine::begin(const Plan& plan, const Kernels* kernels, size_t first_row, D
 }
 
 bool Engine::decode(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
-                    size_t first_row, Destination& to, Inspector* inspector) {
+                    size_t first_row, Destination& to, Inspector* inspector,
+                    const PositionOf& position_of) {
   begin(plan, active_kernels(), first_row, to);
-  inspector_ = inspector;
+  std::tie(inspector_, position_of_) = std::pair(inspector, &position_of);
   bool had_quotes = false;
   size_t largest = 0;
   const Group* digits =
@@ -86,7 +87,9 @@ void Engine::shed_scratch() {
 }
 
 std::optional<BadCell> Engine::find_bad_cell(const Plan& plan, std::string_view record,
-                                             bool may_be_header) {
+                                             bool may_be_header, RecordPosition place) {
+  const PositionOf position_of = [&](size_t /*row*/) { return place; };
+  position_of_ = &position_of;
   BatchBuilder builder(plan.outputs, OnError::raise);
   builder.reserve(1);
   Destination to = builder.destination(0);
@@ -96,6 +99,7 @@ std::optional<BadCell> Engine::find_bad_cell(const Plan& plan, std::string_view 
   tile_.start(plan, nullptr, plan.tile_width());
   tile_.add(record);
   convert_tile(nullptr);
+  position_of_ = nullptr;
   return std::exchange(bad_cell_, std::nullopt);
 }
 
@@ -155,7 +159,9 @@ void Engine::convert_tile(const Group* digits) {
   if (explains_ && bad_[0] != 0) return;
   if (inspector_ != nullptr) inspector_->met_unsampled |= tile_.found.met_unsampled;
   const auto cells_of = [&](const Group& group) {
-    return tile_.select(digits != nullptr ? group.runs_beside_digits : group.runs, group.width);
+    const Cells own =
+        tile_.select(digits != nullptr ? group.runs_beside_digits : group.runs, group.width);
+    return group.path_columns.empty() ? own : path_cells_.fill(own, group, row_, *position_of_);
   };
   for (size_t i = 0; i < plan_->groups.size(); ++i) {
     const Group& group = plan_->groups[i];
@@ -169,7 +175,7 @@ void Engine::convert_tile(const Group* digits) {
                           .scratch = scratch_,
                           .failed = failed_,
                           .text = to_->text ? &to_->text[group.fields[0]] : nullptr,
-                          .known_utf8 = tile_.found.is_utf8,
+                          .known_utf8 = tile_.found.is_utf8 && group.path_columns.empty(),
                           .may_be_header = may_be_header_};
     if (group.pair_values) {
       convert_pairs(group, cells, with);

@@ -11,6 +11,7 @@
 #include "decode/convert/pairs.h"
 #include "decode/fields/conversion.h"
 #include "decode/inspector.h"
+#include "decode/path_cells.h"
 #include "decode/record_transcoder.h"
 #include "decode/tile.h"
 
@@ -26,14 +27,15 @@ struct BadCell {
 class Engine {
  public:
   /// Record i goes to row `first_row + i`. Under OnError::raise it may stop after a bad record.
-  /// Returns whether any cell may have been quoted.
+  /// Returns whether any cell may have been quoted. A plan that reads paths needs `position_of`.
   bool decode(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
-              size_t first_row, Destination& to, Inspector* inspector = nullptr);
+              size_t first_row, Destination& to, Inspector* inspector = nullptr,
+              const PositionOf& position_of = nullptr);
 
   /// Decodes a record in UTF-8 on the plain path. Nothing if its cells cannot be found, and `tile`
   /// then says why, or if it is good.
   std::optional<BadCell> find_bad_cell(const Plan& plan, std::string_view record,
-                                       bool may_be_header);
+                                       bool may_be_header, RecordPosition place = {});
   Tile& tile() { return tile_; }
 
   /// Frees the scratch memory if it has grown for a huge record.
@@ -83,6 +85,7 @@ class Engine {
   const Kernels* kernels_ = nullptr;
   Destination* to_ = nullptr;
   Inspector* inspector_ = nullptr;
+  const PositionOf* position_of_ = nullptr;
   size_t row_ = 0;  ///< Where the tile's first row goes.
   bool explains_ = false;
   bool may_be_header_ = false;
@@ -95,6 +98,7 @@ class Engine {
 
   size_t largest_tile_ = 0;
   Tile tile_;
+  PathCells path_cells_;
   LineList lines_;
   Lookahead lookahead_;
   std::vector<uint8_t> bad_;

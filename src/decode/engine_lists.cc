@@ -28,7 +28,7 @@ std::span<const Nested> Engine::nested_of(const Group& group) {
   nested_.clear();
   for (size_t first = 0; first < all.size(); first += tile_.width) {
     for (const uint32_t column : plan_->positions[group.fields[0]])
-      nested_.push_back(all[first + column]);
+      nested_.push_back(column != kOutside ? all[first + column] : Nested());
   }
   return nested_;
 }
@@ -103,7 +103,8 @@ void Engine::convert_pairs(const Group& group, const Cells& cells, const Convers
     const std::optional<std::string_view> broken =
         nested.empty() || nested[row].nesting == kScalar
             ? pairs_.append(cells.text, cells[row], field, kernels_)
-            : pairs_.append(cells.text, tile_.found.items[nested[row].list].cells, nested[row]);
+            : pairs_.append(cells.text, tile_.found.items[nested[row].list].cells, nested[row],
+                            plan_->paths != nullptr);
     list_ends_.push_back(pairs_.count());
     if (!broken) continue;
     reject(group, row, [&] {

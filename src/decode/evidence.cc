@@ -7,6 +7,7 @@
 #include "base/float_mode.h"
 #include "base/text.h"
 #include "decode/scalar/numbers.h"
+#include "decode/scalar/times.h"
 #include "schema/dtype.h"
 
 namespace rowcast {
@@ -44,10 +45,23 @@ bool prints_back(std::string_view text, const DecimalText& number, char decimal,
 Evidence Evidence::of(std::string_view cell, char decimal, const MissingWords& na) {
   const std::string_view text = strip_spaces(cell);
   Evidence evidence;
-  if (is_missing(text, na)) {
-    evidence.seen_ = text.empty() ? kEmpty : kMissingWord;
+  // Most cells of a wide file are short counts, which every type of number holds.
+  constexpr size_t kShort = 6;
+  if (!na && text.size() - 1 < kShort && (text[0] != '0' || text.size() == 1) &&
+      std::ranges::all_of(text, is_digit)) {
+    evidence.types_ =
+        bit(DType::int64) | bit(DType::uint64) | bit(DType::float32) | bit(DType::float64);
+    evidence.allow(DType::boolean, text.size() == 1 && text[0] <= '1');
+    std::tie(evidence.seen_, evidence.time_form_) = std::pair(kValue, TimeForm::none);
     return evidence;
   }
+  if (is_missing(text, na)) {
+    evidence.seen_ = text.empty() ? kEmpty : kMissingWord;
+    // A Time knows only the usual words.
+    if (!is_usually_missing(text)) evidence.time_form_ = TimeForm::none;
+    return evidence;
+  }
+  evidence.time_form_ = form_of_time(text);
   evidence.types_ = 0;
   evidence.seen_ = kValue;
   const auto parses = [&](DType dtype) {

@@ -13,8 +13,9 @@ class Evidence {
   static Evidence of(std::string_view cell, char decimal, const MissingWords& na);
 
   /// For a cell that says that it is text, as a JSON string does.
-  static Evidence of_string() {
+  static Evidence of_string(TimeForm form = TimeForm::none) {
     Evidence evidence;
+    evidence.time_form_ = form;
     evidence.types_ = 0;
     evidence.seen_ = kValue | kWord;
     return evidence;
@@ -23,6 +24,8 @@ class Evidence {
   void merge(Evidence other) {
     types_ &= other.types_;
     seen_ |= other.seen_;
+    if (other.time_form_)
+      time_form_ = common_form(time_form_.value_or(*other.time_form_), *other.time_form_);
   }
 
   [[nodiscard]] bool allows(DType dtype) const { return (types_ & bit(dtype)) != 0; }
@@ -33,6 +36,9 @@ class Evidence {
   [[nodiscard]] bool is_blank() const { return seen_ == kEmpty; }
   /// Words such as "null" and nothing else, which are text unless numbers turn up.
   [[nodiscard]] bool has_only_missing_words() const { return (seen_ & ~kEmpty) == kMissingWord; }
+
+  /// Of all the cells that are not missing.
+  [[nodiscard]] TimeForm time_form() const { return time_form_.value_or(TimeForm::none); }
 
   /// The first of bool, int64, uint64, float32, float64 and text that fits.
   [[nodiscard]] DType best_type() const;
@@ -56,6 +62,7 @@ class Evidence {
 
   uint16_t types_ = UINT16_MAX;
   uint8_t seen_ = 0;
+  std::optional<TimeForm> time_form_;
 };
 
 }  // namespace rowcast

@@ -37,7 +37,7 @@ class Inspector {
   virtual void conclude() {}
 
   /// Set for each call of the engine.
-  std::function<RecordPosition(size_t row)> position_of;
+  PositionOf position_of;
   /// A record has something that SchemaData::unsampled asks about. The files will be read again,
   /// so no later record is bad yet.
   bool met_unsampled = false;

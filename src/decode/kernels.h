@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <array>
+#include "base/moments.h"
 #include "decode/lookahead.h"
 #include "rowcast/schema.h"
 #include "schema/binding.h"
@@ -160,6 +161,9 @@ struct Kernels {
   size_t (*packed_digits)(const char* text, size_t count, DType dtype, void* out);
 
   void (*fingerprints)(const Cells& cells, uint64_t* out);
+
+  /// For each of `width` columns, of which there are at least 16. Each has its `origin` set.
+  void (*float_moments)(const float* values, size_t rows, size_t width, Moments* columns);
 };
 
 /// Every target that this machine can run, best first. The last is null: the plain path alone.

@@ -75,7 +75,26 @@ void Tile::blank(size_t first, size_t count) {
   std::fill_n(&found.cells.end[first], count, 1);
 }
 
+Cells Tile::select_with_gaps(std::span<const Run> runs, uint32_t count) {
+  selected.make_room(rows() * count);
+  uint32_t* before = selected.before.data();
+  uint32_t* end = selected.end.data();
+  for (size_t first = 0; first < rows() * width; first += width) {
+    for (const Run& run : runs) {
+      if (run.first == kOutside) {
+        std::tie(*before++, *end++) = std::pair(0, 1);
+      } else {
+        before = std::copy_n(found.all.before + first + run.first, run.count, before);
+        end = std::copy_n(found.all.end + first + run.first, run.count, end);
+      }
+    }
+  }
+  return selected.cells(text(), rows() * count);
+}
+
 Cells Tile::select(std::span<const Run> runs, uint32_t count) {
+  if (plan->has_outside_columns && std::ranges::count(runs, kOutside, &Run::first) != 0)
+    return select_with_gaps(runs, count);
   if (runs.size() == 1 && count == width) return found.all;
   selected.make_room(rows() * count);
   if (count == 1) {

@@ -25,6 +25,8 @@ struct Tile {
   void index(std::span<uint8_t> bad_rows);
   /// The cells of some columns, `count` to a row, in row-major order. Valid until the next call.
   Cells select(std::span<const Run> runs, uint32_t count);
+  /// The same, with empty cells for the columns that are outside.
+  Cells select_with_gaps(std::span<const Run> runs, uint32_t count);
 
   [[nodiscard]] size_t rows() const { return row_ends.size(); }
   char* text() { return storage.data() + kPadding; }

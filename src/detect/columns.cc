@@ -83,7 +83,7 @@ std::vector<std::string> read_header(Detected& found, const Sample& sample, size
 
 // The header's own names bind, unless the schema's names replace them all.
 void apply_header(RecordShape& shape, const Dialect& dialect) {
-  if (dialect.names && dialect.names->size() == shape.names.size()) {
+  if (dialect.names && dialect.names->size() == shape.names.size() && dialect.unites != true) {
     NameIndex header(shape.names);
     const auto written = [&](const std::string& name) { return header.find(name).has_value(); };
     if (std::ranges::none_of(*dialect.names, written)) shape.names = *dialect.names;

@@ -70,8 +70,8 @@ struct Candidate {
       return vote.width == (dialect.names ? dialect.names->size() : dialect.width);
     if (is_inferring(schema)) return true;
     const std::vector<std::string_view> names = column_names_used(schema);
-    return vote.width >= least_width(schema) &&
-           (names.empty() || find_names(sample, names, vote.first_row + 1));
+    return vote.width >= least_width(schema) && (names.empty() || dialect.unites == true ||
+                                                 find_names(sample, names, vote.first_row + 1));
   }
 };
 
@@ -170,10 +170,11 @@ std::string detect_delimiter(std::string_view head, Framing framing, const Schem
     }
   }
   const Dialect& dialect = schema.dialect;
-  const bool needs_several =
-      dialect.uneven.value_or(false) || dialect.width.value_or(1) > 1 ||
-      (dialect.names && dialect.names->size() > 1) ||
-      (!is_inferring(schema) && (least_width(schema) > 1 || column_names_used(schema).size() > 1));
+  const bool needs_several = dialect.uneven.value_or(false) || dialect.width.value_or(1) > 1 ||
+                             (dialect.unites != true &&
+                              ((dialect.names && dialect.names->size() > 1) ||
+                               (!is_inferring(schema) && (least_width(schema) > 1 ||
+                                                          column_names_used(schema).size() > 1))));
   const auto steady = [](const Candidate& c) { return c.is_steady(); };
   // MovieLens' "::" is also in code and addresses, so it must find what the others do not.
   if (const auto colons = try_delimiter(head, framing, "::");

@@ -83,7 +83,9 @@ bool has_unread_word_above_numbers(const Sample& sample, size_t row, const Recor
   if (std::ranges::none_of(cells, is_word)) return false;
   std::vector<bool> is_read(shape.width);
   for (const ColumnNumbers& taken : bind_columns(schema, shape.width, shape.names)) {
-    for (const uint32_t column : taken) is_read[column] = true;
+    for (const uint32_t column : taken) {
+      if (column != kOutside) is_read[column] = true;
+    }
   }
   std::optional<Top> top;
   for (size_t i = 0; i < cells.size(); ++i) {
@@ -217,6 +219,7 @@ std::optional<Notice> compare_files(const FileLayout& first, const FileLayout& l
     for (size_t i = 0; i < later.plan->positions.size(); ++i) {
       const ColumnNumbers& taken = later.plan->positions[i];
       for (size_t at = 0; at < taken.size() && at < first.plan->positions[i].size(); ++at) {
+        if (taken[at] == kOutside || first.plan->positions[i][at] == kOutside) continue;
         const std::string& expected = first_names[first.plan->positions[i][at]];
         if (lowercase(names[taken[at]]) == lowercase(expected)) continue;
         return Notice{Doubt::other_header, line,

@@ -111,6 +111,7 @@ std::optional<bool> has_words_for_numbers(const Sample& sample, size_t row,
     const bool is_decimal = holds_numbers(field) && field.base == 10;
     if (!is_decimal && (holds_words(field) || field.list)) continue;
     for (const uint32_t column : bound[i]) {
+      if (column == kOutside) continue;
       any = true;
       const bool listed =
           field.na && !cells[column].empty() && is_missing(cells[column], field, schema.grammar);
@@ -182,7 +183,10 @@ TableStart find_table_start(const Sample& sample, const SchemaData& schema) {
   if (!header) header = has_words_above_numbers(sample, row);
   if (header) {
     if (!*header) return {row, false, Guess::has_numbers};
-    return {row, true, !inferring || dialect.names ? Guess::has_words : Guess::none};
+    // Under union a header need not have the schema's names, and nothing else could find them.
+    const bool is_guess =
+        (!inferring || dialect.names) && !(dialect.unites == true && (by_name || inferring));
+    return {row, true, is_guess ? Guess::has_words : Guess::none};
   }
   if (dialect.names) return {row, false};
   if (inferring || by_name) return {row, true, inferring ? Guess::all_text : Guess::none};

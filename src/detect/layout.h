@@ -71,6 +71,8 @@ struct FileLayout {
   std::shared_ptr<const Plan> plan;  ///< Null if the file's first lines hold no record.
   /// The first that decodes alike. Shuffled records of one plan are decoded many at a time.
   std::shared_ptr<const Plan> shared_plan;
+  std::shared_ptr<const Plan> judging_plan;  ///< For the values that rows are chosen by.
+  std::vector<std::string> path_values;      ///< For each of SchemaData::path_columns.
   std::string doubtful_point;
   bool has_padding = false;
   std::vector<Notice> doubts;

@@ -30,7 +30,7 @@ std::optional<ColumnNumbers> number_columns(const RecordShape& shape, const Sche
         holds_numbers(field))
       return std::nullopt;
     if (field.kind == Field::Kind::number && field.base == 10 && !field.list)
-      numbers.insert(numbers.end(), bound[i].begin(), bound[i].end());
+      std::ranges::remove_copy(bound[i], std::back_inserter(numbers), kOutside);
   }
   return numbers;
 }
@@ -213,6 +213,7 @@ std::optional<Notice> doubt_integers(const Plan& plan, std::string_view head, bo
     for (size_t i = 0; i < fields.size() && is_bad == 0; ++i) {
       for (const uint32_t cell :
            may_round(fields[i]) ? plan.positions[i] : std::span<const uint32_t>()) {
+        if (cell == kOutside) continue;
         const std::string_view text = tile.found.all[cell];
         columns[cell].has_fractions |=
             plan.shape.syntax.decimal == ',' && text.find(',') != std::string_view::npos;
@@ -225,6 +226,7 @@ std::optional<Notice> doubt_integers(const Plan& plan, std::string_view head, bo
   }
   for (size_t i = 0; i < fields.size(); ++i) {
     for (const uint32_t cell : plan.positions[i]) {
+      if (cell == kOutside) continue;
       const auto& [has_fractions, rounded, row] = columns[cell];
       if (has_fractions || rounded.empty() || !may_round(fields[i])) continue;
       return Notice{

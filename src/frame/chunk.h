@@ -36,12 +36,19 @@ struct Chunk {
   std::vector<Origin> files;
   bool has_one_plan = true;
   PooledVector<uint32_t> order;  ///< Of the records, if they are shuffled.
+  /// If the records come in groups: where each starts in that order, and where the last ends.
+  std::vector<uint32_t> group_starts;
+  bool has_unfit = false;  ///< Some record was kept because it could not be judged.
 
   // Only if it is one stretch of one file.
   const char* text = nullptr;
   uint64_t offset = 0;
   TextPosition end;
 
+  /// Records, or groups.
+  [[nodiscard]] size_t count() const {
+    return group_starts.empty() ? records.size() - first : group_starts.size() - 1;
+  }
   [[nodiscard]] uint64_t line_of(size_t record) const { return records.lines[record] + line_shift; }
   [[nodiscard]] TextPosition position_of(size_t record) const {
     if (record == records.size()) return end;
@@ -52,22 +59,28 @@ struct Chunk {
   }
 };
 
-/// Some of a chunk's records, counted in its shuffled order.
+/// Some of a chunk's records, or of its groups if it has any, counted in its shuffled order.
 struct Piece {
   static Piece whole(std::shared_ptr<const Chunk> chunk, uint64_t row) {
     const Chunk& all = *chunk;
-    return {std::move(chunk), all.first, all.records.size() - all.first, row,
-            all.records.empty_rows.size()};
+    return {std::move(chunk), all.first, all.count(), row, all.records.empty_rows.size()};
   }
 
   /// Its share of the chunk's text.
   [[nodiscard]] size_t bytes() const {
-    return count == 0 ? 0 : chunk->bytes * count / (chunk->records.size() - chunk->first);
+    return count == 0 ? 0 : chunk->bytes * count / chunk->count();
   }
-  void drop(size_t records) {
-    first += records;
-    count -= records;
-    row += records;
+  [[nodiscard]] size_t first_record() const {
+    return chunk->group_starts.empty() ? first : chunk->group_starts[first];
+  }
+  [[nodiscard]] size_t records() const {
+    return chunk->group_starts.empty() ? count
+                                       : chunk->group_starts[first + count] - first_record();
+  }
+  void drop(size_t some) {
+    first += some;
+    count -= some;
+    row += some;
   }
 
   std::shared_ptr<const Chunk> chunk;

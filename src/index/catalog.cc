@@ -27,6 +27,8 @@ bool Catalog::add(const std::shared_ptr<IndexFile>& file) {
       if (!wanted_.contains(key)) continue;
       matters = true;
       if (entry.kind == Kind::refusal) edited_.insert(entry.keys.origin);
+      if (entry.kind == Kind::marks)
+        by_begin_.try_emplace(combined({key, entry.keys.framing, entry.begin}), file, number);
       if (entry.kind > Kind::no_record) continue;
       const auto here = origin_at_.find(entry.keys.place);
       if (here != origin_at_.end() && here->second != entry.keys.origin)

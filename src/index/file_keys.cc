@@ -50,7 +50,11 @@ FileKeys keys_of(const FileSet& files, const FileLayout& layout) {
       concat(describe(layout.framing), int{layout.seekable}, int{files.options().zlib},
              layout.seekable ? "" : files.schema()->dialect.encoding.value_or(""),
              layout.seekable ? "" : concat(sizes.span), '\n', sizes.index_block, ' ',
-             sizes.index_block_rows);
+             sizes.index_block_rows,
+             // Blocks hold whole groups.
+             files.judge() != nullptr && files.judge()->groups()
+                 ? concat(' ', files.judge()->fingerprint(layout))
+                 : "");
   // What is detected in such a file is mostly the schema's own options.
   const bool is_empty = layout.seekable && layout.data_start.offset == version.size;
   return {.origin = origin_of(name, version),

@@ -46,6 +46,8 @@ IndexSums sums_of(const Index& index) {
       text = (text + block.checksum) * kOdd;
     }
   }
+  // Which rows are kept may also depend on the names of folders.
+  if (index.marking.planes() != 0) blocks = (blocks + index.rows) * kOdd;
   return {static_cast<uint32_t>(blocks >> 32),
           has_text ? std::optional(static_cast<uint32_t>(text >> 32)) : std::nullopt};
 }
@@ -53,14 +55,33 @@ IndexSums sums_of(const Index& index) {
 std::span<const IndexBlock> BlockReader::read(const Index::Segment& segment) {
   if (last_ == &segment) return blocks_;
   const std::span<const StoredBlock> stored = payloads_.blocks(segment.entry);
-  last_ = &segment;
+  last_ = nullptr;
   blocks_.resize(stored.size());
   TextPosition at{segment.entry->begin, segment.line};
   uint64_t row = segment.first_row;
-  for (size_t i = 0; i < stored.size(); row += stored[i++].rows) {
-    blocks_[i] = {at.offset, at.line, row, stored[i].bytes, stored[i].rows, stored[i].checksum};
-    at = {at.offset + stored[i].bytes, at.line + stored[i].lines};
+  const bool is_marked = segment.marking.planes() != 0;
+  if (is_marked) {
+    const std::string_view payload = mark_payloads_.read(segment.marks);
+    const uint64_t records = segment.entry->rows;
+    if (payload.size() != segment.marking.stored_planes() * words_for(records) * sizeof(uint64_t))
+      throw IndexDamaged(segment.marks.file->path());
+    marks_ = unpack_marks(payload, segment.marking, records, segment.most_kept, planes_);
   }
+  size_t count = 0;
+  uint64_t record = 0;
+  for (const auto& [bytes, lines, records, checksum] : stored) {
+    const auto rows = static_cast<uint32_t>(
+        is_marked ? marks_.count(record, record + records)
+                  : std::min<uint64_t>(records, segment.most_kept - (row - segment.first_row)));
+    blocks_[count] = {at.offset, at.line,  row,     bytes,
+                      rows,      checksum, records, is_marked ? record : 0};
+    count += rows != 0 ? 1 : 0;
+    at = {at.offset + bytes, at.line + lines};
+    row += rows;
+    record += records;
+  }
+  blocks_.resize(count);
+  last_ = &segment;
   return blocks_;
 }
 

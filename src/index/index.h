@@ -11,6 +11,7 @@
 
 #include "index/index_file.h"
 #include "index/index_folder.h"
+#include "index/marks.h"
 #include "index/seek_table.h"
 #include "scan/file_set.h"
 
@@ -23,15 +24,20 @@ struct IndexBlock {
   uint32_t bytes = 0;
   uint32_t rows = 0;
   uint32_t checksum = 0;
+  uint32_t records = 0;
+  uint64_t first_mark = 0;  ///< If its segment has marks: its first record's.
 
   bool operator==(const IndexBlock&) const = default;
 };
 
+/// Its rows are what an epoch is made of: the records that the filters, the limit and `split_by`
+/// leave, or their groups. It lists no block and no segment that has none.
 struct Index {
   struct File {
     std::shared_ptr<const FileLayout> layout;
     FileKeys keys;
-    uint64_t end = 0;  ///< The size of the text.
+    uint64_t end = 0;       ///< The size of the text.
+    bool is_whole = false;  ///< Otherwise a limit came first, and `end` is as far as it is known.
     /// Its blocks were counted in a file that looks the same. Each must prove it by its checksum.
     bool is_copy = false;
     bool has_checksums = false;         ///< Whether or not it is a copy.
@@ -45,7 +51,12 @@ struct Index {
     uint64_t first_row = 0;  ///< Among those of all the files.
     EntryRef entry;
 
-    [[nodiscard]] size_t blocks() const { return entry->payload_size / sizeof(StoredBlock); }
+    uint64_t rows = 0;
+    uint64_t blocks = 0;
+    std::vector<uint64_t> stratum_rows;  ///< If it is marked for a sample.
+    uint64_t most_kept = UINT64_MAX;     ///< What is left of the limit.
+    EntryRef marks;                      ///< If `marking` has any.
+    Marking marking;
   };
 
   /// Throws for a file whose text is not what its blocks say, and sees to it that they are not
@@ -56,7 +67,8 @@ struct Index {
   std::vector<File> files;
   std::vector<Segment> segments;  ///< In file order.
   uint64_t rows = 0;
-  uint64_t empty_rows = 0;           ///< Those that are in no block.
+  uint64_t empty_rows = 0;  ///< Those that are in no block.
+  Marking marking;
   std::vector<IndexFolder> folders;  ///< Where it was looked for, best first.
   mutable std::atomic<bool> was_refused = false;
 };
@@ -66,11 +78,16 @@ class BlockReader {
  public:
   /// Valid until the next call. Throws IndexDamaged.
   std::span<const IndexBlock> read(const Index::Segment& segment);
+  /// Those of that segment.
+  [[nodiscard]] const Marks& marks() const { return marks_; }
 
  private:
   PayloadReader payloads_;
   const Index::Segment* last_ = nullptr;
   std::vector<IndexBlock> blocks_;
+  PayloadReader mark_payloads_;
+  std::vector<uint64_t> planes_;
+  Marks marks_;
 };
 
 /// What tells the indexes of two versions of some files apart.

@@ -1,8 +1,7 @@
 // Finds a set of files' index, and makes what is missing together with whoever else wants it.
 //
-// Each file's entries form a chain: one begins where the last ends. Segments are scanned in any
-// order, by any process, and saved at once as parts. When every chain is whole, one process merges
-// the parts into one file.
+// Segments are scanned in any order, by any process, and saved at once as parts. When every chain
+// is whole, one process merges the parts into one file.
 #include <unistd.h>
 
 #include <chrono>
@@ -13,10 +12,9 @@
 #include "base/executor.h"
 #include "base/interrupts.h"
 #include "base/text.h"
-#include "index/catalog.h"
+#include "index/chains.h"
 #include "index/file_keys.h"
 #include "index/remote_index.h"
-#include "index/segment_scan.h"
 #include "io/stores.h"
 
 namespace rowcast {
@@ -35,15 +33,7 @@ constexpr uint64_t kLargestInMemory = uint64_t{16} << 20;
 constexpr size_t kMostKeptOpen = 32;
 constexpr int kMostDamaged = 3;
 
-struct Link {
-  size_t file;
-  EntryRef entry;
-};
-
-struct Gap {
-  size_t file;
-  SegmentStart start;
-};
+using Gap = Chains::Gap;
 
 class IndexBuilder {
  public:
@@ -60,16 +50,22 @@ class IndexBuilder {
     if (is_url(options_.folder) && is_lasting_) return build_with_bucket();
     // Most often the same files are read again, and the one index that was made for them will do.
     if (!index_.folders.empty() &&
-        is_all_in(std::array{IndexFile::open(index_.folders[0].path_of(merged_name_))}))
+        is_all_in(std::array{open_stored(plain_name_),
+                             merged_name_ != plain_name_ ? open_stored(merged_name_) : nullptr}))
       return true;
     if (!options_.folder.empty() && !index_.folders.empty()) add_content_keys(files_, index_.files);
     return complete();
   }
 
  private:
+  [[nodiscard]] std::shared_ptr<IndexFile> open_stored(const std::string& name) const {
+    return IndexFile::open(index_.folders[0].path_of(name));
+  }
+
   bool is_all_in(std::span<const std::shared_ptr<IndexFile>> stored) {
     catalog_.read_only(stored);
-    return follow_chains().empty() && check_payloads();
+    chains_ = follow_chains(files_, catalog_, index_);
+    return chains_.gaps.empty() && check_payloads();
   }
 
   // A bucket has no locks, so only the processes of a node divide the work, through its cache.
@@ -102,7 +98,8 @@ class IndexBuilder {
       InterruptCheck::check();
       if (claims_ && claims_->look()) news = Clock::now();
       catalog_.read(index_.folders);
-      const std::vector<Gap> gaps = follow_chains();
+      chains_ = follow_chains(files_, catalog_, index_);
+      const std::vector<Gap>& gaps = chains_.gaps;
       if (gaps.empty() && !has_parts_to_merge()) {
         if (check_payloads()) return true;
       } else if (!options_.scans) {
@@ -139,7 +136,15 @@ class IndexBuilder {
       files_.note(file.layout);
       name = combined({name, file.keys.place, file.keys.framing, file.layout->data_start.offset});
     }
-    merged_name_ = concat(name, kIndexSuffix);
+    plain_name_ = concat(name, kIndexSuffix);
+    merged_name_ = concat(with_choice(name), kIndexSuffix);
+  }
+
+  // Each choice of rows has its own files and locks, and shares the blocks that are there.
+  [[nodiscard]] uint64_t with_choice(uint64_t key) const {
+    if (files_.judge() != nullptr) key = combined({key, files_.judge()->fingerprint()});
+    const std::optional<uint64_t> limit = files_.options().rows.choice.limit;
+    return limit ? combined({key, *limit}) : key;
   }
 
   void choose_folders() {
@@ -181,7 +186,7 @@ class IndexBuilder {
       weights_.push_back(weights_.back() + bytes + files_.options().sizes.index_block);
     }
     task_weight_ = std::max(segment_, weights_.back() / kMostTasks + 1);
-    part_prefix_ = concat(key, '-');
+    part_prefix_ = concat(with_choice(key), '-');
     if (index_.folders.empty() || !output().prepare()) return stop_storing();
     wait_for_clock(index_.versions);
     claims_.emplace(output().path_of(part_prefix_ + "claims.rowcast-locks"), kMostTasks + 2);
@@ -189,48 +194,13 @@ class IndexBuilder {
 
   [[nodiscard]] const IndexFolder& output() const { return index_.folders.back(); }
 
-  std::vector<Gap> follow_chains() {
-    std::vector<Gap> gaps;
-    index_.segments.clear();
-    index_.rows = index_.empty_rows = 0;
-    used_.clear();
-    for (uint32_t number = 0; number < index_.files.size(); ++number) {
-      Index::File& file = index_.files[number];
-      file.is_copy = false;
-      TextPosition at = file.layout->data_start;
-      const EntryRef* entry = nullptr;
-      std::optional<EntryRef> points;
-      while ((entry = catalog_.find(file.keys, at.offset)) != nullptr) {
-        used_.push_back({number, *entry});
-        points = points_of(*entry);
-        if (points) used_.push_back({number, *points});
-        if ((*entry)->payload_size != 0)
-          index_.segments.push_back({number, at.line, index_.rows, *entry});
-        index_.rows += (*entry)->rows;
-        index_.empty_rows += (*entry)->empty_rows;
-        file.is_copy |= (*entry)->keys.origin != file.keys.origin;
-        at = {file.end = (*entry)->end, at.line + (*entry)->lines};
-        if ((*entry)->kind == IndexEntry::Kind::last_blocks) break;
-      }
-      if (entry != nullptr) continue;
-      gaps.push_back({number, {at.offset, at.line, points}});
-      const bool can_guess = file.layout->seekable && file.layout->framing.has_lines();
-      const uint64_t size = can_guess ? file.layout->version.value().size : 0;
-      for (uint64_t aim = (at.offset / segment_ + 1) * segment_; aim < size; aim += segment_) {
-        if (!catalog_.has_scanned(file.keys, aim)) gaps.push_back({number, {aim}});
-      }
-    }
-    return gaps;
-  }
-
   // Returns whether this process did any of the work.
   bool fill(std::span<const Gap> gaps, bool force) {
     std::vector<std::pair<size_t, std::span<const Gap>>> tasks;
     for (const Gap& gap : gaps) {
-      const uint64_t aim = index_.files[gap.file].layout->seekable
-                               ? gap.start.offset - gap.start.offset % segment_
-                               : 0;
-      const size_t task = 1 + (weights_[gap.file] + aim) / task_weight_;
+      const uint64_t aim = gap.start.offset - gap.start.offset % segment_;
+      const size_t task =
+          1 + std::min(weights_[gap.file] + aim, weights_[gap.file + 1] - 1) / task_weight_;
       if (tasks.empty() || tasks.back().first != task) tasks.push_back({task, {&gap, 0}});
       tasks.back().second = {tasks.back().second.data(), &gap + 1};
     }
@@ -272,7 +242,8 @@ class IndexBuilder {
   [[nodiscard]] bool has_parts_to_merge() const {
     return stores_ && !index_.folders.empty() && merges_ < kMostDamaged &&
            std::ranges::any_of(
-               used_, [&](const Link& link) { return is_own_part(*link.entry.file); });
+               chains_.used,
+               [&](const Chains::Link& link) { return is_own_part(*link.entry.file); });
   }
 
   // Copies of one file share theirs.
@@ -280,7 +251,7 @@ class IndexBuilder {
       const std::function<bool(const IndexFile&)>& is_from) const {
     std::vector<EntryRef> entries;
     std::unordered_set<const IndexEntry*> listed;
-    for (const auto& [file, entry] : used_) {
+    for (const auto& [file, entry] : chains_.used) {
       if (is_from(*entry.file) && listed.insert(entry.operator->()).second)
         entries.push_back(entry);
     }
@@ -318,34 +289,37 @@ class IndexBuilder {
   bool check_payloads() {
     std::set<std::string> paths;
     uint64_t in_memory = 0;
-    PayloadReader payloads;
     for (Index::File& file : index_.files)
       file.points =
           file.layout->resumable != Compression::none ? std::make_unique<SeekTable>() : nullptr;
     try {
       const IndexFile* last = nullptr;
-      for (const auto& [number, entry] : used_) {
+      for (const auto& [number, entry] : chains_.used) {
         InterruptCheck::check();
         IndexFile& file = *entry.file;
         if (std::exchange(last, &file) != &file && paths.insert(file.path()).second) {
           in_memory += file.size();
           if (in_memory <= kLargestInMemory) file.keep_in_memory();
         }
-        if (entry->kind != IndexEntry::Kind::seek_points) {
-          payloads.blocks(entry);
-        } else if (SeekTable* points = index_.files[number].points.get()) {
+        if (SeekTable* points = index_.files[number].points.get();
+            points != nullptr && entry->kind == IndexEntry::Kind::seek_points) {
           // Its windows are read all through a pass.
           if (paths.size() <= kMostKeptOpen) file.keep_open();
           points->add(entry);
         }
       }
       for (Index::File& file : index_.files) {
-        if (file.points) file.points->finish(file.end, file.layout->version.value().size);
+        if (file.points)
+          file.points->finish(file.end, file.layout->version.value().size, file.is_whole);
       }
+      count_rows(files_, index_);
     } catch (const IndexDamaged& damage) {
       catalog_.distrust(damage.path);
       return false;
     }
+    if (chains_.kept == 0 && files_.options().rows.choice.limit != 0 &&
+        (chains_.records != 0 || files_.has_ruled_out()))
+      throw_nothing_kept(files_.options().rows.choice);
     if (index_.folders.empty()) return true;
     for (const std::string& path : paths) output().mark_used(path);
     if (has_begun_) output().evict_all_but(paths);
@@ -357,9 +331,10 @@ class IndexBuilder {
   const IndexOptions& options_;
   const uint64_t segment_;
   Catalog catalog_;
+  std::string plain_name_;  ///< What `merged_name_` is with no choice of rows.
   std::string merged_name_;
   bool is_lasting_ = false;
-  std::vector<Link> used_;
+  Chains chains_;
 
   bool has_begun_ = false;
   std::atomic<bool> stores_ = true;

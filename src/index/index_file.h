@@ -42,6 +42,10 @@ struct IndexEntry {
     /// Those in the text of the entry before it. `rows` counts them, and `lines` is the checksum of
     /// their list.
     seek_points,
+    /// Of the records in [begin, end). `rows` counts the kept ones and `empty_rows` the unfit.
+    /// `lines`
+    /// is 0, or how far from the first record a group's value first comes back.
+    marks,
   };
 
   Kind kind = Kind::blocks;

@@ -78,7 +78,10 @@ void SeekTable::add(const EntryRef& entry) {
   }
 }
 
-void SeekTable::finish(uint64_t text_size, uint64_t file_size) {
+void SeekTable::finish(uint64_t text_size, uint64_t file_size, bool is_whole) {
+  // Text is hardly ever shorter than its packed bytes.
+  if (!is_whole)
+    file_size = std::min(file_size, points_.back().bit / 8 + 1 + text_size - points_.back().text);
   if (points_.back().bit > file_size * 8) throw IndexDamaged(entries_.back().entry.file->path());
   points_.push_back({std::max(text_size, points_.back().text + 1), file_size * 8});
   for (size_t i = 1; i < points_.size(); ++i)

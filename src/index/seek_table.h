@@ -39,7 +39,8 @@ class SeekTable {
  public:
   /// In file order. Throws IndexDamaged, as does `start_of`.
   void add(const EntryRef& entry);
-  void finish(uint64_t text_size, uint64_t file_size);
+  /// Unless it `is_whole`, the text goes on after `text_size`.
+  void finish(uint64_t text_size, uint64_t file_size, bool is_whole = true);
 
   [[nodiscard]] size_t span_at(uint64_t offset) const;
   [[nodiscard]] uint64_t text_before(size_t span) const { return points_[span].text; }

@@ -4,6 +4,7 @@
 
 #include "base/text_key.h"
 #include "frame/chunk_reader.h"
+#include "index/mark_writer.h"
 
 namespace rowcast {
 namespace {
@@ -17,6 +18,7 @@ struct ScannedSegment {
   IndexEntry entry;
   std::string payload;
   PointWriter points;
+  std::optional<MarkWriter> marks;
 };
 
 class BlockCutter {
@@ -38,7 +40,7 @@ class BlockCutter {
   }
 
   [[nodiscard]] bool starts_block(uint64_t offset) const {
-    return offset >= next_cut_ || open_.rows == sizes_.index_block_rows;
+    return offset >= next_cut_ || open_.rows >= sizes_.index_block_rows;
   }
 
   /// The first block also holds the dropped lines above it, so that they are reported.
@@ -91,12 +93,13 @@ class BlockCutter {
 };
 
 std::unique_ptr<ByteSource> text_with_points(const FileSet& files, const FileLayout& layout,
-                                             const SegmentStart& from, PointWriter& points) {
+                                             const SegmentStart& from, PointWriter* points) {
   SeekTable before;
   if (from.points) before.add(*from.points);
-  Seeking seeking{before.start_of(before.span_at(from.offset)),
-                  [&points](const SeekPoint& point) { points.add(point); },
-                  files.options().sizes.span};
+  Seeking seeking{before.start_of(before.span_at(from.offset))};
+  if (points != nullptr)
+    seeking = {std::move(seeking.from), [points](const SeekPoint& point) { points->add(point); },
+               files.options().sizes.span};
   const uint64_t skipped = from.offset - seeking.from.text;
   auto bytes =
       read_through(files.open_ranges(layout), seeking.from.bit / 8, layout.version.value().size);
@@ -118,17 +121,31 @@ IndexEntry::Kind cut_blocks(const FileSet& files, const Index::File& file, const
   const TextPosition start{begin - lead, from.line.value_or(1)};
   ChunkReader reader(SeamJoiner(layout.name, layout.framing, start, sizes.read_block),
                      layout.resumable != Compression::none
-                         ? text_with_points(files, layout, from, found.points)
+                         ? text_with_points(files, layout, from, &found.points)
                          : files.text_from(layout, start.offset, limit + sizes.read_block));
   BlockCutter cutter(file, sizes, found);
   if (known) cutter.begin(start);
+  std::optional<MarkWriter>& marks = found.marks;
+  const auto add_row = [&](size_t record, TextPosition at) {
+    cutter.add_row();
+    if (marks) marks->add(record, at);
+  };
   uint64_t empty_rows = 0;
   while (const std::shared_ptr<Chunk> chunk = reader.next()) {
     if (layout.seekable) files.options().progress->done += chunk->bytes;
+    if (marks) marks->judge(*chunk);
     for (size_t i = chunk->first; i < chunk->records.size(); ++i) {
       const TextPosition at = chunk->position_of(i);
       if (cutter.starts_block(at.offset)) {
-        if (at.offset < begin) continue;
+        const bool may_start = at.offset >= begin && (!marks || marks->may_start_block(i));
+        if (!may_start && !cutter.has_begun()) {
+          if (marks) marks->pass(i);
+          continue;
+        }
+        if (!may_start) {
+          add_row(i, at);
+          continue;
+        }
         require_plan(layout, at.line);
         if (!cutter.has_begun()) cutter.begin(at);
         cutter.start_block(*chunk, at);
@@ -138,7 +155,7 @@ IndexEntry::Kind cut_blocks(const FileSet& files, const Index::File& file, const
             layout.seekable ? at.offset >= limit : found.points.has_point(limit, at.offset);
         if (may_end && cutter.has_rows() && !is_far_ahead) return IndexEntry::Kind::blocks;
       }
-      cutter.add_row();
+      add_row(i, at);
     }
     cutter.sum(*chunk, chunk->offset + chunk->bytes);
     empty_rows += chunk->records.empty_rows.size();
@@ -150,6 +167,28 @@ IndexEntry::Kind cut_blocks(const FileSet& files, const Index::File& file, const
   return IndexEntry::Kind::last_blocks;
 }
 
+void mark_blocks(const FileSet& files, const Index::File& file, const SegmentStart& from,
+                 Scanned& scanned) {
+  const FileLayout& layout = *file.layout;
+  const IndexEntry& blocks = *from.blocks.value().operator->();
+  const size_t block = files.options().sizes.read_block;
+  ChunkReader reader(
+      SeamJoiner(layout.name, layout.framing, {from.offset, from.line.value()}, block),
+      layout.resumable != Compression::none
+          ? text_with_points(files, layout, from, nullptr)
+          : files.text_from(layout, from.offset, blocks.end + block));
+  MarkWriter marks(*files.judge(), layout);
+  while (marks.records() < blocks.rows) {
+    const std::shared_ptr<Chunk> chunk = reader.next();
+    if (!chunk) throw_changed(layout.name);
+    if (layout.seekable) files.options().progress->done += chunk->bytes;
+    marks.judge(*chunk);
+    for (size_t i = chunk->first; i < chunk->records.size() && marks.records() < blocks.rows; ++i)
+      marks.add(i, chunk->position_of(i));
+  }
+  marks.finish(file.keys, blocks, scanned.entries, scanned.payloads);
+}
+
 }  // namespace
 
 uint64_t segment_size(const Sizes& sizes) {
@@ -158,21 +197,25 @@ uint64_t segment_size(const Sizes& sizes) {
 
 void scan_segment(const FileSet& files, const Index::File& file, const SegmentStart& from,
                   Scanned& scanned) {
+  if (from.blocks) return mark_blocks(files, file, from, scanned);
   const IndexEntry nothing{.kind = IndexEntry::Kind::no_record,
                            .keys = file.keys,
                            .aim = from.offset - from.offset % segment_size(files.options().sizes)};
   ScannedSegment found{nothing};
+  if (files.judge() != nullptr) found.marks.emplace(*files.judge(), *file.layout);
   try {
     found.entry.kind = cut_blocks(files, file, from, found);
   } catch (const DecodeError&) {
     if (from.line) throw;
-    found = {nothing};
+    std::tie(found.entry, found.payload, found.points) = std::tuple(nothing, "", PointWriter());
   }
   found.entry.payload_size = found.payload.size();
   found.entry.payload_checksum = fingerprint(found.payload);
   scanned.entries.push_back(found.entry);
   scanned.payloads += found.payload;
   std::move(found.points).finish(scanned.entries, scanned.payloads);
+  if (found.marks && found.entry.rows != 0)
+    found.marks->finish(file.keys, found.entry, scanned.entries, scanned.payloads);
 }
 
 uint32_t text_checksum(std::string_view text, uint32_t before) {

@@ -11,6 +11,7 @@ struct SegmentStart {
   uint64_t offset = 0;
   std::optional<uint64_t> line;    ///< If a block is known to start there.
   std::optional<EntryRef> points;  ///< The last that were found before it.
+  std::optional<EntryRef> blocks;  ///< If they are known, and only their marks are wanted.
 };
 
 /// Entries, and their payloads in a row.

@@ -32,15 +32,20 @@ void make_names_unique(std::vector<Field>& fields, size_t first) {
 
 ColumnChoice::ColumnChoice(const Survey& survey, const Inference& inference)
     : survey_(survey), inference_(inference), given_types_(survey.columns.size()) {
-  for (const SurveyedColumn& column : survey.columns) names_.push_back(column.name);
-  // A delimiter that ends each row adds a column to those that the user named.
-  const auto& named = inference.dialect.names;
-  const bool has_trailing =
-      named && names_.size() == named->size() + 1 && names_.back() == default_name(named->size());
-  columns_.resize(names_.size() - (has_trailing ? 1 : 0));
+  for (const SurveyedColumn& column : survey.columns) {
+    names_.push_back(column.name);
+    width_ += column.is_of_path ? 0 : 1;
+  }
+  columns_.resize(names_.size());
   std::iota(columns_.begin(), columns_.end(), 0);
+  // A delimiter that ends each row adds a column to those that the user named.
+  if (const auto& named = inference.dialect.names;
+      named && width_ == named->size() + 1 && names_[width_ - 1] == default_name(named->size()))
+    std::erase(columns_, width_ - 1);
   if (inference.columns) {
     columns_ = bind("columns", *inference.columns);
+    if (inference.dialect.file_column && width_ != names_.size())
+      columns_.push_back(static_cast<uint32_t>(names_.size() - 1));
     picks_parents_ =
         std::ranges::any_of(listed_columns(*inference.columns),
                             [&, index = NameIndex(names_)](const Column& column) mutable {
@@ -110,7 +115,7 @@ ColumnNumbers ColumnChoice::columns_inside(std::string_view name) const {
 }
 
 ColumnNumbers ColumnChoice::bind(const char* option, const Columns& columns) const {
-  const auto width = static_cast<int64_t>(names_.size());
+  const int64_t width = width_;
   if (const auto* slice = std::get_if<Slice>(&columns)) {
     if (slice->step == 0) throw std::invalid_argument("a slice's step cannot be 0");
     return bind_columns({.fields = {{.name = option, .columns = columns}}},
@@ -163,6 +168,13 @@ DType ColumnChoice::type_of(uint32_t column) const {
   return inference_.has_nulls && dtype == DType::float32 ? DType::float64 : dtype;
 }
 
+TimeForm ColumnChoice::time_form_of(uint32_t column) const {
+  const SurveyedColumn& surveyed = survey_.columns[column];
+  return inference_.parses_dates && !given_types_[column] && !surveyed.is_json
+             ? surveyed.evidence.time_form()
+             : TimeForm::none;
+}
+
 Field ColumnChoice::field_of(uint32_t column, DType dtype, bool expects_gaps) const {
   const SurveyedColumn& surveyed = survey_.columns[column];
   Field field{.name = names_[column].empty() ? default_name(column) : names_[column],
@@ -176,6 +188,11 @@ Field ColumnChoice::field_of(uint32_t column, DType dtype, bool expects_gaps) co
   if (surveyed.lists != 0) {
     field.list = {.has_separator = false};
     field.outer_lists.assign(surveyed.lists - 1, *field.list);
+  }
+  if (const TimeForm form = time_form_of(column); form != TimeForm::none) {
+    std::tie(field.kind, field.dtype) = std::pair(Field::Kind::time, DType::int64);
+    field.unit = form == TimeForm::date ? Field::TimeUnit::days : Field::TimeUnit::microseconds;
+    return field;
   }
   if (is_string(dtype) && surveyed.has_flags_with_gaps() && !surveyed.is_json &&
       !given_types_[column]) {
@@ -198,7 +215,8 @@ SchemaData ColumnChoice::for_widening() const {
   SchemaData data{.dialect = inference_.dialect,
                   .grammar = Grammar::lossless,
                   .na = survey_.na,
-                  .inferred_width = static_cast<uint32_t>(names_.size())};
+                  .inferred_width = width_};
+  data.dialect.partitions = survey_.dialect.partitions;
   // What is not certain to hold for every file is left for each file's own detection.
   if (survey_.decimal_comma) data.dialect.decimal = ',';
   const bool is_keyed = traits_of(survey_.dialect.format).has_keys;
@@ -221,6 +239,7 @@ SchemaData ColumnChoice::for_widening() const {
     if (!inference_.has_nulls) continue;
     data.treatments.back().has_null_lists = survey_.columns[column].is_nested;
     data.treatments.back().steps = survey_.columns[column].steps;
+    data.treatments.back().time_form = time_form_of(column);
   }
   make_names_unique(data.fields, 0);
   if (inference_.has_nulls) {
@@ -228,6 +247,22 @@ SchemaData ColumnChoice::for_widening() const {
     adapt_to_table(data);
   }
   return data;
+}
+
+FileSetOptions ColumnChoice::by_columns(FileSetOptions options) const {
+  const auto rename = [&](std::string& name) {
+    if (const auto column = name == "label" ? label_ : name == "weight" ? weight_ : std::nullopt)
+      name = names_[*column];
+  };
+  RowChoice& choice = options.rows.choice;
+  for (std::vector<Condition>& all : choice.filters) {
+    for (Condition& condition : all) rename(condition.name);
+  }
+  rename(choice.group);
+  rename(choice.split_by);
+  // Any row may be drawn, so every one must fit.
+  if (label_) choice.sample.clear();
+  return options;
 }
 
 // A field for each structure of a table, to tell a null from an object whose keys are all missing.
@@ -272,9 +307,11 @@ Schema ColumnChoice::schema(bool expects_gaps) const {
 
 Schema ColumnChoice::labelled_schema() const {
   // With no names, positions keep the schema of a wide file short.
-  const bool by_position = survey_.dialect.header == false && !inference_.dialect.names;
+  const bool by_position = survey_.dialect.header == false && !inference_.dialect.names &&
+                           inference_.dialect.unites != true;
   const auto column_of = [&](uint32_t column) {
-    return by_position ? Column(int64_t{column}) : Column(survey_.columns[column].name_in_schema());
+    return by_position && column < width_ ? Column(int64_t{column})
+                                          : Column(survey_.columns[column].name_in_schema());
   };
   std::vector<Column> features;
   std::vector<Field> others;
@@ -310,9 +347,7 @@ Schema ColumnChoice::labelled_schema() const {
   fields.insert(fields.end(), others.begin(), others.end());
   make_names_unique(fields, reserved);
   Dialect dialect = this->dialect();
-  if (by_position)
-    std::tie(dialect.names, dialect.width) =
-        std::pair(std::nullopt, static_cast<uint32_t>(names_.size()));
+  if (by_position) std::tie(dialect.names, dialect.width) = std::pair(std::nullopt, width_);
   return Schema(std::move(fields), std::move(dialect));
 }
 

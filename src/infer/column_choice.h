@@ -20,6 +20,9 @@ class ColumnChoice {
   [[nodiscard]] const ColumnNumbers& columns() const { return columns_; }
   /// A field for each of those, under Grammar::lossless.
   [[nodiscard]] SchemaData for_widening() const;
+  /// The options for that schema: they may name the label and the weight as the fields that they
+  /// become.
+  [[nodiscard]] FileSetOptions by_columns(FileSetOptions options) const;
   /// With `expects_gaps`, every float field takes them.
   [[nodiscard]] Schema schema(bool expects_gaps) const;
   /// Warns of columns whose type is likely not the one meant.
@@ -34,6 +37,7 @@ class ColumnChoice {
   void add_markers(SchemaData& data) const;
   [[nodiscard]] Field field_of(uint32_t column, DType dtype, bool expects_gaps) const;
   [[nodiscard]] DType type_of(uint32_t column) const;
+  [[nodiscard]] TimeForm time_form_of(uint32_t column) const;
   [[nodiscard]] bool is_feature(uint32_t column) const;
 
   [[nodiscard]] Dialect dialect() const;
@@ -42,6 +46,7 @@ class ColumnChoice {
   const Survey& survey_;
   const Inference& inference_;
   std::vector<std::string> names_;
+  uint32_t width_ = 0;  ///< Of the file's own columns, which alone have positions.
   ColumnNumbers columns_;
   bool picks_parents_ = false;
   std::vector<std::optional<DType>> given_types_;

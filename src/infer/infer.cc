@@ -6,12 +6,14 @@
 #include "base/text.h"
 #include "frame/chunk_reader.h"
 #include "infer/column_choice.h"
+#include "infer/path_survey.h"
 
 namespace rowcast {
 namespace {
 
 constexpr size_t kSampledFiles = 8;
 constexpr size_t kSpots = 16;
+constexpr uint64_t kLeastBudget = uint64_t{16} << 10;
 
 using Layouts = std::vector<std::shared_ptr<const FileLayout>>;
 
@@ -53,10 +55,16 @@ Dialect settle(Dialect dialect, const Layouts& layouts, bool with_names) {
   fill(&Dialect::skip_rows);
   fill(&Dialect::trim);
   if (fill(&Dialect::decimal) && !dialect.decimal) dialect.decimal = '.';
-  const RecordShape& shape = layouts[0]->plan->shape;
+  const auto width_of = [](const auto& layout) { return layout->plan->shape.width; };
+  const RecordShape& shape =
+      (dialect.unites == true ? *std::ranges::max_element(layouts, {}, width_of) : layouts[0])
+          ->plan->shape;
+  // With no header, names or a width would bind the files that have other columns too.
+  if (dialect.unites == true && dialect.header != true) return dialect;
   if (!dialect.names && with_names && !shape.names.empty()) dialect.names = shape.names;
   const auto as_wide = [&](const auto& layout) { return layout->plan->shape.width == shape.width; };
-  if (!dialect.names && std::ranges::all_of(layouts, as_wide)) dialect.width = shape.width;
+  if (!dialect.names && dialect.unites != true && std::ranges::all_of(layouts, as_wide))
+    dialect.width = shape.width;
   return dialect;
 }
 
@@ -99,6 +107,12 @@ void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t bloc
     frame(text.substr(start), i + 1 == kSpots, layout.framing, line, records);
     if (layout.framing.blanks == Blanks::drop_trailing)
       records.resize(records.size_without_trailing_blanks());
+    // The spot may lie inside quotes, and then all up to the first quote is the rest of a cell.
+    const Syntax& syntax = layout.framing.syntax;
+    const auto quoted = std::ranges::find_if(records.text, [&](std::string_view record) {
+      return syntax.quoting && record.find(syntax.quote) != std::string_view::npos;
+    });
+    if (quoted != records.text.end()) records.erase(0, quoted - records.text.begin() + 1);
     add(std::move(records), 0, true);
   }
 }
@@ -116,11 +130,14 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
       options);
   const Inputs& inputs = file_set.inputs();
   const FileVersions versions = file_set.begin_pass();
-  const size_t count =
-      effort == Effort::everything ? inputs.size() : std::min(inputs.size(), kSampledFiles);
-  const uint64_t budget = effort == Effort::everything
-                              ? UINT64_MAX
-                              : (uint64_t{effort == Effort::glance ? 128U : 4096U} << 10) / count;
+  const size_t count = effort == Effort::everything || dialect.unites == true
+                           ? inputs.size()
+                           : std::min(inputs.size(), kSampledFiles);
+  const uint64_t budget =
+      effort == Effort::everything
+          ? UINT64_MAX
+          : std::max((uint64_t{effort == Effort::glance ? 128U : 4096U} << 10) / count,
+                     kLeastBudget);
   Survey found{.na = inference.na, .is_whole = effort == Effort::everything};
   std::unique_ptr<Surveyor> surveyor;
   std::exception_ptr broken;
@@ -162,6 +179,7 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
     found.dialect.names.emplace();
     for (const SurveyedColumn& column : found.columns)
       found.dialect.names->push_back(column.name_in_schema());
+    if (!found.columns.empty()) survey_paths(file_set, inference, found);
     if (!found.is_whole && !ColumnChoice::fits(found, inference) &&
         (options.keep_streams ||
          std::ranges::all_of(versions, &std::optional<FileVersion>::has_value)))
@@ -195,13 +213,15 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
   Dialect unnamed = dialect;
   unnamed.names.reset();
   found.dialect = settle(unnamed, layouts, true);
-  for (const std::string& name : found.dialect.names.value()) {
+  for (const SurveyedColumn& column : found.columns) {
+    const std::string& name = column.name;
     if (is_utf8(name)) continue;
     throw layout_error(
         layouts[0]->name, layouts[0]->dialect.skip_rows.value_or(0) + 1,
         concat("the name ", shown(name),
                " is not UTF-8; set encoding= to the file's (\"latin-1\", \"cp1252\", \"gbk\")"));
   }
+  survey_paths(file_set, inference, found);
   return found;
 }
 
@@ -224,6 +244,11 @@ Schema resolve_schema(FileSet& file_set, size_t files) {
   // Names that no field uses would only tie the schema to one header.
   if (!layouts.empty())
     schema.dialect = settle(schema.dialect, layouts, !column_names_used(schema).empty());
+  for (const std::string& name : std::exchange(schema.path_columns, {})) {
+    if (name != schema.dialect.file_column &&
+        std::ranges::count(column_names_used(*file_set.schema(), true), name) != 0)
+      schema.dialect.partitions = true;
+  }
   return SchemaData::make(std::move(schema));
 }
 

@@ -1,116 +1,52 @@
 #include "infer/profile.h"
 
-#include <array>
-#include <cmath>
 #include <cstring>
-#include <limits>
 #include <map>
 
 #include "base/float_mode.h"
 #include "base/text.h"
 #include "decode/scalar/numbers.h"
 #include "detect/layout.h"
-#include "infer/summaries.h"
+#include "infer/distinct_count.h"
+#include "infer/moments.h"
+#include "schema/dtype.h"
 
 namespace rowcast {
 namespace {
 
 constexpr size_t kSampleSize = 2048;
 
-struct Float16 {
-  uint16_t bits;
-};
-
 template <class T>
-auto measure(T element) {
+double measure(T element) {
   if constexpr (std::is_same_v<T, std::string_view>) {
-    return uint64_t{element.size()};
-  } else if constexpr (std::is_same_v<T, Float16>) {
-    const int exponent = element.bits >> 10 & 31;
-    const auto fraction = static_cast<float>(element.bits & 1023);
-    const float special = fraction == 0 ? HUGE_VALF : NAN;
-    const float size =
-        exponent == 31 ? special
-                       : std::ldexp(exponent == 0 ? 2 * fraction : fraction + 1024, exponent - 25);
-    return element.bits >> 15 != 0 ? -size : size;
+    return static_cast<double>(element.size());
   } else {
-    return element;
+    return static_cast<double>(element);
   }
 }
 
-// Calls `use` with a column's innermost values, as a span of their own type or as Texts.
-template <class Use>
-void with_elements(const ColumnData& column, Use use) {
-  if (!column.children.empty()) return with_elements(column.children.back(), use);
-  if (column.text) return use(column.texts());
-  const auto call = [&]<class... Types>(std::tuple<Types...>*) {
-    size_t index = 0;
-    ((index++ == static_cast<size_t>(column.dtype) ? use(column.as<Types>()) : void()), ...);
-  };
-  using ByDType = std::tuple<Float16, float, double, int8_t, int16_t, int32_t, int64_t, uint8_t,
-                             uint16_t, uint32_t, uint64_t, uint8_t>;
-  call(static_cast<ByDType*>(nullptr));
+Value value_of(Moments::Exact number, DType dtype) {
+  if (is_float(dtype)) return number.rounded;
+  const __int128_t whole = static_cast<__int128_t>(number.rounded) + number.rest;
+  return is_signed_integer(dtype) ? Value(static_cast<int64_t>(whole))
+                                  : Value(static_cast<uint64_t>(whole));
 }
 
-template <class Elements>
-using ElementOf = std::remove_cvref_t<decltype(std::declval<Elements>()[0])>;
-
-using Range = std::optional<std::pair<Value, Value>>;
-
-template <class Elements, class T = ElementOf<Elements>>
-Range range_of(Elements elements) {
-  using Measure = decltype(measure(T()));
-  using Limits = std::numeric_limits<Measure>;
-  using Wide = std::conditional_t<!Limits::is_integer, double,
-                                  std::conditional_t<Limits::is_signed, int64_t, uint64_t>>;
-  // Separate lanes do not wait on each other, and these comparisons pass over NaN.
-  constexpr size_t kLanes = sizeof(Measure) == 8 && Limits::is_integer ? 2 : 64 / sizeof(Measure);
-  std::array<Measure, kLanes> low;
-  std::array<Measure, kLanes> high;
-  low.fill(Limits::has_infinity ? Limits::infinity() : Limits::max());
-  high.fill(Limits::has_infinity ? -Limits::infinity() : Limits::lowest());
-  const auto take = [&](size_t lane, Measure value) {
-    low[lane] = value < low[lane] ? value : low[lane];
-    high[lane] = value > high[lane] ? value : high[lane];
-  };
-  size_t at = 0;
-  if constexpr (std::is_floating_point_v<T>) {
-    // Compilers will not vectorise a comparison of floats that may be NaN.
-    using Vector __attribute__((vector_size(16))) = T;
-    Vector lows[4];
-    Vector highs[4];
-    std::memcpy(lows, low.data(), sizeof lows);
-    std::memcpy(highs, high.data(), sizeof highs);
-    for (; at + kLanes <= elements.size(); at += kLanes) {
-      for (size_t i = 0; i < 4; ++i) {
-        Vector values;
-        std::memcpy(&values, &elements[at + i * kLanes / 4], sizeof values);
-        lows[i] = values < lows[i] ? values : lows[i];
-        highs[i] = values > highs[i] ? values : highs[i];
-      }
+// Makes null the first `count` of the values that have the bits of `fill`.
+ColumnData without(ColumnData column, uint64_t fill, uint64_t count) {
+  while (!column.children.empty()) column = ColumnData(column.children.back());
+  std::vector<uint64_t> nulls(column.length / 64 + 1);
+  with_elements(column, [&]<class Elements>(Elements elements) {
+    for (size_t at = 0; at < elements.size() && count != 0; ++at) {
+      const ElementOf<Elements> element = elements[at];
+      const uint64_t is_fill =
+          std::memcmp(&element, &fill, std::min(sizeof element, sizeof fill)) == 0 ? 1 : 0;
+      nulls[at / 64] |= is_fill << at % 64;
+      count -= is_fill;
     }
-    std::memcpy(low.data(), lows, sizeof lows);
-    std::memcpy(high.data(), highs, sizeof highs);
-  }
-  for (; at + kLanes <= elements.size(); at += kLanes) {
-    for (size_t lane = 0; lane < kLanes; ++lane) take(lane, measure(elements[at + lane]));
-  }
-  for (; at < elements.size(); ++at) take(0, measure(elements[at]));
-  const Measure least = std::ranges::min(low);
-  const Measure greatest = std::ranges::max(high);
-  return least <= greatest ? Range({Wide{least}, Wide{greatest}}) : std::nullopt;
-}
-
-// Drops `count` of the elements that have the bits of `fill`.
-template <class T>
-std::vector<T> without(std::span<const T> elements, uint64_t fill, uint64_t count) {
-  std::vector<T> kept;
-  kept.reserve(elements.size());
-  for (const T& element : elements) {
-    const bool is_dropped = count != 0 && std::memcmp(&element, &fill, sizeof element) == 0;
-    is_dropped ? void(--count) : kept.push_back(element);
-  }
-  return kept;
+  });
+  column.validity = validity_of(std::move(nulls), column.length);
+  return column;
 }
 
 // Keeps one value from each stretch of `stride`, and doubles the stride when it is full.
@@ -119,7 +55,7 @@ class Sampler {
   template <class Elements, class T = ElementOf<Elements>>
   void add(Elements elements, std::vector<double>& sample) {
     for (; next_ < seen_ + elements.size(); next_ = std::max(next_ + 1, pick(sample.size()))) {
-      sample.push_back(static_cast<double>(measure(elements[next_ - seen_])));
+      sample.push_back(measure(elements[next_ - seen_]));
       if constexpr (std::is_same_v<T, std::string_view>) {
         const std::string_view text = elements[next_ - seen_];
         texts_.emplace_back(fingerprint(text), clip(text, 100));
@@ -169,14 +105,17 @@ class Sampler {
 };
 
 struct Summary {
-  template <class Elements, class T = ElementOf<Elements>>
-  void add(Elements elements, const Field& field) {
-    if constexpr (std::is_same_v<T, std::string_view>) {
-      distinct.add(elements);
-    } else if (field.kind == Field::Kind::vocab && pairs_of(field) == nullptr) {
-      if constexpr (std::is_same_v<T, int64_t>) count_unknown(elements, field.oov_buckets);
-    } else if (field.kind != Field::Kind::hash || pairs_of(field) != nullptr) {
-      moments = Moments::of(elements, [](T element) { return measure(element); });
+  // `defaults` of its values are no part of the data, and are `fill`.
+  void add(const ColumnData& column, const Field& field, std::optional<uint64_t> fill,
+           uint64_t defaults) {
+    all = moments_of(column)[0];
+    const bool has_keys = pairs_of(field) != nullptr;
+    if (is_string(field.dtype) && !has_keys) {
+      distinct.add(column.leaves().texts());
+    } else if (field.kind == Field::Kind::vocab && !has_keys) {
+      count_unknown(column.leaves().as<int64_t>(), field.oov_buckets);
+    } else if (field.kind != Field::Kind::hash || has_keys) {
+      given = fill && defaults != 0 ? moments_of(without(column, *fill, defaults))[0] : all;
     }
   }
 
@@ -189,13 +128,15 @@ struct Summary {
   }
 
   void merge(const Summary& other) {
-    moments.merge(other.moments);
+    all.merge(other.all);
+    given.merge(other.given);
     distinct.merge(other.distinct);
     words += other.words;
     unknown += other.unknown;
   }
 
-  Moments moments;
+  Moments all;
+  Moments given;
   DistinctCount distinct;
   uint64_t words = 0;
   uint64_t unknown = 0;
@@ -214,7 +155,7 @@ class Profiler : public Inspector {
       : all_(all),
         missing_(all.fields.size()),
         fills_(missing_.size()),
-        ranges_(missing_.size()),
+
         summaries_(missing_.size()) {}
 
   [[nodiscard]] bool wants_cells(const Group& group) const override {
@@ -242,50 +183,29 @@ class Profiler : public Inspector {
   void look_at_batch(const ColumnBatch& batch) override {
     const StandardFloats floats;
     batch_ = batch;
-    for (size_t i = 0; i < ranges_.size(); ++i) {
-      with_elements(batch.columns[i], [&](auto elements) { ranges_[i] = range_of(elements); });
-      with_given(i, [&](auto elements) { summaries_[i].add(elements, all_.fields[i]); });
-    }
+    for (size_t i = 0; i < summaries_.size(); ++i)
+      summaries_[i].add(batch.columns[i], all_.fields[i], fills_[i], missing_[i]);
   }
 
   void conclude() override {
     all_.profile.rows += batch_.rows;
-    for (size_t i = 0; i < ranges_.size(); ++i) {
+    for (size_t i = 0; i < summaries_.size(); ++i) {
       FieldProfile& field = all_.profile.fields[i];
       const bool has_one = std::holds_alternative<Column>(all_.fields[i].columns);
       field.cells += batch_.rows * (has_one ? 1 : (*batch_.outputs)[i].dims[0]);
       field.missing += missing_[i];
       all_.summaries[i].merge(summaries_[i]);
-      if (const Range& range = ranges_[i]) {
-        field.least = std::min(field.least.value_or(range->first), range->first);
-        field.greatest = std::max(field.greatest.value_or(range->second), range->second);
-      }
       with_elements(batch_.columns[i],
                     [&](auto elements) { all_.samplers[i].add(elements, field.sample); });
     }
   }
 
  private:
-  // A default is no part of the data.
-  template <class Use>
-  void with_given(size_t field, Use use) const {
-    with_elements(batch_.columns[field], [&]<class Elements>(Elements elements) {
-      using T = ElementOf<Elements>;
-      if constexpr (!std::is_same_v<T, std::string_view>) {
-        if (const std::optional<uint64_t> fill = fills_[field]; fill && missing_[field] != 0) {
-          const std::vector<T> given = without<T>(elements, *fill, missing_[field]);
-          return use(std::span(given));
-        }
-      }
-      use(elements);
-    });
-  }
-
   Totals& all_;
   ColumnBatch batch_;
   std::vector<uint64_t> missing_;
   std::vector<std::optional<uint64_t>> fills_;
-  std::vector<Range> ranges_;
+
   std::vector<Summary> summaries_;
 };
 
@@ -298,18 +218,21 @@ Profile profile_files(const Inputs& inputs, const Schema& schema, FileSetOptions
   Totals all{file_set.schema()->fields};
   remarks.errors = inspect_all(file_set, [&] { return std::make_unique<Profiler>(all); });
   auto& [fields, profile, samplers, summaries] = all;
+  profile.outputs = file_set.outputs();
   for (size_t i = 0; i < summaries.size(); ++i) {
-    const auto& [moments, distinct, words, unknown] = summaries[i];
+    const auto& [values, given, distinct, words, unknown] = summaries[i];
     FieldProfile& field = profile.fields[i];
-    if (moments.count != 0)
-      std::tie(field.mean, field.deviation) =
-          std::pair(moments.mean, std::sqrt(moments.squares / moments.count));
+    if (const DType dtype = (*profile.outputs)[i].dtype; values.has_range())
+      std::tie(field.least, field.greatest) =
+          std::pair(value_of(values.least, dtype), value_of(values.greatest, dtype));
+    if (given.count != 0)
+      std::tie(field.mean, field.deviation) = std::pair(given.mean(), given.deviation());
     if (words != 0) field.unknown = static_cast<double>(unknown) / static_cast<double>(words);
     if (fields[i].kind == Field::Kind::text) field.distinct = distinct.estimate();
     field.commonest = samplers[i].commonest();
   }
   remarks.notices = file_set.take_notices();
-  profile.outputs = file_set.outputs();
+
   return std::move(profile);
 }
 

@@ -18,6 +18,11 @@ struct SurveyedColumn {
     notes.add(strip_spaces(cell), own, decimal, place.path, place.line);
   }
 
+  /// Whether more cells could change nothing.
+  [[nodiscard]] bool is_settled(const Inference& inference) const {
+    return notes.is_plainly_text() &&
+           !(inference.parses_dates && evidence.time_form() != TimeForm::none);
+  }
   [[nodiscard]] const std::string& name_in_schema() const { return path.empty() ? name : path; }
   /// No bool holds these, so they are read as 1, 0 and NaN.
   [[nodiscard]] bool has_flags_with_gaps() const {
@@ -41,6 +46,7 @@ struct SurveyedColumn {
   bool are_flags = false;  ///< Its values are JSON's true and false.
   bool may_be_feature = true;
   bool needs_names = true;  ///< A schema that reads it must list all the columns.
+  bool is_of_path = false;  ///< Such columns come after the file's own.
 };
 
 struct Survey {

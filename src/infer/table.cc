@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "column/groups.h"
 #include "infer/column_choice.h"
 #include "infer/widening.h"
 
@@ -48,12 +49,27 @@ ColumnData assemble(std::vector<Member> members, size_t depth, size_t length) {
   return structure;
 }
 
+ColumnData as_times(ColumnData column, Field::TimeUnit unit, TimeForm form) {
+  if (!column.children.empty()) {
+    column.children[0] = as_times(std::move(column.children[0]), unit, form);
+    return column;
+  }
+  constexpr std::array<std::array<const char*, 4>, 2> kTypes = {
+      {{"tdD", "tss:", "tsm:", "tsu:"}, {"tdD", "tss:UTC", "tsm:UTC", "tsu:UTC"}}};
+  column.arrow_type = kTypes.at(form == TimeForm::zoned ? 1 : 0).at(static_cast<size_t>(unit));
+  if (unit != Field::TimeUnit::days) return column;
+  std::shared_ptr<char> narrow = allocate_from_pool(column.length * sizeof(int32_t) + 1);
+  std::ranges::copy(column.as<int64_t>(), reinterpret_cast<int32_t*>(narrow.get()));
+  std::tie(column.values, column.dtype) = std::pair(std::move(narrow), DType::int32);
+  return column;
+}
+
 Schema sampled_schema(const Inputs& inputs, const Inference& inference,
                       const FileSetOptions& options) {
   const Survey found = survey(inputs, inference, Effort::sample, options);
   const ColumnChoice choice(found, inference);
   choice.doubt_types(*options.notices);
-  if (inference.label) return for_table(choice.schema(true));
+  if (inference.label) return for_table(choice.schema(true), inference.parses_dates);
   SchemaData data = choice.for_widening();
   data.is_final = true;
   return SchemaData::make(std::move(data));
@@ -79,15 +95,20 @@ ColumnData table_of(const ColumnBatch& batch, const SchemaData& schema) {
   std::vector<Member> members;
   for (size_t i = 0; i < batch.columns.size(); ++i) {
     const Output& output = (*batch.outputs)[i];
-    if (i < schema.treatments.size() && !schema.treatments[i].steps.empty()) {
-      members.push_back(
-          {schema.treatments[i].steps, batch.columns[i], schema.treatments[i].marks_objects});
+    if (i >= schema.fields.size() && output.name == kGroupSplitsName) continue;
+    const Treatment treatment = i < schema.fields.size() ? schema.treatment(i) : Treatment();
+    const ColumnData column =
+        treatment.time_form == TimeForm::none
+            ? batch.columns[i]
+            : as_times(batch.columns[i], schema.fields[i].unit, treatment.time_form);
+    if (!treatment.steps.empty()) {
+      members.push_back({treatment.steps, column, treatment.marks_objects});
     } else if (!output.ragged || output.dims.empty()) {
-      members.push_back({{output.name}, batch.columns[i]});
+      members.push_back({{output.name}, column});
     }
     for (size_t at = 0; output.ragged && !output.dims.empty() && at < output.dims[0]; ++at) {
       const RowRange rows{at * batch.rows, batch.rows};
-      members.push_back({{concat(output.name, '_', at)}, take(batch.columns[i], {&rows, 1})});
+      members.push_back({{concat(output.name, '_', at)}, take(column, {&rows, 1})});
     }
   }
   return assemble(std::move(members), 0, batch.rows);
@@ -96,19 +117,20 @@ ColumnData table_of(const ColumnBatch& batch, const SchemaData& schema) {
 ColumnData read_table(const Inputs& inputs, const Schema* schema, Inference inference,
                       const FileSetOptions& options, Remarks& remarks) {
   inference.has_nulls = true;
-  const ColumnBatch batch = schema != nullptr
-                                ? read_whole(inputs, for_table(*schema), options, remarks)
-                                : read_inferring(inputs, inference, options, remarks);
+  const ColumnBatch batch =
+      schema != nullptr
+          ? read_whole(inputs, for_table(*schema, inference.parses_dates), options, remarks)
+          : read_inferring(inputs, inference, options, remarks);
   return table_of(batch, *remarks.schema);
 }
 
 ScanPlan plan_scan(const Inputs& inputs, const Schema* schema, Inference inference,
                    const FileSetOptions& options) {
   inference.has_nulls = true;
-  const Schema settled =
-      schema != nullptr ? for_table(*schema) : sampled_schema(inputs, inference, options);
+  const Schema settled = schema != nullptr ? for_table(*schema, inference.parses_dates)
+                                           : sampled_schema(inputs, inference, options);
   // Its warnings are left to the pass.
-  FileSet files(inputs, SchemaData::of(settled), {});
+  FileSet files(inputs, SchemaData::of(settled), {.rows = options.rows});
   return {settled, rows_for_batch(files)};
 }
 

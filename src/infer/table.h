@@ -6,7 +6,8 @@
 namespace rowcast {
 
 /// A ragged list of several columns gives a child for each. Fields that were inferred inside one
-/// array of objects are put together again, as a list of structures.
+/// array of objects are put together again, as a list of structures. The splits of groups are left
+/// out, since they are not one to a row.
 ColumnData table_of(const ColumnBatch& batch, const SchemaData& schema);
 
 /// By the schema or, if that is null, by inference.

@@ -7,7 +7,6 @@
 
 #include "base/cores.h"
 #include "base/text.h"
-#include "reader/planner.h"
 
 namespace rowcast {
 namespace {
@@ -86,17 +85,8 @@ std::vector<Vocabulary> count_vocabularies(const Inputs& inputs, const Schema& s
   if (options.on_error == OnError::mask) options.on_error = OnError::skip;
   options.decoded = as_text(inputs, schema, request.name, request.by_column, options);
   Counts tables{.by_column = request.by_column};
-  if (request.rows.split) {
-    ReadOptions rows = request.rows;
-    std::tie(rows.batch_size, rows.on_error, rows.threads) =
-        std::tuple(4096, options.on_error, options.threads);
-    const std::unique_ptr<Pass> pass = Planner(inputs, schema, rows, options).pass_at({});
-    while (const std::optional<ColumnBatch> batch = pass->next()) tables.add(*batch);
-    remarks.errors = pass->errors();
-  } else {
-    FileSet file_set(inputs, SchemaData::of(schema), options);
-    remarks.errors = inspect_all(file_set, [&] { return std::make_unique<Counter>(tables); });
-  }
+  FileSet file_set(inputs, SchemaData::of(schema), options);
+  remarks.errors = inspect_all(file_set, [&] { return std::make_unique<Counter>(tables); });
   remarks.notices = options.notices->take();
   std::vector<Vocabulary> found(request.by_column ? options.decoded->fields.size() : 1);
   if (tables.idle.empty()) return found;

@@ -3,7 +3,6 @@
 
 #include "infer/value_counts.h"
 #include "reader/whole.h"
-#include "rowcast/read.h"
 
 namespace rowcast {
 
@@ -13,7 +12,6 @@ struct VocabularyRequest {
   std::string_view name;
   VocabularyLimits limits;
   bool by_column = false;
-  ReadOptions rows;  ///< Only its split and its index count.
 };
 
 /// A field's values by falling count, and equal counts by their bytes: of all of its columns, or of

@@ -1,9 +1,9 @@
 #include "infer/widening.h"
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 
-#include <map>
 #include "base/text.h"
 #include "decode/scalar/numbers.h"
 #include "infer/column_choice.h"
@@ -33,8 +33,8 @@ class MisfitFinder : public Inspector {
     const Evidence evidence = Evidence::of(cell, plan.shape.syntax.decimal, plan.schema->na);
     if (evidence.has_words() && !misfit.evidence.has_words() &&
         !is_string((*plan.outputs)[field].dtype)) {
-      const auto [path, line] = position_of(row);
-      misfit.word = {std::string(clip(cell, 100)), std::string(path), line};
+      const RecordPosition place = position_of(row);
+      misfit.word = {std::string(clip(cell, 100)), std::string(place.path), place.line};
     }
     misfit.evidence.merge(evidence);
     if (!all_.has_any) all_.has_any = true;
@@ -79,7 +79,8 @@ Survey widen_until_all_fit(const Inputs& inputs, const Inference& inference,
   Survey found = survey(inputs, inference, Effort::glance, options);
   while (true) {
     const ColumnChoice choice(found, inference);
-    FileSet file_set(inputs, SchemaData::of(SchemaData::make(choice.for_widening())), options);
+    FileSet file_set(inputs, SchemaData::of(SchemaData::make(choice.for_widening())),
+                     choice.by_columns(options));
     Misfits misfits;
     decode(file_set, [&] { return std::make_unique<MisfitFinder>(misfits); }, misfits.has_any);
     if (misfits.by_field.empty() && !misfits.met_unsampled) {
@@ -134,8 +135,9 @@ ColumnBatch read_inferring(const Inputs& inputs, const Inference& inference, Fil
   if (inference.label) {
     // Which columns are features is known only once every cell has been seen.
     const Schema schema = infer_from_everything(inputs, inference, options);
-    return read_whole(inputs, inference.has_nulls ? for_table(schema) : schema, options, remarks,
-                      sink);
+    return read_whole(inputs,
+                      inference.has_nulls ? for_table(schema, inference.parses_dates) : schema,
+                      options, remarks, sink);
   }
   ColumnBatch batch;
   const auto decode = [&](FileSet& files, const MakeInspector& inspect, const auto& has_misfits) {

@@ -298,12 +298,16 @@ class LeftOutNames {
 
 }  // namespace
 
-TableSet tables_in(const Inputs& inputs, bool wants_earlier_files) {
+TableSet tables_in(const Inputs& inputs, bool wants_earlier_files,
+                   const std::vector<bool>& ruled_out) {
   const auto is_wanted = [&](Standing standing) {
     return wants_earlier_files ? standing.was_read : standing.is_read();
   };
+  const auto is_ruled_out = [&](size_t i) { return !ruled_out.empty() && ruled_out[i]; };
   Inputs wanted;
-  std::ranges::copy_if(inputs, std::back_inserter(wanted), is_wanted, &Input::standing);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (is_wanted(inputs[i]->standing) && !is_ruled_out(i)) wanted.push_back(inputs[i]);
+  }
   list_archives(wanted);
   TableSet tables;
   LeftOutNames names;
@@ -313,6 +317,10 @@ TableSet tables_in(const Inputs& inputs, bool wants_earlier_files) {
     if (is_wanted(standing)) tables.inputs.push_back(input);
   };
   for (const std::shared_ptr<Input>& input : inputs) {
+    if (is_ruled_out(tables.counts.size())) {
+      tables.counts.push_back(0);
+      continue;
+    }
     const size_t before = tables.inputs.size();
     const std::shared_ptr<Archive> archive = known_archive(*input).value_or(nullptr);
     if (!archive || !is_wanted(input->standing)) {

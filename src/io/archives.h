@@ -17,6 +17,8 @@ struct TableSet {
 
 /// An archive is known by its first bytes. Among more than a few files, only those with an
 /// archive's name are looked into, so that a pass over many can start at once.
-TableSet tables_in(const Inputs& inputs, bool wants_earlier_files = false);
+/// Inputs that are `ruled_out` are not opened, and give no table.
+TableSet tables_in(const Inputs& inputs, bool wants_earlier_files = false,
+                   const std::vector<bool>& ruled_out = {});
 
 }  // namespace rowcast

@@ -119,8 +119,7 @@ class Walk {
     if (deeper.empty() && !found) return;
     const FoundFile& above = folder.found;
     const bool is_link = !entry.target.empty();
-    if (!is_link && !above.target.empty())
-      entry.target = std::filesystem::path(above.target) / entry.name;
+    if (!is_link && !above.target.empty()) entry.target = path_in(above.target, entry.name);
     FoundFile file{{above.path + '/' + entry.name, std::move(entry.target),
                     is_link || above.is_linked, found.value_or(Standing())},
                    std::move(entry.location)};

@@ -9,6 +9,13 @@
 
 namespace rowcast {
 
+/// As std::filesystem would join them, which takes far longer.
+inline std::string path_in(const std::string& folder, const std::string& name) {
+  return folder.empty() || name.starts_with('/')
+             ? name
+             : folder + (folder.ends_with('/') ? "" : "/") + name;
+}
+
 struct TreeEntry {
   enum class Kind : char { file = 'f', folder = 'd', broken_link = 'b' };
 

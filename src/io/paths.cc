@@ -1,5 +1,6 @@
 // Files and pipes by path. Files are read, not mapped: a mapped file that shrinks kills the
 // process.
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
@@ -39,9 +40,10 @@ FileVersion version_of(const struct stat& status) {
 
 // A later change of folder must not make it another file.
 struct Path {
-  explicit Path(std::string given) : name(std::move(given)) {
+  explicit Path(std::string given, const std::string& folder = "")
+      : name(std::move(given)), absolute(path_in(folder, name)) {
     std::error_code failed;
-    absolute = fs::absolute(name, failed);
+    if (!absolute.starts_with('/')) absolute = fs::absolute(absolute, failed);
     if (failed) throw_system(name, name.empty() ? ENOENT : failed.value());
   }
 
@@ -200,11 +202,32 @@ std::optional<size_t> file_on_the_way(const std::string& path) {
   return std::nullopt;
 }
 
+// A relative path starts from `folder`, or else from the current one.
+std::shared_ptr<Input> input_in(const std::string& folder, const std::string& path) {
+  try {
+    Path place(path, folder);
+    const struct stat status = status_of(place);
+    if (S_ISREG(status.st_mode) && !hides_its_size(place, status))
+      return std::make_shared<FileInput>(std::move(place));
+    return stream_input(path, false, [place] { return std::make_unique<PipeSource>(place); });
+  } catch (const FileError& error) {
+    const std::string whole = path_in(folder, path);
+    const std::optional<size_t> end =
+        error.code() == ENOTDIR ? file_on_the_way(whole) : std::nullopt;
+    if (!end) throw;
+    const size_t own_end = *end - (whole.size() - path.size());
+    return std::make_shared<FileInput>(Path(path.substr(0, own_end), folder),
+                                       path.substr(own_end + 1));
+  }
+}
+
 // What is left out is not looked at, since it may be anything.
-std::shared_ptr<Input> input_for(const std::string& location, Standing standing) {
-  std::shared_ptr<Input> input = is_url(location)     ? remote_input(location)
-                                 : standing.is_read() ? path_input(location)
-                                                      : std::make_shared<FileInput>(Path(location));
+std::shared_ptr<Input> input_for(const std::string& location, Standing standing,
+                                 const std::string& folder = "") {
+  std::shared_ptr<Input> input = is_url(location) ? remote_input(location)
+                                 : standing.is_read()
+                                     ? input_in(folder, location)
+                                     : std::make_shared<FileInput>(Path(location, folder));
   input->standing = standing;
   return input;
 }
@@ -214,33 +237,49 @@ std::string real_path(const fs::path& path) {
   return fs::canonical(path, ignored);
 }
 
-TreeEntry entry_of(const fs::path& folder, const fs::directory_entry& entry) {
-  using Kind = TreeEntry::Kind;
-  std::error_code failed;
-  const fs::path name = entry.path().filename();
-  const std::string target = entry.is_symlink(failed) ? real_path(entry) : "";
-  const bool is_folder = entry.is_directory(failed);
-  return {name, folder / name,
-          is_folder ? Kind::folder
-          : failed  ? Kind::broken_link
-                    : Kind::file,
-          target};
-}
-
-std::vector<TreeEntry> list_folder(const std::string& folder, const std::string& only) {
-  std::error_code failed;
-  std::vector<TreeEntry> entries;
-  if (!only.empty()) {
-    const fs::directory_entry entry(fs::path(folder) / only, failed);
-    if (failed == std::errc::no_such_file_or_directory) return {};
-    entries.push_back(entry_of(folder, entry));
-  } else {
-    for (fs::directory_iterator entry(folder.empty() ? "." : folder, failed), end;
-         !failed && entry != end; entry.increment(failed)) {
-      entries.push_back(entry_of(folder, *entry));
+// `type` is a directory entry's. Nothing if it is not known, and there is no such entry.
+std::optional<TreeEntry> entry_of(const std::string& folder, const std::string& name, int type) {
+  TreeEntry entry{name, path_in(folder, name), TreeEntry::Kind::file};
+  struct stat status{};
+  if (type == DT_UNKNOWN) {
+    if (lstat(entry.location.c_str(), &status) == 0) {
+      type = IFTODT(status.st_mode);
+    } else if (errno == ENOENT) {
+      return std::nullopt;
+    } else {
+      throw_system(folder);
     }
   }
-  if (failed) throw_system(folder, failed.value());
+  if (type == DT_LNK) {
+    entry.target = real_path(entry.location);
+    if (stat(entry.location.c_str(), &status) != 0) entry.kind = TreeEntry::Kind::broken_link;
+  }
+  if (type == DT_DIR || S_ISDIR(status.st_mode)) entry.kind = TreeEntry::Kind::folder;
+  return entry;
+}
+
+// Not by std::filesystem, which takes twice as long over a folder for each partition.
+std::vector<TreeEntry> list_folder(const std::string& folder, const std::string& only) {
+  std::vector<TreeEntry> entries;
+  const auto add = [&](const std::string& name, int type) {
+    if (std::optional<TreeEntry> entry = entry_of(folder, name, type))
+      entries.push_back(std::move(*entry));
+  };
+  if (!only.empty()) {
+    add(only, DT_UNKNOWN);
+    return entries;
+  }
+  const std::unique_ptr<DIR, int (*)(DIR*)> open(opendir(folder.empty() ? "." : folder.c_str()),
+                                                 closedir);
+  if (!open) throw_system(folder);
+  while (true) {
+    errno = 0;
+    const dirent* const found = readdir(open.get());
+    if (found == nullptr) break;
+    if (const std::string name = found->d_name; name != "." && name != "..")
+      add(name, found->d_type);
+  }
+  if (errno != 0) throw_system(folder);
   return entries;
 }
 
@@ -270,23 +309,12 @@ Inputs files_at(std::span<const std::string> paths) {
 
 // After a location come these, and then a digit for each part of a standing that is not the usual.
 constexpr std::string_view kStandingMark{"\0\0", 2};
+// Between the folder that a relative path starts from and that path, which is the file's name.
+constexpr std::string_view kNameMark{"\0/", 2};
 
 }  // namespace
 
-std::shared_ptr<Input> path_input(const std::string& path) {
-  try {
-    Path place(path);
-    const struct stat status = status_of(place);
-    if (S_ISREG(status.st_mode) && !hides_its_size(place, status))
-      return std::make_shared<FileInput>(std::move(place));
-    return stream_input(path, false, [place] { return std::make_unique<PipeSource>(place); });
-  } catch (const FileError& error) {
-    const std::optional<size_t> end =
-        error.code() == ENOTDIR ? file_on_the_way(path) : std::nullopt;
-    if (!end) throw;
-    return std::make_shared<FileInput>(Path(path.substr(0, *end)), path.substr(*end + 1));
-  }
-}
+std::shared_ptr<Input> path_input(const std::string& path) { return input_in({}, path); }
 
 Inputs path_inputs(const std::vector<std::string>& patterns) {
   const auto is_glob = [](const std::string& pattern) {
@@ -309,7 +337,9 @@ Inputs path_inputs(const std::vector<std::string>& patterns) {
 std::string address_of(const Input& input) {
   const auto [left_out, was_read] = input.standing;
   const bool is_relative = input.is_stream() && !input.is_foreign();
-  const std::string location = is_relative ? Path(input.name()).absolute : input.location();
+  std::string location = is_relative ? Path(input.name()).absolute : input.location();
+  if (location.starts_with('/') && location.ends_with('/' + input.name()))
+    location.insert(location.size() - input.name().size(), kNameMark);
   if (input.standing == Standing()) return location;
   return concat(location, kStandingMark, static_cast<int>(left_out), int{was_read});
 }
@@ -325,7 +355,11 @@ Inputs inputs_at(const std::vector<std::string_view>& addresses) {
       standing = {std::min(reason, LeftOut::marker), address.back() == '1'};
       address = address.substr(0, mark);
     }
-    inputs[i] = input_for(std::string(address), standing);
+    const size_t end = address.starts_with('/') ? address.find(kNameMark) : std::string_view::npos;
+    inputs[i] = end == std::string_view::npos
+                    ? input_for(std::string(address), standing)
+                    : input_for(std::string(address.substr(end + kNameMark.size())), standing,
+                                std::string(address.substr(0, end)));
   });
   return inputs;
 }

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "order/random.h"
+#include "base/random.h"
 
 namespace rowcast {
 

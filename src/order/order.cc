@@ -143,17 +143,28 @@ Parts Order::undelivered(const Window& window, std::span<const uint32_t> deliver
 }
 
 void Order::list_rows(const BlockPart& part, std::vector<uint16_t>& rows) const {
-  const RowSet& set = selection_.set_of(part);
   if (part.list != 0) {
     rows = lists_[part.list - 1];
-  } else if (set.is_scattered()) {
-    set.list(part.first_row, part.first_row + part.block_rows, rows);
   } else {
-    rows.resize(part.block_rows);
-    std::iota(rows.begin(), rows.end(), 0);
+    selection_.offer_of(part).list(part, rows);
   }
   rows.erase(rows.begin(), rows.begin() + part.skip);
   rows.resize(part.rows);
+}
+
+void Order::list_records(const BlockPart& part, std::vector<uint16_t>& records,
+                         std::vector<uint32_t>* group_starts) const {
+  list_rows(part, records);
+  if (!index_->marking.groups) return;
+  const Marks marks = selection_.offer_of(part).marks_of(part);
+  for (size_t record : std::exchange(records, {})) {
+    const size_t known = records.size();
+    do {
+      if (marks.has(Marks::kKept, record)) records.push_back(static_cast<uint16_t>(record));
+    } while (++record < part.records && !marks.has(Marks::kStarts, record));
+    if (group_starts != nullptr)
+      group_starts->push_back(static_cast<uint32_t>(group_starts->back() + records.size() - known));
+  }
 }
 
 size_t Order::window_of(uint64_t row) const {

@@ -47,10 +47,14 @@ class Order {
   [[nodiscard]] size_t window_of(uint64_t row) const;
   /// For a pass that shuffles.
   [[nodiscard]] PooledVector<uint32_t> row_order(size_t window) const;
-  /// Which of its block's rows a part has, in rising order.
-  void list_rows(const BlockPart& part, std::vector<uint16_t>& rows) const;
+  /// Which of its block's records a part has, in rising order. Where rows are groups, it also
+  /// appends to `group_starts` where each ends, counting on from the last that is there.
+  void list_records(const BlockPart& part, std::vector<uint16_t>& records,
+                    std::vector<uint32_t>* group_starts = nullptr) const;
 
  private:
+  /// The same, with only the first record of each group.
+  void list_rows(const BlockPart& part, std::vector<uint16_t>& rows) const;
   [[nodiscard]] PooledVector<uint32_t> row_order(size_t stage, uint64_t rank, size_t window,
                                                  uint64_t rows) const;
   /// Appends what a rank of an earlier stage had not delivered of its share.

@@ -5,20 +5,22 @@
 #include <span>
 #include <vector>
 
+#include "base/random.h"
 #include "index/index.h"
-#include "order/random.h"
 
 namespace rowcast {
 
-/// Some rows of a block: `rows` of them after the first `skip`, of those that are on offer. These
-/// are all of the block's, unless a split is scattered or the part has a `list`.
+/// Some rows of a block: `rows` of them after the first `skip`, of those that an Offer has there,
+/// or else of its `list`.
 struct BlockPart {
   uint64_t offset : 48;
-  uint64_t block_rows : 16;
+  uint64_t records : 16;  ///< All that the block has.
   uint64_t line : 48;
   uint64_t skip : 16;
   uint64_t first_row : 48;  ///< The block's, among those of all the files.
   uint64_t rows : 16;
+  uint64_t notes : 63;  ///< Where the Offer keeps what it needs to list them.
+  uint64_t has_unfit : 1;
   uint32_t bytes;
   uint32_t checksum;
   uint32_t file;

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "order/random.h"
+#include "base/random.h"
 
 namespace rowcast {
 namespace {
@@ -76,6 +76,12 @@ uint64_t RowSet::count(uint64_t from, uint64_t to) const {
 }
 
 void RowSet::list(uint64_t from, uint64_t to, std::vector<uint16_t>& rows) const {
+  to = std::min(to, end_);
+  if (!seed_) {
+    const uint64_t first = std::max(from, begin_);
+    rows.resize(to - first);
+    return std::iota(rows.begin(), rows.end(), first - from);
+  }
   from -= begin_;
   to -= begin_;
   rows.clear();

@@ -24,7 +24,7 @@ class RowSet {
 
   /// How many of rows [from, to) it has.
   [[nodiscard]] uint64_t count(uint64_t from, uint64_t to) const;
-  /// For one that is scattered: which of rows [from, to) it has, counted from `from`.
+  /// Which of rows [from, to) it has, counted from `from`.
   void list(uint64_t from, uint64_t to, std::vector<uint16_t>& rows) const;
 
  private:

@@ -44,7 +44,8 @@ Parts interleave_sources(std::span<const Parts> sources) {
 
 }  // namespace
 
-Selection::Selection(const Index& index, const ReadOptions& options, const Mixture& mixture)
+Selection::Selection(const Index& index, const ReadOptions& options, const Mixture& mixture,
+                     uint64_t epoch)
     : index_(index), is_mix_(!mixture.sources.empty()) {
   size_t listed = 0;
   for (const Mixture::Ingredient& source : mixture.sources)
@@ -55,15 +56,22 @@ Selection::Selection(const Index& index, const ReadOptions& options, const Mixtu
   double shares = 0;
   size_t file = 0;
   for (const auto& [files, share] : is_mix_ ? mixture.sources : whole) {
-    const RowSet set(first_row_of(index, file), first_row_of(index, file + files), options.split,
-                     options.split_seed);
-    if (is_mix_ && share > 0 && set.size() == 0) {
+    // The index has already left out what `split_by` does.
+    const RowSet set(first_row_of(index, file), first_row_of(index, file + files),
+                     index.marking.splits ? std::nullopt : options.split, options.split_seed);
+    Offer offer(index, set, options, epoch);
+    const uint64_t rows = offer.size();
+    if (is_mix_ && share > 0 && rows == 0) {
+      const RowChoice& choice = options.choice;
+      const bool chooses = !choice.filters.empty() || choice.limit || !choice.sample.empty();
       throw std::invalid_argument(concat("a source of the mix has a share and no rows",
-                                         options.split ? " in this split: " : ": ",
-                                         printable(index.files[file].layout->name)));
+                                         options.split ? " in this split" : "",
+                                         chooses ? " that are chosen: " : ": ",
+                                         files != 0 ? printable(index.files[file].layout->name)
+                                                    : "the filters rule out all of its files"));
     }
-    sources_.push_back({file += files, set, set.size()});
-    rows_ += set.size();
+    sources_.push_back({file += files, std::move(offer), rows});
+    rows_ += rows;
     shares += share;
   }
   if (!is_mix_) return;
@@ -77,16 +85,16 @@ Selection::Selection(const Index& index, const ReadOptions& options, const Mixtu
   }
 }
 
-const RowSet& Selection::set_of(const BlockPart& part) const {
-  return std::ranges::upper_bound(sources_, part.file, {}, &Drawn::end_file)->set;
+const Offer& Selection::offer_of(const BlockPart& part) const {
+  return std::ranges::upper_bound(sources_, part.file, {}, &Drawn::end_file)->offer;
 }
 
-std::vector<Parts> Selection::in_order(std::span<const uint64_t> cuts) const {
-  return shares_in_order(index_, sources_[0].set, cuts);
+std::vector<Parts> Selection::in_order(std::span<const uint64_t> cuts) {
+  return shares_in_order(sources_[0].offer, cuts);
 }
 
 std::vector<Parts> Selection::shuffled(std::span<const uint64_t> cuts, const Units& units,
-                                       uint64_t seed, uint64_t epoch, uint64_t owning_epoch) const {
+                                       uint64_t seed, uint64_t epoch, uint64_t owning_epoch) {
   const auto in_own_order = [&](std::vector<Parts> shares, uint64_t source, uint64_t lap) {
     for (size_t i = 0; i < shares.size() && epoch != owning_epoch; ++i) {
       Random random{seed, epoch, source, lap, cuts[i]};
@@ -96,22 +104,23 @@ std::vector<Parts> Selection::shuffled(std::span<const uint64_t> cuts, const Uni
     return shares;
   };
   if (!is_mix_)
-    return in_own_order(Shuffler(units, sources_[0].set).shares(cuts, {seed, owning_epoch}), 0, 0);
+    return in_own_order(Shuffler(units, sources_[0].offer).shares(cuts, {seed, owning_epoch}), 0,
+                        0);
 
   // Each source takes its share of the rows that those before it have left.
   std::vector<uint64_t> left(cuts.begin(), cuts.end());
   uint64_t all_left = rows_;
   std::vector<std::vector<Parts>> drawn(cuts.size() - 1, std::vector<Parts>(sources_.size()));
   for (size_t number = 0; number < sources_.size(); ++number) {
-    const auto& [end_file, set, rows] = sources_[number];
+    auto& [end_file, offer, rows] = sources_[number];
     if (rows == 0) continue;
     std::vector<uint64_t> own(left.size());
     for (size_t i = 0; i < left.size(); ++i)
       left[i] -= own[i] = share_start(rows, left[i], all_left);
     all_left -= rows;
     // A source goes round in laps, each in an order of its own. Only the last is cut short.
-    Shuffler shuffler(units, set);
-    if (const uint64_t laps = (own.back() - own.front()) / set.size();
+    Shuffler shuffler(units, offer);
+    if (const uint64_t laps = (own.back() - own.front()) / offer.size();
         laps > kLapsAlwaysAllowed && laps > kMostRepeatedBlocks / shuffler.blocks()) {
       throw std::invalid_argument(
           concat("the mix repeats ", printable(index_.files[end_file - 1].layout->name), ' ', laps,
@@ -119,12 +128,12 @@ std::vector<Parts> Selection::shuffled(std::span<const uint64_t> cuts, const Uni
                  " repeated blocks; lower rows=, and run more epochs"));
     }
     std::vector<uint64_t> in_lap(own.size());
-    for (uint64_t lap = own.front() / set.size(); lap * set.size() < own.back(); ++lap) {
-      const uint64_t start = lap * set.size();
+    for (uint64_t lap = own.front() / offer.size(); lap * offer.size() < own.back(); ++lap) {
+      const uint64_t start = lap * offer.size();
       for (size_t i = 0; i < own.size(); ++i)
-        in_lap[i] = std::clamp(own[i], start, start + set.size()) - start;
+        in_lap[i] = std::clamp(own[i], start, start + offer.size()) - start;
       const std::vector<Parts> shares =
-          start + set.size() <= rows
+          start + offer.size() <= rows
               ? in_own_order(shuffler.shares(in_lap, {seed, owning_epoch, number, lap}), number,
                              lap)
               : shuffler.shares(in_lap, {seed, epoch, number, lap});

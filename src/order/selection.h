@@ -1,12 +1,11 @@
-// The rows of an epoch, as a split and a mix choose them, and their division among ranks.
+// The rows of an epoch, as a split, a sample and a mix choose them, and their division among ranks.
 #pragma once
 
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "order/parts.h"
-#include "order/row_set.h"
+#include "order/offer.h"
 
 namespace rowcast {
 
@@ -24,23 +23,22 @@ struct Mixture {
 class Selection {
  public:
   /// Throws if a source has a share and no row.
-  Selection(const Index& index, const ReadOptions& options, const Mixture& mixture);
+  Selection(const Index& index, const ReadOptions& options, const Mixture& mixture,
+            uint64_t epoch = 0);
 
   [[nodiscard]] uint64_t rows() const { return rows_; }
-  /// The set that a part's rows are offered by.
-  [[nodiscard]] const RowSet& set_of(const BlockPart& part) const;
+  [[nodiscard]] const Offer& offer_of(const BlockPart& part) const;
 
   /// Share i has the epoch's rows [cuts[i], cuts[i + 1]).
-  [[nodiscard]] std::vector<Parts> in_order(std::span<const uint64_t> cuts) const;
+  [[nodiscard]] std::vector<Parts> in_order(std::span<const uint64_t> cuts);
   /// The shares are those of `owning_epoch`, each in the order of `epoch`.
   [[nodiscard]] std::vector<Parts> shuffled(std::span<const uint64_t> cuts, const Units& units,
-                                            uint64_t seed, uint64_t epoch,
-                                            uint64_t owning_epoch) const;
+                                            uint64_t seed, uint64_t epoch, uint64_t owning_epoch);
 
  private:
   struct Drawn {
     size_t end_file;
-    RowSet set;
+    Offer offer;
     uint64_t drawn;  ///< The rows that it gives to an epoch.
   };
 

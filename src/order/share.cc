@@ -6,65 +6,37 @@
 #include "base/interrupts.h"
 
 namespace rowcast {
-namespace {
 
-std::span<const Index::Segment> segments_of(const Index& index, const RowSet& rows) {
-  if (rows.begin() == rows.end()) return {};
-  const auto& all = index.segments;
-  return {std::prev(std::ranges::upper_bound(all, rows.begin(), {}, &Index::Segment::first_row)),
-          std::ranges::lower_bound(all, rows.end(), {}, &Index::Segment::first_row)};
-}
-
-std::span<const IndexBlock> blocks_within(std::span<const IndexBlock> blocks, const RowSet& rows) {
-  const auto first = std::ranges::upper_bound(blocks, rows.begin(), {}, &IndexBlock::first_row);
-  return {first == blocks.begin() ? first : std::prev(first),
-          std::ranges::lower_bound(blocks, rows.end(), {}, &IndexBlock::first_row)};
-}
-
-BlockPart part_of(const IndexBlock& block, uint32_t file, const RowSet& rows) {
-  return {.offset = block.offset,
-          .block_rows = block.rows,
-          .line = block.line,
-          .skip = rows.begin() - std::min(rows.begin(), block.first_row),
-          .first_row = block.first_row,
-          .rows = rows.count(block.first_row, block.first_row + block.rows),
-          .bytes = block.bytes,
-          .checksum = block.checksum,
-          .file = file};
-}
-
-}  // namespace
-
-std::vector<Parts> shares_in_order(const Index& index, const RowSet& rows,
-                                   std::span<const uint64_t> cuts) {
+std::vector<Parts> shares_in_order(Offer& offer, std::span<const uint64_t> cuts) {
   Parts parts;
-  BlockReader blocks;
+  OfferReader blocks(offer);
   uint64_t passed = 0;
   uint64_t row = 0;
-  for (const Index::Segment& segment : segments_of(index, rows)) {
+  for (const Index::Segment& segment : offer.segments()) {
     if (row >= cuts.back()) break;
     InterruptCheck::check();
-    row += rows.count(segment.first_row, segment.first_row + segment.entry->rows);
+    row += offer.count(segment);
     if (row <= cuts.front()) {
       passed = row;
       continue;
     }
-    for (const IndexBlock& block : blocks_within(blocks.read(segment), rows))
-      parts.push_back(part_of(block, segment.file, rows));
+    for (const IndexBlock& block : blocks.read(segment)) parts.push_back(blocks.part_of(block));
   }
   return cut_rows(parts, passed, cuts);
 }
 
-Shuffler::Shuffler(const Units& units, const RowSet& rows) : units_(units), rows_(rows) {
+Shuffler::Shuffler(const Units& units, Offer& offer)
+    : units_(units), offer_(offer), blocks_(offer) {
+  const RowSet& rows = offer.set();
   std::pair<uint32_t, uint64_t> last{UINT32_MAX, 0};
-  for (const Index::Segment& segment : segments_of(units.index(), rows)) {
+  for (const Index::Segment& segment : offer.segments()) {
     uint64_t first = count_;
     const bool is_whole =
-        rows.begin() <= segment.first_row && segment.first_row + segment.entry->rows <= rows.end();
+        rows.begin() <= segment.first_row && segment.first_row + segment.rows <= rows.end();
     if (is_whole && units.are_blocks(segment.file)) {
-      count_ += segment.blocks();
+      count_ += segment.blocks;
     } else {
-      const std::span<const IndexBlock> blocks = blocks_within(blocks_.read(segment), rows);
+      const std::span<const IndexBlock> blocks = blocks_.read(segment);
       if (last == std::pair(segment.file, units.key(segment.file, blocks[0].offset))) --first;
       for (const IndexBlock& block : blocks) {
         const std::pair unit(segment.file, units.key(segment.file, block.offset));
@@ -77,11 +49,11 @@ Shuffler::Shuffler(const Units& units, const RowSet& rows) : units_(units), rows
 
 uint64_t Shuffler::blocks() const {
   uint64_t count = 0;
-  for (const Span& span : spans_) count += span.segment->blocks();
+  for (const Span& span : spans_) count += span.segment->blocks;
   return count;
 }
 
-// Calls `use(unit, block, file)` for each block of the units in [begin, end), in file order.
+// Calls `use(unit, block)` for each block of the units in [begin, end), in file order.
 // `use` returns the least unit that it still wants, and is spared whole segments below that.
 template <class Use>
 void Shuffler::visit(uint64_t begin, uint64_t end, Use use) {
@@ -90,14 +62,14 @@ void Shuffler::visit(uint64_t begin, uint64_t end, Use use) {
     if (span->end <= begin) continue;
     InterruptCheck::check();
     const uint32_t file = span->segment->file;
-    const std::span<const IndexBlock> blocks = blocks_within(blocks_.read(*span->segment), rows_);
+    const std::span<const IndexBlock> blocks = blocks_.read(*span->segment);
     uint64_t unit = span->begin;
     uint64_t key = units_.key(file, blocks[0].offset);
     for (const IndexBlock& block : blocks) {
       const uint64_t own = units_.key(file, block.offset);
       unit += std::exchange(key, own) != own ? 1 : 0;
       if (unit >= end) return;
-      if (unit >= begin) begin = use(unit, block, file);
+      if (unit >= begin) begin = use(unit, block);
     }
   }
 }
@@ -108,11 +80,10 @@ std::vector<uint64_t> Shuffler::rows_before_rounds(const Deal& deal) {
   for (uint64_t stratum = 0; stratum < Deal::kStrata; ++stratum) {
     const uint64_t first = deal.start(stratum);
     rows.assign(deal.size(stratum), 0);
-    visit(first, first + rows.size(),
-          [&](uint64_t unit, const IndexBlock& block, uint32_t /*file*/) {
-            rows[unit - first] += rows_.count(block.first_row, block.first_row + block.rows);
-            return unit;
-          });
+    visit(first, first + rows.size(), [&](uint64_t unit, const IndexBlock& block) {
+      rows[unit - first] += blocks_.count(block);
+      return unit;
+    });
     deal.shuffle_stratum(stratum, rows);
     for (size_t round = 0; round < rows.size(); ++round) before[round + 1] += rows[round];
   }
@@ -134,12 +105,12 @@ Parts Shuffler::blocks_of(std::vector<uint64_t> chosen) {
   std::vector<uint64_t>& first_of = chosen;
   std::vector<uint32_t> count_of(chosen.size());
   auto next = wanted.begin();
-  visit(0, count_, [&](uint64_t unit, const IndexBlock& block, uint32_t file) {
+  visit(0, count_, [&](uint64_t unit, const IndexBlock& block) {
     while (next != wanted.end() && next->unit < unit) ++next;
     if (next == wanted.end()) return UINT64_MAX;
     if (next->unit == unit) {
       if (count_of[next->turn]++ == 0) first_of[next->turn] = found.size();
-      found.push_back(part_of(block, file, rows_));
+      found.push_back(blocks_.part_of(block));
     }
     return next->unit;
   });
@@ -156,7 +127,7 @@ std::vector<Parts> Shuffler::shares(std::span<const uint64_t> cuts, const Random
   uint64_t first_round = 0;
   uint64_t end_round = deal.rounds();
   uint64_t row = 0;
-  if (cuts.back() - cuts.front() != rows_.size()) {
+  if (cuts.back() - cuts.front() != offer_.size()) {
     const std::vector<uint64_t> before = rows_before_rounds(deal);
     first_round = std::ranges::upper_bound(before, cuts.front()) - before.begin() - 1;
     end_round = std::ranges::lower_bound(before, cuts.back()) - before.begin();

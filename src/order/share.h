@@ -1,4 +1,4 @@
-// The blocks that hold some of a set's rows, found without laying out all of the set.
+// The blocks that hold some of an offer's rows, found without laying out all of them.
 #pragma once
 
 #include <cstdint>
@@ -6,21 +6,19 @@
 #include <vector>
 
 #include "order/deal.h"
-#include "order/parts.h"
-#include "order/row_set.h"
+#include "order/offer.h"
 
 namespace rowcast {
 
-/// Share i has the set's rows [cuts[i], cuts[i + 1]), in file order.
-std::vector<Parts> shares_in_order(const Index& index, const RowSet& rows,
-                                   std::span<const uint64_t> cuts);
+/// Share i has the offer's rows [cuts[i], cuts[i + 1]), in file order.
+std::vector<Parts> shares_in_order(Offer& offer, std::span<const uint64_t> cuts);
 
-/// Shuffles the units that hold a set's rows, as often as it is asked.
+/// Shuffles the units that hold an offer's rows, as often as it is asked.
 class Shuffler {
  public:
-  Shuffler(const Units& units, const RowSet& rows);
+  Shuffler(const Units& units, Offer& offer);
 
-  /// In the segments that hold the set's rows.
+  /// In the segments that hold the offer's rows.
   [[nodiscard]] uint64_t blocks() const;
   /// As `shares_in_order`, once the units are shuffled.
   std::vector<Parts> shares(std::span<const uint64_t> cuts, const Random& random);
@@ -41,8 +39,8 @@ class Shuffler {
   Parts blocks_of(std::vector<uint64_t> chosen);
 
   const Units& units_;
-  const RowSet& rows_;
-  BlockReader blocks_;
+  const Offer& offer_;
+  OfferReader blocks_;
   std::vector<Span> spans_;
   uint64_t count_ = 0;
 };

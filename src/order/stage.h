@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <stdexcept>
 
+#include "base/random.h"
 #include "base/text.h"
-#include "order/random.h"
 
 namespace rowcast {
 

@@ -119,8 +119,11 @@ nb::dict BatchMaker::make(ColumnBatch batch, TextColumns* text) const {
   auto arrays = nb::steal<nb::dict>(PyDict_Copy(blank_.ptr()));
   if (!arrays.is_valid()) nb::raise_python_error();
   for (size_t i = 0; i < batch.columns.size(); ++i) {
+    // Text that went to a sink has left an empty column, and the splits of groups have their own
+    // length.
+    const size_t rows = batch.columns[i].length != 0 ? batch.columns[i].length : batch.rows;
     const nb::object values =
-        array_of(batch.columns[i], batch.rows, text != nullptr ? text->take(i) : Strings());
+        array_of(batch.columns[i], rows, text != nullptr ? text->take(i) : Strings());
     if (PyDict_SetItem(arrays.ptr(), names_[i].ptr(), values.ptr()) != 0) nb::raise_python_error();
   }
   return arrays;

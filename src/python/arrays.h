@@ -17,7 +17,9 @@ class TextColumns {
  public:
   /// A TextSink. Needs the GIL.
   void add(const ColumnBatch& text, bool first);
-  Strings take(size_t output) { return columns_.empty() ? Strings() : std::move(columns_[output]); }
+  Strings take(size_t output) {
+    return output >= columns_.size() ? Strings() : std::move(columns_[output]);
+  }
 
  private:
   std::vector<Strings> columns_;

@@ -8,6 +8,7 @@
 #include "python/arrays.h"
 #include "python/calls.h"
 #include "python/errors.h"
+#include "schema/require.h"
 
 namespace rowcast::python {
 namespace {
@@ -53,6 +54,9 @@ void bind_decoding(nb::module_& module) {
       .def("line_layout", [](const Schema& schema) {
         const auto& data = SchemaData::of(schema);
         const Plan plan(data, shape_of_lines(*data));
+        require(!plan.has_outside_columns,
+                "a field names a column that lines lack; drop it with schema.without(name), or "
+                "list it in names=");
         return nb::make_tuple(plan.shape.width, plan.positions,
                               !plan.shape.syntax.encoding.empty());
       });

@@ -16,6 +16,7 @@
 #include "python/calls.h"
 #include "python/errors.h"
 #include "python/inputs.h"
+#include "reader/options.h"
 
 namespace rowcast::python {
 namespace {
@@ -106,8 +107,8 @@ class PassHandle {
 };
 
 // `given` is a BatchOptions.
-void make_epochs(SharedEpochs* place, const Files& files, const Schema& schema, nb::handle given,
-                 const nb::bytes& index, OnError on_error) {
+void make_options(ReadOptions* place, nb::handle given, const nb::bytes& index, OnError on_error,
+                  std::string_view choice) {
   const auto get = [&]<class T>(const char* name, T unset) {
     return nb::cast<std::optional<T>>(given.attr(name)).value_or(unset);
   };
@@ -120,13 +121,20 @@ void make_epochs(SharedEpochs* place, const Files& files, const Schema& schema, 
                       .index = {index.c_str(), index.size()},
                       .shuffle_block = get("shuffle_block", size_t{0}),
                       .shuffle_window = get("shuffle_window", size_t{0}),
-                      .split_seed = nb::cast<std::optional<uint64_t>>(given.attr("split_seed"))};
+                      .split_seed = nb::cast<std::optional<uint64_t>>(given.attr("split_seed")),
+                      .choice = choice_from_json(choice)};
   if (const auto shard =
           nb::cast<std::optional<std::pair<uint32_t, uint32_t>>>(given.attr("shard")))
     options.shard = Shard{shard->first, shard->second};
   if (const auto split = nb::cast<std::optional<std::pair<double, double>>>(given.attr("split")))
     options.split = Split{split->first, split->second};
-  const FileSetOptions extras{.zlib = get("zlib", false), .progress = files.progress};
+  check_choice(options);
+  new (place) ReadOptions(std::move(options));
+}
+
+void make_epochs(SharedEpochs* place, const Files& files, const Schema& schema,
+                 const ReadOptions& options, bool zlib) {
+  const FileSetOptions extras{.zlib = zlib, .progress = files.progress};
   const auto plan = [&] { return Planner(files.inputs, schema, options, extras, files.mixture); };
   new (place) SharedEpochs{Epochs(run_released(nb::none(), plan))};
 }
@@ -135,6 +143,7 @@ void make_epochs(SharedEpochs* place, const Files& files, const Schema& schema, 
 
 void bind_epochs(nb::module_& module) {
   using Self = SharedEpochs;
+  nb::class_<ReadOptions>(module, "Options").def("__init__", make_options);
   nb::class_<PassHandle>(module, "Pass")
       .def("next", &PassHandle::next, "tick"_a, "report"_a, "convert"_a.none())
       .def("errors", &PassHandle::errors)
@@ -145,14 +154,14 @@ void bind_epochs(nb::module_& module) {
            [](Self& self) {
              return self.run(nb::none(), [&](Epochs&) { return resolve_schema(self.files(), 1); });
            })
-      .def("outputs", [](Self& self) { return describe(*self.files().outputs()); })
+      .def("outputs",
+           [](Self& self) { return describe(*self.epochs.planner().empty_batch().outputs); })
       .def("blank_table",
            [](Self& self) {
-             return self.run(nb::none(), [&](Epochs&) {
+             return self.run(nb::none(), [&](Epochs& epochs) {
                FileSet& files = self.files();
                if (!files.has_outputs()) files.first_layout();
-               return table_of(BatchBuilder(files.outputs(), files.options().on_error).finish(0),
-                               *files.schema());
+               return table_of(epochs.planner().empty_batch(), *files.schema());
              });
            })
       .def("count_files", [](Self& self) { return self.files().inputs().size(); })

@@ -11,9 +11,9 @@ struct Files {
   Mixture mixture;
   std::shared_ptr<Progress> progress = std::make_shared<Progress>();
 
-  [[nodiscard]] FileSetOptions options(OnError on_error = OnError::raise,
-                                       size_t threads = 0) const {
-    return {.on_error = on_error, .threads = threads, .progress = progress};
+  [[nodiscard]] FileSetOptions options(const ReadOptions& given = {}) const {
+    return {
+        .on_error = given.on_error, .threads = given.threads, .rows = given, .progress = progress};
   }
 };
 

@@ -1,7 +1,11 @@
 // Tables, and streams of them, as the capsules of Arrow's PyCapsule interface.
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
+#include "base/text.h"
 #include "column/arrow.h"
+#include "column/preview.h"
 #include "python/calls.h"
 
 namespace rowcast::python {
@@ -57,6 +61,16 @@ nb::capsule stream(const ColumnData& table, bool has_views, nb::handle requested
                     "arrow_array_stream");
 }
 
+// The column's name, its type, and its first values.
+std::vector<std::string> preview(const ColumnData& table, size_t number, size_t rows) {
+  const ColumnData& column = table.children.at(number);
+  std::vector<std::string> cells = {printable(clip(table.names->at(number), 60)),
+                                    describe_type(column)};
+  for (size_t row = 0; row < std::min(rows, table.length); ++row)
+    cells.push_back(describe_value(column, row));
+  return cells;
+}
+
 }  // namespace
 
 void bind_tables(nb::module_& module) {
@@ -67,6 +81,7 @@ void bind_tables(nb::module_& module) {
            [](const ColumnData& table, bool has_views) {
              return capsule_of(export_type({table, has_views}), "arrow_schema");
            })
+      .def("preview", preview)
       .def("shape",
            [](const ColumnData& table) { return std::pair(table.length, table.children.size()); });
 }

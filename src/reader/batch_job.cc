@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "column/groups.h"
 #include "decode/errors/explain.h"
 #include "scan/pieces.h"
 
@@ -16,6 +17,12 @@ constexpr size_t kLongestBacklog = 64;
 
 }  // namespace
 
+ColumnBatch empty_batch(Outputs outputs, OnError on_error, const RowChoice& choice) {
+  ColumnBatch batch = BatchBuilder(std::move(outputs), on_error).finish(0);
+  if (!choice.group.empty()) arrange_groups(batch, {}, choice.group_length);
+  return batch;
+}
+
 BatchJob::BatchJob(Outputs outputs, const FileSetOptions& options, const Batching& batching,
                    const BatchBounds& bounds, uint64_t first_batch, size_t batches)
     : batching_(batching),
@@ -25,6 +32,8 @@ BatchJob::BatchJob(Outputs outputs, const FileSetOptions& options, const Batchin
       bounds_(bounds),
       first_batch_(first_batch),
       batches_(batches),
+      has_groups_(!options.rows.choice.group.empty()),
+      group_length_(options.rows.choice.group_length),
       builder_(std::in_place, std::move(outputs), policy_,
                batching.size == Batching::Size::by_rows ? BatchBuilder::Lifetime::apart
                                                         : BatchBuilder::Lifetime::together) {}
@@ -34,6 +43,7 @@ size_t BatchJob::rows_of(size_t batches) const {
 }
 
 size_t BatchJob::batch_of(size_t row) const {
+  if (has_groups_) return 0;
   return bounds_.batch_of(bounds_.first_row(first_batch_) + row) - first_batch_;
 }
 
@@ -43,7 +53,10 @@ BatchJob::Part& BatchJob::add_part(std::vector<Piece> pieces, size_t capacity, b
   part.to = builder_.value().destination(rows_);
   part.to.batch_rows = batching_.size == Batching::Size::by_rows ? capacity : 0;
   for (const Piece& piece : pieces) {
-    part.rows += piece.count;
+    part.rows += piece.records();
+    const std::vector<uint32_t>& starts = piece.chunk->group_starts;
+    for (size_t i = piece.first; has_groups_ && i < piece.first + piece.count; ++i)
+      group_sizes_.push_back(starts[i + 1] - starts[i]);
     stretch_bytes_ += piece.bytes();
   }
   rows_ += part.rows;
@@ -62,7 +75,7 @@ void BatchJob::note_positions(Part& part) const {
   size_t row = part.to.first_row;
   for (const Piece& piece : part.pieces) {
     const Chunk& chunk = *piece.chunk;
-    if (!chunk.order.empty()) return;
+    if (!chunk.order.empty() || has_groups_) return;
     const auto after = [&](size_t rows) {
       return FilePosition{chunk.files[0].file->index, chunk.position_of(piece.first + rows)};
     };
@@ -115,6 +128,8 @@ void BatchJob::absorb_parts() {
     parts_.pop_front();
     listing.unlock();
     builder_.value().absorb(part.to);
+    if (has_groups_ && policy_ == OnError::skip)
+      skipped_.insert(skipped_.end(), part.to.bad_rows.begin(), part.to.bad_rows.end());
     for (const auto& [batch, errors] : part.errors) merge_errors(errors_[batch], errors);
     ends_.insert(ends_.end(), part.ends.begin(), part.ends.end());
     last_ = part.last.value_or(last_);
@@ -132,10 +147,22 @@ void BatchJob::finish() {
   if (!failed_) whole_ = std::move(builder_.value()).finish(rows_);
   builder_.reset();
   if (!failed_ && inspectors_.size() == 1) inspectors_[0]->look_at_batch(whole_);
+  if (!failed_ && has_groups_) finish_groups();
   if (batches_ == 1) return;
   allocators_.reserve(whole_.columns.size());
   for (const Output& output : *whole_.outputs)
     allocators_.push_back(sharing_blocks(rows_ * row_bytes(output) + 2 * kAlignment * batches_));
+}
+
+void BatchJob::finish_groups() {
+  auto skipped = skipped_.begin();
+  size_t end = 0;
+  for (uint32_t& size : group_sizes_) {
+    for (end += size; skipped != skipped_.end() && *skipped < end; ++skipped) --size;
+  }
+  std::erase(group_sizes_, 0);
+  if (const uint64_t cut = arrange_groups(whole_, group_sizes_, group_length_); cut != 0)
+    errors_[0].cut_rows = cut;
 }
 
 BatchJob::Result BatchJob::take() {

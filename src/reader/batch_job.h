@@ -29,6 +29,9 @@ struct Batching {
   TextSink sink;  ///< Only for a whole read with no ragged text.
 };
 
+/// A batch of no rows, for a pass with these outputs for its records.
+ColumnBatch empty_batch(Outputs outputs, OnError on_error, const RowChoice& choice);
+
 /// Its parts decode straight into their rows, on any threads. The last to end finishes the batch.
 class BatchJob : public Job {
  public:
@@ -52,7 +55,10 @@ class BatchJob : public Job {
   /// The rows of its first `batches`, if the files do not end first.
   [[nodiscard]] size_t rows_of(size_t batches) const;
   [[nodiscard]] size_t rows() const { return rows_; }
-  [[nodiscard]] size_t lacking_rows() const { return rows_of(batches_) - rows_; }
+  /// As a batch's size counts them: a group is one.
+  [[nodiscard]] size_t lacking_rows() const {
+    return rows_of(batches_) - (has_groups_ ? group_sizes_.size() : rows_);
+  }
   Part& add_part(std::vector<Piece> pieces, size_t capacity, bool is_last);
   /// In place of its last part.
   void drop() { dropped_ = true; }
@@ -77,6 +83,7 @@ class BatchJob : public Job {
   /// Absorbs the parts at the front that are decoded. Needs `absorbing_`.
   void absorb_parts();
   void finish();
+  void finish_groups();
 
   const Batching& batching_;
   OnError on_error_;
@@ -85,9 +92,12 @@ class BatchJob : public Job {
   bool has_threads_;
   BatchBounds bounds_;
   uint64_t first_batch_;
-  size_t batches_;
+  size_t batches_;  ///< One, if it has groups.
+  bool has_groups_;
+  std::optional<uint32_t> group_length_;
 
   size_t rows_ = 0;
+  std::vector<uint32_t> group_sizes_;
   size_t stretch_start_ = 0;
   size_t stretch_bytes_ = 0;
   bool dropped_ = false;
@@ -99,6 +109,7 @@ class BatchJob : public Job {
   std::shared_mutex moving_;  ///< Held alone while the builder's rows move.
   std::mutex absorbing_;
   std::optional<BatchBuilder> builder_;
+  std::vector<size_t> skipped_;  ///< Only with groups.
 
   ColumnBatch whole_;
   std::vector<Allocator> allocators_;  ///< For the batches that are cut from it.

@@ -23,7 +23,7 @@ void Batcher::open_job(const Piece& piece, Pipeline& pipeline) {
     for (const Output& output : *outputs_) row_size_ += row_bytes(output);
   }
   size_t batches = 1;
-  if (wanted_.turn.of == 1 && piece.count >= 2 * bounds_.batch_size) {
+  if (wanted_.turn.of == 1 && !has_groups() && piece.count >= 2 * bounds_.batch_size) {
     // Only rows that are already read, so that a pipe's are not held up.
     const size_t bytes = bounds_.batch_size * (row_size_ + piece.bytes() / piece.count + 1);
     batches = std::clamp<size_t>(kJobBytes / bytes, 1, piece.count / bounds_.batch_size);
@@ -38,7 +38,7 @@ void Batcher::open_job(const Piece& piece, Pipeline& pipeline) {
   const size_t rows = job->rows_of(batches);
   const bool is_sized =
       bounds_.is_counted() || by_piece || rows <= kLargestGuessed / std::max<size_t>(row_size_, 1);
-  std::tie(capacity_, job_bytes_) = std::pair(is_sized ? rows : 0, 0);
+  std::tie(capacity_, job_bytes_) = std::pair(is_sized && !has_groups() ? rows : 0, 0);
   batch_ += by_piece ? 0 : batches;
   pipeline.open(std::move(job));
 }
@@ -57,12 +57,21 @@ size_t Batcher::estimate_rows(size_t rows) const {
   return std::max(static_cast<size_t>(std::min(likely, affordable)), rows + rows / 2);
 }
 
+size_t Batcher::estimate_grouped_rows(size_t rows) const {
+  const size_t all = job_->rows_of(1);
+  const size_t likely = share_start(rows + rows / 4, all, all - job_->lacking_rows() + rows_);
+  return std::min(likely, std::max(8 * rows, kLargestGuessed / std::max<size_t>(row_size_, 1)));
+}
+
 void Batcher::add_part(bool is_last, Pipeline& pipeline) {
   job_bytes_ += bytes_;
-  if (const size_t rows = job_->rows() + rows_; rows > capacity_)
-    capacity_ = is_last ? rows : std::min(estimate_rows(rows), job_->rows() + job_->lacking_rows());
+  if (const size_t rows = job_->rows() + records_; rows > capacity_)
+    capacity_ = is_last        ? rows
+                : has_groups() ? estimate_grouped_rows(rows)
+                               : std::min(estimate_rows(rows), job_->rows() + job_->lacking_rows());
   BatchJob::Part* part = &job_->add_part(std::exchange(pieces_, {}), capacity_, is_last);
-  pipeline.hold(std::exchange(bytes_, 0) + std::exchange(rows_, 0) * row_size_);
+  rows_ = 0;
+  pipeline.hold(std::exchange(bytes_, 0) + std::exchange(records_, 0) * row_size_);
   pipeline.start([job = job_, part](Engine& engine) { job->decode(*part, engine); });
   if (!is_last) return;
   pipeline.close();
@@ -88,6 +97,7 @@ void Batcher::add(Piece& piece, Pipeline& pipeline) {
     taken.count = std::max<size_t>(taken.count / tasks, 1);
   piece.drop(taken.count);
   rows_ += taken.count;
+  records_ += taken.records();
   bytes_ += taken.bytes();
   const bool is_last = taken.count == lacking;
   pieces_.push_back(std::move(taken));
@@ -109,7 +119,7 @@ void Batcher::finish(Pipeline& pipeline) {
     add_part(true, pipeline);
   }
   // With batches of one row, a rank may be left with an empty one.
-  while (bounds_.is_counted() && find_batch()) {
+  while (bounds_.is_counted() && batching_.size == Batching::Size::by_rows && find_batch()) {
     open_job({}, pipeline);
     add_part(true, pipeline);
   }

@@ -32,6 +32,7 @@ class Batcher : public JobMaker {
 
  private:
   [[nodiscard]] bool is_whole() const { return batching_.size == Batching::Size::whole; }
+  [[nodiscard]] bool has_groups() const { return !files_.options().rows.choice.group.empty(); }
   /// Moves on to the next wanted batch, if there is one.
   bool find_batch();
   /// `piece` starts the batch.
@@ -39,6 +40,8 @@ class Batcher : public JobMaker {
   void add_part(bool is_last, Pipeline& pipeline);
   /// The rows to make room for, in a job that has `rows` and does not know how many will come.
   [[nodiscard]] size_t estimate_rows(size_t rows) const;
+  /// The same for a job of groups, of which it knows only the number.
+  [[nodiscard]] size_t estimate_grouped_rows(size_t rows) const;
 
   FileSet& files_;
   const Batching& batching_;
@@ -54,7 +57,8 @@ class Batcher : public JobMaker {
   uint64_t job_bytes_ = 0;
   // For the job's next part.
   std::vector<Piece> pieces_;
-  size_t rows_ = 0;
+  size_t rows_ = 0;  ///< A group is one.
+  size_t records_ = 0;
   size_t bytes_ = 0;
 };
 

@@ -82,7 +82,7 @@ std::shared_ptr<RangeReader> BlockLoader::ranges_of(uint32_t file) {
   OpenRanges& kept = kept_open_.at(file % kept_open_.size());
   std::unique_lock lock(mutex_);
   if (files_.inputs()[file]->is_remote()) {
-    if (!remote_[file]) remote_[file] = files_.open_ranges(layout_of(file));
+    if (!remote_[file]) (remote_[file] = files_.open_ranges(layout_of(file)))->rely_on_checksums();
     return remote_[file];
   }
   if (kept.ranges && kept.file == file) return kept.ranges;
@@ -101,7 +101,7 @@ void BlockLoader::read_stream(uint32_t file, std::span<const ByteRange> ranges, 
   if (!open || open->offset > ranges[0].offset)
     open = std::make_unique<OpenStream>(OpenStream{files_.text_from(layout, 0)});
   if (!read_ranges(*open->source, open->offset, ranges, to)) index_.refuse(file);
-  if (open->offset != index_.files[file].end) return;
+  if (open->offset != index_.files[file].end || !index_.files[file].is_whole) return;
   // A compressed file's checksum is verified only on reading past its last byte.
   if (open->source->discard(layout.framing.has_lines() ? 1 : UINT64_MAX)) index_.refuse(file);
   open.reset();
@@ -142,10 +142,10 @@ uint64_t BlockLoader::frame_block(const BlockPart& part, const char* text, Recor
     index_.refuse(part.file);
   const size_t known = records.size();
   const size_t empty_rows = records.empty_rows.size();
-  const size_t rows = part.block_rows;
+  const size_t rows = part.records;
   uint64_t line = part.line;
   frame(block, true, framing, line, records, {.records = rows + 1});
-  const bool ends_file = part.offset + part.bytes == file.end;
+  const bool ends_file = file.is_whole && part.offset + part.bytes == file.end;
   if (ends_file && framing.blanks == Blanks::drop_trailing)
     records.resize(records.size_without_trailing_blanks(known));
   if (records.size() - known != rows ||
@@ -153,7 +153,7 @@ uint64_t BlockLoader::frame_block(const BlockPart& part, const char* text, Recor
     index_.refuse(part.file);
   if (part.rows == rows) return line;
   std::vector<uint16_t> kept;
-  order_.list_rows(part, kept);
+  order_.list_records(part, kept);
   for (size_t i = 0; i < kept.size(); ++i) {
     records.text[known + i] = records.text[known + kept[i]];
     records.lines[known + i] = records.lines[known + kept[i]];

@@ -23,8 +23,10 @@ std::shared_ptr<Pass> Epochs::begin(Turn turn) {
 
 void Epochs::follow(const Pass& pass) {
   if (current_.lock().get() != &pass) return;
-  if (errors_.count != pass.errors().count || errors_.empty_rows != pass.errors().empty_rows)
-    errors_ = pass.errors();
+  const auto counts = [](const ErrorReport& report) {
+    return std::tie(report.count, report.empty_rows, report.cut_rows);
+  };
+  if (counts(errors_) != counts(pass.errors())) errors_ = pass.errors();
   if (pass.ended()) return set_epoch(place_.epoch + 1);
   place_.position = pass.position();
   if (recent_.size() == kMostRecent) recent_.pop_front();

@@ -13,6 +13,28 @@ constexpr size_t kMostInflating = size_t{256} << 20;
 // A file object may pay a request for each read.
 constexpr size_t kForeignRead = size_t{1} << 20;
 
+// Tells the chunk what it must know of a part, and returns how many records that has.
+size_t add_part(const Order& order, const BlockPart& part, Chunk& chunk) {
+  chunk.has_unfit |= part.has_unfit != 0;
+  if (!order.index().marking.groups) return part.rows;
+  if (chunk.group_starts.empty()) chunk.group_starts.push_back(0);
+  std::vector<uint16_t> records;
+  order.list_records(part, records, &chunk.group_starts);
+  return records.size();
+}
+
+// `rows` is an order of the chunk's records, or else of its groups.
+void put_in_order(Chunk& chunk, PooledVector<uint32_t> rows) {
+  if (chunk.group_starts.empty()) return chunk.order.swap(rows);
+  const std::vector<uint32_t> starts = std::exchange(chunk.group_starts, {0});
+  chunk.order.reserve(starts.back());
+  for (const uint32_t group : rows) {
+    for (uint32_t record = starts[group]; record < starts[group + 1]; ++record)
+      chunk.order.push_back(record);
+    chunk.group_starts.push_back(static_cast<uint32_t>(chunk.order.size()));
+  }
+}
+
 }  // namespace
 
 IndexedPieces::IndexedPieces(const FileSet& files, const Order& order, const WantedBatches& wanted)
@@ -101,8 +123,9 @@ void IndexedPieces::start_in_order(Load& load, Executor& executor) {
     chunk.buffer = Buffer(bytes + kPadding);
     chunk.text = chunk.buffer.data();
     chunk.offset = parts[0].offset;
-    chunk.records.reserve(rows + parts[0].block_rows);
+    chunk.records.reserve(rows + parts[0].records);
     chunk.end = {chunk.offset + bytes, loader_.load(parts, chunk.buffer.data(), chunk.records)};
+    for (const BlockPart& part : parts) add_part(order_, part, chunk);
   };
   executor.start(load.tasks, load.stretch.has_stream ? Priority::chain : Priority::load, read,
                  files_.is_foreign());
@@ -159,16 +182,16 @@ void IndexedPieces::start_window(Load& load, Executor& executor) {
     tasks.back().parts = {tasks.back().parts.data(), &part + 1};
     tasks.back().bytes += part.bytes;
     offset += part.bytes;
-    row += part.rows;
+    row += add_part(order_, part, chunk);
   }
   chunk.records.resize(row);
   const size_t window = order_.window_of(load.stretch.first_row);
   executor.start(load.tasks, Priority::load,
-                 [this, &chunk, window](size_t) { chunk.order = order_.row_order(window); });
+                 [this, &chunk, window](size_t) { put_in_order(chunk, order_.row_order(window)); });
   for (const Task& task : tasks) {
     const auto read = [this, &load, &chunk, task](size_t) {
       size_t rows = 0;
-      for (const BlockPart& part : task.parts) rows += part.block_rows;
+      for (const BlockPart& part : task.parts) rows += part.records;
       Records records;
       records.reserve(rows);
       loader_.load(task.parts, chunk.buffer.data() + task.offset, records);
@@ -176,8 +199,14 @@ void IndexedPieces::start_window(Load& load, Executor& executor) {
       std::ranges::copy(records.lines, &chunk.records.lines[task.row]);
       load.empty_rows += records.empty_rows.size();
     };
+    // Behind decoding, a remote window's requests would stop until the last window is used up.
+    const uint32_t file = task.parts[0].file;
+    const bool mostly_waits = executor.has_workers() && files_.inputs()[file]->is_remote() &&
+                              order_.index().files[file].layout->seekable;
     executor.start(load.tasks,
-                   order_.units().seeks(task.parts[0].file) ? Priority::load : Priority::chain,
+                   mostly_waits                 ? Priority::waiting
+                   : order_.units().seeks(file) ? Priority::load
+                                                : Priority::chain,
                    read, files_.is_foreign());
   }
 }

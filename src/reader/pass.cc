@@ -4,6 +4,7 @@
 #include "decode/errors/explain.h"
 #include "reader/batcher.h"
 #include "reader/indexed_pieces.h"
+#include "scan/chosen_pieces.h"
 
 namespace rowcast {
 namespace {
@@ -25,7 +26,12 @@ std::unique_ptr<PieceSource> source_for(const PassSetup& setup, const PassPositi
       *setup.files, setup.versions, start.stream, row,
       setup.batching.size == Batching::Size::by_rows ? kInflatedAhead : kInflatedFarAhead);
   stream->abandon_on_failure(abandoned);
-  return stream;
+  const RowChoice& choice = setup.options.choice;
+  if (choice.filters.empty() && !choice.limit) return stream;
+  const uint64_t kept_before =
+      is_known ? setup.rows_before + (start.batch - setup.failed_batches) * setup.options.batch_size
+               : 0;
+  return std::make_unique<ChosenPieces>(*setup.files, std::move(stream), row, kept_before);
 }
 
 }  // namespace
@@ -132,10 +138,14 @@ std::optional<ColumnBatch> Pass::next(uint64_t least) {
       continue;
     }
     auto [batch, after, errors] = job_->take();
-    position_ = {after.batch, setup_.has_positions ? after.stream : FilePosition()};
+    // Where blocks are left out, a chunk's offsets are not those of its file.
+    const bool has_position =
+        setup_.has_positions && !(setup_.order && setup_.order->index().marking.filters);
+    position_ = {after.batch, has_position ? after.stream : FilePosition()};
     if (position_.batch <= least) continue;
     if (errors != nullptr) {
-      if (setup_.options.on_error == OnError::raise) throw DecodeError(errors->examples[0]);
+      if (setup_.options.on_error == OnError::raise && errors->count != 0)
+        throw DecodeError(errors->examples[0]);
       merge_errors(errors_, *errors);
     }
     return std::move(batch);

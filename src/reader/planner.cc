@@ -1,42 +1,16 @@
 #include "reader/planner.h"
 
-#include <cmath>
 #include <cstdlib>
 #include <numeric>
 #include <stdexcept>
 
 #include "base/text.h"
+#include "column/groups.h"
+#include "reader/options.h"
 #include "schema/require.h"
 
 namespace rowcast {
 namespace {
-
-void check_options(const ReadOptions& options, const Mixture& mixture) {
-  require(options.batch_size != 0 && options.batch_size <= INT32_MAX,
-          "batch_size must be from 1 to 2**31 - 1");
-  const auto [rank, world] = options.shard.value_or(Shard());
-  require(rank < world,
-          concat("shard is (rank, world) with rank below world, not (", rank, ", ", world, ')'));
-  // A window's rows are counted in 32 bits.
-  const auto is_size = [](size_t bytes) {
-    return bytes == 0 || (bytes >= 1024 && bytes <= size_t{64} << 30);
-  };
-  require(is_size(options.shuffle_block) && is_size(options.shuffle_window),
-          "shuffle_block and shuffle_window are in bytes, from 1 KiB to 64 GiB");
-  const auto [start, stop] = options.split.value_or(Split());
-  require(start >= 0 && start < stop && stop <= 1,
-          "split is (start, stop), fractions of the rows with 0 <= start < stop <= 1");
-  require(options.split || !options.split_seed, "split_seed needs split, as in split=(0, 0.9)");
-  if (mixture.sources.empty()) return;
-  require(options.shuffle, "a Mix needs shuffle=True");
-  double shares = 0;
-  for (const auto& [files, share] : mixture.sources) {
-    require(share >= 0 && files != 0, "each source of a Mix needs files, and a share of 0 or more");
-    shares += share;
-  }
-  require(shares > 0 && std::isfinite(shares), "the shares of a Mix must be finite, and not all 0");
-  require(mixture.rows.value_or(1) - 1 < uint64_t{1} << 48, "a Mix's rows must be from 1 to 2**48");
-}
 
 std::string index_folder(const ReadOptions& options) {
   const char* set = std::getenv("ROWCAST_INDEX");
@@ -58,6 +32,14 @@ bool is_mostly_compressed(const FileSet& files, const FileVersions& versions, ui
           is_compressed(*files.inputs()[largest - versions.begin()], largest->value()));
 }
 
+// At once, and not when a batch has been decoded.
+void check_groups(FileSet& files) {
+  const RowChoice& choice = files.options().rows.choice;
+  if (choice.group.empty() || std::ranges::any_of(files.inputs(), &Input::is_stream)) return;
+  files.first_layout();
+  grouped_outputs(*files.outputs(), choice.group_length);
+}
+
 }  // namespace
 
 Planner::Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& options,
@@ -70,7 +52,9 @@ Planner::Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& 
   }
   extras.on_error = options.on_error;
   extras.threads = options.threads;
+  extras.rows = options;
   files_ = std::make_shared<FileSet>(inputs, SchemaData::of(schema), extras);
+  check_groups(*files_);
   const std::vector<size_t>& tables = files_->tables().counts;
   auto next = tables.begin();
   for (Mixture::Ingredient& source : mixture_.sources) {
@@ -82,6 +66,19 @@ Planner::Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& 
   if (!files_->tables().differ_from_earlier || std::exchange(extras.has_earlier_files, true))
     return;
   make_earlier_ = [=] { return Planner(inputs, schema, options, extras, mixture); };
+}
+
+Planner::Planner(std::shared_ptr<FileSet> files)
+    : options_(files->options().rows), files_(std::move(files)) {
+  check_choice(options_);
+  check_groups(*files_);
+  options_.batch_size =
+      std::clamp<uint64_t>(options_.choice.limit.value_or(UINT64_MAX), 1, uint64_t{1} << 60);
+  options_.on_error = files_->options().on_error;
+}
+
+ColumnBatch Planner::empty_batch() const {
+  return rowcast::empty_batch(files_->outputs(), options_.on_error, options_.choice);
 }
 
 bool Planner::has_earlier_files(uint64_t files) {
@@ -103,7 +100,8 @@ Planner* Planner::other_for(const EpochPosition& place) {
 
 bool Planner::reads_everything_in_order(const EpochPosition& place) const {
   const auto is_alone = [](const Stage& stage) { return stage.world == 1; };
-  return !options_.shuffle && !options_.split && is_alone(stage()) &&
+  return !options_.shuffle && !options_.split && options_.choice.sample.empty() &&
+         options_.choice.group.empty() && is_alone(stage()) &&
          std::ranges::all_of(place.earlier, is_alone);
 }
 
@@ -212,7 +210,7 @@ std::shared_ptr<const Order> Planner::order_of(const EpochPosition& place, Share
         std::max((options_.shuffle ? shuffled.window : sizes.large_window) / 8, 4 * sizes.span);
   rules.stages.push_back(stage());
   const auto plan = [&] {
-    Selection selection(index(), options_, mixture_);
+    Selection selection(index(), options_, mixture_, place.epoch);
     if (place.earlier.empty()) stage().require_rows(selection.rows());
     auto order = std::make_shared<const Order>(index_, std::move(selection), rules);
     if (options_.shuffle && !place.has_first_order) {
@@ -238,10 +236,12 @@ bool Planner::finds_stored_index() {
 }
 
 bool Planner::gains_by_index(const EpochPosition& place, Turn turn) {
+  const bool is_filtered = !options_.choice.filters.empty();
   if (turn.of > 1) return has_index(*files_, versions_, options_);
   // Seek points let all cores inflate, and a resumed pass start where it is.
-  if (files_->options().threads == 1 && !place.has_begun()) return false;
+  if (files_->options().threads == 1 && !place.has_begun() && !is_filtered) return false;
   try {
+    if (is_filtered) return finds_stored_index();
     return is_mostly_compressed(*files_, versions_, files_->options().sizes.span) &&
            finds_stored_index() &&
            Units(*index_, 0, files_->options().sizes.large_window / 8).all_seek();
@@ -250,7 +250,8 @@ bool Planner::gains_by_index(const EpochPosition& place, Turn turn) {
   }
 }
 
-std::unique_ptr<Pass> Planner::pass_at(const EpochPosition& place, Turn turn, Shares shares) {
+std::unique_ptr<Pass> Planner::pass_at(const EpochPosition& place, Turn turn, Shares shares,
+                                       Batching batching) {
   if (Planner* other = other_for(place)) {
     files_->warn(
         "this epoch was begun by a release that chose other files from these folders, globs or "
@@ -262,8 +263,11 @@ std::unique_ptr<Pass> Planner::pass_at(const EpochPosition& place, Turn turn, Sh
                   .options = options_,
                   .versions = versions_,
                   .turn = turn,
-                  .has_positions = reads_everything_in_order(place)};
-  if (needs_index(place) || gains_by_index(place, turn)) {
+                  .has_positions = reads_everything_in_order(place),
+                  .batching = std::move(batching)};
+  const bool may_gain =
+      setup.batching.size == Batching::Size::by_rows || files_->judge() != nullptr;
+  if (needs_index(place) || (may_gain && gains_by_index(place, turn))) {
     setup.order = order_of(place, shares);
     uint64_t bytes = 0;
     for (const BlockPart& part : setup.order->parts()) bytes += part.bytes;
@@ -292,7 +296,7 @@ EpochPosition Planner::locate(EpochPosition place) {
         concat("the epoch has no place after ", batch, " batches: it has ", count));
   }
   place.position.stream = {};
-  if (!reads_everything_in_order(place)) return place;
+  if (!reads_everything_in_order(place) || !options_.choice.filters.empty()) return place;
   PassSetup setup{.files = files_,
                   .options = options_,
                   .order = order_of(place, Shares::of_the_epoch),

@@ -23,9 +23,13 @@ class Planner {
   /// The threads and the policy for errors are taken from `options`.
   Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& options,
           FileSetOptions extras = {}, const Mixture& mixture = {});
+  /// For one pass over the rows that the set's own options choose, with no bound on a batch's size.
+  explicit Planner(std::shared_ptr<FileSet> files);
 
   [[nodiscard]] FileSet& files() const { return *files_; }
   [[nodiscard]] const ReadOptions& options() const { return options_; }
+  /// It has the outputs of every batch. Until a file with a record is opened, by the schema alone.
+  [[nodiscard]] ColumnBatch empty_batch() const;
   /// Whether a pass from this place needs its rows counted.
   [[nodiscard]] bool needs_index(const EpochPosition& place = {}) const;
   /// Whether positions in the files mean anything in that pass.
@@ -36,7 +40,7 @@ class Planner {
   void store_index();
 
   std::unique_ptr<Pass> pass_at(const EpochPosition& place, Turn turn = {},
-                                Shares shares = Shares::of_the_epoch);
+                                Shares shares = Shares::of_the_epoch, Batching batching = {});
   /// The place after so many batches, with its position in the files if it has one.
   EpochPosition locate(EpochPosition place);
 

@@ -13,6 +13,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr uint64_t kVersion = 2;
+constexpr std::string_view kOtherChoice =
+    "other filters, or another group, split_by or sample by value";
 constexpr size_t kLargestState = size_t{1} << 20;
 
 size_t sampling_stride(const FileVersions& versions) { return versions.size() / 256 + 1; }
@@ -56,6 +58,16 @@ void add_selection(Json& options, const Identity& identity) {
     options["split"] = concat(shortest(split->start), " to ", shortest(split->stop));
     if (identity.options.split_seed)
       options["split_seed"] = std::to_string(*identity.options.split_seed);
+  }
+  const RowChoice& choice = identity.options.choice;
+  if (RowJudge::is_needed(choice)) options["chosen_by"] = std::to_string(identity.values);
+  if (choice.limit) options["limit"] = std::to_string(*choice.limit);
+  if (!choice.sample.empty()) {
+    std::string shares;
+    for (const Sampling& sampling : choice.sample)
+      shares += concat(shares.empty() ? "" : " ", shortest(sampling.share));
+    options["sample"] = choice.sample.size() == 1 ? shares : std::to_string(fingerprint(shares));
+    options["seed"] = std::to_string(identity.options.seed);
   }
   const auto& [sources, rows] = identity.mixture;
   if (sources.empty()) return;
@@ -161,8 +173,10 @@ void list_differences(const Json& saved, const Json& now, std::vector<std::strin
     const std::string& key = option.key();
     if (shown_in(saved, key) == shown_in(now, key)) continue;
     differences.push_back(key == "mix" ? "another mix"
-                                       : concat(printable(clip(key, 40)), '=', shown_in(saved, key),
-                                                " (now ", shown_in(now, key), ')'));
+                          : key == "chosen_by"
+                              ? std::string(kOtherChoice)
+                              : concat(printable(clip(key, 40)), '=', shown_in(saved, key),
+                                       " (now ", shown_in(now, key), ')'));
   }
 }
 
@@ -170,7 +184,8 @@ void list_differences(const Json& saved, const Json& now, std::vector<std::strin
 
 Identity Identity::of(const FileSet& files, const FileVersions& versions,
                       const ReadOptions& options, const Mixture& mixture) {
-  return {fingerprint_files(files, versions), fingerprint_of(*files.schema()), options, mixture};
+  return {fingerprint_files(files, versions), fingerprint_of(*files.schema()), options, mixture,
+          files.judge() != nullptr ? files.judge()->fingerprint() : 0};
 }
 
 uint64_t Identity::options_fingerprint() const {
@@ -251,6 +266,12 @@ LoadedState read_state(std::string_view text, const Identity& identity,
   const bool same_files = member(state, "files") == std::to_string(identity.files);
   if (!same_files) {
     differences.emplace_back("other files");
+    // Filters may be why.
+    Json own = Json::object();
+    add_selection(own, identity);
+    const Json& saved = member(state, "options");
+    if (saved.is_object() && saved.value("chosen_by", Json()) != own.value("chosen_by", Json()))
+      differences.emplace_back(kOtherChoice);
   } else if (loaded.has_other_schema &&
              (!state.contains("framing") || state["framing"] != framing())) {
     differences.emplace_back(state.contains("framing") ? "another schema, which finds other records"

@@ -21,6 +21,7 @@ struct Identity {
   uint64_t schema = 0;
   ReadOptions options;
   Mixture mixture;
+  uint64_t values = 0;  ///< RowJudge::fingerprint, if rows are chosen by their values.
 
   /// Files count by size and sampled content, not by name or time, so that they may be moved.
   static Identity of(const FileSet& files, const FileVersions& versions, const ReadOptions& options,

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
-#include "reader/pass.h"
+#include "reader/planner.h"
 #include "schema/dtype.h"
 
 namespace rowcast {
 namespace {
 
-bool suits_sink(std::span<const Field> fields) {
+bool suits_sink(const FileSet& files) {
+  if (files.options().rows.choice.group_length) return false;
+  const std::vector<Field>& fields = files.schema()->fields;
   const auto is_text = [](const Field& field) { return is_string(field.dtype); };
   return std::ranges::any_of(fields, is_text) &&
          std::ranges::none_of(fields, [&](const Field& f) { return is_text(f) && is_ragged(f); });
@@ -16,16 +18,12 @@ bool suits_sink(std::span<const Field> fields) {
 
 // Gives the last batch.
 std::optional<ColumnBatch> pass_over(FileSet& files, Batching batching, ErrorReport& errors) {
-  PassSetup setup;
-  setup.files = {std::shared_ptr<void>(), &files};
-  setup.options.batch_size = size_t{1} << 60;
-  setup.options.on_error = files.options().on_error;
-  setup.versions = files.begin_pass();
-  setup.batching = std::move(batching);
-  Pass pass(std::move(setup), {});
+  const std::unique_ptr<Pass> pass =
+      Planner({std::shared_ptr<void>(), &files})
+          .pass_at({}, {}, Shares::of_the_epoch, std::move(batching));
   std::optional<ColumnBatch> last;
-  while (std::optional<ColumnBatch> batch = pass.next()) last = std::move(batch);
-  errors = pass.errors();
+  while (std::optional<ColumnBatch> batch = pass->next()) last = std::move(batch);
+  errors = pass->errors();
   return last;
 }
 
@@ -34,10 +32,10 @@ std::optional<ColumnBatch> pass_over(FileSet& files, Batching batching, ErrorRep
 ColumnBatch read_whole(FileSet& files, ErrorReport& errors, const TextSink& sink,
                        const MakeInspector& inspect) {
   std::optional<ColumnBatch> batch = pass_over(
-      files, {Batching::Size::whole, inspect, suits_sink(files.schema()->fields) ? sink : nullptr},
-      errors);
-  return batch ? std::move(*batch)
-               : BatchBuilder(files.outputs(), files.options().on_error).finish(0);
+      files, {Batching::Size::whole, inspect, suits_sink(files) ? sink : nullptr}, errors);
+  return batch
+             ? std::move(*batch)
+             : empty_batch(files.outputs(), files.options().on_error, files.options().rows.choice);
 }
 
 ColumnBatch read_whole(const Inputs& inputs, const Schema& schema, const FileSetOptions& options,

@@ -1,4 +1,4 @@
-// Passes over all of the files' rows, in their order.
+// Passes over all the rows that a FileSet's options choose, in their order.
 #pragma once
 
 #include <string>

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "base/cores.h"
 #include "base/executor.h"
 #include "base/fork_safe.h"
 #include "base/text.h"
@@ -52,19 +51,6 @@ class Unread : public ByteSource {
 
 }  // namespace
 
-FileSet::FileSet(const Inputs& inputs, std::shared_ptr<const SchemaData> schema,
-                 FileSetOptions options)
-    : tables_(tables_in(inputs, options.has_earlier_files)),
-      schema_(std::move(schema)),
-      options_(std::move(options)),
-      foreign_(std::ranges::any_of(tables_.inputs, &Input::is_foreign)),
-      remote_(std::ranges::any_of(tables_.inputs, &Input::is_remote)) {
-  if (tables_.inputs.empty()) throw std::invalid_argument("no files were given");
-  if (options_.threads == 0) options_.threads = usable_cores();
-  if (!options_.decoded) options_.decoded = schema_;
-  if (!tables_.left_out.empty()) options_.notices->add_once(Doubt::files, tables_.left_out);
-}
-
 FileVersions FileSet::begin_pass() const {
   FileVersions versions(inputs().size());
   parallel_for(inputs().size(), threads_for_looking(inputs().size()),
@@ -111,7 +97,12 @@ OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access a
                     .doubts = std::move(found.doubts),
                     .notices = options_.notices};
   try {
-    if (found.shape.width != 0) layout.plan = plan_for(std::move(found.shape));
+    if (found.shape.width != 0) {
+      layout.plan = plan_for(std::move(found.shape));
+      if (judge_) layout.judging_plan = judging_plan_for(layout.plan);
+      add_path_values(layout, reader);
+      if (judge_ && file == 0) check_keys_judged(layout, reader);
+    }
   } catch (const std::invalid_argument& misfit) {
     const bool renames = found.header && schema_->dialect.names;
     throw layout_error(
@@ -195,6 +186,17 @@ std::shared_ptr<const Plan> FileSet::plan_for(RecordShape shape) {
   }
   if (plans_.size() < kMostPlans) plans_.push_back(plan);
   return plan;
+}
+
+std::shared_ptr<const Plan> FileSet::judging_plan_for(const std::shared_ptr<const Plan>& plan) {
+  std::unique_lock lock(fork_safe_mutex<FileSet>());
+  if (const auto known = judging_plans_.find(plan); known != judging_plans_.end())
+    return known->second;
+  lock.unlock();
+  std::shared_ptr<const Plan> made = judge_->plan_for(plan->shape);
+  lock.lock();
+  if (judging_plans_.size() < kMostPlans) judging_plans_.emplace(plan, made);
+  return made;
 }
 
 std::shared_ptr<const Plan> FileSet::first_alike(const std::shared_ptr<const Plan>& plan) const {

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "choose/row_judge.h"
 #include "column/column.h"
 #include "detect/layout.h"
 #include "io/archives.h"
@@ -47,6 +49,8 @@ struct FileSetOptions {
   bool has_earlier_files = false;  ///< See Standing::was_read.
   /// What to decode, if that is not the schema that guides detection.
   std::shared_ptr<const SchemaData> decoded;
+  /// Which rows are wanted. Its policy for errors and its threads are not looked at.
+  ReadOptions rows;
   std::shared_ptr<Progress> progress = std::make_shared<Progress>();
   std::shared_ptr<Notices> notices = std::make_shared<Notices>();
   Sizes sizes;
@@ -68,13 +72,18 @@ Outputs outputs_by_schema(const std::shared_ptr<const SchemaData>& schema, OnErr
 /// Safe to use from several threads.
 class FileSet {
  public:
-  /// It holds the inputs that are to be read, with archives replaced by their tables.
+  /// It holds the inputs that are to be read, with archives replaced by their tables, and without
+  /// those that the filters rule out by their paths.
   FileSet(const Inputs& inputs, std::shared_ptr<const SchemaData> schema, FileSetOptions options);
 
   [[nodiscard]] const Inputs& inputs() const { return tables_.inputs; }
   [[nodiscard]] const TableSet& tables() const { return tables_; }
   [[nodiscard]] const std::shared_ptr<const SchemaData>& schema() const { return schema_; }
   [[nodiscard]] const FileSetOptions& options() const { return options_; }
+  /// Whether the filters have ruled out some file by its path.
+  [[nodiscard]] bool has_ruled_out() const { return has_ruled_out_; }
+  /// Null unless rows are chosen by their values.
+  [[nodiscard]] const RowJudge* judge() const { return judge_.get(); }
   /// Whether only the caller's thread may read the inputs.
   [[nodiscard]] bool is_foreign() const { return foreign_; }
   [[nodiscard]] bool is_remote() const { return remote_; }
@@ -111,17 +120,27 @@ class FileSet {
 
  private:
   [[nodiscard]] TextOptions text_options(std::optional<FileVersion> version, Access access) const;
+  /// Returns false if the filters rule out every file. It then has the first alone.
+  bool choose_files(const Inputs& inputs, const std::vector<std::string>& own_columns);
+  /// The path columns that the first file has in its records too.
+  std::vector<std::string> find_own_columns();
+  void add_path_values(FileLayout& layout, const HeadReader& head) const;
+  void check_keys_judged(FileLayout& layout, const HeadReader& head) const;
   std::shared_ptr<const Plan> plan_for(RecordShape shape);
+  std::shared_ptr<const Plan> judging_plan_for(const std::shared_ptr<const Plan>& plan);
   std::shared_ptr<const Plan> first_alike(const std::shared_ptr<const Plan>& plan) const;
 
   TableSet tables_;
   std::shared_ptr<const SchemaData> schema_;
   FileSetOptions options_;
-  bool foreign_;
-  bool remote_;
+  std::unique_ptr<const RowJudge> judge_;
+  bool foreign_ = false;
+  bool has_ruled_out_ = false;
+  bool remote_ = false;
 
   // Guarded by the fork-safe mutex.
   std::vector<std::shared_ptr<const Plan>> plans_;
+  std::map<std::shared_ptr<const Plan>, std::shared_ptr<const Plan>> judging_plans_;
   Outputs outputs_;
   std::shared_ptr<const FileLayout> first_noted_;
   std::shared_ptr<const FileLayout> with_comma_;

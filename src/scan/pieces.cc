@@ -3,10 +3,23 @@
 #include <algorithm>
 
 #include "base/interrupts.h"
+#include "choose/row_judge.h"
 #include "decode/errors/explain.h"
 #include "detect/doubts.h"
 
 namespace rowcast {
+
+namespace {
+
+// Leaves in `more` those that were not known.
+void add_bad_rows(std::vector<size_t>& known, std::vector<size_t>& more, size_t first_row) {
+  for (size_t& row : more) row += first_row;
+  std::erase_if(more, [&](size_t row) { return std::ranges::binary_search(known, row); });
+  const auto added = known.insert(known.end(), more.begin(), more.end());
+  std::ranges::inplace_merge(known, added);
+}
+
+}  // namespace
 
 void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_error, Destination& to,
                    Inspector* inspector, const ReportOf& report_of) {
@@ -17,12 +30,18 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
   for (const Piece& piece : pieces) {
     const Chunk& chunk = *piece.chunk;
     const auto record_at = [&](size_t i) { return chunk.order.empty() ? i : chunk.order[i]; };
-    for (size_t at = piece.first; at < piece.first + piece.count;) {
+    const size_t last = piece.first_record() + piece.records();
+    for (size_t at = piece.first_record(); at < last;) {
       InterruptCheck::check();
-      const Plan& plan = *chunk.file(record_at(at)).shared_plan;
-      const size_t limit = std::min(piece.first + piece.count, at + kStep);
-      size_t end = chunk.has_one_plan ? limit : at + 1;
-      while (end < limit && chunk.file(record_at(end)).shared_plan.get() == &plan) ++end;
+      const FileLayout& first = chunk.file(record_at(at));
+      const Plan& plan = *first.shared_plan;
+      const auto is_alike = [&](const FileLayout& file) {
+        return file.shared_plan.get() == &plan &&
+               (!chunk.has_unfit || file.judging_plan == first.judging_plan);
+      };
+      const size_t limit = std::min(last, at + kStep);
+      size_t end = chunk.has_one_plan && !chunk.has_unfit ? limit : at + 1;
+      while (end < limit && is_alike(chunk.file(record_at(end)))) ++end;
 
       auto records = std::span(chunk.records.text).subspan(at, end - at);
       if (!chunk.order.empty()) {
@@ -34,10 +53,18 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
 
       const auto place_of = [&](size_t row) {
         const size_t record = record_at(at + row - first_row);
-        return RecordPosition{chunk.file(record).name, chunk.line_of(record)};
+        const FileLayout& file = chunk.file(record);
+        return RecordPosition{file.name, chunk.line_of(record), file.path_values};
       };
       if (inspector != nullptr) inspector->position_of = place_of;
-      const bool had_quotes = engine.decode(plan, records, on_error, first_row, to, inspector);
+      const bool had_quotes =
+          engine.decode(plan, records, on_error, first_row, to, inspector, std::cref(place_of));
+      std::vector<size_t> unfit;
+      if (chunk.has_unfit) {
+        unfit = find_unfit(engine, *first.judging_plan, records,
+                           [&](size_t i) { return place_of(first_row + i); });
+        add_bad_rows(to.bad_rows, unfit, first_row);
+      }
       const bool doubts_quotes =
           had_quotes && !plan.schema->dialect.quote && !is_tensorflow(plan.grammar());
       for (size_t i = 0; doubts_quotes && i < records.size(); ++i) {
@@ -53,8 +80,10 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       }
       for (const size_t row : std::span(to.bad_rows).subspan(known)) {
         const std::string_view record = records[row - first_row];
+        const FileLayout& file = chunk.file(record_at(at + row - first_row));
         BadRecord error =
-            explain(*chunk.file(record_at(at + row - first_row)).plan, record, place_of(row));
+            explain(std::ranges::binary_search(unfit, row) ? *file.judging_plan : *file.plan,
+                    record, place_of(row));
         const auto may_hide_records = plan.format().may_hide_records;
         if (on_error != OnError::raise && may_hide_records != nullptr && may_hide_records(record)) {
           error.message +=

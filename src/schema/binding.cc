@@ -187,11 +187,21 @@ bool is_all_named(const Field& field) {
   });
 }
 
-std::vector<std::string_view> column_names_used(const SchemaData& schema) {
+std::optional<uint32_t> find_path_column(const SchemaData& schema, const Column& column) {
+  const auto* name = std::get_if<std::string>(&column);
+  if (name == nullptr) return std::nullopt;
+  const auto found = std::ranges::find(schema.path_columns, *name);
+  if (found == schema.path_columns.end()) return std::nullopt;
+  return static_cast<uint32_t>(found - schema.path_columns.begin());
+}
+
+std::vector<std::string_view> column_names_used(const SchemaData& schema, bool with_path_columns) {
   std::vector<std::string_view> names;
   for (const Field& field : schema.fields) {
     for (const Column& column : listed_columns(field.columns)) {
-      if (const auto* name = std::get_if<std::string>(&column)) names.emplace_back(*name);
+      const auto* name = std::get_if<std::string>(&column);
+      if (name != nullptr && (with_path_columns || !find_path_column(schema, column)))
+        names.emplace_back(*name);
     }
   }
   return names;
@@ -204,7 +214,13 @@ uint32_t least_width(const SchemaData& schema) {
 }
 
 std::vector<ColumnNumbers> bind_columns(const SchemaData& schema, uint32_t width,
-                                        std::span<const std::string> names) {
+                                        std::span<const std::string> names, bool before_files) {
+  const Dialect& dialect = schema.dialect;
+  const auto may_be_outside = [&](const Column& column) {
+    return dialect.unites == true || find_path_column(schema, column) ||
+           (before_files &&
+            (dialect.partitions == true || dialect.file_column == std::get<std::string>(column)));
+  };
   NameIndex index(names);
   std::vector<ColumnNumbers> bound;
   size_t total = 0;
@@ -220,11 +236,15 @@ std::vector<ColumnNumbers> bind_columns(const SchemaData& schema, uint32_t width
         positions.push_back(static_cast<uint32_t>(*at < 0 ? *at + width : *at));
       } else if (const auto found = index.find(std::get<std::string>(column))) {
         positions.push_back(*found);
+      } else if (may_be_outside(column)) {
+        positions.push_back(kOutside);
       } else {
         const bool is_text = std::ranges::all_of(names, is_utf8);
         refuse(field, concat("no one column is named ", shown(std::get<std::string>(column)),
                              "; the columns are ", some_names(names),
                              is_text ? "" : "; they are not UTF-8, so set encoding= to the file's",
+                             before_files ? "; if it is a folder's key, set partitions=True"
+                                          : "; if only some files have it, set union=True",
                              advice_for_absent(field)));
       }
     }
@@ -250,7 +270,7 @@ void check_columns_exist(const SchemaData& schema) {
   if (schema.dialect.names || traits_of(schema.dialect.format).has_keys ||
       column_names_used(schema).empty()) {
     const RecordShape shape = shape_of_lines(schema);
-    bind_columns(schema, shape.width, shape.names);
+    bind_columns(schema, shape.width, shape.names, true);
     return;
   }
   for (const Field& field : schema.fields) check_width(field, schema.dialect.width.value_or(0));

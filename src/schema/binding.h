@@ -104,17 +104,26 @@ std::span<const Column> listed_columns(const Columns& columns);
 
 bool is_all_named(const Field& field);
 
-/// Every name that the schema's fields use.
-std::vector<std::string_view> column_names_used(const SchemaData& schema);
+/// Every name that the schema's fields look for in the text.
+std::vector<std::string_view> column_names_used(const SchemaData& schema,
+                                                bool with_path_columns = false);
+
+/// Its place in SchemaData::path_columns.
+std::optional<uint32_t> find_path_column(const SchemaData& schema, const Column& column);
 
 /// The width below which some position in the schema does not exist.
 uint32_t least_width(const SchemaData& schema);
 
 using ColumnNumbers = std::vector<uint32_t>;
 
+/// The position of a column that a file's records lack: it comes from the path, or is missing.
+inline constexpr uint32_t kOutside = UINT32_MAX - 1;
+
 /// The positions of each field's columns. Throws std::invalid_argument if one does not exist.
+/// With `before_files`, a name may turn out to be a path's if the dialect says so.
 std::vector<ColumnNumbers> bind_columns(const SchemaData& schema, uint32_t width,
-                                        std::span<const std::string> names);
+                                        std::span<const std::string> names,
+                                        bool before_files = false);
 
 /// Checks the columns against the schema's own width and names.
 void check_columns_exist(const SchemaData& schema);

@@ -93,6 +93,7 @@ void validate(const Dialect& dialect, Grammar grammar) {
       if (!seen.insert(name).second) throw std::invalid_argument("names repeats " + shown(name));
     }
   }
+  require(dialect.file_column != "", "file_column must be a name, such as \"path\"");
   if (dialect.encoding) kind_of_encoding(*dialect.encoding);
 }
 

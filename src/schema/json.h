@@ -39,6 +39,9 @@ void each_option(SomeDialect& dialect, Visit visit) {
   visit("uneven", dialect.uneven);
   visit("replace_surrogates", dialect.replace_surrogates);
   visit("records", dialect.records);
+  visit("partitions", dialect.partitions);
+  visit("file_column", dialect.file_column);
+  visit("union", dialect.unites);
 }
 
 /// The spelling of NaN or an infinity, which JSON lacks.

@@ -340,6 +340,22 @@ Dialect read_dialect(Members& members) {
   return dialect;
 }
 
+Condition read_condition(const Json& json) {
+  constexpr std::array<std::string_view, 3> kMeanings = {"plain", "bools", "times"};
+  Members members(json);
+  Condition condition;
+  members.need("name", condition.name);
+  members.choose("test", kTests, condition.test);
+  members.choose("meaning", kMeanings, condition.meaning);
+  for (const auto& [key, dtype] : {std::pair("texts", DType::text), {"numbers", DType::float64}}) {
+    members.with(key, [&, type = dtype](const Json& values) {
+      for (const Json& value : values) condition.values.push_back(read_value(value, type));
+    });
+  }
+  members.finish();
+  return condition;
+}
+
 }  // namespace
 
 Schema Schema::from_json(std::string_view text) {
@@ -374,6 +390,7 @@ Inference inference_from_json(std::string_view text) {
   Members members(json);
   Inference inference{read_dialect(members)};
   members.take("na", inference.na);
+  members.take("parse_dates", inference.parses_dates);
   for (const auto& [key, picked] :
        {std::pair("columns", &inference.columns), {"exclude", &inference.exclude}})
     members.with(key, [&to = *picked](const Json& columns) { read(columns, to.emplace()); });
@@ -390,6 +407,36 @@ Inference inference_from_json(std::string_view text) {
   members.finish();
   validate(inference.dialect, Grammar::standard);
   return inference;
+}
+
+RowChoice choice_from_json(std::string_view text) {
+  RowChoice choice;
+  if (text.empty()) return choice;
+  const Json json = parse(text);
+  Members members(json);
+  members.with("filters", [&](const Json& lists) {
+    for (const Json& list : lists)
+      std::ranges::transform(list, std::back_inserter(choice.filters.emplace_back()),
+                             read_condition);
+  });
+  members.take("limit", choice.limit);
+  members.take("group", choice.group);
+  members.take("group_length", choice.group_length);
+  members.take("split_by", choice.split_by);
+  members.with("sample", [&](const Json& list) {
+    for (const Json& each : list) {
+      Sampling& sampling = choice.sample.emplace_back();
+      Members own(each);
+      own.with("share", [&](const Json& share) {
+        if (!share.is_number()) refuse(share, "a number");
+        sampling.share = share.get<double>();
+      });
+      own.with("of", [&](const Json& condition) { sampling.of = read_condition(condition); });
+      own.finish();
+    }
+  });
+  members.finish();
+  return choice;
 }
 
 }  // namespace rowcast

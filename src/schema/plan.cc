@@ -68,6 +68,18 @@ std::shared_ptr<const Group::Values> values_of(const PairOptions& pairs) {
   return values;
 }
 
+// JSON has no header to tell whether a file has a key, so each record decides.
+std::vector<std::optional<uint32_t>> path_columns_of(const Plan& plan, uint32_t field) {
+  std::vector<std::optional<uint32_t>> found;
+  if (plan.schema->path_columns.empty()) return found;
+  for (const Column& column : listed_columns(plan.schema->fields[field].columns)) {
+    const bool may_lack = plan.paths || plan.positions[field][found.size()] == kOutside;
+    found.push_back(may_lack ? find_path_column(*plan.schema, column) : std::nullopt);
+  }
+  if (std::ranges::none_of(found, &std::optional<uint32_t>::has_value)) found.clear();
+  return found;
+}
+
 Group group_of(const Plan& plan, const std::vector<uint32_t>& members) {
   const Field& field = plan.schema->fields[members[0]];
   Group group{.field = &field, .fields = members, .fill = fill_of(field)};
@@ -83,6 +95,7 @@ Group group_of(const Plan& plan, const std::vector<uint32_t>& members) {
     for (const uint32_t position : plan.positions[member]) add_column(group, position);
   }
   group.lists = lists_of(field);
+  group.path_columns = path_columns_of(plan, members[0]);
   if (const PairOptions* pairs = pairs_of(field)) group.pair_values = values_of(*pairs);
   group.numeric_na = field.na && std::ranges::any_of(*field.na, [](const std::string& word) {
                        return std::ranges::any_of(word, is_digit);
@@ -98,7 +111,8 @@ std::vector<Group> make_groups(const Plan& plan) {
   std::vector<Group> groups;
   for (uint32_t i = 0; i < plan.positions.size(); ++i) {
     const Field& field = plan.schema->fields[i];
-    if (kind_of(field).merges && !field.list && plan.positions[i].size() == 1) {
+    if (kind_of(field).merges && !field.list && plan.positions[i].size() == 1 &&
+        path_columns_of(plan, i).empty()) {
       alike[{field.kind, field.dtype, fill_of(field), field.na, field.buckets, field.base,
              plan.schema->treatment(i)}]
           .push_back(i);
@@ -138,7 +152,7 @@ void choose_digit_run(Plan& plan) {
   for (Group& group : plan.groups) {
     if (&group == &*widest) continue;
     for (const Run& run : group.runs) {
-      const bool before = run.first + run.count <= digits.first;
+      const bool before = run.first + run.count <= digits.first || run.first == kOutside;
       if (!before && run.first < digits.first + digits.count) return;
       group.runs_beside_digits.push_back({run.first - (before ? 0 : digits.count - 1), run.count});
     }
@@ -159,16 +173,21 @@ Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
   for (size_t i = 0; i < positions.size(); ++i) {
     made.push_back(output_of(schema->fields[i], positions[i].size()));
     cells_taken += positions[i].size();
-    for (const uint32_t column : positions[i]) is_read[column] = 1;
-    if (schema->fields[i].kind == Kind::number && schema->fields[i].base == 10 &&
-        !schema->fields[i].list)
-      numbers.insert(numbers.end(), positions[i].begin(), positions[i].end());
+    const Field& field = schema->fields[i];
+    for (const uint32_t column : positions[i]) {
+      has_outside_columns |= column == kOutside;
+      if (column == kOutside) continue;
+      is_read[column] = 1;
+      if (field.kind == Kind::number && field.base == 10 && !field.list) numbers.push_back(column);
+    }
     has_utf8_text |= made[i].dtype == DType::text;
   }
   outputs = std::make_shared<const std::vector<Output>>(std::move(made));
   format().prepare(*this);
   groups = make_groups(*this);
   has_merged_groups = groups.size() < positions.size();
+  reads_paths =
+      std::ranges::any_of(groups, [](const Group& group) { return !group.path_columns.empty(); });
   choose_digit_run(*this);
 }
 

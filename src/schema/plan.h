@@ -31,6 +31,10 @@ struct Group {
   std::vector<Run> runs_beside_digits;  ///< The same, once Plan::digit_run is cut to one cell.
   std::optional<uint64_t> fill;         ///< A number's default, as an element.
 
+  /// For each cell in a row: the path column that stands in where the record lacks it, if any.
+  /// Empty if none has one.
+  std::vector<std::optional<uint32_t>> path_columns;
+
   bool numeric_na = false;  ///< A missing word that a kernel would take for a number.
   std::span<const std::shared_ptr<const WordTable>> vocabularies;  ///< One, or one for each column.
   std::vector<uint64_t>
@@ -71,6 +75,8 @@ struct Plan {
   size_t cells_taken = 0;  ///< From each record, by all groups.
   bool has_merged_groups = false;
   bool has_utf8_text = false;
+  bool has_outside_columns = false;
+  bool reads_paths = false;
   ColumnNumbers numbers;  ///< The columns that hold one number each.
 
   std::vector<uint8_t> is_read;  ///< For each column.
@@ -80,7 +86,7 @@ struct Plan {
     return shape.width + static_cast<uint32_t>(copies.size());
   }
   [[nodiscard]] uint32_t column_of(uint32_t cell) const {
-    return cell < shape.width ? cell : copies[cell - shape.width];
+    return cell < shape.width || cell == kOutside ? cell : copies[cell - shape.width];
   }
   [[nodiscard]] const FormatTraits& format() const { return traits_of(shape.syntax.format); }
   [[nodiscard]] Grammar grammar() const { return schema->grammar; }

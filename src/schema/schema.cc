@@ -247,10 +247,17 @@ void adapt_to_table(SchemaData& schema) {
   }
 }
 
-Schema for_table(const Schema& schema) {
+Schema for_table(const Schema& schema, bool parses_dates) {
   SchemaData data = *SchemaData::of(schema);
-  for (const Field& field : data.fields)
-    data.treatments.push_back({.has_null_lists = is_nested(field)});
+  for (const Field& field : data.fields) {
+    Treatment& treatment =
+        data.treatments.emplace_back(Treatment{.has_null_lists = is_nested(field)});
+    if (!parses_dates || field.kind != Kind::time) continue;
+    treatment.time_form = field.unit == Field::TimeUnit::days ? TimeForm::date
+                          : lowercase(field.format).find("%z") != std::string::npos
+                              ? TimeForm::zoned
+                              : TimeForm::local;
+  }
   adapt_to_table(data);
   return SchemaData::make(std::move(data));
 }

@@ -1,15 +1,16 @@
 // What a Schema holds, with the settings that only rowcast itself may make.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
 
-#include <algorithm>
 #include "base/word_table.h"
 #include "format/format.h"
+#include "rowcast/read.h"
 #include "schema/kinds.h"
 
 namespace rowcast {
@@ -19,6 +20,9 @@ inline constexpr size_t kLongestRecord = size_t{64} << 20;
 inline constexpr size_t kLongestDelimiter = 16;
 inline constexpr size_t kDeepestNesting = 256;
 inline constexpr std::string_view kValidName = "valid";
+/// In the order of Condition::Test.
+inline constexpr std::array<std::string_view, 8> kTests = {
+    "==", "!=", "<", "<=", ">", ">=", "in", "not in"};
 
 inline const PairOptions* pairs_of(const Field& field) {
   return field.list && field.list->pairs ? &*field.list->pairs : nullptr;
@@ -66,7 +70,18 @@ struct Inference {
   std::optional<Column> label;
   std::optional<Column> weight;
   bool has_nulls = false;  ///< The result is a table, so integers may have gaps.
+  bool parses_dates = false;
 };
+
+/// How ISO 8601 times are written, and so which Arrow type holds them.
+enum class TimeForm : uint8_t { none, date, local, zoned };
+
+/// The form that holds both. No zone is made up for a time that has none.
+inline TimeForm common_form(TimeForm a, TimeForm b) {
+  if (a == b) return a;
+  return std::minmax(a, b) == std::minmax(TimeForm::date, TimeForm::local) ? TimeForm::local
+                                                                           : TimeForm::none;
+}
 
 /// A vocabulary for all of a field's columns, or one for each.
 using Tables = std::vector<std::shared_ptr<const WordTable>>;
@@ -81,7 +96,8 @@ struct Treatment {
   bool has_null_lists = false;  ///< So is a missing list.
   /// It takes an object, and is true. Its nulls are those of a table's structure.
   bool marks_objects = false;
-  Steps steps;  ///< Empty unless a table has it inside a structure.
+  Steps steps;                          ///< Empty unless a table has it inside a structure.
+  TimeForm time_form = TimeForm::none;  ///< Set if a table gives it as dates or timestamps.
 
   auto operator<=>(const Treatment&) const = default;
 };
@@ -107,6 +123,8 @@ struct SchemaData {
   MissingWords na;              ///< Of an Inference.
   std::vector<size_t> untyped;  ///< The fields whose JSON names no dtype.
   uint32_t inferred_width = 0;  ///< Under Grammar::lossless: the first file's.
+  /// The names, of those in use, whose values come from the files' paths.
+  std::vector<std::string> path_columns;
   Unsampled unsampled = Unsampled::nothing;
   /// Under Grammar::lossless: rows are handed over as they are read, so what the sample missed is
   /// an error.
@@ -135,7 +153,7 @@ uint64_t fingerprint_of(const SchemaData& schema);
 
 /// A missing Number, Time or Text is null, unless its field has a default other than NaN.
 void adapt_to_table(SchemaData& schema);
-Schema for_table(const Schema& schema);
+Schema for_table(const Schema& schema, bool parses_dates = false);
 
 /// The position of a field in its schema. Throws if there is none of that name.
 size_t find_field(const SchemaData& schema, std::string_view name);
@@ -152,5 +170,7 @@ void set_delimiter(Dialect& dialect, std::string_view delimiter);
 
 /// With the keys that the JSON of a schema has for its dialect.
 Inference inference_from_json(std::string_view json);
+/// As Python and the TensorFlow op give it. Empty text chooses nothing.
+RowChoice choice_from_json(std::string_view json);
 
 }  // namespace rowcast

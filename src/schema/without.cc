@@ -28,9 +28,11 @@ void drop_named(SchemaData& schema, const Field& dropped) {
 // Returns the width that is left.
 uint32_t drop_and_renumber(SchemaData& schema, size_t dropped) {
   const RecordShape shape = shape_of_lines(schema);
-  const std::vector<ColumnNumbers> bound = bind_columns(schema, shape.width, shape.names);
+  const std::vector<ColumnNumbers> bound = bind_columns(schema, shape.width, shape.names, true);
   std::vector<int64_t> moved(shape.width);
-  for (const uint32_t position : bound[dropped]) moved[position] = -1;
+  for (const uint32_t position : bound[dropped]) {
+    if (position != kOutside) moved[position] = -1;
+  }
   std::vector<std::string> names;
   uint32_t width = 0;
   for (uint32_t position = 0; position < shape.width; ++position) {
@@ -43,11 +45,16 @@ uint32_t drop_and_renumber(SchemaData& schema, size_t dropped) {
     Field& field = schema.fields[i];
     std::vector<Column> columns;
     for (const uint32_t position : bound[i]) {
+      if (position == kOutside) {
+        columns.push_back(listed_columns(field.columns)[columns.size()]);
+        continue;
+      }
       if (moved[position] < 0) refuse_shared(schema.fields[dropped], field);
       columns.emplace_back(moved[position]);
     }
     if (is_all_named(field)) continue;
-    if (!std::ranges::all_of(bound[i], [&](uint32_t at) { return moved[at] == at; }))
+    if (!std::ranges::all_of(bound[i],
+                             [&](uint32_t at) { return at == kOutside || moved[at] == at; }))
       schema.dropped.emplace(schema.fields[dropped].name, shape.width);
     if (std::holds_alternative<Column>(field.columns)) {
       field.columns = columns[0];
@@ -71,7 +78,9 @@ Schema Schema::without(std::string_view name) const {
     schema.dialect.names = shape_of_lines(schema).names;
   if (!schema.dialect.names && std::ranges::all_of(schema.fields, is_all_named)) {
     drop_named(schema, schema.fields[dropped]);
-  } else {
+  } else if (const bool is_of_path = schema.dialect.partitions == true && !schema.dialect.names &&
+                                     is_all_named(schema.fields[dropped]);
+             !is_of_path) {
     width = drop_and_renumber(schema, dropped);
   }
   schema.fields.erase(schema.fields.begin() + static_cast<ptrdiff_t>(dropped));

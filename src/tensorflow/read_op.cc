@@ -56,7 +56,8 @@ ReadOptions options_of(const Attributes& attributes) {
                       .threads = count("threads"),
                       .index = attributes.text("index"),
                       .shuffle_block = count("shuffle_block"),
-                      .shuffle_window = count("shuffle_window")};
+                      .shuffle_window = count("shuffle_window"),
+                      .choice = choice_from_json(attributes.text("choice"))};
   if (const auto world = static_cast<uint32_t>(count("world")); world != 0)
     options.shard = Shard{static_cast<uint32_t>(count("rank")), world};
   // TensorFlow's float attributes have 32 bits, so these hold the bits of doubles.
@@ -143,7 +144,7 @@ class ReadKernel : public Kernel {
                                                      stream.text.line,
                                                      batch ? 1U : 0U};
     call.add(std::bit_cast<std::array<int64_t, kCursorSize>>(after));
-    if (!batch) batch = BatchBuilder(outputs, options_.on_error).finish(0);
+    if (!batch) batch = empty_batch(outputs, options_.on_error, options_.choice);
     call.add(*batch, stacked_);
   }
 
@@ -156,8 +157,9 @@ class ReadKernel : public Kernel {
       return Planner(inputs_at(paths), schema_, options_, {.zlib = zlib_}, mixture_);
     };
     if (!is_counted_) return std::make_shared<SharedPlanner>(make());
-    std::string key = concat(cursor[kFiles], ' ', cursor[kSchema], ' ', cursor[kOptions], ' ',
-                             options_.threads, ' ', int{zlib_}, options_.index);
+    std::string key =
+        concat(cursor[kFiles], ' ', cursor[kSchema], ' ', cursor[kOptions], ' ', options_.threads,
+               ' ', options_.choice.group_length.value_or(0), ' ', int{zlib_}, options_.index);
     for (const std::string_view path : paths) key += concat('\0', path);
     return SharedPlanner::find(key, make);
   }
@@ -200,7 +202,8 @@ OpDefinition read_op() {
            "mix: list(int) = []",
            "mix_rows: int >= 0 = 0",
            "state: string = ''",
-           "stacked: bool = false"},
+           "stacked: bool = false",
+           "choice: string = ''"},
           [](TF_ShapeInferenceContext* context, TF_Status* status) {
             api.ShapeInferenceContextSetUnknownShape(context, status);
           },

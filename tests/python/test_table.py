@@ -1,6 +1,7 @@
 """Arrow columns, as pyarrow, Polars and DuckDB take them."""
 
 import csv
+import datetime
 import gc
 import io
 import random
@@ -100,3 +101,55 @@ def test_columns_outlive_their_table_and_are_not_copied(write):
 def test_pyarrow_is_not_needed(write):
     code = "import sys; sys.modules['pyarrow'] = None; import polars, rowcast; print(polars.DataFrame(rowcast.table(sys.argv[1])).rows())"
     assert python(code, write("a,b\n1,x\n,y\n")).stdout == "[(1, 'x'), (None, 'y')]\n"
+
+
+def test_length_and_preview(write):
+    rows = "".join(f'{{"n": {i}, "<b>": "<i>\\u001b$x$", "l": [[1.5], null]}}\n' for i in range(7))
+    table = rc.table(write(rows, "a.jsonl"))
+    assert len(table) == 7
+    lines = repr(table).splitlines()
+    assert lines[0] == "<rowcast table of 7 rows and 3 columns>" and len(lines) == 9
+    assert lines[2].split() == ["int64", "str", "float64[][]"]
+    assert (
+        lines[3].startswith("0") and lines[3].endswith("[[1.5], null]") and "\x1b" not in lines[3]
+    )
+    shown = table._repr_html_()
+    assert (
+        "&lt;b&gt;" in shown and "&lt;i&gt;" in shown and "<b>" not in shown and "<i>" not in shown
+    )
+    wide = rc.table(write(",".join("1" * 999) + "\n"), header=False)
+    assert len(repr(wide)) < 600 and len(wide._repr_html_()) < 3000
+
+
+@pytest.mark.parametrize("read", [rc.table, rc.scan])
+def test_parse_dates(write, read):
+    path = write(
+        "d,t,z,mixed,fine,n\n"
+        "2024-02-29,2024-01-01,2024-01-01T02:00+02:00,2024-01-01T00:00Z,2024-01-01T00:00:00.1234567,20240101\n"
+        "NA,1969-12-31 23:59:59.5,,2024-01-01T00:00,,20240102\n"
+    )
+    found = read(path, parse_dates=True).to_arrow()
+    found.validate(full=True)
+    times = [pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC")]
+    assert found.schema.types == [*times, pa.large_string(), pa.large_string(), pa.int64()]
+    assert found["d"].to_pylist() == [datetime.date(2024, 2, 29), None]
+    assert found["t"][1].as_py() == datetime.datetime(1969, 12, 31, 23, 59, 59, 500_000)
+    assert found["z"].cast(pa.int64()).to_pylist() == [1_704_067_200_000_000, None]
+    schema = rc.Schema({"d": rc.Time("d", unit="D"), "t": rc.Time("t", unit="ms")})
+    assert read(path, schema, parse_dates=True).to_arrow().schema.types == [
+        times[0],
+        pa.timestamp("ms"),
+    ]
+    assert read(path, schema).to_arrow().schema.types == [pa.int64()] * 2
+
+
+@pytest.mark.parametrize(
+    ("late", "expected"), [("2024-01-01T09:00", pa.timestamp("us")), ("soon", pa.large_string())]
+)
+def test_a_late_cell_widens_dates(write, late, expected):
+    rows = ["2024-01-01"] * 900_000
+    rows[90_000] = late
+    for path in (write("\n".join(["d", *rows])), write("".join(f'{{"d":"{d}"}}\n' for d in rows))):
+        assert rc.table(path, parse_dates=True).to_arrow().schema.types == [expected]
+    with pytest.raises(Exception, match="line 90001.*types="):
+        rc.scan(path, parse_dates=True).to_arrow()

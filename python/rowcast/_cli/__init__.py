@@ -14,9 +14,11 @@ import click
 import rowcast as rc
 from rowcast import _core
 from rowcast._cli._advice import for_the_shell
+from rowcast._cli._choosing import chooses_rows
 from rowcast._cli._terminal import safe, wrapped
 from rowcast._errors import report
 from rowcast._files import StorageOptions, open_files
+from rowcast._inference import infer_schema
 from rowcast._options import BatchOptions
 from rowcast._progress import Progress
 from rowcast._schema import OPTIONS
@@ -97,6 +99,13 @@ _SHARED = (
     ),
     click.option("--records", help="The path of the array of records in a JSON object."),
     click.option(
+        "--partitions/--no-partitions",
+        default=None,
+        help="Read folders named key=value as columns.",
+    ),
+    click.option("--file-column", metavar="NAME", help="Add the file's path as a column."),
+    click.option("--union/--no-union", default=None, help="Let files lack some columns."),
+    click.option(
         "--na",
         multiple=True,
         callback=_words,
@@ -162,8 +171,18 @@ def _stored_schema(path: str, dialect: dict[str, Any]) -> rc.Schema:
     return rc.Schema.from_json(json.dumps({**schema._stored, **given}))
 
 
-def _schema_for(inputs: _core.Files, path: str | None, dialect: dict[str, Any]) -> rc.Schema:
-    return rc.infer(inputs, **dialect) if path is None else _stored_schema(path, dialect)
+def _options_in(flags: dict[str, Any]) -> BatchOptions:
+    """Takes the reader's out of `flags`, which leaves the schema's."""
+    flags["storage_options"] = _storage_options()
+    return BatchOptions.take_from(flags)
+
+
+def _schema_for(
+    inputs: _core.Files, path: str | None, dialect: dict[str, Any], options: BatchOptions
+) -> rc.Schema:
+    if path is None:
+        return infer_schema(inputs, dialect, options)
+    return options.applied_to(_stored_schema(path, dialect))
 
 
 def _show_version(context: click.Context, _option: object, wanted: bool) -> None:
@@ -195,7 +214,7 @@ def rowcast() -> None:
 def infer(files: tuple[str, ...], schema_file: str | None, as_python: bool, **dialect: Any) -> None:
     """Print a schema for FILES as JSON. With --schema, fill in its unset options."""
     inputs = _open(files)
-    schema = _schema_for(inputs, schema_file, dialect)
+    schema = _schema_for(inputs, schema_file, dialect, _options_in(dialect))
     if schema_file is not None:
         schema = schema.resolve(inputs)
     if as_python:
@@ -212,20 +231,24 @@ def infer(files: tuple[str, ...], schema_file: str | None, as_python: bool, **di
 @click.option("-n", "--rows", default=5, type=click.IntRange(1), help="How many rows. Default: 5.")
 @click.option("--all", "every_field", is_flag=True, help="List every field of a wide table.")
 @_reads_files
+@chooses_rows
 def head(
     files: tuple[str, ...], schema_file: str | None, rows: int, every_field: bool, **dialect: Any
 ) -> None:
     """Show the first rows as they will decode, with dtypes and shapes."""
     from rowcast._cli._head import show_head
 
-    inputs = _open(files)
-    show_head(inputs, _schema_for(inputs, schema_file, dialect), rows, every_field)
+    inputs, options = _open(files), _options_in(dialect)
+    show_head(
+        inputs, _schema_for(inputs, schema_file, dialect, options), options, rows, every_field
+    )
 
 
 @rowcast.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 @click.option("--all", "every_field", is_flag=True, help="List every field of a wide table.")
 @_reads_files
+@chooses_rows
 def check(
     files: tuple[str, ...],
     schema_file: str | None,
@@ -239,10 +262,10 @@ def check(
     """
     from rowcast._cli._check import Report
 
-    inputs = _open(files)
+    inputs, options = _open(files), _options_in(dialect)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        found = Report(inputs, _schema_for(inputs, schema_file, dialect))
+        found = Report(inputs, _schema_for(inputs, schema_file, dialect, options), options)
     found.warnings = list(
         dict.fromkeys(for_the_shell(str(each.message).removeprefix("rowcast: ")) for each in caught)
     )
@@ -263,45 +286,38 @@ def check(
     help="What to do with a bad record. Default: raise.",
 )
 @_reads_files
+@chooses_rows
 def convert(
     files: tuple[str, ...],
     schema_file: str | None,
     output: Path,
     force: bool,
-    on_error: Any,
     **dialect: Any,
 ) -> None:
     """Write DIR/FIELD.npy for each field. Inferred types fit every cell."""
     from rowcast._cli._convert import convert_files
 
+    options = _options_in(dialect)
     schema = None if schema_file is None else _stored_schema(schema_file, dialect)
-    rows, count = convert_files(files, _open, schema, dialect, output, force, on_error)
+    rows, count = convert_files(files, _open, schema, dialect, output, force, options)
     click.echo(f"wrote {rows:,} rows to {count:,} files in {safe(str(output))}")
 
 
 @rowcast.command()
-@click.option(
-    "--index",
-    "folder",
-    metavar="DIR",
-    help="A folder or URL to keep it in. Default: ROWCAST_INDEX, or the user's cache.",
-)
 @_reads_files
-def index(
-    files: tuple[str, ...], schema_file: str | None, folder: str | None, **dialect: Any
-) -> None:
+@chooses_rows
+def index(files: tuple[str, ...], schema_file: str | None, **dialect: Any) -> None:
     """Make the index that shuffling and sharding need, ahead of training.
 
     With --index or ROWCAST_INDEX it also serves copies of FILES at other paths.
     """
-    inputs = _open(files)
-    epochs = BatchOptions(batch_size=1, index=folder, storage_options=_storage_options()).open(
-        inputs, _schema_for(inputs, schema_file, dialect)
-    )
+    inputs, options = _open(files), _options_in(dialect)
+    epochs = options.open(inputs, _schema_for(inputs, schema_file, dialect, options))
     with Progress(inputs, None) as bar:
         epochs.store_index(bar.tick)
     report(epochs.take_notices())
-    click.echo(f"indexed {epochs.num_batches(None):,} rows in {epochs.count_files():,} files")
+    unit = "groups" if options.group else "rows"
+    click.echo(f"indexed {epochs.num_batches(None):,} {unit} in {epochs.count_files():,} files")
 
 
 def _say(kind: str, message: object) -> None:

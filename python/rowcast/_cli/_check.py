@@ -22,6 +22,7 @@ from rowcast._cli._terminal import (
     wrapped,
 )
 from rowcast._errors import report
+from rowcast._options import BatchOptions
 from rowcast._outputs import Output, outputs_of
 from rowcast._progress import Progress
 from rowcast._schema import OPTIONS
@@ -109,12 +110,14 @@ class _Field:
 
 
 class Report:
-    def __init__(self, files: _core.Files, schema: rc.Schema) -> None:
+    def __init__(self, files: _core.Files, schema: rc.Schema, options: BatchOptions) -> None:
         self.warnings: list[str] = []
         self._schema = schema.resolve(files)
         start = time.perf_counter()
         with Progress(files, None) as bar:
-            found, notices, self.errors = _core.profile(files, schema._native, bar.tick)
+            found, notices, self.errors = _core.profile(
+                files, schema._native, options.native(files), bar.tick
+            )
         self._seconds = time.perf_counter() - start
         report(notices)
         self._rows, outputs, profiles = found

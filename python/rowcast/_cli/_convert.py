@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,8 @@ import numpy as np
 import rowcast as rc
 from rowcast import _core
 from rowcast._cli._npy import NumberWriter, TextWriter
-from rowcast._errors import OnError
 from rowcast._inference import infer_schema
+from rowcast._options import BatchOptions
 from rowcast._outputs import Output, outputs_of
 
 _Opener = Callable[[Sequence[str]], _core.Files]
@@ -154,25 +155,29 @@ def convert_files(
     dialect: dict[str, Any],
     folder: Path,
     force: bool,
-    on_error: OnError,
+    options: BatchOptions,
 ) -> tuple[int, int]:
     """Return the rows and the files written. Nothing appears in `folder` until all is ready."""
     with _staging(folder) as staging:
         if schema is None:
             files = _rereadable(names, open_files, staging)
-            schema = infer_schema(files, dialect, fully=True)
+            schema = infer_schema(files, dialect, options, fully=True)
         else:
             files = open_files(names)
-        probe = rc.Reader(files, schema, batch_size=1, on_error=on_error)._epochs
+        probe = options.open(files, schema)
         probe.resolved()
         outputs = outputs_of(probe.outputs())
         targets = [name for output in outputs for name in _FieldWriter.file_names(output)]
         _check_targets(folder, targets, force)
 
         writers = [_FieldWriter(output, staging) for output in outputs]
-        batch_size = _batch_size(outputs)
+        batch_size = max(_batch_size(outputs) // (64 if options.group else 1), 1)
         rows = 0
-        for batch in rc.Reader(files, schema, batch_size=batch_size, on_error=on_error):
+        if options.group:
+            writers[-1].add(np.zeros(1, np.int64))
+        for batch in rc.Reader._of(files, schema, replace(options, batch_size=batch_size)):
+            if options.group:
+                batch["group_splits"] = batch["group_splits"][1:] + rows
             rows += max(
                 writer.add(array) for writer, array in zip(writers, batch.values(), strict=True)
             )

@@ -1,6 +1,7 @@
 """`rowcast head`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -18,6 +19,7 @@ from rowcast._cli._terminal import (
     shape_of,
     table,
 )
+from rowcast._options import BatchOptions
 from rowcast._outputs import outputs_of
 
 
@@ -51,17 +53,22 @@ def _rows(array: Any, dims: Sequence[int]) -> list[str]:
     return [_text(row) for row in array]
 
 
-def show_head(files: _core.Files, schema: rc.Schema, rows: int, every_field: bool) -> None:
-    reader = rc.Reader(files, schema, batch_size=rows, on_error="skip", threads=1, progress=False)
+def show_head(
+    files: _core.Files, schema: rc.Schema, options: BatchOptions, rows: int, every_field: bool
+) -> None:
+    options = replace(options, batch_size=rows, on_error="skip", threads=1, progress=False)
+    reader = rc.Reader._of(files, schema, options)
     dialect = describe_dialect(reader.schema)
     batch = next(iter(reader), {})
-    outputs, note = abridged(outputs_of(reader._epochs.outputs()), every_field)
+    # The splits of groups come last, and are not one to a row.
+    of_rows = outputs_of(reader._epochs.outputs())[: -1 if options.group else None]
+    outputs, note = abridged(of_rows, every_field)
     fields = [
         [
             clipped(safe(output.name), 28),
             output.dtype,
             shape_of(output),
-            *(clipped(cell, 48) for cell in _rows(batch.get(output.name, []), output.dims)),
+            *(clipped(cell, 48) for cell in _rows(batch.get(output.name, []), output.dims)[:rows]),
         ]
         if output
         else ["…"]

@@ -56,13 +56,15 @@ class Batches:
         options: BatchOptions,
         state: Mapping[str, Any] | None = None,
     ) -> None:
+        schema = options.applied_to(schema)
         epochs = options.open(files, schema)
         self._addresses, self.paths = files.addresses(), files.addresses(only_read=True)
         self.count = -1
         self._state = "" if state is None else json.dumps(dict(state))
         if state is not None:
             epochs.load_state(self._state)
-        if options.shuffle or options.shard or options.split or (state and files.all_seekable()):
+        needs_index = options.varies_by_epoch or options.shard or options.split or options.group
+        if needs_index or (state and files.all_seekable()):
             with Progress(files, options.progress) as bar:
                 self.count = epochs.num_batches(bar.tick)
         elif files.all_seekable():
@@ -99,6 +101,7 @@ class Batches:
             "state": self._state,
             "shuffle_block": options.shuffle_block or 0,
             "shuffle_window": options.shuffle_window or 0,
+            "choice": options.choice,
         }
 
     def dataset(
@@ -115,15 +118,16 @@ class Batches:
             paths: A tensor of some of `self.paths`, to read only those.
         """
         options = self._options
+        has_splits = options.group is not None and options.group_length is None
         full = options.drop_remainder and options.on_error != "skip"
         paths = tf.constant(self._addresses) if paths is None else paths
         numbers = tf.data.Dataset.range(self.count if self.count >= 0 else 2**62)
-        is_reshuffled = options.shuffle and epoch is None
+        is_reshuffled = options.varies_by_epoch and epoch is None
         # A rank that looks at a batch is a pass ahead of the others, and must keep its own rows.
         kind = _FIXED_SHARES if is_reshuffled else _USUAL
         is_exact = self.count >= 0 and not self._state
         # A function's cost grows with its tensors, so many travel between them as a few.
-        stacks = {} if is_exact else stacks_of(self.outputs)
+        stacks = {} if is_exact or options.group else stacks_of(self.outputs)
         attributes = {
             **self._attributes,
             "output_types": flat_types(self.outputs, stacks),
@@ -136,9 +140,11 @@ class Batches:
             numbers = tf.data.Dataset.zip((numbers, _draws()))
 
         def element(flat: Any) -> Any:
-            return arrange(
-                named_tensors(self.outputs, flat, options.batch_size if full else None, stacks)
-            )
+            rows = options.batch_size if full and not has_splits else None
+            batch = named_tensors(self.outputs, flat, rows, stacks)
+            if full and has_splits:
+                batch["group_splits"].set_shape([options.batch_size + 1])
+            return arrange(batch)
 
         @unconverted
         def step(cursor: Any, number: Any) -> Any:

@@ -75,7 +75,7 @@ def dataset(
 
     source = Source(
         is_sharded=given.shard is not None and given.shard[1] > 1,
-        is_shuffled=given.shuffle,
+        is_shuffled=given.varies_by_epoch,
         is_placed=epoch is not None or state is not None,
         has_short_pass=state is not None and batches.count >= 0,
     )

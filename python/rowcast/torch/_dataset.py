@@ -139,8 +139,7 @@ class Dataset(torch.utils.data.IterableDataset):
             options.threads = options.threads or self._ranks.threads
             if worker is not None and worker.id != 0:
                 options.progress = False
-            self._reader = Reader.__new__(Reader)
-            self._reader._start(self._files.opened, self._schema, options)
+            self._reader = Reader._of(self._files.opened, self._schema, options)
             self._reader_key, self._begun = key, False
             if self._loaded is not None and worker is None:
                 self._reader.load_state_dict(self._loaded)
@@ -309,14 +308,11 @@ class Dataset(torch.utils.data.IterableDataset):
     def _parcels(
         self, reader: Reader, batches: Iterator[Batch], epoch: int, worker: int
     ) -> Iterator[Batch]:
-        given, reported = 0, (0, 0)
+        given, reported = 0, ""
         try:
             for given, batch in enumerate(batches, 1):  # noqa: B007
                 errors = reader.errors
-                has_news, reported = (
-                    reported != (errors.count, errors.empty_rows),
-                    (errors.count, errors.empty_rows),
-                )
+                has_news, reported = reported != errors._summary, errors._summary
                 yield Parcel(batch, Note(self._name, epoch, worker, errors if has_news else None))
         except DecodeError as error:
             raise WorkerDecodeError.of(error) from None

@@ -1,9 +1,9 @@
 #include "decode/convert/pairs.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
-#include <array>
 #include "base/text.h"
 #include "decode/convert/number_converter.h"
 #include "schema/dtype.h"
@@ -65,27 +65,24 @@ std::optional<std::string_view> PairSplitter::append(const char* text, std::stri
 }
 
 std::optional<std::string_view> PairSplitter::append(const char* text, const CellList& found,
-                                                     Nested nested) {
+                                                     Nested nested, bool may_be_blank) {
   make_room(nested.count);
   const Cells items = found.cells(text, nested.first + nested.count);
-  std::optional<std::string_view> broken;
   const size_t count = nested.count / 2;
-  uint32_t shortest = UINT32_MAX;
-  for (size_t i = 0, from = nested.first; i < count; ++i, from += 2) {
-    std::tie(keys_.before[count_ + i], keys_.end[count_ + i]) =
-        std::pair(items.before[from], items.end[from]);
-    std::tie(values_.before[count_ + i], values_.end[count_ + i]) =
-        std::pair(items.before[from + 1], items.end[from + 1]);
-    // Only a value that is empty, or starts with a space, may be blank.
-    shortest = std::min(shortest, is_space(text[items.before[from + 1] + 1])
-                                      ? 1
-                                      : items.end[from + 1] - items.before[from + 1]);
-  }
+  const auto deal_out = [&](const uint32_t* __restrict both, uint32_t* __restrict keys,
+                            uint32_t* __restrict values) {
+    for (size_t i = 0; i < count; ++i) {
+      keys[i] = both[2 * i];
+      values[i] = both[2 * i + 1];
+    }
+  };
+  deal_out(items.before + nested.first, &keys_.before[count_], &values_.before[count_]);
+  deal_out(items.end + nested.first, &keys_.end[count_], &values_.end[count_]);
   count_ += count;
-  for (size_t i = nested.first; shortest == 1 && !broken && i < items.count; i += 2) {
-    if (strip_spaces(items[i + 1]).empty()) broken = items[i];
+  for (size_t i = nested.first; may_be_blank && i < items.count; i += 2) {
+    if (strip_spaces(items[i + 1]).empty()) return items[i];
   }
-  return broken;
+  return std::nullopt;
 }
 
 void widen_keys(const char* keys, DType dtype, std::span<uint64_t> wide) {

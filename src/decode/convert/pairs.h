@@ -20,7 +20,8 @@ class PairSplitter {
   std::optional<std::string_view> append(const char* text, std::string_view cell,
                                          const Field& field, const Kernels* kernels);
   /// The same for an object that a format found.
-  std::optional<std::string_view> append(const char* text, const CellList& found, Nested nested);
+  std::optional<std::string_view> append(const char* text, const CellList& found, Nested nested,
+                                         bool may_be_blank);
 
   [[nodiscard]] size_t count() const { return count_; }
   Cells keys(const char* text) { return cells_of(keys_, text); }

@@ -44,9 +44,21 @@ BadRecord cell_error(const Plan& plan, RecordPosition place, std::string_view re
           .after = std::string(clip(record.substr(cell.end), kContext))};
 }
 
+BadRecord outside_error(RecordPosition place, const Problem& problem) {
+  return {.message = concat(where(place),
+                            problem.text.empty() ? ", a column that the file lacks: "
+                                                 : ", a value from its path: ",
+                            problem.detail),
+          .cause = problem.cause,
+          .path = std::string(place.path),
+          .line = place.line,
+          .text = std::string(clip(problem.text, kClipped))};
+}
+
 BadRecord explain_with_keys(const Plan& plan, std::string_view record, RecordPosition place) {
   Engine engine;
-  const std::optional<BadCell> bad = engine.find_bad_cell(plan, record, false);
+  const std::optional<BadCell> bad = engine.find_bad_cell(plan, record, false, place);
+  if (bad && bad->column == kOutside) return outside_error(place, bad->problem);
   const FoundCells& found = engine.tile().found;
   // A tile has one byte in front of its first record.
   if (bad) {
@@ -127,6 +139,7 @@ void add_error(ErrorReport& report, BadRecord record) {
 void merge_errors(ErrorReport& report, const ErrorReport& later) {
   report.count += later.count;
   report.empty_rows += later.empty_rows;
+  report.cut_rows += later.cut_rows;
   for (const auto& [cause, count] : later.causes) report.causes[cause] += count;
   for (const BadRecord& example : later.examples) {
     if (report.examples.size() < kExamples) report.examples.push_back(example);
@@ -135,14 +148,16 @@ void merge_errors(ErrorReport& report, const ErrorReport& later) {
 
 std::string summarize(const ErrorReport& report, OnError on_error) {
   std::string summary;
-  if (report.empty_rows != 0) {
-    summary =
-        concat("dropped ", counted(report.empty_rows, "row"),
-               " of delimiters only (skip_blank=False keeps them)", report.count != 0 ? "; " : "");
-  }
+  const auto add = [&](const auto&... parts) {
+    summary += concat(summary.empty() ? "" : "; ", parts...);
+  };
+  if (report.empty_rows != 0)
+    add("dropped ", counted(report.empty_rows, "row"),
+        " of delimiters only (skip_blank=False keeps them)");
+  if (report.cut_rows != 0)
+    add("cut ", counted(report.cut_rows, "row"), " from groups that are longer than group_length");
   if (report.count == 0) return summary;
-  summary += concat(on_error == OnError::mask ? "masked " : "skipped ",
-                    counted(report.count, "bad record"));
+  add(on_error == OnError::mask ? "masked " : "skipped ", counted(report.count, "bad record"));
   return report.examples.empty() ? summary
                                  : concat(summary, "; the first: ", report.examples[0].message);
 }

@@ -24,6 +24,9 @@ void convert_times(const Cells& cells, const Conversion& with, char* out) {
   for (uint32_t i = 0; i < cells.count; ++i) {
     const std::string_view cell = strip_spaces(cells[i]);
     std::optional<int64_t> time = parse_time(cell, *with.group.field);
+    if (const TimeForm form = with.group.treatment.time_form;
+        with.group.widens && common_form(form, form_of_time(cell)) != form)
+      time.reset();
     if (!time && is_usually_missing(cell)) time = with.group.fill;
     reinterpret_cast<int64_t*>(out)[i] = time.value_or(0);
     if (!time) with.failed.push_back(i);
@@ -31,6 +34,10 @@ void convert_times(const Cells& cells, const Conversion& with, char* out) {
 }
 
 Problem explain_time(std::string_view cell, const Conversion& with) {
+  if (with.group.widens) {
+    return {"not a time", concat("expected a date or time like those of the sample, found ",
+                                 shown(cell), "; set the column to str in types=")};
+  }
   const std::string& format = with.group.field->format;
   const bool is_gap = is_usually_missing(strip_spaces(cell));
   return {is_gap ? "missing value" : "not a time",

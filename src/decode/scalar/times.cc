@@ -1,9 +1,9 @@
 #include "decode/scalar/times.h"
 
-#include <array>
-
 #include <algorithm>
+#include <array>
 #include <span>
+
 #include "base/text.h"
 
 namespace rowcast {
@@ -20,6 +20,7 @@ struct Civil {
   int east_minutes = 0;
   bool has_12_hours = false;
   int is_afternoon = 0;
+  bool has_zone = false;
 };
 
 // Each step takes from the front of the text, and returns whether it could.
@@ -124,6 +125,7 @@ bool read_iso(TimeReader& text, Civil& time) {
   }
   if (text.has_ended()) return true;
   text.take(' ');
+  time.has_zone = true;
   // Go writes "+0000 UTC".
   return text.take_zone(time.east_minutes) &&
          (!text.take(' ') || (time.east_minutes == 0 && text.take_utc()));
@@ -189,6 +191,10 @@ bool read_format(TimeReader& text, std::string_view format, Civil& time) {
   return true;
 }
 
+bool has_clock_time(const Civil& time) {
+  return time.hour < 24 && time.minute < 60 && time.second < 60;
+}
+
 std::optional<int64_t> days_since_1970(const Civil& time) {
   constexpr std::array<unsigned, 13> kBefore = {0,   31,  59,  90,  120, 151, 181,
                                                 212, 243, 273, 304, 334, 365};
@@ -209,14 +215,29 @@ std::optional<int64_t> days_since_1970(const Civil& time) {
 
 }  // namespace
 
+TimeForm form_of_time(std::string_view text) {
+  constexpr size_t kDate = 10;
+  if (text.size() < kDate || text[4] != '-') return TimeForm::none;
+  TimeReader reader(text);
+  Civil time;
+  if (!read_iso(reader, time) || !reader.has_ended() || !has_clock_time(time) ||
+      !days_since_1970(time))
+    return TimeForm::none;
+  if (const size_t point = text.find_first_of(".,"); point != std::string_view::npos) {
+    std::string_view fraction = text.substr(point + 1);
+    fraction = fraction.substr(0, fraction.find_first_not_of("0123456789"));
+    if (fraction.find_first_not_of('0', 6) != std::string_view::npos) return TimeForm::none;
+  }
+  return text.size() == kDate ? TimeForm::date : time.has_zone ? TimeForm::zoned : TimeForm::local;
+}
+
 std::optional<int64_t> parse_time(std::string_view text, const Field& field) {
   constexpr int64_t kDay = 86'400;
   TimeReader reader(text);
   Civil time;
   const bool is_read =
       field.format.empty() ? read_iso(reader, time) : read_format(reader, field.format, time);
-  if (!is_read || !reader.has_ended() || time.hour > 23 || time.minute > 59 || time.second > 59)
-    return std::nullopt;
+  if (!is_read || !reader.has_ended() || !has_clock_time(time)) return std::nullopt;
   const std::optional<int64_t> days = days_since_1970(time);
   if (!days) return std::nullopt;
   const int64_t in_day = 3600 * time.hour + 60 * (time.minute - time.east_minutes) + time.second;

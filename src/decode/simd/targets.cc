@@ -36,6 +36,7 @@
 #include "decode/simd/dialects-inl.h"
 #include "decode/simd/hex-inl.h"
 #include "decode/simd/json-inl.h"
+#include "decode/simd/moments-inl.h"
 #include "decode/simd/scientific-inl.h"
 #include "decode/simd/short_decimals-inl.h"
 
@@ -83,6 +84,7 @@ constexpr Kernels kKernels = {
     .flush_stores = [] { hwy::FlushStream(); },
     .packed_digits = packed_digits,
     .fingerprints = fingerprints,
+    .float_moments = float_moments,
 };
 
 }  // namespace rowcast::HWY_NAMESPACE

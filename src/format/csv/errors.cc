@@ -110,12 +110,13 @@ BadRecord explain_csv(const Plan& plan, std::string_view record, RecordPosition 
                         record);
   }
   cells.resize(plan.shape.width, {record.size(), record.size()});
-  auto bad = Engine().find_bad_cell(plan, record, place.line == 1 && !place.path.empty());
+  auto bad = Engine().find_bad_cell(plan, record, place.line == 1 && !place.path.empty(), place);
   if (!bad)
     throw std::logic_error(
         concat("line ", place.line, ": rowcast's kernels and plain path disagree"));
   if (is_tensorflow(plan.grammar()))
     bad->problem.detail = tensorflow_detail(bad->problem, bad->field, plan, place);
+  if (bad->column == kOutside) return outside_error(place, bad->problem);
   return cell_error(plan, place, record, cells[bad->column], bad->column, bad->problem);
 }
 

@@ -19,6 +19,7 @@ class CsvSurveyor : public Surveyor {
   void begin_file(const FileLayout& layout, const FileLayout& first) override {
     find_late_decimal_comma();
     layout_ = &layout;
+    if (inference_.dialect.unites == true) return unite_columns();
     const std::vector<std::string>& names = first.plan->shape.names;
     NameIndex own(shape().names);
     columns_.resize(names.size());
@@ -31,7 +32,8 @@ class CsvSurveyor : public Surveyor {
             concat(position ? "it has more columns than"
                             : concat("it has no column named ", shown(name), ", unlike"),
                    " the first file, ", printable(first.name),
-                   "; give a schema for the columns that all files have, as "
+                   "; set union=True to read the columns of all files, or give a schema for the "
+                   "columns that all files have, as "
                    "rc.infer(first).without(name) is, and check header="));
       }
       columns_[positions_.size()].name = name;
@@ -56,7 +58,7 @@ class CsvSurveyor : public Surveyor {
     if (unjudged_.size() == kRecordsJudged) find_late_decimal_comma();
     cells_.resize(width);
     for (size_t i = 0; i < columns_.size(); ++i) {
-      if (columns_[i].notes.is_plainly_text()) continue;
+      if (positions_[i] == kOutside || columns_[i].is_settled(inference_)) continue;
       const RawCell& cell = cells_[positions_[i]];
       columns_[i].add_cell(cell.escaped ? unescaped_ = cell_text(record, cell, syntax)
                                         : record.substr(cell.begin, cell.end - cell.begin),
@@ -66,7 +68,8 @@ class CsvSurveyor : public Surveyor {
       return;
     ColumnNumbers numbers;
     for (size_t i = 0; i < columns_.size(); ++i) {
-      if (!columns_[i].evidence.has_words()) numbers.push_back(positions_[i]);
+      if (positions_[i] != kOutside && !columns_[i].evidence.has_words())
+        numbers.push_back(positions_[i]);
     }
     if (joins_rows(record, shape(), numbers))
       layout_->notices->post(layout_->index, layout_->name, joined_rows_notice(place.line, record));
@@ -80,6 +83,25 @@ class CsvSurveyor : public Surveyor {
 
  private:
   [[nodiscard]] const RecordShape& shape() const { return layout_->plan->shape; }
+
+  void unite_columns() {
+    const Evidence gap = Evidence::of("", '.', {});
+    const bool is_first = columns_.empty();
+    NameIndex own(shape().names);
+    std::vector<bool> is_known(shape().width);
+    positions_.clear();
+    for (SurveyedColumn& column : columns_) {
+      const uint32_t position = positions_.emplace_back(own.find(column.name).value_or(kOutside));
+      position == kOutside ? column.evidence.merge(gap) : void(is_known[position] = true);
+    }
+    for (uint32_t position = 0; position < shape().width; ++position) {
+      if (is_known[position]) continue;
+      columns_.push_back(
+          {.name = shape().names[position], .evidence = is_first ? Evidence() : gap});
+      positions_.push_back(position);
+    }
+    for (SurveyedColumn& column : columns_) column.notes.begin_file();
+  }
 
   // The head had only whole numbers. Where the rest is in doubt, its columns are left as text.
   void find_late_decimal_comma() {

@@ -238,6 +238,7 @@ void JsonPaths::prepare(Plan& plan) {
     const Treatment& treatment = plan.schema->treatment(i);
     for (uint32_t& cell : plan.positions[i]) {
       const uint32_t column = cell;
+      if (column == kOutside) continue;
       if (first_routes[column] == kNone) {
         first_routes[column] = static_cast<uint32_t>(routes.size());
       } else {

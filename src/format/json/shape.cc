@@ -26,7 +26,8 @@ bool only_lacks(const FoundCells& found, Nested array) {
 void doubt_keys(Detected& found, const Sample& sample, const SchemaData& schema) {
   const Plan plan(std::shared_ptr<const SchemaData>(std::shared_ptr<void>(), &schema), found.shape);
   std::vector<bool> is_seen(plan.shape.width);
-  for (size_t i = 0; i < is_seen.size(); ++i) is_seen[i] = plan.is_read[i] == 0;
+  for (size_t i = 0; i < is_seen.size(); ++i)
+    is_seen[i] = plan.is_read[i] == 0 || find_path_column(schema, plan.shape.names[i]);
   Tile tile;
   for (const std::string_view record : sample.records.text) {
     tile.start(plan, active_kernels(), plan.tile_width());
@@ -36,7 +37,8 @@ void doubt_keys(Detected& found, const Sample& sample, const SchemaData& schema)
     if (is_bad != 0) return;
     for (size_t field = 0; field < plan.positions.size(); ++field) {
       for (const uint32_t cell : plan.positions[field]) {
-        if (tile.found.cells.before[cell] != 0 && !only_lacks(tile.found, tile.found.nested[cell]))
+        if (cell != kOutside && tile.found.cells.before[cell] != 0 &&
+            !only_lacks(tile.found, tile.found.nested[cell]))
           is_seen[plan.column_of(cell)] = true;
       }
     }
@@ -94,7 +96,7 @@ RecordShape shape_of_json(const SchemaData& schema, Format format) {
   }
   std::vector<std::string> names;
   std::unordered_set<std::string_view> seen;
-  for (const std::string_view name : column_names_used(schema)) {
+  for (const std::string_view name : column_names_used(schema, true)) {
     if (seen.insert(name).second) names.emplace_back(name);
   }
   // For inference, which has yet to find the keys.
@@ -122,7 +124,8 @@ void shape_json(Head& head, const Sample& sample) {
           : shape_of_json(schema, format);
   found.shape.syntax.encoding = found.framing.syntax.encoding;
   found.shape.syntax.by_position &= !has_objects;
-  if (!schema.dialect.format && !is_inferring(schema) && sample.size() != 0)
+  if (!schema.dialect.format && schema.dialect.unites != true && !is_inferring(schema) &&
+      sample.size() != 0)
     doubt_keys(found, sample, schema);
 }
 

@@ -181,7 +181,7 @@ class JsonSurveyor : public Surveyor {
     seen.has_strings |= value.kind == JsonScalar::Kind::string;
     seen.has_bare_values |= value.kind == JsonScalar::Kind::bare;
     seen.has_nan |= value.kind == JsonScalar::Kind::nan;
-    if (!seen.notes.is_plainly_text()) seen.add_cell(value.text(), '.', inference_.na, place_);
+    if (!seen.is_settled(inference_)) seen.add_cell(value.text(), '.', inference_.na, place_);
     return after;
   }
 
@@ -255,7 +255,8 @@ class JsonSurveyor : public Surveyor {
     if (&key == &rows_ && is_json) column.lists = 1;
     if (column.has_strings && !column.has_bare_values &&
         (!column.has_nan || column.evidence.is_text()))
-      std::tie(column.evidence, column.notes) = std::pair(Evidence::of_string(), ColumnNotes());
+      std::tie(column.evidence, column.notes) =
+          std::pair(Evidence::of_string(column.evidence.time_form()), ColumnNotes());
     column.is_nested =
         column.lists > 1 || !column.steps.empty() || is_one_or_many ||
         (column.lists != 0 && (is_in_row(key) || (column.are_flags && column.evidence.has_gaps())));

@@ -183,11 +183,12 @@ RecordShape shape_of_libsvm(const SchemaData& schema) {
 
 void prepare_libsvm(Plan& plan) {
   require_flat_cells(plan, [&](uint32_t column) {
-    return plan.shape.names[column] == "label" || plan.shape.names[column] == "fields";
+    return column != kOutside &&
+           (plan.shape.names[column] == "label" || plan.shape.names[column] == "fields");
   });
   for (size_t i = 0; i < plan.positions.size(); ++i) {
     const Field& field = plan.schema->fields[i];
-    if (plan.shape.names[plan.positions[i][0]] == "fields" &&
+    if (plan.positions[i][0] != kOutside && plan.shape.names[plan.positions[i][0]] == "fields" &&
         (lists_of(field).size() != 1 || pairs_of(field) != nullptr))
       refuse(field, "libffm's fields are a List");
   }

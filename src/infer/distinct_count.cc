@@ -1,7 +1,8 @@
-#include "infer/summaries.h"
+#include "infer/distinct_count.h"
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "base/text_key.h"
 
@@ -12,15 +13,6 @@ constexpr int kRegisterBits = 12;
 constexpr size_t kRegisters = size_t{1} << kRegisterBits;
 
 }  // namespace
-
-void Moments::merge(const Moments& other) {
-  if (other.count == 0) return;
-  const double distance = other.mean - mean;
-  const double share = other.count / (count + other.count);
-  squares += other.squares + (count == 0 ? 0 : distance * distance * count * share);
-  mean += distance * share;
-  count += other.count;
-}
 
 void DistinctCount::add(const Texts& values) {
   registers_.resize(kRegisters);

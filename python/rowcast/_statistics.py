@@ -1,0 +1,60 @@
+"""The mean, deviation and range of each number in a row."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rowcast import _core
+from rowcast._errors import report
+from rowcast._files import Files, open_files
+from rowcast._mix import Mix
+from rowcast._options import WHOLE, BatchOptions, takes_options
+from rowcast._progress import Progress
+from rowcast._schema import Schema
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Of one field. Each attribute is shaped like one row of it."""
+
+    count: Any
+    missing: Any
+    mean: Any
+    std: Any
+    min: Any
+    max: Any
+
+
+def _statistics(dtype: str, shape: list[int], places: int, packed: bytes) -> Statistics:
+    count, mean, std, *bounds = np.frombuffer(packed).reshape(-1, 7).T.copy()
+    has_range = bounds[0] <= bounds[2]
+
+    def bound(rounded: Any, rest: Any) -> Any:
+        if dtype.endswith("int64") and has_range.all():
+            # float64 does not hold every such number.
+            return np.array([int(a) + int(b) for a, b in zip(rounded, rest, strict=True)], dtype)
+        return np.where(has_range, rounded, np.nan)
+
+    counts = count.astype(np.int64)
+    figures = counts, places - counts, mean, std, bound(*bounds[:2]), bound(*bounds[2:])
+    return Statistics(*(each.reshape(shape)[()] for each in figures))
+
+
+@takes_options(*WHOLE)
+def stats(files: Files, schema: Schema, **options: Any) -> dict[str, Statistics]:
+    """For each numeric field: `count`, `missing`, `mean`, `std`, `min` and `max`, shaped like one
+    row, in one parallel pass. The options are those of `Reader`.
+
+    `std` is that of the population. Defaults, padding, NaN and infinities count as missing.
+    """
+    if isinstance(files, Mix):
+        raise TypeError("a Mix has epochs; pass its files")
+    given = BatchOptions.take_from(options)
+    inputs = open_files(files, given.storage_options)
+    with Progress(inputs, given.progress) as bar:
+        fields, notices, errors = _core.statistics(
+            inputs, given.applied_to(schema)._native, given.native(inputs), bar.tick
+        )
+    report(notices, errors)
+    return {name: _statistics(*figures) for name, *figures in fields}

@@ -1,0 +1,58 @@
+// What the index stores of a choice of rows: a few bits for each record.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace rowcast {
+
+/// Which marks there are. Each is a plane: a bit for every record of a segment, in whole words.
+/// They are stored in this order.
+struct Marking {
+  bool filters = false;      ///< Whether the record is kept.
+  bool groups = false;       ///< Whether it starts a group.
+  bool splits = false;       ///< Whether it, or the group that it starts, is in the split.
+  uint8_t stratum_bits = 0;  ///< The number of the sampling that takes it.
+
+  [[nodiscard]] size_t stored_planes() const {
+    return size_t{filters} + size_t{groups} + size_t{splits} + stratum_bits;
+  }
+  /// In Marks.
+  [[nodiscard]] size_t planes() const {
+    return stored_planes() == 0 ? 0 : 1 + (groups ? 2 : stratum_bits);
+  }
+};
+
+inline size_t words_for(size_t bits) { return (bits + 63) / 64; }
+
+/// Planes in memory. The first marks the rows of an epoch: kept records, or the first of each
+/// group. With groups the kept records and all starts follow, and otherwise the stratum's bits.
+struct Marks {
+  enum Plane : uint8_t { kRows, kKept, kStarts };
+
+  [[nodiscard]] std::span<const uint64_t> plane(size_t number) const {
+    return {words + number * stride, stride};
+  }
+  [[nodiscard]] bool has(size_t number, size_t record) const {
+    return (plane(number)[record / 64] >> record % 64 & 1) != 0;
+  }
+  [[nodiscard]] size_t stratum_of(size_t record) const;
+  /// The rows among records [from, to).
+  [[nodiscard]] uint64_t count(size_t from, size_t to) const;
+  /// Those of them in one stratum.
+  [[nodiscard]] uint64_t count(size_t from, size_t to, size_t stratum) const;
+  /// Appends the planes of those records alone.
+  void slice(size_t from, size_t to, std::vector<uint64_t>& out) const;
+
+  Marking marking;
+  const uint64_t* words = nullptr;
+  size_t stride = 0;
+};
+
+/// From a payload, into `storage`. Records after the first `most_kept` kept ones are dropped.
+Marks unpack_marks(std::string_view payload, Marking marking, size_t records, uint64_t most_kept,
+                   std::vector<uint64_t>& storage);
+
+}  // namespace rowcast

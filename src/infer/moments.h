@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "base/moments.h"
+#include "column/column.h"
+
+namespace rowcast {
+
+/// Of a column's innermost values, taken as rows of `width`: one for each place in a row. Nulls are
+/// left out, and text is measured by its length.
+std::vector<Moments> moments_of(const ColumnData& column, size_t width = 1);
+
+}  // namespace rowcast

@@ -1,0 +1,156 @@
+// Which files a FileSet holds, and what their paths add to their rows.
+#include <algorithm>
+#include <numeric>
+
+#include "base/cores.h"
+#include "base/text.h"
+#include "scan/file_set.h"
+#include "scan/path_columns.h"
+#include "schema/require.h"
+
+namespace rowcast {
+namespace {
+
+std::shared_ptr<const SchemaData> with_path_columns(std::shared_ptr<const SchemaData> schema,
+                                                    const std::vector<std::string>& columns) {
+  if (schema->path_columns == columns) return schema;
+  auto changed = std::make_shared<SchemaData>(*schema);
+  changed->path_columns = columns;
+  return changed;
+}
+
+void drop_tables(TableSet& tables, const std::vector<bool>& ruled_out) {
+  if (ruled_out.empty()) return;
+  size_t table = 0;
+  for (size_t& count : tables.counts) {
+    for (const size_t end = table + count; table < end; ++table) {
+      if (!ruled_out[table]) continue;
+      tables.inputs[table] = nullptr;
+      --count;
+    }
+  }
+  std::erase(tables.inputs, nullptr);
+}
+
+}  // namespace
+
+FileSet::FileSet(const Inputs& inputs, std::shared_ptr<const SchemaData> schema,
+                 FileSetOptions options)
+    : schema_(std::move(schema)), options_(std::move(options)) {
+  if (options_.threads == 0) options_.threads = usable_cores();
+  if (!options_.decoded) options_.decoded = schema_;
+  const RowChoice& choice = options_.rows.choice;
+  bool has_files = choose_files(inputs, {});
+  // A file's own column comes before its folder's key. Those that are ruled out are not opened, and
+  // are taken to be like the others.
+  if (!choice.filters.empty() && !schema_->path_columns.empty()) {
+    if (const std::vector<std::string> own = find_own_columns(); !own.empty())
+      has_files = choose_files(inputs, own);
+  }
+  if (!has_files) throw_nothing_kept(choice);
+  // A survey has no fields, and judges no rows.
+  if (RowJudge::is_needed(choice) && !schema_->fields.empty())
+    judge_ = std::make_unique<const RowJudge>(*schema_, options_.rows);
+  if (!tables_.left_out.empty()) options_.notices->add_once(Doubt::files, tables_.left_out);
+}
+
+bool FileSet::choose_files(const Inputs& inputs, const std::vector<std::string>& own_columns) {
+  const RowChoice& choice = options_.rows.choice;
+  const std::vector<std::string> judged = names_in(choice);
+  std::vector<std::string_view> names = column_names_used(*schema_, true);
+  names.insert(names.end(), judged.begin(), judged.end());
+  const auto ruled_out_of = [&](const Inputs& some) {
+    if (choice.filters.empty()) return std::vector<bool>();
+    std::vector<std::string> columns = path_columns_among(names, some, schema_->dialect);
+    std::erase_if(columns, [&](const std::string& name) {
+      return std::ranges::count(own_columns, name) != 0;
+    });
+    if (columns.empty()) return std::vector<bool>();
+    std::vector<bool> found = rule_out(some, *with_path_columns(schema_, columns), choice);
+    has_ruled_out_ |= std::ranges::count(found, true) != 0;
+    return found;
+  };
+  has_ruled_out_ = false;
+  const std::vector<bool> ruled_out = ruled_out_of(inputs);
+  tables_ = tables_in(inputs, options_.has_earlier_files, ruled_out);
+  // The tables in an archive have paths of their own.
+  if (std::ranges::any_of(
+          inputs, [](const auto& input) { return input->archive.value_or(nullptr) != nullptr; }))
+    drop_tables(tables_, ruled_out_of(tables_.inputs));
+  const bool has_files = !tables_.inputs.empty();
+  if (!has_files && !choice.filters.empty())
+    tables_ = tables_in(inputs, options_.has_earlier_files);
+  require(!tables_.inputs.empty(), "no files were given");
+  if (!has_files) tables_.inputs.resize(1);
+
+  Inputs all = tables_.inputs;
+  if (!ruled_out.empty()) all.insert(all.end(), inputs.begin(), inputs.end());
+  const std::vector<std::string> columns = path_columns_among(names, all, schema_->dialect);
+  const bool decodes_schema = options_.decoded == schema_;
+  schema_ = with_path_columns(schema_, columns);
+  options_.decoded = decodes_schema ? schema_ : with_path_columns(options_.decoded, columns);
+  foreign_ = std::ranges::any_of(tables_.inputs, &Input::is_foreign);
+  remote_ = std::ranges::any_of(tables_.inputs, &Input::is_remote);
+  return has_files;
+}
+
+std::vector<std::string> FileSet::find_own_columns() {
+  std::vector<std::string> own;
+  try {
+    const OpenFile first = open(0, inputs()[0]->version(), Access::peek);
+    for (const std::string& name : schema_->path_columns) {
+      if (first.layout->plan &&
+          has_own_column(*first.layout, first.head.text(), first.head.last, name))
+        own.push_back(name);
+    }
+  } catch (const std::runtime_error&) {
+    own.clear();  // The pass reports it, when it gets there.
+  }
+  // They were made for these path columns, which may change.
+  plans_.clear();
+  return own;
+}
+
+void FileSet::add_path_values(FileLayout& layout, const HeadReader& head) const {
+  const Dialect& dialect = schema_->dialect;
+  const auto is_own = [&](const std::string& name) {
+    return has_own_column(layout, head.pending(), head.ended(), name);
+  };
+  for (std::optional<std::string>& value : path_values(*schema_, layout.name)) {
+    const std::string& name = schema_->path_columns[layout.path_values.size()];
+    require(value || dialect.unites == true || is_own(name), "other files lie in a folder named ",
+            shown(name + "=..."),
+            ", and this one neither does nor has such a column; move it, leave it out, or set "
+            "union=True");
+    require(name != dialect.file_column || !is_own(name), "the file has a column named ",
+            shown(name), "; give file_column= another name");
+    layout.path_values.push_back(std::move(value).value_or(""));
+  }
+  // With no names, every named column would be taken for missing.
+  if (dialect.unites != true || layout.dialect.header != false || dialect.names) return;
+  for (const std::string_view name : column_names_used(*schema_)) {
+    require(name.starts_with("column_"), "the file shows no header to find column ", shown(name),
+            " in; set header=True, or names=");
+  }
+}
+
+// A misspelt key of JSON is missing in every record, which is no error in itself.
+void FileSet::check_keys_judged(FileLayout& layout, const HeadReader& head) const {
+  if (!layout.plan->paths || schema_->dialect.unites == true) return;
+  const RowChoice& choice = options_.rows.choice;
+  for (const std::string& name : judge_->other_names()) {
+    if (find_path_column(*schema_, name) ||
+        has_own_column(layout, head.pending(), head.ended(), name))
+      continue;
+    const std::string problem = concat("no field is named ", shown(name),
+                                       ", and none of the first records has that key; check its "
+                                       "spelling, or set union=True if it is rare");
+    const auto is_filtered = [&](const auto& all) {
+      return std::ranges::count(all, name, &Condition::name) != 0;
+    };
+    require(std::ranges::any_of(choice.filters, is_filtered), problem);
+    layout.doubts.push_back({Doubt::absent_key, layout.data_start.line, problem});
+  }
+}
+
+}  // namespace rowcast
