@@ -20,10 +20,13 @@ SCHEMA = rc.Schema(
 )
 
 
-def data_file() -> str:
-    """The file on the command line, or else 4,000 made-up rows."""
-    if len(sys.argv) > 1:
-        return sys.argv[1]
+def temporary_folder() -> Path:
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    return Path(folder.name)
+
+
+def made_up_rows() -> list[str]:
     rng = np.random.default_rng(0)
     rows = []
     for ids in rng.integers(20, size=(4000, 26)):
@@ -31,8 +34,26 @@ def data_file() -> str:
         rows.append(
             "\t".join([str(ids[0] % 2), *counts, *(f"{i:02}{at:06x}" for at, i in enumerate(ids))])
         )
-    folder = tempfile.TemporaryDirectory()
-    atexit.register(folder.cleanup)
-    path = Path(folder.name) / "clicks.tsv"
-    path.write_text("\n".join(rows) + "\n")
+    return rows
+
+
+def data_file() -> str:
+    """The file on the command line, or else 4,000 made-up rows."""
+    if len(sys.argv) > 1:
+        return sys.argv[1]
+    path = temporary_folder() / "clicks.tsv"
+    path.write_text("\n".join(made_up_rows()) + "\n")
     return str(path)
+
+
+def log_folder() -> Path:
+    """The made-up rows as a log of eight days, with a header, and a new column from the fifth."""
+    folder, rows = temporary_folder(), made_up_rows()
+    names = ["label", *(f"count_{i}" for i in range(13)), *(f"id_{i}" for i in range(26))]
+    for day in range(1, 9):
+        lines = ["\t".join(names), *rows[day - 1 :: 8]]
+        if day >= 5:
+            lines = [f"{line}\t{at % 90 if at else 'seconds'}" for at, line in enumerate(lines)]
+        (own := folder / f"day=2024-01-{day:02}").mkdir()
+        (own / "part-0.tsv").write_text("\n".join(lines) + "\n")
+    return folder

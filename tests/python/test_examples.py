@@ -34,11 +34,29 @@ def test_keras_trains_exports_and_serves_without_rowcast(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["torch", "lightning", "accelerate", "jax", "xgboost", "torchrec", "libsvm", "tokens"]
+    "name",
+    [
+        "torch",
+        "lightning",
+        "accelerate",
+        "jax",
+        "xgboost",
+        "torchrec",
+        "libsvm",
+        "tokens",
+        "days",
+        "external_memory",
+    ],
 )
 def test_training_learns(name):
     losses = numbers_after("loss", run(sys.executable, EXAMPLES / f"train_{name}.py").stdout)
     assert losses[-1] < min(losses[0], 0.6)
+
+
+def test_the_ranker_learns_on_a_split_that_shares_no_query():
+    said = run(sys.executable, EXAMPLES / "train_ranker.py").stdout
+    figures = numbers_after("ndcg", said)
+    assert figures[-1] > max(figures[0], 0.9) and numbers_after("shared", said) == [0]
 
 
 @pytest.mark.slow
