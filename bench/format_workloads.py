@@ -73,10 +73,11 @@ def ffm(rng: Rng, rows: int) -> Iterator[str]:
 
 def letor(rng: Rng, rows: int) -> Iterator[str]:
     """MSLR: a grade, a query and all of 136 features, half of them small integers."""
+    first = rng.integers(10**8)
     for row in range(rows):
         values = np.where(np.arange(136) % 2, rng.random(136).round(6), rng.integers(0, 30, 136))
         pairs = " ".join(f"{key}:{value:g}" for key, value in enumerate(values.tolist(), 1))
-        yield f"{rng.integers(5)} qid:{row // 100} {pairs}"
+        yield f"{rng.integers(5)} qid:{first + row // 100} {pairs}"
 
 
 _PAIRS = {"x": rc.Pairs(rc.Number("features", "int32")), "y": rc.Number("label")}

@@ -22,6 +22,7 @@ SUITES = (
     "features",
     "dialects",
     "formats",
+    "choosing",
     "glue",
     "dropin",
     "cliffs",

@@ -21,7 +21,9 @@ _JOBS: dict[str, tuple[str, dict[str, Any]]] = {
 
 def run(bench: Bench) -> None:
     others = {
-        name: Workload(getattr(format_workloads, name), 0) for name in format_workloads.SCHEMAS
+        name: Workload(getattr(format_workloads, name), 0)
+        for name in format_workloads.SCHEMAS
+        if name != "ffm"  # The release cannot read it.
     }
     with Process() as ours, Process(bench.folder) as release:
         for what, (job, options) in _JOBS.items():

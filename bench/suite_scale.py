@@ -121,21 +121,23 @@ def _ranks(bench: Bench) -> None:
 
 def _made_up_index(bench: Bench) -> None:
     build = ROOT / "build" / "release"
-    folder = bench.folder / "made-up"
-    shutil.rmtree(folder, ignore_errors=True)
+    folder, program = bench.folder / "made-up", build / "tests" / "plan_epoch"
     with on_cores(2):
         subprocess.run(["cmake", "--build", build, "-t", "plan_epoch"], check=True, stdout=-3)
-        program = build / "tests" / "plan_epoch"
-        subprocess.run([program, "write", folder, str(_MANY_FILES), "10000000"], check=True)
-        runs = [subprocess.check_output([program, "plan", folder], text=True) for _ in range(3)]
-    shutil.rmtree(folder)
-    opening, planning = (min(float(run.split()[at]) for run in runs) for at in (1, 2))
-    peak = int(re.findall(r"VmHWM:\s*(\d+)", runs[-1])[0]) / 1e3
-    row = {"s to look at the files and load it": opening} | under("s to plan", planning, 3)
-    bench.add(
-        "One rank of 1,000 on a made-up index of 1 TB in 100,000 files",
-        row | under("peak MB", peak, 300),
-    )
+    for choice in ("all", "filter", "sample", "groups"):
+        shutil.rmtree(folder, ignore_errors=True)
+        subprocess.run([program, "write", choice, folder, str(_MANY_FILES), "10000000"], check=True)
+        runs = [
+            subprocess.check_output([program, "plan", choice, folder], text=True) for _ in range(2)
+        ]
+        shutil.rmtree(folder)
+        opening, planning = (min(float(run.split()[at]) for run in runs) for at in (1, 2))
+        peak = int(re.findall(r"VmHWM:\s*(\d+)", runs[-1])[0]) / 1e3
+        row = {"rows": choice, "s to look at the files and load it": opening}
+        bench.add(
+            "One rank of 1,000 on a made-up index of 1 TB in 100,000 files",
+            row | under("s to plan", planning, 3) | under("peak MB", peak, 300),
+        )
 
 
 def _small_files(bench: Bench, ours: Process, release: Process) -> None:

@@ -86,7 +86,7 @@ class Workload:
     def schema(self) -> rc.Schema:
         """The arrays that every peer must make too."""
         rest = range(self.numeric, self.numeric + self.text)
-        dense = {"dense": rc.Number(range(self.numeric), default=0)}
+        dense = {"dense": rc.Number(range(self.numeric), "float32", default=0)}
         others = {"rest": rc.Hash(rest, BUCKETS) if self.hashed else rc.Text(rest)} if rest else {}
         return rc.Schema({**dense, **others}, delimiter=self.delimiter)
 
