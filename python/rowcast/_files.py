@@ -19,6 +19,8 @@ StorageOptions: TypeAlias = Mapping[str, Any] | None
 
 # Their objects can seek, but only by decompressing everything again.
 _ARCHIVE_MODULES = ("gzip", "bz2", "lzma", "zipfile", "compression", "zstandard", "isal")
+# fsspec lets a chain end in a plain path, as in zip://a.csv::data.zip.
+_ARCHIVE_ON_DISK = re.compile(r"^([\w+.-]+::)*(zip|tar)://.*::(?!.*://)")
 
 
 def has_scheme(path: str) -> bool:
@@ -83,7 +85,8 @@ def _add_files(inputs: _core.Files, files: Any, storage_options: StorageOptions)
                 address = Store.of(given=file.fs).address(file.fs.unstrip_protocol(file.path))
                 inputs.add_addresses([os.fsencode(address)])
             elif is_path(file):
-                inputs.add_remote(os.fsencode(Store.of(storage_options).address(os.fsdecode(file))))
+                url = _ARCHIVE_ON_DISK.sub(r"\g<0>file://", os.fsdecode(file))
+                inputs.add_remote(os.fsencode(Store.of(storage_options).address(url)))
             else:
                 _add_object(inputs, file)
 

@@ -111,6 +111,16 @@ bool matters(const ArchiveMember& member) {
   return member.standing.is_read() || member.standing.was_read;
 }
 
+// In an archive a wildcard crosses slashes, so "**/" alone would need a folder.
+bool matches_at_any_depth(const std::string& pattern, const std::string& path) {
+  for (size_t at = 0; (at = pattern.find("**/", at)) != std::string::npos; ++at) {
+    if (at != 0 && pattern[at - 1] != '/') continue;
+    const std::string rest = pattern.substr(at + 3);
+    if (matches_at_any_depth(pattern.substr(0, at) + rest, path)) return true;
+  }
+  return fnmatch(pattern.c_str(), path.c_str(), FNM_LEADING_DIR) == 0;
+}
+
 void judge_names(std::vector<ArchiveMember>& members, const Input& file) {
   for (ArchiveMember& member : members) {
     if (member.path.starts_with("./")) member.path.erase(0, 2);
@@ -120,13 +130,16 @@ void judge_names(std::vector<ArchiveMember>& members, const Input& file) {
   }
   const std::string& wanted = file.wanted_tables;
   std::erase_if(members, [&](const ArchiveMember& member) {
-    return member.path != wanted && !wanted.empty() &&
-           fnmatch(wanted.c_str(), member.path.c_str(), FNM_LEADING_DIR) != 0;
+    return member.path != wanted && !wanted.empty() && !matches_at_any_depth(wanted, member.path);
   });
   std::vector<Listed*> last_first;
   for (ArchiveMember& member : members | std::views::reverse) {
-    if (member.path != wanted)
+    if (member.path != wanted) {
       member.standing = standing_in_archive(member.path).within(member.standing);
+      member.standing.was_read &=
+          wanted.empty() || fnmatch(wanted.c_str(), member.path.c_str(), FNM_LEADING_DIR) == 0;
+    }
+
     member.target = (fs::path("/") / member.path).lexically_normal();
     last_first.push_back(&member);
   }

@@ -216,3 +216,25 @@ def test_a_stored_checkpoint_does_too(tmp_path, capfd):
     tf.train.Checkpoint(batches=batches).read(str(FIXTURES / "checkpoint-of-folder-v1" / "at"))
     assert flat(ids(batches)) == [*range(600, 3000), *range(1000, 2000)]
     assert "chose other files" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [("**/*.csv", [1, 2, 3]), ("sub/**/*.csv", [2, 3]), ("**/a.csv", [1]), ("**/**/b.csv", [2])],
+)
+def test_two_stars_match_no_folder_too_in_an_archive(tmp_path, pattern, expected):
+    files = {"a.csv": 1, "sub/b.csv": 2, "sub/deep/c.csv": 3}
+    assert rows(f"{put(tmp_path / 'd', files)}/{pattern}") == expected
+    assert rows(f"{as_zip(tmp_path, files)}/{pattern}") == expected
+
+
+def test_a_chain_may_end_in_a_plain_path(tmp_path):
+    archive = as_zip(tmp_path, {"a.csv": 1, "b.csv": 2})
+    assert rows(f"zip://a.csv::{archive}") == [1]
+    assert rows(f"zip://*.csv::{archive}") == [1, 2]
+
+
+def test_a_cache_sees_the_links_of_its_store(tmp_path):
+    folder = put(tmp_path / "d", {"2024/a.csv": 1, "latest": "-> 2024", "2024/up": "-> .."})
+    with warns_once("latest"):
+        assert rows(f"simplecache::file://{folder}") == [1]

@@ -45,11 +45,11 @@ def _fetches_ranges(file: object) -> bool:
 class Fsspec(System):
     most_connections = 64
 
-    def __init__(self, system: Any) -> None:
+    def __init__(self, system: Any, cached: System | None = None) -> None:
         from fsspec import AbstractFileSystem
 
         super().__init__()
-        self._fs = system
+        self._fs, self._cached = system, cached
         self._protocol = system.protocol if isinstance(system.protocol, str) else system.protocol[0]
         kind = type(system)
         is_shared = kind.async_impl or self._protocol in _SHARED_BY_THREADS
@@ -151,6 +151,9 @@ class Fsspec(System):
             if path.strip("/") != own:
                 entries[path, entry.kind] = entry._replace(target=info.get("unique", entry.target))
         return list(entries.values())
+
+    def _target(self, path: str) -> str:
+        return self._cached._target(path) if self._cached else ""
 
     def _follow(self, link: Entry) -> Entry:
         try:

@@ -100,15 +100,16 @@ class Store:
 
 def _wrap(system: Any) -> System:
     """By name, since importing a class needs its library."""
-    special = {
+    special: dict[str, type[Fsspec]] = {
         "HTTPFileSystem": Http,
         "FTPFileSystem": Ftp,
         "SFTPFileSystem": Sftp,
         "LocalFileSystem": Local,
         "WholeFileCacheFileSystem": Cached,
     }
-    kinds = (special.get(kind.__name__) for kind in type(system).__mro__)
-    return next(filter(None, kinds), Fsspec)(system)
+    kinds = [kind.__name__ for kind in type(system).__mro__]
+    cached = _wrap(system.fs) if "CachingFileSystem" in kinds else None
+    return next(filter(None, map(special.get, kinds)), Fsspec)(system, cached)
 
 
 Store("", {}, None)
