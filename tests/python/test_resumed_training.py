@@ -53,6 +53,9 @@ ACCELERATE = [
 ACCELERATE_SKIPPING = [
     case("accelerate", "plain", 0, ("killed", 13), "skips"),
     case("accelerate", "prepared", 0, ("killed", 13), "skips"),
+    case("accelerate", "plain", 0, ("killed", 10), "skips", "skips_none"),
+    case("accelerate", "plain", 2, ("killed", 10), "skips", "skips_none"),
+    case("accelerate", "plain", 0, ("killed", 10), "skips", cure="set_epoch"),
     case("accelerate", "prepared", 0, ("killed", 13), "skips", "unregistered", cure="register_for"),
 ]
 KERAS = [

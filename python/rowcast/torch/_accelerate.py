@@ -20,6 +20,19 @@ def _calling_loader(dataset: "Dataset", method: str | None = None) -> Any:
     return None
 
 
+def _is_at_end(dataset: "Dataset", start: Start) -> bool:
+    if start.state is None or dataset._reader is None or "earlier" in start.state:
+        return False
+    return bool(start.state["batch"] == dataset._reader.num_batches())
+
+
+def warn_of_empty_pass() -> None:
+    warn(
+        "the state was saved on an epoch's last batch, so this pass is that epoch's empty rest; "
+        'start the loop at dataset.state_dict()["epoch"], or call dataset.set_epoch(epoch)'
+    )
+
+
 class Accelerate:
     def __init__(self) -> None:
         self.is_steered = False
@@ -46,9 +59,12 @@ class Accelerate:
             takes_several = not getattr(loader, "split_batches", True)
             self._ahead = loader.state.num_processes if takes_several else 1
             self._loader = weakref.ref(loader)
-        if not loader.skip_batches:
-            return
         start = dataset._schedule.upcoming(0)
+        if not loader.skip_batches:
+            # To skip none is to start an epoch, so the saved one is over.
+            if not hasattr(loader, "set_epoch") and _is_at_end(dataset, start):
+                dataset._start_at(Start(start.epoch + 1, None))
+            return
         if start.state is not None and "earlier" not in start.state:
             dataset._start_at(Start(start.epoch, None))  # Or else they would be skipped twice.
         elif dataset._options.shuffle and not self.is_steered and start.epoch == 0:
@@ -64,7 +80,7 @@ class Accelerate:
 
     def batches_used(self, fetched: int, has_ended: bool) -> int | None:
         """Of those that the dataset has given. None once the whole pass is used."""
-        loader = self._loader and self._loader()
+        loader: Any = self._loader and self._loader()
         if has_ended if loader is None else loader.end_of_dataloader:
             return None
         return max(fetched - 1, 0) // self._ahead * self._ahead if self._ahead else fetched

@@ -17,7 +17,7 @@ from rowcast._options import BatchOptions, epoch_of, takes_options
 from rowcast._outputs import Batch
 from rowcast._reader import Reader
 from rowcast._schema import Schema, check_schema
-from rowcast.torch._accelerate import Accelerate
+from rowcast.torch._accelerate import Accelerate, warn_of_empty_pass
 from rowcast.torch._lightning import Lightning
 from rowcast.torch._ranks import Ranks, shard_of
 from rowcast.torch._schedule import Schedule, Start
@@ -55,6 +55,7 @@ class Dataset(torch.utils.data.IterableDataset):
         self._is_dealt_out = False
         self._was_chosen = False  # By `set_epoch` or a state, and not yet begun in this process.
         self._loaded: Mapping[str, Any] | None = None
+        self._is_epoch_unasked = False  # Since Accelerate loaded a state.
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -176,7 +177,7 @@ class Dataset(torch.utils.data.IterableDataset):
         if not self._accelerate.obeys_set_epoch(self):
             return
         self._take_back_look()
-        self._was_chosen = True
+        self._was_chosen, self._is_epoch_unasked = True, False
         upcoming = self._schedule.upcoming(0)
         if upcoming.state is not None and upcoming.epoch == epoch:
             return
@@ -197,7 +198,7 @@ class Dataset(torch.utils.data.IterableDataset):
 
         With workers, call it inside the loop, or once the pass has ended.
         """
-        reader = self._open()
+        reader, self._is_epoch_unasked = self._open(), False
         worker = torch.utils.data.get_worker_info()
         if worker is not None:
             own = {"workers": worker.num_workers, "turn": self._turn}
@@ -245,6 +246,7 @@ class Dataset(torch.utils.data.IterableDataset):
         self._unfinished = None
         if worker is None:
             self._loaded, self._was_chosen, self._accelerate.is_steered = state, True, True
+            self._is_epoch_unasked = is_called_from("accelerate.checkpointing")
             self._schedule.choose(Start(state["epoch"], state))
         else:
             self._worker_start, self._turn = Start(state["epoch"], state), turn
@@ -287,6 +289,7 @@ class Dataset(torch.utils.data.IterableDataset):
             self._turn = (mine + (reader.state_dict()["batch"] if start.state else 0)) % workers
         self._schedule.begin(start.epoch, None if worker is None else mine, workers)
         self._begun = True
+        self._is_epoch_unasked &= start.state is not None
         if worker is not None:
             return self._parcels(
                 reader, reader._begin(self._turn, workers, to_tensors), start.epoch, mine
@@ -302,6 +305,8 @@ class Dataset(torch.utils.data.IterableDataset):
 
     def _until_finished(self, batches: Iterator[Batch], start: Start) -> Iterator[Batch]:
         yield from batches
+        if self._is_epoch_unasked and not self._delivered:
+            warn_of_empty_pass()
         if self._unfinished is start:
             self._unfinished = None
 
@@ -316,4 +321,6 @@ class Dataset(torch.utils.data.IterableDataset):
                 yield Parcel(batch, Note(self._name, epoch, worker, errors if has_news else None))
         except DecodeError as error:
             raise WorkerDecodeError.of(error) from None
+        if self._is_epoch_unasked and not given and not worker:
+            warn_of_empty_pass()
         self._schedule.end(worker, given)

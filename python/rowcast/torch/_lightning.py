@@ -123,7 +123,7 @@ class Lightning:
 
     def _let_go(self, dataset: "Dataset", at_once: bool = False) -> None:
         """After `fit`, each pass advances the epoch again."""
-        loop = self._loop and self._loop()
+        loop: Any = self._loop and self._loop()
         is_fitting = loop is not None and loop.trainer.state.fn == "fit"
         if is_fitting and loop.trainer.state.status == "running" and not at_once:
             return

@@ -129,7 +129,8 @@ def run_accelerate(case, saved):
         first = done // 10 if stateful or "skips" in case else dataset.state_dict()["epoch"]
         for epoch in range(first, EPOCHS):
             skips = done % 10 if "skips" in case and epoch == first else 0
-            for batch in accelerator.skip_first_batches(loader, skips) if skips else loader:
+            wraps = skips or ("skips_none" in case and done and epoch == first)
+            for batch in accelerator.skip_first_batches(loader, skips) if wraps else loader:
                 seen.append([epoch, batch["id"].tolist()])
                 if len(seen) == stop:
                     accelerator.save_state(saved)
