@@ -64,6 +64,13 @@ struct Candidate {
     });
   }
 
+  [[nodiscard]] bool splits_only_decimals() const {
+    return std::ranges::all_of(std::span(sample.records.text).subspan(vote.first_row),
+                               [](std::string_view record) {
+                                 return DecimalText::scan(strip_spaces(record), ',').has_value();
+                               });
+  }
+
   [[nodiscard]] bool suits(const SchemaData& schema) const {
     const Dialect& dialect = schema.dialect;
     if (dialect.width || dialect.names)
@@ -175,6 +182,11 @@ std::string detect_delimiter(std::string_view head, Framing framing, const Schem
                               ((dialect.names && dialect.names->size() > 1) ||
                                (!is_inferring(schema) && (least_width(schema) > 1 ||
                                                           column_names_used(schema).size() > 1))));
+  if (dialect.decimal == ',' && !needs_several) {
+    std::erase_if(candidates, [](const Candidate& c) {
+      return c.delimiter() == "," && c.splits_only_decimals();
+    });
+  }
   const auto steady = [](const Candidate& c) { return c.is_steady(); };
   // MovieLens' "::" is also in code and addresses, so it must find what the others do not.
   if (const auto colons = try_delimiter(head, framing, "::");

@@ -1,9 +1,9 @@
 #include "detect/numbers.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
-#include <bit>
 #include "base/text.h"
 #include "decode/errors/advice.h"
 #include "decode/scalar/numbers.h"
@@ -48,6 +48,42 @@ std::string_view only_doubtful_point(const Sample& sample, size_t first) {
     }
   }
   return doubtful;
+}
+
+// A column that is not read as numbers may still show the file's decimal comma, as in "12,50 €".
+std::string_view comma_in_amounts(const Sample& sample, size_t first) {
+  constexpr size_t kLongestUnit = 5;
+  std::vector<size_t> counts;
+  for (size_t row = first; row < sample.size(); ++row) {
+    const std::vector<std::string_view> cells = sample.cells(row);
+    counts.resize(std::max(counts.size(), cells.size()));
+    for (size_t i = 0; i < cells.size(); ++i) {
+      if (cells[i].find(',') == std::string_view::npos) continue;
+      const size_t start = std::min(cells[i].find_first_of("0123456789"), cells[i].size());
+      const std::string_view digits =
+          cells[i].substr(start, cells[i].find_last_of("0123456789") + 1 - start);
+      const std::optional<DecimalText> number = DecimalText::scan(digits, ',');
+      if (number && !number->fraction.empty() && !may_group_digits(*number) &&
+          cells[i].size() <= digits.size() + kLongestUnit &&
+          2 * ++counts[i] > sample.size() - first)
+        return cells[i];
+    }
+  }
+  return {};
+}
+
+void doubt_points(Detected& found, const Sample& sample, size_t first) {
+  const bool is_split_by_commas = found.shape.syntax.written_delimiter() == ",";
+  if (!sample.holds('.') || (is_split_by_commas && !sample.holds(found.shape.syntax.quote))) return;
+  const std::string_view point = only_doubtful_point(sample, first);
+  if (point.empty()) return;
+  if (!is_split_by_commas) found.doubtful_point = point;
+  if (const std::string_view comma = comma_in_amounts(sample, first); !comma.empty()) {
+    found.doubts.push_back(
+        {Doubt::other_decimal, sample.records.lines[first],
+         concat(shown(point), " is read with a decimal point, but ", shown(comma),
+                " has a decimal comma, so the point may group thousands; set decimal=")});
+  }
 }
 
 // What the cells of one column, or the items of its lists, show of its numbers.
@@ -147,8 +183,8 @@ DecimalVotes count_decimal_votes(const Sample& sample, size_t first, const Colum
 void find_decimal(Detected& found, const Sample& sample, size_t first, const SchemaData& schema) {
   const Syntax& syntax = found.shape.syntax;
   found.decimal = schema.dialect.decimal;
-  if (found.decimal || syntax.written_delimiter() == ",") return;
-  if (sample.holds(',')) {
+  if (found.decimal) return;
+  if (syntax.written_delimiter() != "," && sample.holds(',')) {
     DecimalVotes own;
     if (!is_inferring(schema)) {
       const std::optional<ColumnNumbers> numbers = number_columns(found.shape, schema);
@@ -168,8 +204,7 @@ void find_decimal(Detected& found, const Sample& sample, size_t first, const Sch
       found.doubts.push_back(
           thin_comma_notice(sample.records.lines[votes.comma.row], votes.comma.cell));
   }
-  if (!found.decimal && sample.holds('.'))
-    found.doubtful_point = only_doubtful_point(sample, first);
+  if (!found.decimal && !is_tensorflow(schema.grammar)) doubt_points(found, sample, first);
 }
 
 Notice thin_comma_notice(uint64_t line, std::string_view cell) {

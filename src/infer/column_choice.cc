@@ -383,11 +383,20 @@ void ColumnChoice::doubt_types(Notices& notices) const {
                            "one; set its type in types= to settle it")});
     }
     if (survey_.columns[column].is_json) continue;
-    if (const CellExample* word = survey_.columns[column].notes.odd_word()) {
+    const ColumnNotes& notes = survey_.columns[column].notes;
+    // Semicolons are written because commas are decimal marks.
+    if (notes.with_comma() != nullptr && !inference_.dialect.decimal &&
+        delimiter_of(survey_.dialect) == ";") {
+      post(Doubt::decimal_comma, "text, since other columns have decimal points and it has ",
+           *notes.with_comma(), R"(; set decimal="," if it holds numbers, or decimal="." if not)");
+    } else if (const CellExample* word = notes.odd_word()) {
       post(Doubt::odd_cells, "text, because of ", *word,
-           "; if it holds numbers, list such cells in na=, or pass over extra headers with "
-           "skip_rows=; if not, set types=");
-    } else if (const CellExample* amount = survey_.columns[column].notes.with_unit()) {
+           notes.has_only_grouped_words()
+               ? ", which may group thousands; remove the separators, or set decimal= if that is "
+                 "the decimal mark, or types= if the column is text"
+               : "; if it holds numbers, list such cells in na=, or pass over extra headers with "
+                 "skip_rows=; if not, set types=");
+    } else if (const CellExample* amount = notes.with_unit()) {
       post(Doubt::unit, "text, because its numbers have a sign or a unit, as in ", *amount,
            "; remove that to have numbers, or set types= to str for the column");
     }
@@ -400,7 +409,7 @@ void ColumnChoice::doubt_types(Notices& notices) const {
                            "so features has a column of NaN; leave it out with exclude=",
                            shown(names_[column]))});
     }
-    const CellExample* list = survey_.columns[column].notes.likely_list();
+    const CellExample* list = notes.likely_list();
     if (list != nullptr && !inference_.dialect.decimal &&
         !survey_.columns[column].evidence.is_text())
       post(Doubt::decimal_comma, "decimals, though it has ", *list,

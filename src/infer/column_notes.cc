@@ -60,6 +60,10 @@ void ColumnNotes::add(std::string_view cell, Evidence evidence, char decimal, st
   words_on_top_ += is_on_top_ ? 1 : 0;
   grouped_ += grouped_ == words_ && has_grouped_digits(cell, decimal) ? 1 : 0;
   with_units_ += with_units_ == words_ && has_unit(cell, decimal) ? 1 : 0;
+  with_commas_ += with_commas_ == words_ && cell.find(',') != std::string_view::npos &&
+                          DecimalText::scan(cell, ',')
+                      ? 1
+                      : 0;
   if (words_++ == 0) first_word_ = {std::string(cell), std::string(path), line};
   if (cell == first_word_.text || cell == second_word_) return;
   has_varied_words_ |= !std::exchange(second_word_, cell).empty();

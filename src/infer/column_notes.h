@@ -39,6 +39,11 @@ class ColumnNotes {
   [[nodiscard]] const CellExample* with_unit() const {
     return words_ != 0 && with_units_ == words_ ? &first_word_ : nullptr;
   }
+  [[nodiscard]] bool has_only_grouped_words() const { return grouped_ == words_; }
+  /// The first cell that is no number, if all such would be with a decimal comma.
+  [[nodiscard]] const CellExample* with_comma() const {
+    return words_ != 0 && with_commas_ == words_ ? &first_word_ : nullptr;
+  }
   /// Only counted where the decimal mark is a comma. Its own examples are not kept.
   [[nodiscard]] const DecimalVotes& votes() const { return votes_; }
   [[nodiscard]] const CellExample& first_comma() const { return first_comma_; }
@@ -53,6 +58,8 @@ class ColumnNotes {
   uint64_t words_ = 0;
   uint64_t grouped_ = 0;
   uint64_t with_units_ = 0;
+  uint64_t with_commas_ = 0;
+
   uint64_t words_on_top_ = 0;  ///< Above the first number of their file.
   uint64_t files_ = 0;
   bool is_on_top_ = true;

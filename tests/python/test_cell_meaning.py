@@ -171,3 +171,29 @@ def test_warehouse_and_log_times(text, layout, python_layout):
 def test_times_that_are_refused(text, layout):
     with pytest.raises(rc.DecodeError, match="expected a time"):
         rc.decode([text], Schema({"t": Time(0, layout)}))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "qty;price\n1.234;12,50 €\n2.500;2,50 €\n12;3,00 €\n",
+        "qty;price\n1.234;12,5%\n2.500;2,5%\n12;3,0%\n",
+        'qty,price\n1.234,"12,50"\n2.500,"2,50"\n12,"3,00"\n',
+    ],
+)
+@pytest.mark.parametrize("options", [{"columns": ["qty"]}, numbers("qty")])
+def test_a_comma_in_a_column_of_text_casts_doubt_on_points(write, text, options):
+    (flag,), _ = flags(lambda: rc.read(write(text), **options))
+    assert "may group thousands" in flag
+    assert flags(lambda: rc.read(write(text), columns=["qty"], decimal="."))[0] == []
+
+
+def test_one_column_with_decimal_commas_is_not_split(write):
+    (column,) = rc.read(write("1,5\n2,25\n3,75\n"), decimal=",").values()
+    assert column.tolist() == [1.5, 2.25, 3.75]
+
+
+def test_a_column_that_loses_the_vote_on_the_decimal_mark_is_flagged(write):
+    (flag,), _ = flags(lambda: rc.read(write("d;v;y\n1.2;1,5;1\n3.1;2,5;0\n"), label="y"))
+    assert 'column "v" is read as text' in flag
+    assert 'decimal=","' in flag

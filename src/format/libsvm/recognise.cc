@@ -141,8 +141,11 @@ void lay_out_libsvm(Head& head) {
   const auto has_pairs = [&](std::string_view line) {
     return LibsvmLine(line, true)["features"] && !has_triples(line);
   };
+  const ptrdiff_t lead =
+      std::ranges::count_if(lines, has_triples) - std::ranges::count_if(lines, has_pairs);
   head.found.shape.syntax.has_triples =
-      std::ranges::count_if(lines, has_triples) > std::ranges::count_if(lines, has_pairs);
+      lead > 0 || (lead == 0 && !lines.empty() && has_triples(lines[0]));
+
   // With no schema, the survey looks for such lines.
   head.found.shape.syntax.lacks_weights =
       !is_inferring(head.schema) && !head.schema.dialect.names &&
