@@ -13,7 +13,7 @@ _BYTES_A_SECOND = 80e6
 fetched: list[int] = []
 
 
-class _File(AbstractBufferedFile):  # type: ignore[misc]
+class _File(AbstractBufferedFile):
     def _fetch_range(self, start: int, end: int) -> bytes:
         with open(self.path, "rb", buffering=0) as file:
             data = os.pread(file.fileno(), end - start, start)
@@ -22,7 +22,7 @@ class _File(AbstractBufferedFile):  # type: ignore[misc]
         return data
 
 
-class _Store(AbstractFileSystem):  # type: ignore[misc]
+class _Store(AbstractFileSystem):
     protocol = "slow"
 
     def info(self, path: str, **_: Any) -> dict[str, Any]:

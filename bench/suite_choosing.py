@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -65,7 +66,7 @@ def _with_index(bench: Bench, path: Path) -> None:
 def _without_index(bench: Bench, path: Path) -> None:
     connection = duckdb.connect(config={"threads": 1})
     query = f"select * from read_csv('{path}', delim='\t') where draw < 10"
-    jobs = {
+    jobs: dict[str, Callable[[], pl.DataFrame]] = {
         "rc.table": lambda: rc.table(path, filters=[("draw", "<", 10)]).to_polars(),
         "Polars": lambda: pl.scan_csv(path, separator="\t").filter(pl.col("draw") < 10).collect(),
         "DuckDB": lambda: connection.sql(query).pl(),

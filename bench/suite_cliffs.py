@@ -17,6 +17,7 @@ import rowcast as rc
 from harness import Bench, Timer, best_seconds, check_equal, drain, rates, timer
 from rowcast._cli._check import Report
 from rowcast._files import open_files
+from rowcast._options import BatchOptions
 from workloads import BATCH, WORKLOADS
 
 _SAMPLE_BYTES = 4 << 20
@@ -150,7 +151,7 @@ def _cliffs(bench: Bench) -> None:
 
 
 def _check(path: Path, schema: rc.Schema) -> Report:
-    return Report(open_files(path), schema)
+    return Report(open_files(path), schema, BatchOptions.take_from({}))
 
 
 def _checking(bench: Bench) -> None:

@@ -57,4 +57,4 @@ def stats(files: Files, schema: Schema, **options: Any) -> dict[str, Statistics]
             inputs, given.applied_to(schema)._native, given.native(inputs), bar.tick
         )
     report(notices, errors)
-    return {name: _statistics(*figures) for name, *figures in fields}
+    return {field[0]: _statistics(*field[1:]) for field in fields}

@@ -88,7 +88,7 @@ class _Epochs:
         self._is_catching_up = False
 
 
-class _Followed(tf.data.Dataset):  # type: ignore[misc]
+class _Followed(tf.data.Dataset):
     # With the batches in a whole pass, if they are known, and what makes another such dataset.
     _rowcast: tuple[Source, int | None, Callable[[], Any]]
 
@@ -141,6 +141,6 @@ def _followed_class(own: type) -> type:
 
 def followed(dataset: Any, source: Source, batches: int | None, make: Callable[[], Any]) -> Any:
     if isinstance(dataset, tf.data.Dataset) and not isinstance(dataset, _Followed):
-        dataset.__class__ = _followed_class(type(dataset))
+        dataset.__class__ = _followed_class(dataset.__class__)
         dataset._rowcast = source, batches, make
     return dataset
