@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
 from rowcast import _core, _json
 from rowcast._errors import report
 from rowcast._fields import columns_of, dtype_name, write_columns
@@ -51,6 +53,11 @@ def schema_or_inference(
         if name not in OPTIONS:
             raise TypeError(f"{name}= is for files with no schema; here its fields say that")
         raise TypeError(f"set {name}= on the schema, not on read")
+    if not isinstance(parse_dates, int | np.bool_):
+        raise TypeError(
+            f"parse_dates is True or False, not {parse_dates!r:.200}; "
+            "to keep a column of dates as text, give it str in types="
+        )
     inference |= {**options.layout, "parse_dates": bool(parse_dates)}
     return None if schema is None else options.applied_to(schema)._native, _json.dumps(inference)
 

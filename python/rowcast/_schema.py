@@ -39,7 +39,10 @@ def dialect_of(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that are set, for JSON."""
     for name in options:
         if name not in OPTIONS:
-            raise TypeError(f"unknown option {name!r}; a schema's options are {', '.join(OPTIONS)}")
+            hint = "did you mean filters? " if name == "filter" else ""
+            raise TypeError(
+                f"unknown option {name!r}; {hint}a schema's options are {', '.join(OPTIONS)}"
+            )
     dialect = {name: value for name, value in options.items() if value is not None}
     names = dialect.get("names")
     if isinstance(names, Iterable) and not isinstance(names, str | bytes):

@@ -95,7 +95,7 @@ size_t RowJudge::take_field(const SchemaData& schema, const char* option, Field 
                          ? schema.fields.end()
                          : std::ranges::find(schema.fields, otherwise.name, &Field::name);
   const bool is_given = given != schema.fields.end();
-  if (otherwise.kind == Field::Kind::number) otherwise.na = schema.na;
+  if (otherwise.kind != Field::Kind::text) otherwise.na = schema.na;
   const Field& field = is_given ? *given : otherwise;
   require(std::holds_alternative<Column>(field.columns) && !field.list &&
               field.kind != Field::Kind::digits,
@@ -113,8 +113,16 @@ size_t RowJudge::take_field(const SchemaData& schema, const char* option, Field 
 
 RowJudge::Bound RowJudge::bind(const SchemaData& schema, const char* option,
                                const Condition& condition) {
-  const size_t field = take_field(schema, option, field_for(condition));
   const auto inferred = std::ranges::find(schema.fields, condition.name, &Field::name);
+  Field wanted = field_for(condition);
+  if (inferred != schema.fields.end()) {
+    if (inferred->kind == Field::Kind::time && wanted.kind == Field::Kind::text)
+      wanted = field_for({.name = condition.name, .meaning = Condition::Meaning::times});
+    if (inferred->dtype == DType::uint64 && wanted.dtype == DType::int64)
+      wanted.dtype = DType::uint64;
+  }
+  const size_t field = take_field(schema, option, std::move(wanted));
+
   // As text, "10" is less than "9".
   const bool orders_text = is_string(own_.fields[field].dtype) &&
                            condition.test >= Condition::Test::less &&

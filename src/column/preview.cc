@@ -39,7 +39,7 @@ std::string time_text(int64_t count, std::string_view arrow_type) {
   std::tm civil{};
   gmtime_r(&seconds, &civil);
   std::array<char, 64> text{};
-  std::strftime(text.data(), text.size(), is_date ? "%F" : "%F %T", &civil);
+  std::strftime(text.data(), text.size(), is_date ? "%04Y-%m-%d" : "%04Y-%m-%d %T", &civil);
   return concat(text.data(), fraction != 0 ? '.' + concat(per_second + fraction).substr(1) : "");
 }
 

@@ -184,8 +184,11 @@ TableStart find_table_start(const Sample& sample, const SchemaData& schema) {
   if (header) {
     if (!*header) return {row, false, Guess::has_numbers};
     // Under union a header need not have the schema's names, and nothing else could find them.
-    const bool is_guess =
-        (!inferring || dialect.names) && !(dialect.unites == true && (by_name || inferring));
+    // A schema that reads only paths is as sure of the file as one that is inferred.
+    const bool reads_only_paths = !by_name && std::ranges::all_of(schema.fields, is_all_named);
+    const bool is_guess = ((!inferring && !reads_only_paths) || dialect.names) &&
+                          !(dialect.unites == true && (by_name || inferring));
+
     return {row, true, is_guess ? Guess::has_words : Guess::none};
   }
   if (dialect.names) return {row, false};

@@ -179,11 +179,11 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
     found.dialect.names.emplace();
     for (const SurveyedColumn& column : found.columns)
       found.dialect.names->push_back(column.name_in_schema());
-    if (!found.columns.empty()) survey_paths(file_set, inference, found);
+    if (!found.columns.empty()) survey_paths(given_inputs, file_set, inference, found);
     if (!found.is_whole && !ColumnChoice::fits(found, inference) &&
         (options.keep_streams ||
          std::ranges::all_of(versions, &std::optional<FileVersion>::has_value)))
-      return survey(inputs, inference, Effort::everything, given);
+      return survey(given_inputs, inference, Effort::everything, given);
     if (found.columns.empty() && found.first_fault) throw DecodeError(*found.first_fault);
     if (found.columns.empty() && broken) std::rethrow_exception(broken);
     if (found.columns.empty())
@@ -197,14 +197,14 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
     with_comma.dialect.decimal = ',';
     const auto has_point = [](const auto& layout) { return layout->dialect.decimal == '.'; };
     if (std::ranges::none_of(layouts, has_point)) {
-      found = survey(inputs, with_comma, effort, given);
+      found = survey(given_inputs, with_comma, effort, given);
       // A warning needs its line, which a spot in mid-file does not know.
       const auto lacks_line = [](const SurveyedColumn& column) {
         const size_t commas = column.notes.votes().commas;
         return commas != 0 && commas <= 2 && column.notes.first_comma().line == 0;
       };
       if (effort == Effort::glance && std::ranges::any_of(found.columns, lacks_line))
-        found = survey(inputs, with_comma, Effort::everything, given);
+        found = survey(given_inputs, with_comma, Effort::everything, given);
       found.decimal_comma = true;
       return found;
     }
@@ -221,7 +221,7 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
         concat("the name ", shown(name),
                " is not UTF-8; set encoding= to the file's (\"latin-1\", \"cp1252\", \"gbk\")"));
   }
-  survey_paths(file_set, inference, found);
+  survey_paths(given_inputs, file_set, inference, found);
   return found;
 }
 

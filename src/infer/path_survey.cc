@@ -40,12 +40,21 @@ bool is_asked_for(const std::string& name, const Inference& inference) {
 
 }  // namespace
 
-void survey_paths(const FileSet& files, const Inference& inference, Survey& survey) {
+void survey_paths(const Inputs& given, const FileSet& files, const Inference& inference,
+                  Survey& survey) {
   const Dialect& dialect = inference.dialect;
   std::vector<SeenKey> keys =
       dialect.partitions != false ? keys_in(files.inputs(), inference) : std::vector<SeenKey>();
   if (keys.empty() && !dialect.file_column) return;
+  // A key has one type, whichever of its values a filter keeps.
+  for (const SeenKey& all :
+       files.has_ruled_out() ? keys_in(given, inference) : std::vector<SeenKey>()) {
+    for (SeenKey& key : keys) {
+      if (key.column.name == all.column.name) key.column.evidence.merge(all.column.evidence);
+    }
+  }
   std::vector<std::string> own_names;
+
   for (const SurveyedColumn& column : survey.columns) own_names.push_back(column.name);
   NameIndex own(own_names);
   std::vector<std::string> unread;

@@ -8,6 +8,7 @@ namespace rowcast {
 
 /// Appends the folders' keys and the file column, as far as they are asked for. Otherwise it warns
 /// of keys that differ between the files. Throws if some files lack a key that is to be read.
-void survey_paths(const FileSet& files, const Inference& inference, Survey& survey);
+void survey_paths(const Inputs& given, const FileSet& files, const Inference& inference,
+                  Survey& survey);
 
 }  // namespace rowcast

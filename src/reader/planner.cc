@@ -164,7 +164,9 @@ ShuffleSizes Planner::shuffle_sizes(bool has_first_order) {
 void Planner::warn_of_streams(const Order& order, uint64_t window) {
   for (uint32_t file = 0; file < index_->files.size() && !has_warned_of_streams_; ++file) {
     const Index::File& stream = index_->files[file];
-    if (order.units().seeks(file) || stream.end <= 2 * window) continue;
+    if (order.units().seeks(file) ||
+        stream.end <= std::max<uint64_t>(2 * window, files_->options().sizes.span))
+      continue;
     has_warned_of_streams_ = true;
     files_->warn(
         concat(printable(stream.layout->name), " can be read only from its start, so its ",

@@ -51,6 +51,7 @@ FileSet::FileSet(const Inputs& inputs, std::shared_ptr<const SchemaData> schema,
   // A survey has no fields, and judges no rows.
   if (RowJudge::is_needed(choice) && !schema_->fields.empty())
     judge_ = std::make_unique<const RowJudge>(*schema_, options_.rows);
+  if (judge_ && schema_->dialect.unites == true) check_some_file_has(judge_->other_names());
   if (!tables_.left_out.empty()) options_.notices->add_once(Doubt::files, tables_.left_out);
 }
 
@@ -109,6 +110,36 @@ std::vector<std::string> FileSet::find_own_columns() {
   // They were made for these path columns, which may change.
   plans_.clear();
   return own;
+}
+
+void FileSet::check_some_file_has(std::vector<std::string> names) {
+  std::erase_if(names, [&](const std::string& name) { return find_path_column(*schema_, name); });
+  std::shared_ptr<const Plan> last;
+  // A column that was added or dropped is in the last file or the first.
+  for (size_t i = 0; i < inputs().size() && !names.empty(); ++i) {
+    const size_t file = i == 0 ? 0 : inputs().size() - i;
+    if (inputs()[file]->is_stream()) return;
+    std::shared_ptr<const Plan> plan;
+    try {
+      plan = open(file, inputs()[file]->version(), Access::peek).layout->plan;
+    } catch (const std::runtime_error&) {
+      return;  // The pass reports it, when it gets there.
+    }
+    if (!plan) continue;
+    if (plan->format().has_keys) return;  // Any record may bring a key.
+    last = plan;
+    NameIndex own(plan->shape.names);
+    std::erase_if(names, [&](const std::string& name) {
+      return own.find(name) || (plan->shape.names.empty() && name.starts_with("column_"));
+    });
+  }
+  if (names.empty() || !last) return;
+  const std::string problem =
+      concat("no field, folder's key or column of any file is named ", shown(names[0]),
+             "; check its spelling: one has ", some_names(last->shape.names));
+  // A file that was ruled out may have it.
+  require(has_ruled_out_, problem);
+  options_.notices->add_once(Doubt::absent_key, problem);
 }
 
 void FileSet::add_path_values(FileLayout& layout, const HeadReader& head) const {

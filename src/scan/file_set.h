@@ -124,6 +124,8 @@ class FileSet {
   bool choose_files(const Inputs& inputs, const std::vector<std::string>& own_columns);
   /// The path columns that the first file has in its records too.
   std::vector<std::string> find_own_columns();
+  /// Under union, where no one file need have them.
+  void check_some_file_has(std::vector<std::string> names);
   void add_path_values(FileLayout& layout, const HeadReader& head) const;
   void check_keys_judged(FileLayout& layout, const HeadReader& head) const;
   std::shared_ptr<const Plan> plan_for(RecordShape shape);

@@ -81,9 +81,14 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       for (const size_t row : std::span(to.bad_rows).subspan(known)) {
         const std::string_view record = records[row - first_row];
         const FileLayout& file = chunk.file(record_at(at + row - first_row));
+        const bool is_unfit = std::ranges::binary_search(unfit, row);
         BadRecord error =
-            explain(std::ranges::binary_search(unfit, row) ? *file.judging_plan : *file.plan,
-                    record, place_of(row));
+            explain(is_unfit ? *file.judging_plan : *file.plan, record, place_of(row));
+        if (is_unfit && !error.text.empty() && error.message.find(": field ") != std::string::npos)
+          error.message +=
+              "; rows are chosen by this value, so check that it is compared with one of its type: "
+              "a number, a string, True or False, or a date";
+
         const auto may_hide_records = plan.format().may_hide_records;
         if (on_error != OnError::raise && may_hide_records != nullptr && may_hide_records(record)) {
           error.message +=

@@ -104,3 +104,4 @@ def test_the_command_line(log):
     assert np.load("some/id.npy").tolist() == flat(ids(drawn))
     assert np.load("some/f.npy")[0] == "log/day=0/p.csv"
     assert "day>=" in command("head", "--filter", "day", status=2).stderr
+    assert "Repeat it" in command("head", "--filter", "day!=1 and y==1", status=2).stderr

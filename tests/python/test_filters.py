@@ -250,3 +250,19 @@ def test_vocabularies_and_scans(write):
     assert rc.vocabulary(path, schema, "w", filters=[("id", ">", 0)], limit=2) == ["b"]
     copy = pickle.loads(pickle.dumps(rc.scan(path, filters=[("w", "==", "b")])))
     assert copy.to_arrow()["id"].to_pylist() == [1, 2]
+
+
+def test_a_string_is_a_time_where_dates_are_parsed(write):
+    path = write("id,at\n0,2024-01-01 10:00:00\n1,2024-01-01 08:00:00\n2,NA\n")
+    table = rc.table(path, parse_dates=True, filters=[("at", ">=", "2024-01-01T09:00:00")])
+    assert table.to_arrow()["id"].to_pylist() == [0]
+
+
+def test_a_long_literal_suits_an_unsigned_column(write):
+    path = write("id\n18446744073709551615\n9007199254740993\n")
+    assert kept(path, None, filters=[("id", "==", 2**53 + 1)]) == [2**53 + 1]
+
+
+def test_a_bad_cell_points_to_the_literal(write):
+    with pytest.raises(rc.DecodeError, match=r"rows are chosen by this value.* True or False"):
+        rc.table(write("id,bot\n1,true\n2,false\n"), filters=[("bot", "==", 0)])

@@ -148,3 +148,29 @@ def test_a_column_added_later(write):
 def test_union_finds_a_column_in_any_file(write):
     files = [write("x,rare\n1,a\n" if at == 13 else "x\n1\n") for at in range(40)]
     assert rc.scan(files, union=True).to_arrow()["rare"].to_pylist().index("a") == 13
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"split_by": "usr", "split": (0, 0.8)},
+        {"sample": ("usr", {0: 0.1})},
+        {"filters": [[("usr", "==", 1)], [("x", ">", 0)]]},
+    ],
+)
+def test_union_does_not_hide_a_misspelt_name(tree, choice):
+    folder = tree({"a.csv": "x\n1\n", "b.csv": "x,user\n2,1\n", "c.csv": "x\n3\n"})
+    with pytest.raises(ValueError, match='any file is named "usr"'):
+        rc.read(folder, X, union=True, **choice)
+    assert rc.read(folder, X, union=True, filters=[("user", "==", 1)])["x"].tolist() == [2]
+
+
+def test_a_key_has_one_type_whichever_values_are_kept(tree):
+    folder = tree({"month=01/a.csv": "x\n1\n", "month=10/a.csv": "x\n2\n"})
+    table = rc.table(folder, partitions=True, filters=[("month", "==", "10")])
+    assert table.to_arrow().to_pylist() == [{"x": 2, "month": "10"}]
+
+
+def test_a_schema_of_keys_alone_does_not_doubt_the_header(tree):
+    folder = tree({"day=3/a.csv": "user,y\nu,1\nv,0\n"})
+    assert rc.read(folder, rc.Schema({"d": rc.Number("day")}))["d"].tolist() == [3, 3]

@@ -30,6 +30,14 @@ def _filters(_context: object, _option: object, values: tuple[str, ...]) -> obje
         if (found := _CONDITION.fullmatch(text)) is None:
             raise click.BadParameter("it must be as in 'day>=2024-01-05' or 'y in 1,2'.")
         name, test, among, given = found.groups()
+        if (
+            re.search(r"(\s(and|or)\s|&|\|).*([=<>]|\sin\s)", given, re.I)
+            and _value(given) == given
+        ):
+            raise click.BadParameter(
+                'it holds one condition. Repeat it for "and", give a Python list of lists for '
+                '"or", or put the value in quotes.'
+            )
         listed = list(map(_value, given.strip("[]()").split(",")))
         conditions.append((name, test or among, _value(given) if test else listed))
     return conditions or None
