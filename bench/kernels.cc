@@ -63,7 +63,7 @@ void time_style(const Kernels& kernels, const Style& style) {
     return nanoseconds([&](size_t i) { kernel(cells[i], {}, out.data(), found.data()); });
   };
   const double framing = nanoseconds([&](size_t i) {
-    kernels.find_line_ends(cells[i].text, tiles[i].bytes(), {}, found.data(), out.size());
+    kernels.find_line_ends(cells[i].text, tiles[i].size, {}, found.data(), out.size());
   });
   std::printf("| %s | %s | %.2f | %.2f | %.2f | %.2f | %.2f |\n", std::string(kernels.name).c_str(),
               style.name, framing / count,

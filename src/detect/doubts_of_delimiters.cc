@@ -95,7 +95,7 @@ void doubt_tabs(Detected& found, std::string_view head, uint64_t line, const Sch
   const Use use = use_of(column, tabbed, schema);
   if (use == Use::as_one_cell) return;
   if (use == Use::impossible && 10 * split.usual_width(2).rows >= 9 * split.size()) {
-    found.framing = spaced;
+    found.framing = std::move(spaced);
   } else {
     found.doubts.push_back(
         {Doubt::one_column, line,

@@ -39,8 +39,10 @@ ColumnData without(ColumnData column, uint64_t fill, uint64_t count) {
   with_elements(column, [&]<class Elements>(Elements elements) {
     for (size_t at = 0; at < elements.size() && count != 0; ++at) {
       const ElementOf<Elements> element = elements[at];
-      const uint64_t is_fill =
-          std::memcmp(&element, &fill, std::min(sizeof element, sizeof fill)) == 0 ? 1 : 0;
+      uint64_t bits = fill;
+      std::memcpy(&bits, &element, std::min(sizeof element, sizeof bits));
+      const uint64_t is_fill = bits == fill ? 1 : 0;
+
       nulls[at / 64] |= is_fill << at % 64;
       count -= is_fill;
     }

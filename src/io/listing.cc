@@ -176,6 +176,8 @@ std::vector<FoundFile> find_files(const Tree& tree, const TreeEntry& root, std::
   }
   if (std::ranges::any_of(files, &Listed::is_linked)) {
     std::vector<Listed*> all;
+    all.reserve(files.size());
+
     for (FoundFile& file : files) all.push_back(&file);
     leave_out_duplicates(all);
   }

@@ -161,7 +161,8 @@ void Order::list_records(const BlockPart& part, std::vector<uint16_t>& records,
     const size_t known = records.size();
     do {
       if (marks.has(Marks::kKept, record)) records.push_back(static_cast<uint16_t>(record));
-    } while (++record < part.records && !marks.has(Marks::kStarts, record));
+      ++record;
+    } while (record < part.records && !marks.has(Marks::kStarts, record));
     if (group_starts != nullptr)
       group_starts->push_back(static_cast<uint32_t>(group_starts->back() + records.size() - known));
   }

@@ -225,6 +225,8 @@ Schema SchemaData::make(SchemaData data) {
 
 std::vector<const ListOptions*> lists_of(const Field& field) {
   std::vector<const ListOptions*> lists;
+  lists.reserve(field.outer_lists.size() + (field.list ? 1 : 0));
+
   for (const ListOptions& list : field.outer_lists) lists.push_back(&list);
   if (field.list) lists.push_back(&*field.list);
   return lists;

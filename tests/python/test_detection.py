@@ -272,7 +272,7 @@ def test_folders_and_deep_globs(tmp_path):
         (tmp_path / "d" / name).write_text(text)
     os.symlink(tmp_path / "d", tmp_path / "d" / "dt=1" / "loop")
     for given in ("d", "d/", "d/**/*.csv"):
-        assert plain(rc.read(f"{tmp_path}/{given}")) == {"column_0": [1, 2, 3]}
+        assert plain(rc.read(f"{tmp_path}/{given}", partitions=False)) == {"column_0": [1, 2, 3]}
     with pytest.raises(FileNotFoundError, match="folder has no file"):
         rc.read((tmp_path / "e").mkdir() or tmp_path / "e")
     code = """

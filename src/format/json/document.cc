@@ -236,7 +236,7 @@ void lay_out_json(Head& head) {
 
 }  // namespace
 
-const FormatTraits kJsonFormat = {
+constexpr FormatTraits kJsonFormat = {
     .name = "json",
     .recognise = recognise_json,
     .lay_out = lay_out_json,

@@ -97,7 +97,7 @@ bool is_valid_json(std::string_view line) {
   return stop == JsonWalker::Stop::needs_text;
 }
 
-const FormatTraits kJsonLinesFormat = {
+constexpr FormatTraits kJsonLinesFormat = {
     .name = "jsonl",
     .recognise = recognise_json_lines,
     .lay_out = lay_out_json_lines,

@@ -74,8 +74,8 @@ uint32_t count_items(std::string_view record) {
 }
 
 RecordShape shape_by_items(const SchemaData& schema, Format format, uint32_t width) {
-  std::vector<std::string> names;
-  for (uint32_t i = 0; i < width; ++i) names.push_back(default_name(i));
+  std::vector<std::string> names(width);
+  for (uint32_t i = 0; i < width; ++i) names[i] = default_name(i);
   RecordShape shape = shape_with_names(schema, format, std::move(names));
   shape.syntax.by_position = true;
   return shape;

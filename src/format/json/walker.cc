@@ -155,7 +155,8 @@ bool JsonWalker::take_string(std::string_view& text) {
     if (keeps && key_.size() < kLongestKey) key_ += c;
     if (c == '\\' || !token_.empty()) token_ += c;
     if (token_.size() < 2 || (token_[1] == 'u' && token_.size() < 6)) continue;
-    if (!check_token(token_ = concat('"', token_, '"'))) return fail("one of JSON's escapes");
+    token_ = concat('"', token_, '"');
+    if (!check_token(token_)) return fail("one of JSON's escapes");
     token_.clear();
   }
   if (text.empty()) return true;

@@ -242,15 +242,15 @@ Notice no_label_notice(uint64_t line, std::string_view record) {
           R"(if it lacks its label, mend it, and if not, set format="libsvm" and names=["label", "weight", "qid", "features"])")};
 }
 
-const FormatTraits kLibsvmFormat = {.name = "libsvm",
-                                    .has_own_columns = true,
-                                    .has_unsigned_keys = true,
-                                    .recognise = recognise_libsvm,
-                                    .lay_out = lay_out_libsvm,
-                                    .shape_of_lines = shape_of_libsvm,
-                                    .prepare = prepare_libsvm,
-                                    .find_cells = find_libsvm_cells,
-                                    .explain = explain_with_keys,
-                                    .make_surveyor = make_libsvm_surveyor};
+constexpr FormatTraits kLibsvmFormat = {.name = "libsvm",
+                                        .has_own_columns = true,
+                                        .has_unsigned_keys = true,
+                                        .recognise = recognise_libsvm,
+                                        .lay_out = lay_out_libsvm,
+                                        .shape_of_lines = shape_of_libsvm,
+                                        .prepare = prepare_libsvm,
+                                        .find_cells = find_libsvm_cells,
+                                        .explain = explain_with_keys,
+                                        .make_surveyor = make_libsvm_surveyor};
 
 }  // namespace rowcast
