@@ -43,12 +43,16 @@ void check_inference(std::string_view text, std::optional<Format> format) {
     const FileSetOptions options{
         .on_error = OnError::mask, .threads = 1, .sizes = tiny_sizes(block)};
     return outcome([&] {
-      return concat(read_table({memory_input(std::string(text))}, nullptr, {{.format = format}},
-                               options, remarks)
-                        .length);
+      return concat('=', read_table({memory_input(std::string(text))}, nullptr,
+                                    {{.format = format}}, options, remarks)
+                             .length);
     });
   };
-  expect(rows(7) == rows(4096), "inference depends on the blocks", text);
+  const auto [small, large] = std::pair(rows(7), rows(4096));
+  // Of a document's several faults, the sample may meet any first.
+  const bool are_refused = !small.starts_with('=') && !large.starts_with('=');
+  expect(small == large || are_refused,
+         concat("inference depends on the blocks: ", small, " or ", large), text);
 }
 
 // The C library's, which sanitizers do not slow down.
