@@ -212,3 +212,9 @@ def test_an_array_is_streamed():
     source = Endless()
     assert next(iter(rc.Reader(source, SCHEMA, batch_size=5)))["id"].tolist() == [1] * 5
     assert source.given < 32 << 20
+
+
+def test_a_fenced_document_is_not_taken_for_a_table(tmp_path):
+    (tmp_path / "a.json").write_text('```json\n[\n {\n  "a": 1\n }\n]\n```\n')
+    with pytest.raises(rc.DecodeError, match="line 1: the file starts with a Markdown fence"):
+        rc.read(tmp_path / "a.json")
