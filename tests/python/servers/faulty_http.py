@@ -18,6 +18,8 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def answer(self, status, body=b"", length=None, **headers):
+        # Before the client can see an answer and count them.
+        self.server.sent.append(len(body))
         self.send_response(status)
         for name, value in {
             "Content_Length": len(body) if length is None else length,
@@ -26,7 +28,6 @@ class Handler(BaseHTTPRequestHandler):
             if name != "ETag" or self.server.has_tags:
                 self.send_header(name.replace("_", "-"), value)
         self.end_headers()
-        self.server.sent.append(len(body))
         self.wfile.write(body)
 
     def do_GET(self):
