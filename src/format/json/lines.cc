@@ -55,9 +55,9 @@ bool recognise_json_lines(Head& head) {
   require(!is_named || !(lines[0].starts_with("//") || lines[0].starts_with("/*")) ||
               head.schema.dialect.comment,
           "JSON has no comments; remove them, or set skip_rows=");
-    require(!is_named || !lines[0].starts_with("```") || are_most(is_like_json),
+  require(!is_named || !lines[0].starts_with("```") || are_most(is_like_json),
           "the file starts with a Markdown fence; remove the lines of ```");
-if (head.may_have_keys()) {
+  if (head.may_have_keys()) {
     require(!is_like_repr(lines[0]) || !are_most(is_like_repr),
             "the lines are as Python prints a dict, and JSON has double quotes; write each with "
             "json.dumps");
