@@ -218,6 +218,20 @@ TEST_F(Reading, AFileTruncatedWhileItIsReadIsAnError) {
   }
 }
 
+// Shuffled rows are decoded together only while they have one plan.
+TEST_F(Reading, FilesThatDifferInAnUnusedNameShareAPlan) {
+  const Schema by_name({{.name = "x", .columns = Column("x")}});
+  FileSet files(
+      {memory_input("x,a\n1,2\n"), memory_input("x,b\n3,4\n"), memory_input("a,x\n5,6\n")},
+      SchemaData::of(by_name), {});
+  const auto plan_of = [&](size_t i) {
+    return files.open(i, files.inputs()[i]->version(), Access::peek).layout->shared_plan;
+  };
+  const auto first = plan_of(0);
+  EXPECT_EQ(plan_of(1), first);
+  EXPECT_NE(plan_of(2), first);
+}
+
 TEST_F(Reading, ThePublicReaderGoesFromEpochToEpoch) {
   file(rows(0, 10));
   Reader reader({folder / "*"}, schema, {.batch_size = 6});
