@@ -21,15 +21,15 @@ def _width(text: str) -> int:
     )
 
 
-def _clipped(cell: str) -> str:
-    return cell if len(cell) <= 48 else cell[:47] + "…"
+def clipped(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def as_text(table: _core.Table) -> str:
     rows, count = table.shape()
     lines = [""] * (2 + min(rows, _ROWS))
     for number in range(count):
-        cells = list(map(_clipped, table.preview(number, _ROWS)))
+        cells = [clipped(cell, 48) for cell in table.preview(number, _ROWS)]
         width = max(map(_width, cells))
         if number and _width(lines[0]) + width > _LINE:
             lines[0] += f"… {count - number:,} more"

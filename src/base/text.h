@@ -1,6 +1,8 @@
 // Small helpers for bytes that may be anything.
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -16,6 +18,13 @@ inline char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c
 inline std::string_view strip_spaces(std::string_view text) {
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+/// From the first digit to the last. Empty if there is none.
+inline std::string_view strip_to_digits(std::string_view text) {
+  while (!text.empty() && !is_digit(text.front())) text.remove_prefix(1);
+  while (!text.empty() && !is_digit(text.back())) text.remove_suffix(1);
   return text;
 }
 
@@ -42,6 +51,13 @@ std::string shown(std::string_view text);
 
 /// "1 row", "2 rows".
 std::string counted(uint64_t count, std::string_view noun);
+
+/// The fewest digits that read back as the number.
+template <class Number>
+std::string shortest(Number number) {
+  std::array<char, 32> text;
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
+}
 
 /// Joins strings and integers.
 template <class... Parts>

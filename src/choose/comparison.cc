@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
 
 #include "base/text.h"
@@ -168,8 +167,7 @@ std::string describe(const Condition& condition) {
   constexpr size_t kMostShown = 4;
   const auto write = []<class T>(const T& value) -> std::string {
     if constexpr (std::is_arithmetic_v<T>) {
-      std::array<char, 32> text;
-      return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
+      return shortest(value);
     } else {
       return shown(value);
     }

@@ -1,7 +1,6 @@
 #include "column/preview.h"
 
 #include <array>
-#include <charconv>
 #include <ctime>
 
 #include "base/text.h"
@@ -54,8 +53,7 @@ std::string element_text(T element, const ColumnData& column) {
     if (column.arrow_type != nullptr)
       return time_text(static_cast<int64_t>(element), column.arrow_type);
     if (column.dtype == DType::boolean) return element != 0 ? "true" : "false";
-    std::array<char, 32> text;
-    return {text.data(), std::to_chars(text.data(), text.data() + text.size(), element).ptr};
+    return shortest(element);
   }
 }
 

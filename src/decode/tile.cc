@@ -75,6 +75,14 @@ void Tile::blank(size_t first, size_t count) {
   std::fill_n(&found.cells.end[first], count, 1);
 }
 
+bool Tile::load_one(const Plan& for_plan, std::string_view record) {
+  start(for_plan, active_kernels(), for_plan.tile_width());
+  add(record);
+  uint8_t is_bad = 0;
+  index({&is_bad, 1});
+  return is_bad == 0;
+}
+
 Cells Tile::select_with_gaps(std::span<const Run> runs, uint32_t count) {
   selected.make_room(rows() * count);
   uint32_t* before = selected.before.data();

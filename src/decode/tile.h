@@ -23,6 +23,8 @@ struct Tile {
 
   /// Has the plan's format fill in `found`.
   void index(std::span<uint8_t> bad_rows);
+  /// Starts again with this one record, and finds its cells. Returns false if it is bad.
+  bool load_one(const Plan& for_plan, std::string_view record);
   /// The cells of some columns, `count` to a row, in row-major order. Valid until the next call.
   Cells select(std::span<const Run> runs, uint32_t count);
   /// The same, with empty cells for the columns that are outside.

@@ -125,7 +125,6 @@ bool is_padded_title(const Sample& sample, size_t row) {
   if (2 * blanks_in(cells) < cells.size() + (cells[0].empty() ? 1 : 0)) return false;
   // It may have several lines.
   for (++row; row < sample.size() && blanks_in(sample.cells(row)) + 1 >= cells.size();) ++row;
-
   return row < sample.size() && std::ranges::all_of(sample.cells(row), is_word);
 }
 

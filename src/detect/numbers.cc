@@ -59,9 +59,7 @@ std::string_view comma_in_amounts(const Sample& sample, size_t first) {
     counts.resize(std::max(counts.size(), cells.size()));
     for (size_t i = 0; i < cells.size(); ++i) {
       if (cells[i].find(',') == std::string_view::npos) continue;
-      const size_t start = std::min(cells[i].find_first_of("0123456789"), cells[i].size());
-      const std::string_view digits =
-          cells[i].substr(start, cells[i].find_last_of("0123456789") + 1 - start);
+      const std::string_view digits = strip_to_digits(cells[i]);
       const std::optional<DecimalText> number = DecimalText::scan(digits, ',');
       if (number && !number->fraction.empty() && !may_group_digits(*number) &&
           cells[i].size() <= digits.size() + kLongestUnit &&
@@ -241,11 +239,8 @@ std::optional<Notice> doubt_integers(const Plan& plan, std::string_view head, bo
   std::vector<Integers> columns(plan.tile_width());
   Tile tile;
   for (size_t row = 0; row < sample.size(); ++row) {
-    tile.start(plan, active_kernels(), plan.tile_width());
-    tile.add(without_line_end(sample.records.text[row], plan.grammar()));
-    uint8_t is_bad = 0;
-    tile.index({&is_bad, 1});
-    for (size_t i = 0; i < fields.size() && is_bad == 0; ++i) {
+    if (!tile.load_one(plan, without_line_end(sample.records.text[row], plan.grammar()))) continue;
+    for (size_t i = 0; i < fields.size(); ++i) {
       for (const uint32_t cell :
            may_round(fields[i]) ? plan.positions[i] : std::span<const uint32_t>()) {
         if (cell == kOutside) continue;

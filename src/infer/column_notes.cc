@@ -13,10 +13,8 @@ bool has_unit(std::string_view cell, char decimal) {
   constexpr std::string_view kUnits =
       " % ‰ $ € £ ¥ ₹ ₩ ₽ us$ r$ usd eur gbp chf jpy cny inr kr mg g kg lb lbs oz mm cm m km mi ft "
       "m² m2 ml l ms s sec min h kb mb gb tb ° °c °f w kw kwh hp hz mhz ghz mph km/h ";
-  const size_t first = cell.find_first_of("0123456789");
-  if (first == std::string_view::npos) return false;
-  const size_t end = cell.find_last_of("0123456789") + 1;
-  const std::string_view number = cell.substr(first, end - first);
+  const std::string_view number = strip_to_digits(cell);
+  if (number.empty()) return false;
   if (!DecimalText::scan(number, '.') && !DecimalText::scan(number, ',') &&
       !has_grouped_digits(number, decimal))
     return false;
@@ -26,8 +24,8 @@ bool has_unit(std::string_view cell, char decimal) {
         unit, [](char c) { return std::string_view(" +-.()").find(c) != std::string_view::npos; });
     return unit.starts_with("\u00A0") ? unit.substr(2) : unit;
   };
-  const std::string before = bare(cell.substr(0, first));
-  const std::string after = bare(cell.substr(end));
+  const std::string before = bare({cell.begin(), number.begin()});
+  const std::string after = bare({number.end(), cell.end()});
   // A letter in front makes an id, as in m12.
   if (before.empty() == after.empty() ||
       (before.size() <= 2 &&

@@ -59,7 +59,6 @@ class ColumnNotes {
   uint64_t grouped_ = 0;
   uint64_t with_units_ = 0;
   uint64_t with_commas_ = 0;
-
   uint64_t words_on_top_ = 0;  ///< Above the first number of their file.
   uint64_t files_ = 0;
   bool is_on_top_ = true;

@@ -236,7 +236,7 @@ Schema infer_schema(const Inputs& inputs, const Inference& inference,
 Schema resolve_schema(FileSet& file_set, size_t files) {
   Layouts layouts;
   for (size_t file = 0; file < file_set.inputs().size() && layouts.size() < files; ++file) {
-    auto layout = file_set.open(file, file_set.inputs()[file]->version(), Access::peek).layout;
+    auto layout = file_set.peek(file).layout;
     file_set.note(layout);
     if (layout->plan) layouts.push_back(std::move(layout));
   }

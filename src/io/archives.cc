@@ -112,11 +112,11 @@ bool matters(const ArchiveMember& member) {
 }
 
 // In an archive a wildcard crosses slashes, so "**/" alone would need a folder.
-bool matches_at_any_depth(const std::string& pattern, const std::string& path) {
-  for (size_t at = 0; (at = pattern.find("**/", at)) != std::string::npos; ++at) {
+bool matches_at_any_depth(const std::string& pattern, const std::string& path, size_t at = 0) {
+  for (; (at = pattern.find("**/", at)) != std::string::npos; ++at) {
     if (at != 0 && pattern[at - 1] != '/') continue;
     const std::string rest = pattern.substr(at + 3);
-    if (matches_at_any_depth(pattern.substr(0, at) + rest, path)) return true;
+    if (matches_at_any_depth(pattern.substr(0, at) + rest, path, at)) return true;
   }
   return fnmatch(pattern.c_str(), path.c_str(), FNM_LEADING_DIR) == 0;
 }

@@ -46,11 +46,6 @@ uint64_t fingerprint_files(const FileSet& files, const FileVersions& versions) {
   return fingerprint(seen);
 }
 
-std::string shortest(double number) {
-  std::array<char, 32> text;
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
-}
-
 // What chooses the rows, where it is set. As strings, since many JSON readers lose the low digits
 // of a 64-bit number.
 void add_selection(Json& options, const Identity& identity) {

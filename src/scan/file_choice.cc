@@ -98,7 +98,7 @@ bool FileSet::choose_files(const Inputs& inputs, const std::vector<std::string>&
 std::vector<std::string> FileSet::find_own_columns() {
   std::vector<std::string> own;
   try {
-    const OpenFile first = open(0, inputs()[0]->version(), Access::peek);
+    const OpenFile first = peek(0);
     for (const std::string& name : schema_->path_columns) {
       if (first.layout->plan &&
           has_own_column(*first.layout, first.head.text(), first.head.last, name))
@@ -121,7 +121,7 @@ void FileSet::check_some_file_has(std::vector<std::string> names) {
     if (inputs()[file]->is_stream()) return;
     std::shared_ptr<const Plan> plan;
     try {
-      plan = open(file, inputs()[file]->version(), Access::peek).layout->plan;
+      plan = peek(file).layout->plan;
     } catch (const std::runtime_error&) {
       return;  // The pass reports it, when it gets there.
     }

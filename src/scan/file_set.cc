@@ -224,7 +224,7 @@ std::unique_ptr<ByteSource> FileSet::text_from(const FileLayout& layout, uint64_
 
 std::shared_ptr<const FileLayout> FileSet::first_layout() {
   for (size_t file = 0; file < inputs().size(); ++file) {
-    auto layout = open(file, inputs()[file]->version(), Access::peek).layout;
+    auto layout = peek(file).layout;
     note(layout);
     if (layout->plan) return layout;
   }

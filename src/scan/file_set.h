@@ -97,6 +97,8 @@ class FileSet {
 
   OpenFile open(size_t file, std::optional<FileVersion> version, Access access,
                 std::shared_ptr<RangeReader> ranges = nullptr);
+  /// Opens the file as it is now, and leaves a stream to be read again.
+  OpenFile peek(size_t file) { return open(file, inputs()[file]->version(), Access::peek); }
   /// Queues the file's warnings. Files are opened in any order, and must be noted in their own.
   void note(const std::shared_ptr<const FileLayout>& layout);
   void warn(std::string notice) const { options_.notices->add(std::move(notice)); }

@@ -54,11 +54,7 @@ bool has_own_column(const FileLayout& file, std::string_view head, bool is_all,
   const Sample sample(std::move(records), shape.syntax);
   Tile tile;
   return std::ranges::any_of(sample.records.text, [&](std::string_view record) {
-    tile.start(plan, active_kernels(), plan.tile_width());
-    tile.add(record);
-    uint8_t is_bad = 0;
-    tile.index({&is_bad, 1});
-    return is_bad == 0 && tile.found.cells.before[0] != 0;
+    return tile.load_one(plan, record) && tile.found.cells.before[0] != 0;
   });
 }
 

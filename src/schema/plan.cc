@@ -186,8 +186,6 @@ Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
   format().prepare(*this);
   groups = make_groups(*this);
   has_merged_groups = groups.size() < positions.size();
-  reads_paths =
-      std::ranges::any_of(groups, [](const Group& group) { return !group.path_columns.empty(); });
   choose_digit_run(*this);
 }
 

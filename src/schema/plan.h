@@ -76,7 +76,6 @@ struct Plan {
   bool has_merged_groups = false;
   bool has_utf8_text = false;
   bool has_outside_columns = false;
-  bool reads_paths = false;
   ColumnNumbers numbers;  ///< The columns that hold one number each.
 
   std::vector<uint8_t> is_read;  ///< For each column.

@@ -13,7 +13,6 @@ from rowcast import _core
 from rowcast._cli._advice import for_the_shell
 from rowcast._cli._terminal import (
     abridged,
-    clipped,
     console,
     describe_dialect,
     safe,
@@ -24,6 +23,7 @@ from rowcast._cli._terminal import (
 from rowcast._errors import report
 from rowcast._options import BatchOptions
 from rowcast._outputs import Output, outputs_of
+from rowcast._preview import clipped
 from rowcast._progress import Progress
 from rowcast._schema import OPTIONS
 

@@ -12,7 +12,6 @@ import rowcast as rc
 from rowcast import _core
 from rowcast._cli._terminal import (
     abridged,
-    clipped,
     console,
     describe_dialect,
     safe,
@@ -21,6 +20,7 @@ from rowcast._cli._terminal import (
 )
 from rowcast._options import BatchOptions
 from rowcast._outputs import outputs_of
+from rowcast._preview import clipped
 
 
 def _text(value: Any) -> str:

@@ -70,10 +70,6 @@ def table(*headings: str) -> Any:
     return made
 
 
-def clipped(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"
-
-
 def abridged(items: Sequence[T], whole: bool) -> tuple[list[T | None], str]:
     """The first and last of many items with None between them, and a note of the rest."""
     if whole or len(items) <= _MOST_LISTED:

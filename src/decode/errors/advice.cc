@@ -71,9 +71,8 @@ std::string advice_on_number(std::string_view text, char decimal, bool may_be_he
     return "it is a spreadsheet's error; fix its formula, or list it in na= and set default=";
   if (outline.find_first_of("[{") == 0 || outline.starts_with("9 9") || outline.starts_with("9|9"))
     return "it looks like a list; use List";
-  const size_t first = text.find_first_of(kDigits);
-  const size_t last = text.find_last_of(kDigits);
-  if (first != std::string_view::npos && parses(text.substr(first, last + 1 - first), decimal))
+  if (const std::string_view number = strip_to_digits(text);
+      !number.empty() && parses(number, decimal))
     return "a unit, percent or currency sign is not part of a number; remove it, or use Text";
   return concat(
       "if it marks a missing value, list it in na= and set default=; if the column holds words, "

@@ -7,7 +7,6 @@ namespace rowcast {
 
 constexpr FormatTraits kCsvFormat = {.name = "csv",
                                      .has_keys = false,
-
                                      .lay_out = lay_out_table,
                                      .shape_of_lines = shape_by_position,
                                      .prepare = [](Plan& plan) { require_flat_cells(plan); },

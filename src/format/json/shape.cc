@@ -30,11 +30,7 @@ void doubt_keys(Detected& found, const Sample& sample, const SchemaData& schema)
     is_seen[i] = plan.is_read[i] == 0 || find_path_column(schema, plan.shape.names[i]);
   Tile tile;
   for (const std::string_view record : sample.records.text) {
-    tile.start(plan, active_kernels(), plan.tile_width());
-    tile.add(record);
-    uint8_t is_bad = 0;
-    tile.index({&is_bad, 1});
-    if (is_bad != 0) return;
+    if (!tile.load_one(plan, record)) return;
     for (size_t field = 0; field < plan.positions.size(); ++field) {
       for (const uint32_t cell : plan.positions[field]) {
         if (cell != kOutside && tile.found.cells.before[cell] != 0 &&
