@@ -70,7 +70,7 @@ class Scan:
     def __init__(self, files: Files, schema: Schema | None, given: dict[str, Any]) -> None:
         given = {name: value for name, value in given.items() if value is not None}
         self._has_batch_size = "batch_size" in given
-        self._parse_dates = given.pop("parse_dates")
+        self._parse_dates = given.pop("parse_dates", False)
         self._options = BatchOptions.take_from(given)
         self._schema, self._schema_options = schema, given
         self._files = Reopenable(files, self._options.storage_options)
@@ -140,5 +140,5 @@ def scan(
     return Scan(
         files,
         schema,
-        {"batch_size": batch_size, "parse_dates": bool(parse_dates), **schema_options},
+        {"batch_size": batch_size, "parse_dates": parse_dates, **schema_options},
     )

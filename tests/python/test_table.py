@@ -141,6 +141,8 @@ def test_parse_dates(write, read):
         pa.timestamp("ms"),
     ]
     assert read(path, schema).to_arrow().schema.types == [pa.int64()] * 2
+    with pytest.raises(TypeError, match="parse_dates is True or False"):
+        read(path, parse_dates=["d"])
 
 
 @pytest.mark.parametrize(
