@@ -9,7 +9,8 @@ BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
 PACKAGES := g++ git python3-dev python3-venv libhwy-dev libfast-float-dev libfarmhash-dev \
-	libisal-dev libzstd-dev zlib1g-dev libbz2-dev liblzma-dev nlohmann-json3-dev libgtest-dev iproute2
+	libisal-dev libzstd-dev zlib1g-dev libbz2-dev liblzma-dev libutf8proc-dev nlohmann-json3-dev \
+	libgtest-dev iproute2
 # Debian 12 and 13 both have this one.
 CLANG := clang++-19
 CLANG_PACKAGES := clang-19 libclang-rt-19-dev

@@ -29,6 +29,7 @@ rowcast_need(libzstd-dev zstd.h zstd)
 rowcast_need(zlib1g-dev zlib.h z)
 rowcast_need(libbz2-dev bzlib.h bz2)
 rowcast_need(liblzma-dev lzma.h lzma)
+rowcast_need(libutf8proc-dev utf8proc.h utf8proc)
 rowcast_need(nlohmann-json3-dev nlohmann/json.hpp "")
 
 if(missing)

@@ -1,5 +1,5 @@
 add_library(rowcast_checks OBJECT cpp/oracle.cc cpp/support.cc cpp/checks.cc cpp/reading_checks.cc
-  cpp/dialect_checks.cc cpp/format_checks.cc)
+  cpp/dialect_checks.cc cpp/format_checks.cc cpp/token_checks.cc)
 target_include_directories(rowcast_checks PUBLIC cpp)
 target_link_libraries(rowcast_checks PUBLIC rowcast_core)
 
@@ -24,7 +24,7 @@ endforeach()
 
 if(ROWCAST_FUZZ)
   add_custom_target(fuzzers)
-  foreach(target decoder framing dialects jsonl json libsvm archive detection passes loaders)
+  foreach(target decoder framing dialects jsonl json libsvm archive detection passes loaders tokens)
     add_executable(fuzz_${target} fuzz/main.cc)
     target_compile_definitions(fuzz_${target} PRIVATE ROWCAST_CHECK=check_${target})
     target_link_libraries(fuzz_${target} PRIVATE rowcast_checks rowcast_core)

@@ -38,6 +38,7 @@ struct ErrorReport {
   std::map<std::string, uint64_t> causes;
   uint64_t empty_rows = 0;  ///< Rows of delimiters alone, which are dropped and not in `count`.
   uint64_t cut_rows = 0;    ///< Rows past RowChoice::group_length.
+  uint64_t unlabelled = 0;  ///< Conversations that have no label to learn from.
 };
 
 /// Text that does not fit its schema.

@@ -68,6 +68,10 @@ struct RowChoice {
   std::optional<uint32_t> group_length;
   std::string split_by;  ///< The split goes by a hash of this value.
   std::vector<Sampling> sample;
+  /// Packs the documents of the schema's one list of ids into rows of this many positions. Batches
+  /// are then "input_ids", "labels" and "position_ids".
+  std::optional<uint32_t> pack;
+  bool pack_whole = false;  ///< Cut only the documents that are longer than a row.
 };
 
 struct ReadOptions {

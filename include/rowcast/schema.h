@@ -67,9 +67,21 @@ struct ListOptions {
   bool pad_left = false;  ///< Put the padding before the items.
 };
 
+/// How Tokens and Chat turn text into ids.
+struct TokenOptions {
+  std::string tokenizer;           ///< The text of a byte-level BPE's tokenizer.json.
+  std::optional<uint32_t> length;  ///< Pad and cut to this; ragged if unset.
+  bool keep_last = false;
+  bool pad_left = false;
+  uint32_t pad = 0;
+  bool special = true;          ///< Add the post-processor's special tokens.
+  std::optional<uint32_t> eos;  ///< An id to append.
+  bool trains_on_all = false;   ///< Chat, which needs Python: label every token.
+};
+
 /// One output: which columns it takes and how it converts them.
 struct Field {
-  enum class Kind : uint8_t { number, digits, text, hash, vocab, time, lookup, json };
+  enum class Kind : uint8_t { number, digits, text, hash, vocab, time, lookup, json, tokens, chat };
   enum class TimeUnit : uint8_t { days, seconds, milliseconds, microseconds };
 
   std::string name;
@@ -91,6 +103,7 @@ struct Field {
   TimeUnit unit = TimeUnit::seconds;                   ///< Time.
   /// For lists of lists: those around `list`, from the outermost.
   std::vector<ListOptions> outer_lists;
+  TokenOptions tokens;
 };
 
 enum class Format : uint8_t { csv, jsonl, libsvm, json };

@@ -11,11 +11,13 @@ from rowcast._reader import Reader
 from rowcast._schema import Schema
 from rowcast._statistics import stats
 from rowcast._table import scan
+from rowcast._token_fields import Chat, Tokens
 from rowcast._vocabulary import vocabularies, vocabulary
 
 __version__ = _core.version
 
 __all__ = [
+    "Chat",
     "DecodeError",
     "Digits",
     "Hash",
@@ -31,6 +33,7 @@ __all__ = [
     "Sparse",
     "Text",
     "Time",
+    "Tokens",
     "Vocab",
     "decode",
     "infer",

@@ -25,6 +25,6 @@ def decode(lines: Iterable[str | bytes], schema: Schema, *, on_error: OnError = 
         if True in kinds:
             schema = schema._for_str
     batch, errors = schema._decoder(on_error).decode(records)
-    if on_error == "skip":
+    if on_error == "skip" or (errors is not None and errors.unlabelled):
         report(errors=errors)
     return batch

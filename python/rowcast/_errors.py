@@ -51,6 +51,7 @@ class Errors:
         examples: The first ten.
         causes: How many had each kind of fault.
         empty_rows: Rows of delimiters alone, which are dropped and are not in `count`.
+        unlabelled: Conversations with no label, which are kept and are not in `count`.
     """
 
     count: int
@@ -58,6 +59,7 @@ class Errors:
     causes: Mapping[str, int]
     empty_rows: int
     _summary: str = field(repr=False)
+    unlabelled: int = 0
 
     def __bool__(self) -> bool:
         return self.count > 0
@@ -74,6 +76,7 @@ def merged(parts: Iterable[Errors]) -> Errors:
         dict(sum((Counter(part.causes) for part in parts), Counter())),
         sum(part.empty_rows for part in parts),
         "; ".join(part._summary for part in parts),
+        sum(part.unlabelled for part in parts),
     )
 
 

@@ -53,6 +53,8 @@ def schema_or_inference(
         if name not in OPTIONS:
             raise TypeError(f"{name}= is for files with no schema; here its fields say that")
         raise TypeError(f"set {name}= on the schema, not on read")
+    if schema is None and options.pack is not None:
+        raise TypeError('pack needs a schema, such as rc.Schema({"ids": rc.Tokens("text", ...)})')
     if not isinstance(parse_dates, int | np.bool_):
         raise TypeError(
             f"parse_dates is True or False, not {parse_dates!r:.200}; "

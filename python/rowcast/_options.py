@@ -90,6 +90,8 @@ class BatchOptions:
     split_by: str | None = None
     group: str | None = None
     group_length: int | None = None
+    pack: int | None = None
+    pack_whole: bool = False
     partitions: bool | None = None
     file_column: str | None = None
     union: bool | None = None
@@ -115,8 +117,11 @@ class BatchOptions:
             "split_by": lambda name: name_of("split_by", name),
             "group": lambda name: name_of("group", name),
             "group_length": lambda length: count_of("group_length", length, 1, 1_000_000),
+            "pack": lambda width: count_of("pack", width, 1, 2**24),
+            "pack_whole": bool,
         }
         given = {name: getattr(self, name) for name in writers}
+        given["pack_whole"] = self.pack_whole or None
         chosen = {name: writers[name](value) for name, value in given.items() if value is not None}
         return _json.dumps(chosen) if chosen else ""
 
@@ -147,6 +152,8 @@ class BatchOptions:
         self.threads = threads_of(self.threads) or None
         self.split, self.split_seed = split_of(self.split, self.split_seed)
         self.batch_size = count_of("batch_size", self.batch_size, 1)
+        if isinstance(self.pack, bool):
+            raise TypeError("pack is the number of positions in a row, as in pack=2048")
         self.seed = _seed_of("seed", self.seed)
         self.shuffle, self.drop_remainder = bool(self.shuffle), bool(self.drop_remainder)
         if self.index is not None and not has_scheme(os.fsdecode(self.index)):

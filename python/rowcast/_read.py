@@ -14,7 +14,7 @@ from rowcast._progress import Progress
 from rowcast._schema import Schema
 from rowcast._table import Table
 
-_READ = (*WHOLE, "group_length")
+_READ = (*WHOLE, "group_length", "pack", "pack_whole")
 
 
 @takes_options(*_READ, keeps_others=True)

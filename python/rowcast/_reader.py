@@ -45,6 +45,9 @@ class Reader:
         group: Keeps together neighbouring rows with one value of this field or column.
             `batch_size` then counts groups, and a batch gains `group_splits`.
         group_length: Cuts or pads each group to this many rows, and gives `group_mask`.
+        pack: Packs the documents of the schema's `Tokens`, `Chat` or list of ids into rows of this
+            many positions. Batches are then `input_ids`, `labels` and `position_ids`.
+        pack_whole: Cut only the documents that are longer than a row. A `Chat` always has it.
         partitions: Overrides the schema's.
         file_column: Overrides the schema's, and adds a `Text` field unless one reads that column.
         union: Overrides the schema's.

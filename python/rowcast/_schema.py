@@ -6,11 +6,12 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal, NoReturn
 
-from rowcast import _core, _json
+from rowcast import _core, _json, _token_fields
 from rowcast._errors import policy_of, report
 from rowcast._fields import Field, field_from_json, source_of
 from rowcast._files import Files, StorageOptions, open_files
 from rowcast._outputs import Output, outputs_of
+from rowcast._tokenizers import Bound
 
 OPTIONS = (
     "format",
@@ -124,9 +125,15 @@ class Schema:
         return schema
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> "Schema":
-        """Load what `to_json` of this or an earlier release wrote."""
-        return cls._wrap(_core.Schema.from_json(text.decode() if isinstance(text, bytes) else text))
+    def from_json(cls, text: str | bytes, *, tokenizers: Iterable[Any] = ()) -> "Schema":
+        """Load what `to_json` of this or an earlier release wrote.
+
+        Args:
+            tokenizers: Those of its `Chat`, and of any `Tokens` that is not byte-level BPE. The
+                JSON holds only their fingerprints.
+        """
+        text = text.decode() if isinstance(text, bytes) else text
+        return cls._wrap(_read(text, _token_fields.bind_stored(text, tokenizers)))
 
     def to_json(self) -> str:
         """Versioned and self-contained."""
@@ -137,7 +144,13 @@ class Schema:
         """The fields by name, in order."""
         stored = self._stored["fields"]
         held = {words.key(): words for words in self._large_words}
-        return MappingProxyType({field["name"]: field_from_json(field, held) for field in stored})
+        readers = dict.fromkeys(_token_fields.KINDS, _token_fields.from_stored)
+        return MappingProxyType(
+            {
+                each["name"]: readers.get(each["type"], field_from_json)(each, held)
+                for each in stored
+            }
+        )
 
     def replace(self, fields: Mapping[str, Field | None] | None = None, **options: Any) -> "Schema":
         """A changed copy. A field mapped to None is dropped, and its columns stay in the text."""
@@ -176,6 +189,11 @@ class Schema:
     @cached_property
     def _large_words(self) -> list[_core.Words]:
         return _core.Words.large_ones(self._native)
+
+    @cached_property
+    def _tokenizers(self) -> dict[str, Bound]:
+        names = [field["name"] for field in self._stored["fields"] if "tokenizer" in field]
+        return {name: vars(self.fields[name])["_bound"] for name in names}
 
     @cached_property
     def _stored(self) -> dict[str, Any]:
@@ -224,6 +242,8 @@ class Schema:
         self.__setattr__(name, None)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self._tokenizers:
+            return _unpickled, (self.to_json(), self._tokenizers)
         return Schema.from_json, (self.to_json(),)
 
     def __eq__(self, other: object) -> bool:
@@ -241,6 +261,15 @@ class Schema:
             if name in self._stored
         )
         return f"rc.Schema(\n    {{\n{fields}    }},\n{options})"
+
+
+def _read(text: str, tokenizers: object) -> _core.Schema:
+    """The core finds the tokenizers that are alive."""
+    return _core.Schema.from_json(text)
+
+
+def _unpickled(text: str, tokenizers: object) -> Schema:
+    return Schema._wrap(_read(text, tokenizers))
 
 
 def field_name(name: object) -> str:

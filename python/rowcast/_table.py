@@ -11,6 +11,8 @@ from rowcast._options import BatchOptions, takes_options
 from rowcast._reader import Reader
 from rowcast._schema import Schema
 
+_PACKED_POSITIONS = 2**19
+
 
 def _to_pandas(table: Any) -> Any:
     """pyarrow would turn integers with gaps into floats, which lose digits."""
@@ -86,7 +88,9 @@ class Scan:
             native, rows, notices = _core.plan_scan(files, *given, options.native(files))
             if not self._has_batch_size:
                 # It counts groups, whose sizes are not known yet.
-                options = replace(options, batch_size=max(rows // 64, 1) if options.group else rows)
+                rows = rows // 64 if options.group else rows
+                rows = _PACKED_POSITIONS // options.pack if options.pack else rows
+                options = replace(options, batch_size=max(rows, 1))
             # The planned schema has these already.
             self._plan = (
                 Schema._wrap(native),

@@ -1,4 +1,5 @@
-// Work that only waits for a network. It takes no core, so it runs beside the executor.
+// Work that waits for a network or for Python. It runs beside the executor, whose threads can then
+// be stopped at once.
 #pragma once
 
 #include <functional>

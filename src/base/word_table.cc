@@ -97,6 +97,11 @@ WordTable::Shared WordTable::held(std::string_view key) {
 
 void WordTable::also_find_with(Finder finder) { other_finder = finder; }
 
+void WordTable::attach(std::unique_ptr<Attachment> made) const {
+  const Attachment* const own = made.release();
+  if (const Attachment* none = nullptr; !attachment_.compare_exchange_strong(none, own)) delete own;
+}
+
 WordTable::WordTable(GrowingBuffer packed, size_t size, std::string key)
     : packed_(std::move(packed)),
       size_(size),

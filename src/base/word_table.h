@@ -2,6 +2,7 @@
 // each one once, however many schemas and iterators use it.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -22,6 +23,11 @@ class WordTable {
   using Finder = Shared (*)(std::string_view key);
   static constexpr uint32_t kAbsent = UINT32_MAX;
 
+  /// What is made from the words once, and lives as long as they do.
+  struct Attachment {
+    virtual ~Attachment() = default;
+  };
+
   class Builder {
    public:
     /// Throws std::invalid_argument past the limit on a vocabulary's size.
@@ -39,6 +45,14 @@ class WordTable {
   static Shared held(std::string_view key);
   /// The op library has its own copy of this code, and also looks among the Python module's.
   static void also_find_with(Finder finder);
+
+  WordTable(const WordTable&) = delete;
+  WordTable& operator=(const WordTable&) = delete;
+  ~WordTable() { delete attachment_.load(); }
+
+  /// The first stays.
+  void attach(std::unique_ptr<Attachment> made) const;
+  [[nodiscard]] const Attachment* attachment() const { return attachment_; }
 
   [[nodiscard]] uint32_t find(std::string_view word, uint64_t hash) const {
     return slots_[slot_of(word, hash)].number;
@@ -104,6 +118,7 @@ class WordTable {
   std::optional<std::string_view> repeated_;
   Buffer memory_;  ///< Huge pages, since look-ups go anywhere.
   std::span<Slot> slots_;
+  mutable std::atomic<const Attachment*> attachment_ = nullptr;
 };
 
 }  // namespace rowcast

@@ -98,7 +98,7 @@ size_t RowJudge::take_field(const SchemaData& schema, const char* option, Field 
   if (otherwise.kind != Field::Kind::text) otherwise.na = schema.na;
   const Field& field = is_given ? *given : otherwise;
   require(std::holds_alternative<Column>(field.columns) && !field.list &&
-              field.kind != Field::Kind::digits,
+              field.kind != Field::Kind::digits && !is_tokenized(field),
           option, "= names the field ", shown(field.name),
           ", which has several values in a row; name a column of it, or a field with one");
   const auto same = std::ranges::find_if(own_.fields, [&](const Field& own) {
@@ -187,19 +187,22 @@ std::shared_ptr<const Plan> RowJudge::plan_for(RecordShape shape) const {
 }
 
 uint64_t RowJudge::fingerprint(const FileLayout& file) const {
-  if (!file.judging_plan) return fingerprint_;
-  const Plan& plan = *file.judging_plan;
+  return file.judging_plan ? fingerprint_of_reading(fingerprint_, *file.judging_plan, file)
+                           : fingerprint_;
+}
+
+uint64_t fingerprint_of_reading(uint64_t fields, const Plan& plan, const FileLayout& file) {
   const Syntax& syntax = plan.shape.syntax;
-  std::string text = concat(fingerprint_, ' ', plan.shape.width, ' ', syntax.written_delimiter(),
+  std::string text = concat(fields, ' ', plan.shape.width, ' ', syntax.written_delimiter(),
                             syntax.decimal, int{syntax.trim}, int{syntax.uneven},
                             int{syntax.by_position}, int{syntax.lacks_weights},
-                            int{own_.dialect.replace_surrogates == true}, syntax.encoding);
+                            int{plan.schema->dialect.replace_surrogates == true}, syntax.encoding);
   for (const Group& group : plan.groups) {
     for (const Run& run : group.runs) text += concat(' ', run.first, '+', run.count);
     for (const std::optional<uint32_t>& column : group.path_columns)
-      text += concat('=', rowcast::fingerprint(file.path_values[column.value()]));
+      text += concat('=', column ? fingerprint(file.path_values[*column]) : 0);
   }
-  return rowcast::fingerprint(text);
+  return fingerprint(text);
 }
 
 void RowJudge::judge(Engine& engine, const Plan& plan, std::span<const std::string_view> records,

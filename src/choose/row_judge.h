@@ -76,6 +76,9 @@ class RowJudge {
   uint64_t fingerprint_ = 0;
 };
 
+/// Adds to a fingerprint of some fields where and how the plan finds their cells in the file.
+uint64_t fingerprint_of_reading(uint64_t fields, const Plan& plan, const FileLayout& file);
+
 /// The rows, counted from 0, that a judging plan cannot read.
 std::vector<size_t> find_unfit(Engine& engine, const Plan& plan,
                                std::span<const std::string_view> records,

@@ -43,6 +43,7 @@ struct Destination {
   TextStores text;
   std::vector<std::vector<Level>> levels;
   std::vector<size_t> bad_rows;  ///< In rising order. What was written for them is meaningless.
+  uint64_t unlabelled = 0;       ///< Conversations that are not reported yet.
 };
 
 class BatchBuilder {

@@ -177,7 +177,9 @@ void Engine::convert_tile(const Group* digits) {
                           .text = to_->text ? &to_->text[group.fields[0]] : nullptr,
                           .known_utf8 = tile_.found.is_utf8 && group.path_columns.empty(),
                           .may_be_header = may_be_header_};
-    if (group.pair_values) {
+    if (group.tokenizer != nullptr) {
+      convert_tokens(group, cells, with);
+    } else if (group.pair_values) {
       convert_pairs(group, cells, with);
     } else if (group.field->list) {
       convert_lists(group, cells, with);

@@ -80,6 +80,11 @@ class Engine {
   /// For each of the group's cells. Empty if the format has no nesting of its own.
   std::span<const Nested> nested_of(const Group& group);
 
+  // In engine_tokens.cc.
+  void convert_tokens(const Group& group, const Cells& cells, const Conversion& with);
+  /// Leaves in `token_rows_` which of `token_ids_` each row has.
+  void tokenize(const Group& group, const Cells& cells, const Conversion& with);
+
   // The call in progress.
   const Plan* plan_ = nullptr;
   const Kernels* kernels_ = nullptr;
@@ -112,6 +117,8 @@ class Engine {
   std::vector<uint64_t> keys_;
   std::vector<uint64_t> wide_keys_;
   std::vector<uint64_t> values_;
+  TokenIds token_ids_;
+  std::vector<RowRange> token_rows_;
   RecordTranscoder transcoder_;
 };
 

@@ -2,17 +2,18 @@
 // error: the plain path does both for what is declined.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include <array>
 #include "base/moments.h"
 #include "decode/lookahead.h"
 #include "rowcast/schema.h"
 #include "schema/binding.h"
+#include "tokens/word_rules.h"
 
 namespace rowcast {
 
@@ -129,6 +130,10 @@ struct Kernels {
   /// Lists each CR and LF in [0, size), which starts a record, while fewer than `room` are listed.
   LineScan (*find_line_ends)(const char* text, uint32_t size, const Syntax& syntax, uint32_t* found,
                              size_t room);
+  /// Lists where a tokenizer's words start after the one at `begin`, while fewer than `room` are
+  /// listed. It may list 63 more. It stops before the last word, and near text that is not ASCII.
+  size_t (*find_words)(const char* text, uint32_t begin, uint32_t end, const WordRules& rules,
+                       uint32_t* found, size_t room);
   /// Closes up [begin, end) over the marked bytes, and moves `count` offsets into it to match.
   /// Leaves no byte after `end` changed.
   void (*drop_bytes)(char* text, uint32_t begin, uint32_t end, const uint64_t* marks,

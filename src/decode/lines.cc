@@ -15,6 +15,7 @@ void decode_lines(const Plan& plan, std::span<const std::string_view> records, O
   const size_t known = to.bad_rows.size();
   engine.decode(plan, records, on_error, first_row, to);
   engine.shed_scratch();
+  if (errors != nullptr) errors->unlabelled += std::exchange(to.unlabelled, 0);
   if (on_error != OnError::raise && errors == nullptr) return;
   for (const size_t row : std::span(to.bad_rows).subspan(known)) {
     BadRecord bad = explain(plan, records[row - first_row], {.line = row + 1});

@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "base/buffer.h"
 #include "frame/framer.h"
+#include "rowcast/error.h"
 
 namespace rowcast {
 
@@ -20,6 +22,9 @@ struct TextPosition {
 
   bool operator==(const TextPosition&) const = default;
 };
+
+/// What was skipped in each packed block, by the place of its first row, whose batch reports it.
+using PackedReports = std::map<const char*, ErrorReport>;
 
 struct Chunk {
   /// The records from `first` on are of this file.
@@ -39,6 +44,7 @@ struct Chunk {
   /// If the records come in groups: where each starts in that order, and where the last ends.
   std::vector<uint32_t> group_starts;
   bool has_unfit = false;  ///< Some record was kept because it could not be judged.
+  PackedReports reports;   ///< Only if its records are packed rows.
 
   // Only if it is one stretch of one file.
   const char* text = nullptr;

@@ -27,7 +27,7 @@ bool Catalog::add(const std::shared_ptr<IndexFile>& file) {
       if (!wanted_.contains(key)) continue;
       matters = true;
       if (entry.kind == Kind::refusal) edited_.insert(entry.keys.origin);
-      if (entry.kind == Kind::marks)
+      if (entry.kind == Kind::marks || entry.kind == Kind::packs)
         by_begin_.try_emplace(combined({key, entry.keys.framing, entry.begin}), file, number);
       if (entry.kind > Kind::no_record) continue;
       const auto here = origin_at_.find(entry.keys.place);

@@ -17,7 +17,7 @@ class ChainFollower {
 
   Chains follow_all() && {
     index_.segments.clear();
-    index_.empty_rows = 0;
+    index_.empty_rows = index_.unread_bad_records = 0;
     index_.marking = marking_of(files_.judge());
     for (uint32_t number = 0; number < index_.files.size(); ++number) follow(number);
     // Each round does about as much as all before it, so that little past the limit is read.
@@ -32,6 +32,7 @@ class ChainFollower {
     Index::Segment segment{.file = number,
                            .line = start.line.value(),
                            .entry = blocks,
+                           .points = start.points,
                            .most_kept = limit_ - chains_.kept,
                            .marking = index_.marking};
     chains_.records += blocks->rows;

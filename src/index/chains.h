@@ -10,6 +10,8 @@
 
 namespace rowcast {
 
+struct PackedGap;
+
 struct Chains {
   struct Link {
     size_t file;
@@ -18,6 +20,7 @@ struct Chains {
   struct Gap {
     size_t file;
     SegmentStart start;
+    std::shared_ptr<const PackedGap> packed;  ///< If it is packed rows that are not counted.
   };
 
   std::vector<Link> used;

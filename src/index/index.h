@@ -12,6 +12,7 @@
 #include "index/index_file.h"
 #include "index/index_folder.h"
 #include "index/marks.h"
+#include "index/row_set.h"
 #include "index/seek_table.h"
 #include "scan/file_set.h"
 
@@ -25,13 +26,14 @@ struct IndexBlock {
   uint32_t rows = 0;
   uint32_t checksum = 0;
   uint32_t records = 0;
-  uint64_t first_mark = 0;  ///< If its segment has marks: its first record's.
+  uint64_t first_mark = 0;  ///< Its first record, among those of its segment.
 
   bool operator==(const IndexBlock&) const = default;
 };
 
 /// Its rows are what an epoch is made of: the records that the filters, the limit and `split_by`
-/// leave, or their groups. It lists no block and no segment that has none.
+/// leave, or their groups, or the rows that they are packed into. It lists no block and no segment
+/// that has none.
 struct Index {
   struct File {
     std::shared_ptr<const FileLayout> layout;
@@ -50,7 +52,7 @@ struct Index {
     uint64_t line = 0;
     uint64_t first_row = 0;  ///< Among those of all the files.
     EntryRef entry;
-
+    std::optional<EntryRef> points;  ///< The last that were found before it.
     uint64_t rows = 0;
     uint64_t blocks = 0;
     std::vector<uint64_t> stratum_rows;  ///< If it is marked for a sample.
@@ -61,13 +63,24 @@ struct Index {
 
   /// Throws for a file whose text is not what its blocks say, and sees to it that they are not
   /// offered again. Any thread may call it.
-  [[noreturn]] void refuse(size_t file) const;
+  [[noreturn]] void refuse(
+      size_t file,
+      std::string_view cause =
+          "the file changed after its index was made, or one of them is corrupt") const;
+
+  /// Appends the records of a block's padded text, and checks that they are what it says. Returns
+  /// the line that follows them.
+  uint64_t frame_block(size_t file, const IndexBlock& block, const char* text,
+                       Records& records) const;
+  /// The rows of files [begin, end) that are in the split.
+  [[nodiscard]] RowSet split_of(size_t begin, size_t end, const ReadOptions& options) const;
 
   FileVersions versions;
   std::vector<File> files;
   std::vector<Segment> segments;  ///< In file order.
   uint64_t rows = 0;
-  uint64_t empty_rows = 0;  ///< Those that are in no block.
+  uint64_t empty_rows = 0;          ///< Those that are in no block.
+  uint64_t unread_bad_records = 0;  ///< In blocks that have no packed row.
   Marking marking;
   std::vector<IndexFolder> folders;  ///< Where it was looked for, best first.
   mutable std::atomic<bool> was_refused = false;
@@ -103,10 +116,11 @@ struct IndexSums {
 IndexSums sums_of(const Index& index);
 
 struct IndexOptions {
-  std::string folder;         ///< A path or an address. Empty for the user's cache.
-  bool serves_copies = true;  ///< Whether blocks that were counted in another file may be used.
-  bool must_store = false;    ///< Throw unless `folder` ends up holding all of it.
-  bool scans = true;          ///< Otherwise the result is null unless all of it is stored.
+  std::string folder;           ///< A path or an address. Empty for the user's cache.
+  bool serves_copies = true;    ///< Whether blocks that were counted in another file may be used.
+  bool must_store = false;      ///< Throw unless `folder` ends up holding all of it.
+  bool scans = true;            ///< Otherwise the result is null unless all of it is stored.
+  std::vector<size_t> sources;  ///< Of a mix: how many files each has.
 };
 
 /// From the folder as far as it is there, and else from a pass over the files, which is shared with

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "index/chains.h"
 #include "index/file_keys.h"
+#include "index/packed_counts.h"
 #include "index/remote_index.h"
 #include "io/stores.h"
 
@@ -62,10 +63,24 @@ class IndexBuilder {
     return IndexFile::open(index_.folders[0].path_of(name));
   }
 
+  // Returns false if some of the index turns out to be damaged.
+  bool follow() {
+    chains_ = follow_chains(files_, catalog_, index_);
+    if (!chains_.gaps.empty() || !files_.options().rows.choice.pack) return true;
+    try {
+      follow_packs(files_, catalog_, options_.sources, index_, chains_);
+    } catch (const IndexDamaged& damage) {
+      catalog_.distrust(damage.path);
+      return false;
+    }
+    if (!chains_.gaps.empty() && !std::exchange(counts_packs_, true))
+      files_.options().progress->done = 0;
+    return true;
+  }
+
   bool is_all_in(std::span<const std::shared_ptr<IndexFile>> stored) {
     catalog_.read_only(stored);
-    chains_ = follow_chains(files_, catalog_, index_);
-    return chains_.gaps.empty() && check_payloads();
+    return follow() && chains_.gaps.empty() && check_payloads();
   }
 
   // A bucket has no locks, so only the processes of a node divide the work, through its cache.
@@ -98,7 +113,7 @@ class IndexBuilder {
       InterruptCheck::check();
       if (claims_ && claims_->look()) news = Clock::now();
       catalog_.read(index_.folders);
-      chains_ = follow_chains(files_, catalog_, index_);
+      if (!follow()) continue;
       const std::vector<Gap>& gaps = chains_.gaps;
       if (gaps.empty() && !has_parts_to_merge()) {
         if (check_payloads()) return true;
@@ -143,7 +158,11 @@ class IndexBuilder {
   // Each choice of rows has its own files and locks, and shares the blocks that are there.
   [[nodiscard]] uint64_t with_choice(uint64_t key) const {
     if (files_.judge() != nullptr) key = combined({key, files_.judge()->fingerprint()});
-    const std::optional<uint64_t> limit = files_.options().rows.choice.limit;
+    const ReadOptions& rows = files_.options().rows;
+    if (rows.choice.pack)
+      key = combined({key, fingerprint_of_packing(files_),
+                      RowSet(0, 1, rows.split, rows.split_seed).fingerprint(0)});
+    const std::optional<uint64_t> limit = rows.choice.limit;
     return limit ? combined({key, *limit}) : key;
   }
 
@@ -219,8 +238,9 @@ class IndexBuilder {
   void scan_and_save(std::span<const Gap> gaps) {
     Scanned scanned;
     try {
-      for (const auto& [number, start] : gaps)
-        scan_segment(files_, index_.files[number], start, scanned);
+      for (const auto& [number, start, packed] : gaps)
+        packed ? count_packed_rows(files_, index_, *packed, scanned)
+               : scan_segment(files_, index_.files[number], start, scanned);
     } catch (const IndexDamaged& damage) {
       const std::scoped_lock lock(mutex_);
       return catalog_.distrust(damage.path);
@@ -337,6 +357,7 @@ class IndexBuilder {
   Chains chains_;
 
   bool has_begun_ = false;
+  bool counts_packs_ = false;
   std::atomic<bool> stores_ = true;
   std::string part_prefix_;
   std::vector<uint64_t> weights_;  ///< Of the files before each.

@@ -43,9 +43,11 @@ struct IndexEntry {
     /// their list.
     seek_points,
     /// Of the records in [begin, end). `rows` counts the kept ones and `empty_rows` the unfit.
-    /// `lines`
-    /// is 0, or how far from the first record a group's value first comes back.
+    /// `lines` is 0, or how far from the first record a group's value first comes back.
     marks,
+    /// The packed rows of the blocks in [begin, end). `empty_rows` counts the bad records, and
+    /// `lines` those of them in blocks with no row.
+    packs,
   };
 
   Kind kind = Kind::blocks;

@@ -108,18 +108,14 @@ void MarkWriter::add(size_t record, TextPosition at) {
   ++records_;
 }
 
-void MarkWriter::finish(FileKeys keys, const IndexEntry& blocks, std::vector<IndexEntry>& entries,
-                        std::string& payloads) const {
+void MarkWriter::finish(FileKeys keys, const IndexEntry& blocks, Scanned& scanned) const {
   std::string payload;
   for (const std::vector<uint64_t>& plane : planes_)
     payload.append(reinterpret_cast<const char*>(plane.data()), plane.size() * sizeof(uint64_t));
   IndexEntry entry = entry_;
   entry.keys = keys_of_marks(keys, judge_.fingerprint(file_), blocks);
   std::tie(entry.begin, entry.end) = std::pair(blocks.begin, blocks.end);
-  std::tie(entry.payload_size, entry.payload_checksum) =
-      std::pair(payload.size(), fingerprint(payload));
-  entries.push_back(entry);
-  payloads += payload;
+  scanned.add(entry, payload);
 }
 
 }  // namespace rowcast

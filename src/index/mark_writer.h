@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "choose/row_judge.h"
-#include "index/index_file.h"
-#include "index/marks.h"
+#include "index/segment_scan.h"
 
 namespace rowcast {
 
@@ -37,8 +36,7 @@ class MarkWriter {
 
   [[nodiscard]] uint64_t records() const { return records_; }
   /// Appends the entry that goes with these blocks.
-  void finish(FileKeys keys, const IndexEntry& blocks, std::vector<IndexEntry>& entries,
-              std::string& payloads) const;
+  void finish(FileKeys keys, const IndexEntry& blocks, Scanned& scanned) const;
 
  private:
   [[nodiscard]] bool starts_group(size_t i) const;

@@ -15,6 +15,9 @@ struct Marking {
   bool groups = false;       ///< Whether it starts a group.
   bool splits = false;       ///< Whether it, or the group that it starts, is in the split.
   uint8_t stratum_bits = 0;  ///< The number of the sampling that takes it.
+  /// The rows are packed ones. The one plane marks their documents, and each block's count of rows
+  /// follows it, in 16 bits.
+  bool packs = false;
 
   [[nodiscard]] size_t stored_planes() const {
     return size_t{filters} + size_t{groups} + size_t{splits} + stratum_bits;
@@ -24,6 +27,8 @@ struct Marking {
     return stored_planes() == 0 ? 0 : 1 + (groups ? 2 : stratum_bits);
   }
 };
+
+inline constexpr Marking kPackedMarking{.filters = true, .packs = true};
 
 inline size_t words_for(size_t bits) { return (bits + 63) / 64; }
 

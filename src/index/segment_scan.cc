@@ -24,11 +24,7 @@ struct ScannedSegment {
 class BlockCutter {
  public:
   BlockCutter(const Index::File& file, const Sizes& sizes, ScannedSegment& found)
-      : layout_(*file.layout),
-        sizes_(sizes),
-
-        entry_(found.entry),
-        payload_(found.payload) {}
+      : layout_(*file.layout), sizes_(sizes), entry_(found.entry), payload_(found.payload) {}
 
   [[nodiscard]] bool has_begun() const { return begun_; }
   [[nodiscard]] bool has_rows() const { return entry_.rows + open_.rows != 0; }
@@ -82,7 +78,6 @@ class BlockCutter {
  private:
   const FileLayout& layout_;
   const Sizes& sizes_;
-
   IndexEntry& entry_;
   std::string& payload_;
   bool begun_ = false;
@@ -174,9 +169,7 @@ void mark_blocks(const FileSet& files, const Index::File& file, const SegmentSta
   const size_t block = files.options().sizes.read_block;
   ChunkReader reader(
       SeamJoiner(layout.name, layout.framing, {from.offset, from.line.value()}, block),
-      layout.resumable != Compression::none
-          ? text_with_points(files, layout, from, nullptr)
-          : files.text_from(layout, from.offset, blocks.end + block));
+      text_of_segment(files, layout, from, blocks.end + block));
   MarkWriter marks(*files.judge(), layout);
   while (marks.records() < blocks.rows) {
     const std::shared_ptr<Chunk> chunk = reader.next();
@@ -186,10 +179,23 @@ void mark_blocks(const FileSet& files, const Index::File& file, const SegmentSta
     for (size_t i = chunk->first; i < chunk->records.size() && marks.records() < blocks.rows; ++i)
       marks.add(i, chunk->position_of(i));
   }
-  marks.finish(file.keys, blocks, scanned.entries, scanned.payloads);
+  marks.finish(file.keys, blocks, scanned);
 }
 
 }  // namespace
+
+void Scanned::add(IndexEntry entry, std::string_view payload) {
+  entry.payload_size = payload.size();
+  entry.payload_checksum = fingerprint(payload);
+  entries.push_back(entry);
+  payloads += payload;
+}
+
+std::unique_ptr<ByteSource> text_of_segment(const FileSet& files, const FileLayout& layout,
+                                            const SegmentStart& from, uint64_t end) {
+  return layout.resumable != Compression::none ? text_with_points(files, layout, from, nullptr)
+                                               : files.text_from(layout, from.offset, end);
+}
 
 uint64_t segment_size(const Sizes& sizes) {
   return std::max(sizes.index_segment / sizes.index_block, size_t{1}) * sizes.index_block;
@@ -209,13 +215,10 @@ void scan_segment(const FileSet& files, const Index::File& file, const SegmentSt
     if (from.line) throw;
     std::tie(found.entry, found.payload, found.points) = std::tuple(nothing, "", PointWriter());
   }
-  found.entry.payload_size = found.payload.size();
-  found.entry.payload_checksum = fingerprint(found.payload);
-  scanned.entries.push_back(found.entry);
-  scanned.payloads += found.payload;
+  scanned.add(found.entry, found.payload);
+  const IndexEntry blocks = scanned.entries.back();
   std::move(found.points).finish(scanned.entries, scanned.payloads);
-  if (found.marks && found.entry.rows != 0)
-    found.marks->finish(file.keys, found.entry, scanned.entries, scanned.payloads);
+  if (found.marks && blocks.rows != 0) found.marks->finish(file.keys, blocks, scanned);
 }
 
 uint32_t text_checksum(std::string_view text, uint32_t before) {

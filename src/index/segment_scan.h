@@ -16,6 +16,9 @@ struct SegmentStart {
 
 /// Entries, and their payloads in a row.
 struct Scanned {
+  /// Sets the payload's size and checksum in the entry.
+  void add(IndexEntry entry, std::string_view payload);
+
   std::vector<IndexEntry> entries;
   std::string payloads;
 };
@@ -33,6 +36,10 @@ uint64_t segment_size(const Sizes& sizes);
 /// single segment.
 void scan_segment(const FileSet& files, const Index::File& file, const SegmentStart& from,
                   Scanned& scanned);
+
+/// The text from the start of a segment whose blocks are known, and end at `end`.
+std::unique_ptr<ByteSource> text_of_segment(const FileSet& files, const FileLayout& layout,
+                                            const SegmentStart& from, uint64_t end);
 
 uint32_t text_checksum(std::string_view text, uint32_t before = 0);
 

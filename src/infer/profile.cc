@@ -42,7 +42,6 @@ ColumnData without(ColumnData column, uint64_t fill, uint64_t count) {
       uint64_t bits = fill;
       std::memcpy(&bits, &element, std::min(sizeof element, sizeof bits));
       const uint64_t is_fill = bits == fill ? 1 : 0;
-
       nulls[at / 64] |= is_fill << at % 64;
       count -= is_fill;
     }
@@ -157,7 +156,6 @@ class Profiler : public Inspector {
       : all_(all),
         missing_(all.fields.size()),
         fills_(missing_.size()),
-
         summaries_(missing_.size()) {}
 
   [[nodiscard]] bool wants_cells(const Group& group) const override {
@@ -193,7 +191,8 @@ class Profiler : public Inspector {
     all_.profile.rows += batch_.rows;
     for (size_t i = 0; i < summaries_.size(); ++i) {
       FieldProfile& field = all_.profile.fields[i];
-      const bool has_one = std::holds_alternative<Column>(all_.fields[i].columns);
+      const bool has_one =
+          std::holds_alternative<Column>(all_.fields[i].columns) || is_tokenized(all_.fields[i]);
       field.cells += batch_.rows * (has_one ? 1 : (*batch_.outputs)[i].dims[0]);
       field.missing += missing_[i];
       all_.summaries[i].merge(summaries_[i]);
@@ -207,7 +206,6 @@ class Profiler : public Inspector {
   ColumnBatch batch_;
   std::vector<uint64_t> missing_;
   std::vector<std::optional<uint64_t>> fills_;
-
   std::vector<Summary> summaries_;
 };
 

@@ -82,8 +82,15 @@ Marks Offer::marks_of(const BlockPart& part) const {
   return {marking_, notes_.data() + part.notes + (strata_.size() + 3) / 4, words_for(part.records)};
 }
 
+size_t Offer::packed_rows_of(const BlockPart& part) const {
+  const Marks marks = marks_of(part);
+  return marks.words[marks.stride];
+}
+
 void Offer::list(const BlockPart& part, std::vector<uint16_t>& records) const {
-  if (marking_.planes() != 0) {
+  if (marking_.packs) {
+    set_.list(part.first_row, part.first_row + packed_rows_of(part), records);
+  } else if (marking_.planes() != 0) {
     records.clear();
     for_each_bit(marks_of(part).plane(Marks::kRows),
                  [&](size_t record) { records.push_back(static_cast<uint16_t>(record)); });
@@ -204,6 +211,7 @@ BlockPart OfferReader::part_of(const IndexBlock& block) {
     notes.back() |= uint64_t{draws_[(&block - blocks_.data()) * strata + i]} << i % 4 * 16;
   }
   if (is_marked) copy_marks(block, notes);
+  if (offer_.marking_.packs) notes.push_back(block.rows);
   return part;
 }
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "index/row_set.h"
 #include "order/parts.h"
-#include "order/row_set.h"
 
 namespace rowcast {
 
@@ -27,6 +27,8 @@ class Offer {
   /// The records of a part's block that are on offer, in rising order. Of a group, the first.
   void list(const BlockPart& part, std::vector<uint16_t>& records) const;
   [[nodiscard]] Marks marks_of(const BlockPart& part) const;
+  /// All that a part's block has.
+  [[nodiscard]] size_t packed_rows_of(const BlockPart& part) const;
 
  private:
   friend class OfferReader;
@@ -51,7 +53,8 @@ class Offer {
   uint64_t epoch_;
   std::vector<Stratum> strata_;  ///< Empty with no sample.
   std::vector<uint64_t> before_;
-  /// For each part that was made: how many rows to draw from each stratum, and then its marks.
+  /// For each part that was made: how many rows to draw from each stratum, then its marks, and then
+  /// the count of its block's rows if they are packed.
   std::vector<uint64_t> notes_;
 };
 

@@ -40,6 +40,9 @@ class Order {
 
   [[nodiscard]] const Index& index() const { return *index_; }
   [[nodiscard]] const Units& units() const { return units_; }
+  [[nodiscard]] const Offer& offer_of(const BlockPart& part) const {
+    return selection_.offer_of(part);
+  }
   [[nodiscard]] bool shuffles() const { return rules_.shuffle; }
   [[nodiscard]] const BatchBounds& bounds() const { return bounds_; }
   [[nodiscard]] std::span<const BlockPart> parts() const { return parts_; }

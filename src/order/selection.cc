@@ -14,11 +14,6 @@ namespace {
 constexpr uint64_t kMostRepeatedBlocks = 4'000'000;
 constexpr uint64_t kLapsAlwaysAllowed = 64;
 
-uint64_t first_row_of(const Index& index, size_t file) {
-  const auto segment = std::ranges::lower_bound(index.segments, file, {}, &Index::Segment::file);
-  return segment != index.segments.end() ? segment->first_row : index.rows;
-}
-
 // Each source's parts stay in their order, and all advance at the same pace.
 Parts interleave_sources(std::span<const Parts> sources) {
   struct Placed {
@@ -56,10 +51,7 @@ Selection::Selection(const Index& index, const ReadOptions& options, const Mixtu
   double shares = 0;
   size_t file = 0;
   for (const auto& [files, share] : is_mix_ ? mixture.sources : whole) {
-    // The index has already left out what `split_by` does.
-    const RowSet set(first_row_of(index, file), first_row_of(index, file + files),
-                     index.marking.splits ? std::nullopt : options.split, options.split_seed);
-    Offer offer(index, set, options, epoch);
+    Offer offer(index, index.split_of(file, file + files, options), options, epoch);
     const uint64_t rows = offer.size();
     if (is_mix_ && share > 0 && rows == 0) {
       const RowChoice& choice = options.choice;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <memory>
 #include <stdexcept>
 #include <utility>
 
@@ -70,6 +71,16 @@ auto with_gil(Call call) {
   return call_python(call);
 }
 
+/// A callable that the core may copy and drop without the GIL.
+using Callback = std::shared_ptr<PyObject>;
+
+inline Callback hold(nb::object callable) {
+  return {callable.release().ptr(), [](PyObject* held) {
+            // Not in a destructor of its own, since closing a file lets go of the GIL.
+            if (Py_IsInitialized() != 0) with_gil([&] { Py_DECREF(held); });
+          }};
+}
+
 /// Runs `work` without the GIL. Every so often it lets signal handlers run and calls `tick`.
 template <class Work>
 auto run_released(nb::handle tick, Work work) {
@@ -89,6 +100,7 @@ auto run_released(nb::handle tick, Work work) {
 
 void bind_decoding(nb::module_& module);
 void bind_words(nb::module_& module);
+void bind_tokenizers(nb::module_& module);
 void bind_inputs(nb::module_& module);
 void bind_reading(nb::module_& module);
 void bind_epochs(nb::module_& module);

@@ -37,7 +37,7 @@ nb::object to_errors(const ErrorReport& report, OnError on_error) {
   nb::list examples;
   for (const BadRecord& example : report.examples) examples.append(to_exception(example));
   return construct("rowcast._errors", "Errors", report.count, nb::tuple(examples), report.causes,
-                   report.empty_rows, summarize(report, on_error));
+                   report.empty_rows, summarize(report, on_error), report.unlabelled);
 }
 
 }  // namespace rowcast::python

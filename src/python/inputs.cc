@@ -15,16 +15,6 @@
 namespace rowcast::python {
 namespace {
 
-// A callable that the core may copy and drop without the GIL.
-using Callback = std::shared_ptr<PyObject>;
-
-Callback hold(nb::object callable) {
-  return {callable.release().ptr(), [](PyObject* held) {
-            // Not in a destructor of its own, since closing a file lets go of the GIL.
-            if (Py_IsInitialized() != 0) with_gil([&] { Py_DECREF(held); });
-          }};
-}
-
 template <class... Arguments>
 size_t read_into(char* to, size_t size, const Callback& read, Arguments... arguments) {
   return with_gil([&] {

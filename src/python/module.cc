@@ -51,6 +51,7 @@ NB_MODULE(_core, module) {
   });
   bind_decoding(module);
   bind_words(module);
+  bind_tokenizers(module);
   bind_inputs(module);
   bind_tables(module);
   bind_reading(module);

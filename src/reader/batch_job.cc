@@ -4,7 +4,7 @@
 
 #include "column/groups.h"
 #include "decode/errors/explain.h"
-#include "scan/pieces.h"
+#include "scan/packed_block.h"
 
 namespace rowcast {
 
@@ -18,6 +18,7 @@ constexpr size_t kLongestBacklog = 64;
 }  // namespace
 
 ColumnBatch empty_batch(Outputs outputs, OnError on_error, const RowChoice& choice) {
+  if (choice.pack) outputs = packed_outputs(*choice.pack);
   ColumnBatch batch = BatchBuilder(std::move(outputs), on_error).finish(0);
   if (!choice.group.empty()) arrange_groups(batch, {}, choice.group_length);
   return batch;
@@ -34,6 +35,7 @@ BatchJob::BatchJob(Outputs outputs, const FileSetOptions& options, const Batchin
       batches_(batches),
       has_groups_(!options.rows.choice.group.empty()),
       group_length_(options.rows.choice.group_length),
+      packs_(options.rows.choice.pack.has_value()),
       builder_(std::in_place, std::move(outputs), policy_,
                batching.size == Batching::Size::by_rows ? BatchBuilder::Lifetime::apart
                                                         : BatchBuilder::Lifetime::together) {}
@@ -75,7 +77,7 @@ void BatchJob::note_positions(Part& part) const {
   size_t row = part.to.first_row;
   for (const Piece& piece : part.pieces) {
     const Chunk& chunk = *piece.chunk;
-    if (!chunk.order.empty() || has_groups_) return;
+    if (!chunk.order.empty() || has_groups_ || packs_) return;
     const auto after = [&](size_t rows) {
       return FilePosition{chunk.files[0].file->index, chunk.position_of(piece.first + rows)};
     };
@@ -100,10 +102,11 @@ void BatchJob::decode(Part& part, Engine& engine) try {
   if (has_threads_ && batching_.size == Batching::Size::whole) builder.fault_ahead(rows);
   if (!has_threads_) builder.lend_levels(part.to);
   if (batching_.inspect) part.inspector = batching_.inspect();
-  decode_pieces(engine, part.pieces, policy_, part.to, part.inspector.get(),
-                [&](size_t row) -> ErrorReport& { return part.errors[batch_of(row)]; });
+  const ReportOf report_of = [&](size_t row) -> ErrorReport& { return part.errors[batch_of(row)]; };
+  packs_ ? unpack_rows(part.pieces, part.to, report_of)
+         : decode_pieces(engine, part.pieces, policy_, part.to, part.inspector.get(), report_of);
   staying.unlock();
-  if (policy_ == OnError::raise && !part.errors.empty()) failed_ = true;
+  if (policy_ == OnError::raise && !part.to.bad_rows.empty()) failed_ = true;
   note_positions(part);
   part.pieces.clear();
 
@@ -173,7 +176,7 @@ BatchJob::Result BatchJob::take() {
   const auto found = errors_.find(index);
   const ErrorReport* errors = found != errors_.end() ? &found->second : nullptr;
   size_t rows = std::min(rows_of(index + 1), rows_) - rows_of(index);
-  if (errors != nullptr && on_error_ != OnError::mask) rows -= errors->count;
+  if (errors != nullptr && on_error_ != OnError::mask && !packs_) rows -= errors->count;
   const RowRange range{std::exchange(taken_rows_, taken_rows_ + rows), rows};
   return {batches_ == 1 ? std::move(whole_) : slice(whole_, range, allocators_),
           {first_batch_ + index + 1, ends_[index]},

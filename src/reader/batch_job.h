@@ -95,6 +95,7 @@ class BatchJob : public Job {
   size_t batches_;  ///< One, if it has groups.
   bool has_groups_;
   std::optional<uint32_t> group_length_;
+  bool packs_;
 
   size_t rows_ = 0;
   std::vector<uint32_t> group_sizes_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "scan/packed_block.h"
+
 namespace rowcast {
 namespace {
 
@@ -19,7 +21,8 @@ bool Batcher::find_batch() {
 
 void Batcher::open_job(const Piece& piece, Pipeline& pipeline) {
   if (!outputs_) {
-    outputs_ = files_.outputs();
+    const std::optional<uint32_t> pack = files_.options().rows.choice.pack;
+    outputs_ = pack ? packed_outputs(*pack) : files_.outputs();
     for (const Output& output : *outputs_) row_size_ += row_bytes(output);
   }
   size_t batches = 1;

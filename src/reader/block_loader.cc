@@ -6,7 +6,7 @@
 
 #include "base/interrupts.h"
 #include "base/text.h"
-#include "index/segment_scan.h"
+#include "index/packed_counts.h"
 
 namespace rowcast {
 namespace {
@@ -17,6 +17,14 @@ constexpr size_t kProbes = 8;
 // A mix, or a resumed epoch, may have a block twice in a row. It is read once.
 bool repeats(std::span<const BlockPart> parts, size_t i) {
   return i != 0 && parts[i].file == parts[i - 1].file && parts[i].offset == parts[i - 1].offset;
+}
+
+IndexBlock block_of(const BlockPart& part) {
+  return {.offset = part.offset,
+          .line = part.line,
+          .bytes = part.bytes,
+          .checksum = part.checksum,
+          .records = static_cast<uint32_t>(part.records)};
 }
 
 void append_merged(std::vector<ByteRange>& ranges, ByteRange range) {
@@ -135,23 +143,10 @@ void BlockLoader::read_span(std::span<const BlockPart> parts, std::span<const By
 }
 
 uint64_t BlockLoader::frame_block(const BlockPart& part, const char* text, Records& records) const {
-  const Index::File& file = index_.files[part.file];
-  const Framing& framing = file.layout->framing;
-  const std::string_view block(text, part.bytes);
-  if ((file.is_copy || file.has_checksums) && text_checksum(block) != part.checksum)
-    index_.refuse(part.file);
   const size_t known = records.size();
   const size_t empty_rows = records.empty_rows.size();
-  const size_t rows = part.records;
-  uint64_t line = part.line;
-  frame(block, true, framing, line, records, {.records = rows + 1});
-  const bool ends_file = file.is_whole && part.offset + part.bytes == file.end;
-  if (ends_file && framing.blanks == Blanks::drop_trailing)
-    records.resize(records.size_without_trailing_blanks(known));
-  if (records.size() - known != rows ||
-      !(ends_file || is_line_end(block.back()) || !framing.has_lines()))
-    index_.refuse(part.file);
-  if (part.rows == rows) return line;
+  const uint64_t line = index_.frame_block(part.file, block_of(part), text, records);
+  if (part.rows == part.records) return line;
   std::vector<uint16_t> kept;
   order_.list_records(part, kept);
   for (size_t i = 0; i < kept.size(); ++i) {
@@ -164,7 +159,7 @@ uint64_t BlockLoader::frame_block(const BlockPart& part, const char* text, Recor
   return line;
 }
 
-uint64_t BlockLoader::load(std::span<const BlockPart> parts, char* to, Records& records) {
+void BlockLoader::read(std::span<const BlockPart> parts, char* to) {
   char* end = to;
   for_each_run(parts, units_,
                [&](std::span<const BlockPart> run, std::span<const ByteRange> ranges) {
@@ -181,6 +176,54 @@ uint64_t BlockLoader::load(std::span<const BlockPart> parts, char* to, Records& 
                  end += bytes;
                });
   std::memset(end, 0, kPadding);
+}
+
+size_t BlockLoader::room_for(const BlockPart& part) const {
+  const std::optional<uint32_t> width = files_.options().rows.choice.pack;
+  return width ? part.rows * *width * sizeof(uint32_t) : part.bytes;
+}
+
+void BlockLoader::load_packed(std::span<const BlockPart> parts, char* to, Records& records,
+                              PackedReports& reports) {
+  size_t bytes = 0;
+  for (const BlockPart& part : parts) bytes += part.bytes;
+  const Buffer buffer(bytes + kPadding);
+  read(parts, buffer.data());
+  const char* text = buffer.data();
+  std::optional<PackedBlock> block;
+  std::vector<uint16_t> rows;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const BlockPart& part = parts[i];
+    const Offer& offer = order_.offer_of(part);
+    if (!repeats(parts, i))
+      block = pack_block(files_, index_, part.file, block_of(part),
+                         std::exchange(text, text + part.bytes), offer.marks_of(part));
+    if (block.value().rows() != offer.packed_rows_of(part)) {
+      index_.refuse(part.file,
+                    "its text gives other tokens than when they were counted, so the file has "
+                    "changed, or the tokenizer or chat template is not repeatable");
+    }
+    order_.list_records(part, rows);
+    const size_t size = room_for(part) / part.rows;
+    for (const uint16_t row : rows) {
+      block.value().write_row(row, reinterpret_cast<uint32_t*>(to));
+      if (row == 0) {
+        const std::scoped_lock lock(mutex_);
+        reports[to] = block.value().errors();
+      }
+      records.text.emplace_back(std::exchange(to, to + size), size);
+      records.lines.push_back(part.line);
+    }
+  }
+}
+
+uint64_t BlockLoader::load(std::span<const BlockPart> parts, char* to, Records& records,
+                           PackedReports& reports) {
+  if (index_.marking.packs) {
+    load_packed(parts, to, records, reports);
+    return 0;
+  }
+  read(parts, to);
   uint64_t line = 0;
   for (size_t i = 0; i < parts.size(); ++i) {
     if (i != 0 && !repeats(parts, i)) to += parts[i - 1].bytes;

@@ -24,8 +24,11 @@ class BlockLoader {
         remote_(files.is_remote() ? index_.files.size() : 0) {}
 
   /// Puts the blocks side by side at `to`, with padding after them, and appends their records.
-  /// Returns the line that follows the last.
-  uint64_t load(std::span<const BlockPart> parts, char* to, Records& records);
+  /// Returns the line that follows the last. With packing, the records are packed rows.
+  uint64_t load(std::span<const BlockPart> parts, char* to, Records& records,
+                PackedReports& reports);
+  /// The most that `load` puts at `to` for it.
+  [[nodiscard]] size_t room_for(const BlockPart& part) const;
 
   /// What loading these in turn will read.
   using Loads = std::vector<std::span<const BlockPart>>;
@@ -48,6 +51,9 @@ class BlockLoader {
     return *index_.files[file].layout;
   }
   std::shared_ptr<RangeReader> ranges_of(uint32_t file);
+  void read(std::span<const BlockPart> parts, char* to);
+  void load_packed(std::span<const BlockPart> parts, char* to, Records& records,
+                   PackedReports& reports);
   void read_stream(uint32_t file, std::span<const ByteRange> ranges, char* to);
   void read_span(std::span<const BlockPart> parts, std::span<const ByteRange> ranges, char* to);
   [[nodiscard]] ByteRange packed_range(std::span<const BlockPart> parts) const;

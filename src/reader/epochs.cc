@@ -24,7 +24,7 @@ std::shared_ptr<Pass> Epochs::begin(Turn turn) {
 void Epochs::follow(const Pass& pass) {
   if (current_.lock().get() != &pass) return;
   const auto counts = [](const ErrorReport& report) {
-    return std::tie(report.count, report.empty_rows, report.cut_rows);
+    return std::tie(report.count, report.empty_rows, report.cut_rows, report.unlabelled);
   };
   if (counts(errors_) != counts(pass.errors())) errors_ = pass.errors();
   if (pass.ended()) return set_epoch(place_.epoch + 1);

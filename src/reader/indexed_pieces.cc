@@ -80,6 +80,7 @@ IndexedPieces::Stretch IndexedPieces::next_stretch() {
     const BlockPart& part = parts[part_++];
     row_ += part.rows;
     stretch.bytes += part.bytes;
+    stretch.room += loader_.room_for(part);
     stretch.has_stream |= !order_.units().seeks(part.file);
   } while (goes_on());
   stretch.parts = parts.subspan(first, part_ - first);
@@ -117,14 +118,15 @@ void IndexedPieces::start_in_order(Load& load, Executor& executor) {
   load.chunk = std::make_shared<Chunk>();
   load.chunk->bytes = load.stretch.bytes;
   const auto read = [this, &load](size_t) {
-    const auto& [parts, first_row, rows, bytes, has_stream] = load.stretch;
+    const auto& [parts, first_row, rows, bytes, room, has_stream] = load.stretch;
     Chunk& chunk = *load.chunk;
     chunk.files = {{0, order_.index().files[parts[0].file].layout}};
-    chunk.buffer = Buffer(bytes + kPadding);
+    chunk.buffer = Buffer(room + kPadding);
     chunk.text = chunk.buffer.data();
     chunk.offset = parts[0].offset;
     chunk.records.reserve(rows + parts[0].records);
-    chunk.end = {chunk.offset + bytes, loader_.load(parts, chunk.buffer.data(), chunk.records)};
+    chunk.end = {chunk.offset + bytes,
+                 loader_.load(parts, chunk.buffer.data(), chunk.records, chunk.reports)};
     for (const BlockPart& part : parts) add_part(order_, part, chunk);
   };
   executor.start(load.tasks, load.stretch.has_stream ? Priority::chain : Priority::load, read,
@@ -151,7 +153,7 @@ std::shared_ptr<Chunk> IndexedPieces::chunk_for_window(size_t bytes) {
 
 void IndexedPieces::start_window(Load& load, Executor& executor) {
   const std::span<const BlockPart> parts = load.stretch.parts;
-  load.chunk = chunk_for_window(load.stretch.bytes + parts.size() * kPadding);
+  load.chunk = chunk_for_window(load.stretch.room + parts.size() * kPadding);
   Chunk& chunk = *load.chunk;
   chunk.bytes = load.stretch.bytes;
   struct Task {
@@ -181,7 +183,7 @@ void IndexedPieces::start_window(Load& load, Executor& executor) {
     was_stream = !seeks;
     tasks.back().parts = {tasks.back().parts.data(), &part + 1};
     tasks.back().bytes += part.bytes;
-    offset += part.bytes;
+    offset += loader_.room_for(part);
     row += add_part(order_, part, chunk);
   }
   chunk.records.resize(row);
@@ -194,7 +196,7 @@ void IndexedPieces::start_window(Load& load, Executor& executor) {
       for (const BlockPart& part : task.parts) rows += part.records;
       Records records;
       records.reserve(rows);
-      loader_.load(task.parts, chunk.buffer.data() + task.offset, records);
+      loader_.load(task.parts, chunk.buffer.data() + task.offset, records, chunk.reports);
       std::ranges::copy(records.text, &chunk.records.text[task.row]);
       std::ranges::copy(records.lines, &chunk.records.lines[task.row]);
       load.empty_rows += records.empty_rows.size();
@@ -202,7 +204,8 @@ void IndexedPieces::start_window(Load& load, Executor& executor) {
     // Behind decoding, a remote window's requests would stop until the last window is used up.
     const uint32_t file = task.parts[0].file;
     const bool mostly_waits = executor.has_workers() && files_.inputs()[file]->is_remote() &&
-                              order_.index().files[file].layout->seekable;
+                              order_.index().files[file].layout->seekable &&
+                              !order_.index().marking.packs;
     executor.start(load.tasks,
                    mostly_waits                 ? Priority::waiting
                    : order_.units().seeks(file) ? Priority::load

@@ -33,6 +33,7 @@ class IndexedPieces : public PieceSource {
     uint64_t first_row = 0;
     uint64_t rows = 0;
     size_t bytes = 0;
+    size_t room = 0;  ///< That they take once they are loaded.
     bool has_stream = false;
   };
 

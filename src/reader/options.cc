@@ -8,6 +8,7 @@
 namespace rowcast {
 
 void check_choice(const ReadOptions& options) {
+  constexpr uint32_t kMostPositions = 1 << 24;
   const auto [start, stop] = options.split.value_or(Split());
   require(start >= 0 && start < stop && stop <= 1,
           "split is (start, stop), fractions of the rows with 0 <= start < stop <= 1");
@@ -19,6 +20,11 @@ void check_choice(const ReadOptions& options) {
   require(!choice.group_length || !choice.group.empty(), "group_length needs group");
   require(choice.group_length.value_or(1) - 1 < kMostColumns,
           "group_length must be from 1 to 1,000,000");
+  require(choice.pack.value_or(1) - 1 < kMostPositions, "pack must be from 1 to 2**24");
+  require(choice.pack || !choice.pack_whole, "pack_whole needs pack, as in pack=2048");
+  require(!choice.pack || choice.group.empty(), "pack and group cannot be used together");
+  require(!choice.pack || options.on_error != OnError::mask,
+          R"(a packed row holds several records, so none can be masked; use on_error="skip")");
   require(choice.sample.size() <= RowJudge::kMostSamplings,
           "sample is over the limit of 255 values");
   for (const auto& [share, of] : choice.sample) {
@@ -27,6 +33,9 @@ void check_choice(const ReadOptions& options) {
     require(!of || choice.group.empty(),
             "sample by value would take rows out of their groups; with group, give one share, as "
             "in sample=0.1");
+    require(!of || !choice.pack,
+            "a packed row holds several records, so it has no value to sample by; with pack, give "
+            "one share, as in sample=0.1, or use a Mix");
   }
 }
 

@@ -56,7 +56,11 @@ Pass::Pass(PassSetup setup, PassPosition start)
     : setup_(std::move(setup)), position_(start), forks_(count_forks()) {
   const bool is_first =
       setup_.options.shard.value_or(Shard()).rank + setup_.turn.mine + start.batch == 0;
-  if (setup_.order && is_first) errors_.empty_rows = setup_.order->index().empty_rows;
+  if (!setup_.order || !is_first) return;
+  const Index& index = setup_.order->index();
+  errors_.empty_rows = index.empty_rows;
+  errors_.count = index.unread_bad_records;
+  if (errors_.count != 0) errors_.causes["in a block with no token"] = errors_.count;
 }
 
 Pass::~Pass() { forget_threads_of_parent(); }

@@ -12,6 +12,8 @@
 namespace rowcast {
 namespace {
 
+constexpr uint64_t kPackedBlocksInWindow = 32;
+
 std::string index_folder(const ReadOptions& options) {
   const char* set = std::getenv("ROWCAST_INDEX");
   return options.index.empty() && set != nullptr ? set : options.index;
@@ -47,7 +49,9 @@ Planner::Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& 
     : options_(options), mixture_(mixture) {
   check_options(options_, mixture_);
   if (options.shuffle && options.shuffle_block != 0) {
-    extras.sizes.index_block = std::min(extras.sizes.index_block, options.shuffle_block);
+    // Packed rows are the same however they are shuffled.
+    if (!options.choice.pack)
+      extras.sizes.index_block = std::min(extras.sizes.index_block, options.shuffle_block);
     extras.sizes.span = std::min(extras.sizes.span, options.shuffle_block);
   }
   extras.on_error = options.on_error;
@@ -72,8 +76,8 @@ Planner::Planner(std::shared_ptr<FileSet> files)
     : options_(files->options().rows), files_(std::move(files)) {
   check_choice(options_);
   check_groups(*files_);
-  options_.batch_size =
-      std::clamp<uint64_t>(options_.choice.limit.value_or(UINT64_MAX), 1, uint64_t{1} << 60);
+  const std::optional<uint64_t> most = options_.choice.pack ? std::nullopt : options_.choice.limit;
+  options_.batch_size = std::clamp<uint64_t>(most.value_or(UINT64_MAX), 1, uint64_t{1} << 60);
   options_.on_error = files_->options().on_error;
 }
 
@@ -101,7 +105,7 @@ Planner* Planner::other_for(const EpochPosition& place) {
 bool Planner::reads_everything_in_order(const EpochPosition& place) const {
   const auto is_alone = [](const Stage& stage) { return stage.world == 1; };
   return !options_.shuffle && !options_.split && options_.choice.sample.empty() &&
-         options_.choice.group.empty() && is_alone(stage()) &&
+         options_.choice.group.empty() && !options_.choice.pack && is_alone(stage()) &&
          std::ranges::all_of(place.earlier, is_alone);
 }
 
@@ -123,20 +127,25 @@ void Planner::refresh() {
   versions_ = std::move(versions);
 }
 
+std::shared_ptr<const Index> Planner::build(IndexOptions options) {
+  options.folder = index_folder(options_);
+  for (const Mixture::Ingredient& source : mixture_.sources)
+    options.sources.push_back(source.files);
+  return build_index(*files_, versions_, options);
+}
+
 const Index& Planner::index() {
   const bool was_refused = index_ && index_->was_refused;
   if (!index_ || index_->versions != versions_ || was_refused) {
     index_sums_.reset();
-    index_ = build_index(*files_, versions_, {index_folder(options_), !was_refused});
+    index_ = build({.serves_copies = !was_refused});
   }
   return *index_;
 }
 
 void Planner::store_index() {
   refresh();
-  index_ =
-      build_index(*files_, versions_,
-                  {.folder = index_folder(options_), .serves_copies = false, .must_store = true});
+  index_ = build({.serves_copies = false, .must_store = true});
 }
 
 uint64_t Planner::num_batches(const EpochPosition& place) {
@@ -154,9 +163,14 @@ ShuffleSizes Planner::shuffle_sizes(bool has_first_order) {
   if (!jumps_are_costly_)
     jumps_are_costly_ =
         files_->is_remote() || files_->is_foreign() || is_mostly_compressed(*files_, versions_, 1);
-  const auto [block, window] = *jumps_are_costly_ && !has_first_order
-                                   ? ShuffleSizes{sizes.large_shuffle_block, sizes.large_window}
-                                   : ShuffleSizes{sizes.shuffle_block, sizes.window};
+  auto [block, window] = *jumps_are_costly_ && !has_first_order
+                             ? ShuffleSizes{sizes.large_shuffle_block, sizes.large_window}
+                             : ShuffleSizes{sizes.shuffle_block, sizes.window};
+  // A window is tokenised before its first batch, so it has just enough blocks to mix them.
+  if (options_.choice.pack)
+    window =
+        std::clamp<uint64_t>(kPackedBlocksInWindow * std::max<uint64_t>(block, sizes.index_block),
+                             sizes.window, sizes.large_window);
   return {options_.shuffle_block != 0 ? options_.shuffle_block : block,
           options_.shuffle_window != 0 ? options_.shuffle_window : window};
 }
@@ -208,8 +222,9 @@ std::shared_ptr<const Order> Planner::order_of(const EpochPosition& place, Share
                    .rank = options_.shard.value_or(Shard()).rank};
   // A span is inflated once for each window that it is in, and a window needs several to mix.
   if (!options_.shuffle || !place.has_first_order)
-    rules.longest_span =
-        std::max((options_.shuffle ? shuffled.window : sizes.large_window) / 8, 4 * sizes.span);
+    rules.longest_span = std::max(
+        (options_.shuffle && !options_.choice.pack ? shuffled.window : sizes.large_window) / 8,
+        4 * sizes.span);
   rules.stages.push_back(stage());
   const auto plan = [&] {
     Selection selection(index(), options_, mixture_, place.epoch);
@@ -233,7 +248,7 @@ std::shared_ptr<const Order> Planner::order_of(const EpochPosition& place, Share
 bool Planner::finds_stored_index() {
   if (index_ && index_->versions == versions_) return true;
   if (!has_index(*files_, versions_, options_)) return false;
-  index_ = build_index(*files_, versions_, {.folder = index_folder(options_), .scans = false});
+  index_ = build({.scans = false});
   return index_ != nullptr;
 }
 

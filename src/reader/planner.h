@@ -59,6 +59,7 @@ class Planner {
   Planner* other_for(const EpochPosition& place);
   IndexSums index_sums();
   const Index& index();
+  std::shared_ptr<const Index> build(IndexOptions options);
   /// Whether a pass that needs no index is better off with one.
   bool gains_by_index(const EpochPosition& place, Turn turn);
   bool finds_stored_index();

@@ -46,6 +46,17 @@ uint64_t fingerprint_files(const FileSet& files, const FileVersions& versions) {
   return fingerprint(seen);
 }
 
+std::optional<uint64_t> fingerprint_tokenizers(const SchemaData& schema, bool packs) {
+  std::string all;
+  for (size_t i = 0; i < schema.fields.size(); ++i) {
+    if (!is_tokenized(schema.fields[i])) continue;
+    const TokenOptions& options = schema.fields[i].tokens;
+    all += concat(Tokenizer::of(*schema.tables[i][0]).fingerprint(), ' ');
+    if (packs) all += concat(int{options.special}, int{options.eos.has_value()});
+  }
+  return all.empty() ? std::nullopt : std::optional(fingerprint(all));
+}
+
 // What chooses the rows, where it is set. As strings, since many JSON readers lose the low digits
 // of a 64-bit number.
 void add_selection(Json& options, const Identity& identity) {
@@ -57,6 +68,9 @@ void add_selection(Json& options, const Identity& identity) {
   const RowChoice& choice = identity.options.choice;
   if (RowJudge::is_needed(choice)) options["chosen_by"] = std::to_string(identity.values);
   if (choice.limit) options["limit"] = std::to_string(*choice.limit);
+  if (choice.pack) options["pack"] = *choice.pack;
+  if (choice.pack_whole) options["pack_whole"] = true;
+  if (identity.tokenizers) options["tokenizer"] = std::to_string(*identity.tokenizers);
   if (!choice.sample.empty()) {
     std::string shares;
     for (const Sampling& sampling : choice.sample)
@@ -167,7 +181,7 @@ void list_differences(const Json& saved, const Json& now, std::vector<std::strin
   for (const auto& option : either.items()) {
     const std::string& key = option.key();
     if (shown_in(saved, key) == shown_in(now, key)) continue;
-    differences.push_back(key == "mix" ? "another mix"
+    differences.push_back(key == "mix" || key == "tokenizer" ? "another " + key
                           : key == "chosen_by"
                               ? std::string(kOtherChoice)
                               : concat(printable(clip(key, 40)), '=', shown_in(saved, key),
@@ -179,8 +193,12 @@ void list_differences(const Json& saved, const Json& now, std::vector<std::strin
 
 Identity Identity::of(const FileSet& files, const FileVersions& versions,
                       const ReadOptions& options, const Mixture& mixture) {
-  return {fingerprint_files(files, versions), fingerprint_of(*files.schema()), options, mixture,
-          files.judge() != nullptr ? files.judge()->fingerprint() : 0};
+  return {fingerprint_files(files, versions),
+          fingerprint_of(*files.schema()),
+          options,
+          mixture,
+          files.judge() != nullptr ? files.judge()->fingerprint() : 0,
+          fingerprint_tokenizers(*files.schema(), options.choice.pack.has_value())};
 }
 
 uint64_t Identity::options_fingerprint() const {

@@ -22,6 +22,7 @@ struct Identity {
   ReadOptions options;
   Mixture mixture;
   uint64_t values = 0;  ///< RowJudge::fingerprint, if rows are chosen by their values.
+  std::optional<uint64_t> tokenizers;  ///< A fingerprint, if the schema has any.
 
   /// Files count by size and sampled content, not by name or time, so that they may be moved.
   static Identity of(const FileSet& files, const FileVersions& versions, const ReadOptions& options,

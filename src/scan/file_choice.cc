@@ -1,10 +1,12 @@
 // Which files a FileSet holds, and what their paths add to their rows.
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "base/cores.h"
 #include "base/text.h"
 #include "scan/file_set.h"
+#include "scan/packed_block.h"
 #include "scan/path_columns.h"
 #include "schema/require.h"
 
@@ -32,6 +34,18 @@ void drop_tables(TableSet& tables, const std::vector<bool>& ruled_out) {
   std::erase(tables.inputs, nullptr);
 }
 
+void settle_packing(const SchemaData& schema, FileSetOptions& options) {
+  constexpr size_t kLargestBlock = size_t{16} << 20;
+  RowChoice& choice = options.rows.choice;
+  choice.pack_whole |= schema.fields[packed_field(schema, choice)].kind == Field::Kind::chat;
+  Sizes& sizes = options.sizes;
+  // Whole documents leave room in several rows of a block.
+  const size_t bytes = std::bit_ceil(choice.pack.value()) * sizes.packed_block;
+  sizes.index_block =
+      std::max(sizes.index_block, std::min(bytes * (choice.pack_whole ? 2 : 1), kLargestBlock));
+  sizes.index_block_rows = UINT16_MAX;
+}
+
 }  // namespace
 
 FileSet::FileSet(const Inputs& inputs, std::shared_ptr<const SchemaData> schema,
@@ -40,6 +54,7 @@ FileSet::FileSet(const Inputs& inputs, std::shared_ptr<const SchemaData> schema,
   if (options_.threads == 0) options_.threads = usable_cores();
   if (!options_.decoded) options_.decoded = schema_;
   const RowChoice& choice = options_.rows.choice;
+  if (choice.pack) settle_packing(*schema_, options_);
   bool has_files = choose_files(inputs, {});
   // A file's own column comes before its folder's key. Those that are ruled out are not opened, and
   // are taken to be like the others.

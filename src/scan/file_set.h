@@ -39,6 +39,9 @@ struct Sizes {
   // For files in which a jump costs a request, or inflating.
   size_t large_shuffle_block = size_t{1} << 20;
   size_t large_window = size_t{256} << 20;
+  /// For each position of a packed row, the text in a block: enough for about a hundred rows, of
+  /// which only the last is short.
+  size_t packed_block = 512;
 };
 
 struct FileSetOptions {

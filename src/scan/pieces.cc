@@ -59,6 +59,7 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       if (inspector != nullptr) inspector->position_of = place_of;
       const bool had_quotes =
           engine.decode(plan, records, on_error, first_row, to, inspector, std::cref(place_of));
+      if (to.unlabelled != 0) report_of(first_row).unlabelled += std::exchange(to.unlabelled, 0);
       std::vector<size_t> unfit;
       if (chunk.has_unfit) {
         unfit = find_unfit(engine, *first.judging_plan, records,

@@ -18,6 +18,7 @@ inline constexpr const char* kHeld = "held";
 inline constexpr std::array<std::string_view, 4> kUnits = {"D", "s", "ms", "us"};
 inline constexpr std::array<std::string_view, 2> kKept = {"first", "last"};
 inline constexpr std::array<std::string_view, 2> kPadSides = {"right", "left"};
+inline constexpr std::array<std::string_view, 2> kTrained = {"assistant", "all"};
 inline constexpr std::array<std::string_view, 4> kGrammars = {"standard", "lossless", "decode_csv",
                                                               "csv_dataset"};
 

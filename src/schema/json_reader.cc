@@ -227,11 +227,30 @@ Tables read_vocabularies(const Json& json, Field& field) {
   return tables;
 }
 
+void read_tokens(Members& members, Field& field, Tables& tables) {
+  TokenOptions& options = field.tokens;
+  members.with("tokenizer", [&](const Json& json) {
+    json.contains(kHeld) ? tables.push_back(read_words(json)) : read(json, options.tokenizer);
+  });
+  members.take("pad", options.pad);
+  members.take("length", options.length);
+  if (field.kind == Kind::chat) {
+    members.choose("train_on", kTrained, options.trains_on_all);
+    return;
+  }
+  members.choose("keep", kKept, options.keep_last);
+  members.choose("pad_side", kPadSides, options.pad_left);
+  members.take("special", options.special);
+  members.take("eos", options.eos);
+}
+
 void read_option(Members& members, const KindOption& option, Field& field, Tables& tables) {
   const char* const key = option.key;
   const auto load = [&]<class Member>(Member member) {
     if constexpr (std::is_same_v<Member, KindOption::Vocabularies>) {
       members.with(key, [&](const Json& json) { tables = read_vocabularies(json, field); });
+    } else if constexpr (std::is_same_v<Member, TokenOptions Field::*>) {
+      read_tokens(members, field, tables);
     } else if constexpr (std::is_same_v<Member, Field::TimeUnit Field::*>) {
       members.choose(key, kUnits, field.*member);
     } else if constexpr (std::is_same_v<Member, std::vector<Value> Field::*>) {
@@ -423,6 +442,8 @@ RowChoice choice_from_json(std::string_view text) {
   members.take("group", choice.group);
   members.take("group_length", choice.group_length);
   members.take("split_by", choice.split_by);
+  members.take("pack", choice.pack);
+  members.take("pack_whole", choice.pack_whole);
   members.with("sample", [&](const Json& list) {
     for (const Json& each : list) {
       Sampling& sampling = choice.sample.emplace_back();

@@ -89,6 +89,18 @@ Json write_list(const ListOptions& list) {
   return json;
 }
 
+void write_tokens(const Field& field, const WordTable& tokenizer, Json& json) {
+  const TokenOptions& options = field.tokens;
+  json["tokenizer"] = {{kHeld, tokenizer.key()}};
+  json["pad"] = options.pad;
+  if (options.length) json["length"] = *options.length;
+  if (options.keep_last) json["keep"] = kKept[1];
+  if (options.pad_left) json["pad_side"] = kPadSides[1];
+  if (!options.special) json["special"] = false;
+  if (options.eos) json["eos"] = *options.eos;
+  if (options.trains_on_all) json["train_on"] = kTrained[1];
+}
+
 Json write_field(const Field& field, const Tables& tables) {
   Json json = {{"name", field.name},
                {"type", kind_of(field).name},
@@ -102,6 +114,8 @@ Json write_field(const Field& field, const Tables& tables) {
         Json each = Json::array();
         for (const WordTable::Shared& table : tables) each.push_back(write_words(*table));
         json[option.key] = std::move(field.vocabularies.empty() ? each[0] : each);
+      } else if constexpr (std::is_same_v<Member, TokenOptions Field::*>) {
+        write_tokens(field, *tables[0], json);
       } else if (option.stored != KindOption::Stored::if_changed ||
                  field.*member != Field().*member) {
         json[option.key] = write(field.*member);
@@ -125,9 +139,11 @@ std::string whole_json(const SchemaData& schema) {
   size_t done = 0;
   for (const WordTable::Shared& table : tables) {
     // No string holds this, since a string's quotes are escaped.
-    const std::string mention = write_words(*table).dump();
+    const std::string mention = Json{{kHeld, table->key()}}.dump();
     const size_t at = outline.find(mention, done);
-    append_words(text.append(outline, done, at - done), *table);
+    text.append(outline, done, at - done);
+    // The others are tokenizers.
+    is_large(*table) ? append_words(text, *table) : void(text += Json((*table)[0]).dump());
     done = at + mention.size();
   }
   text.append(outline, done);
@@ -157,7 +173,9 @@ Tables large_tables(const SchemaData& schema) {
   Tables large;
   for (size_t i = 0; i < schema.fields.size(); ++i) {
     for (const WordTable::Shared& table : schema.tables[i]) {
-      if (schema.fields[i].kind == Kind::vocab && is_large(*table)) large.push_back(table);
+      if (is_tokenized(schema.fields[i]) ||
+          (schema.fields[i].kind == Kind::vocab && is_large(*table)))
+        large.push_back(table);
     }
   }
   return large;

@@ -24,7 +24,7 @@ struct KindOption {
   const char* key;
   std::variant<uint32_t Field::*, std::string Field::*, Field::TimeUnit Field::*,
                std::vector<uint64_t> Field::*, std::vector<std::string> Field::*,
-               std::vector<Value> Field::*, Vocabularies>
+               std::vector<Value> Field::*, TokenOptions Field::*, Vocabularies>
       member;
   Stored stored = Stored::always;
 };
@@ -53,17 +53,26 @@ struct FieldKind {
 };
 
 extern const FieldKind kNumberKind, kDigitsKind, kTextKind, kHashKind, kVocabKind, kTimeKind,
-    kLookupKind, kJsonKind;
+    kLookupKind, kJsonKind, kTokensKind, kChatKind;
 
 /// In the order of Field::Kind.
 inline constexpr std::array kKinds = {&kNumberKind, &kDigitsKind, &kTextKind,   &kHashKind,
-                                      &kVocabKind,  &kTimeKind,   &kLookupKind, &kJsonKind};
+                                      &kVocabKind,  &kTimeKind,   &kLookupKind, &kJsonKind,
+                                      &kTokensKind, &kChatKind};
 
 inline const FieldKind& kind_of(const Field& field) {
   return *kKinds.at(static_cast<size_t>(field.kind));
 }
 inline bool holds_words(const Field& field) {
   return kind_of(field).holds == FieldKind::Holds::words;
+}
+inline bool is_tokenized(const Field& field) {
+  return field.kind == Field::Kind::tokens || field.kind == Field::Kind::chat;
+}
+/// Whether its cell is a value's own JSON text.
+inline bool takes_json(const Field& field) {
+  return field.kind == Field::Kind::json ||
+         (field.kind == Field::Kind::chat && std::holds_alternative<Column>(field.columns));
 }
 inline bool holds_numbers(const Field& field) {
   return kind_of(field).holds == FieldKind::Holds::numbers;

@@ -22,6 +22,11 @@ std::atomic<uint64_t> plans_made = 0;
 
 Output output_of(const Field& field, size_t columns) {
   Output output{.name = field.name, .dtype = field.dtype};
+  if (is_tokenized(field)) {
+    output.ragged = !field.tokens.length;
+    if (field.tokens.length) output.dims = {*field.tokens.length};
+    return output;
+  }
   if (!std::holds_alternative<Column>(field.columns)) output.dims.push_back(columns);
   if (field.kind == Kind::digits) output.dims.push_back(field.digits);
   // Above a ragged level, lists with a length have offsets too.
@@ -84,6 +89,7 @@ Group group_of(const Plan& plan, const std::vector<uint32_t>& members) {
   const Field& field = plan.schema->fields[members[0]];
   Group group{.field = &field, .fields = members, .fill = fill_of(field)};
   group.vocabularies = plan.schema->tables[members[0]];
+  if (is_tokenized(field)) group.tokenizer = &Tokenizer::of(*group.vocabularies[0]);
   for (const Value& value : field.defaults)
     group.fills.push_back(bits_of(value, field.dtype).value());
   for (const Value& value : field.values)
@@ -182,6 +188,9 @@ Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
     }
     has_utf8_text |= made[i].dtype == DType::text;
   }
+  if (const auto chat = std::ranges::find(schema->fields, Kind::chat, &Field::kind);
+      chat != schema->fields.end())
+    made.emplace_back(output_of(*chat, 1)).name = kLabelsName;
   outputs = std::make_shared<const std::vector<Output>>(std::move(made));
   format().prepare(*this);
   groups = make_groups(*this);

@@ -10,6 +10,7 @@
 #include "column/column.h"
 #include "rowcast/error.h"
 #include "schema/binding.h"
+#include "tokens/tokenizer.h"
 
 namespace rowcast {
 
@@ -41,6 +42,7 @@ struct Group {
       fills;  ///< The default of each column, if they differ. `fill` is the first.
   std::vector<uint64_t> values;           ///< A lookup's, as elements.
   std::vector<const ListOptions*> lists;  ///< From the outermost.
+  const Tokenizer* tokenizer = nullptr;
   Treatment treatment;
   bool widens = false;  ///< A cell that its type does not hold is a misfit, and no error.
 
@@ -68,7 +70,7 @@ struct Plan {
   /// copies.
   std::vector<ColumnNumbers> positions;
   ColumnNumbers copies;  ///< The column of each of those.
-  Outputs outputs;       ///< For each field.
+  Outputs outputs;       ///< For each field, and then a Chat's labels.
   std::vector<Group> groups;
   /// The group to try as a run of one-digit cells, which needs no index.
   std::optional<size_t> digit_run;

@@ -9,6 +9,7 @@
 #include "schema/dtype.h"
 #include "schema/require.h"
 #include "schema/schema_data.h"
+#include "tokens/tokenizer.h"
 
 namespace rowcast {
 namespace {
@@ -82,8 +83,23 @@ void settle_table(WordTable::Shared& table, const Field& field) {
     throw std::invalid_argument("the vocabulary repeats " + shown(*word));
 }
 
+void settle_tokenizer(Tables& tables, Field& field) {
+  TokenOptions& options = field.tokens;
+  require(is_utf8(options.tokenizer), "a tokenizer.json must be UTF-8");
+  if (tables.empty()) tables = {table_of({std::exchange(options.tokenizer, {})})};
+  require(tables[0]->size() == 1 && !(*tables[0])[0].empty(), "tokenizer is missing");
+  const Tokenizer& tokenizer = Tokenizer::of(*tables[0]);
+  require(tokenizer.bpe() != nullptr ? field.kind == Kind::tokens : tokenizer.host() != nullptr,
+          field.kind == Kind::chat ? "a Chat" : "a tokenizer that is not byte-level BPE",
+          " needs Python; load the schema there, with Schema.from_json(text, tokenizers=[...])");
+  const auto [front, back] = tokenizer.special_tokens();
+  require(!options.special || options.length.value_or(UINT32_MAX) > front + back,
+          "length leaves no room beside the tokenizer's ", counted(front + back, "special token"));
+}
+
 // A table that is there already stands for the field's words.
 void settle_tables(Tables& tables, Field& field) {
+  if (is_tokenized(field)) return settle_tokenizer(tables, field);
   if (field.kind != Kind::vocab && field.kind != Kind::lookup) return;
   tables.resize(std::max<size_t>(field.vocabularies.size(), 1));
   for (size_t i = 0; i < tables.size(); ++i) {
@@ -120,7 +136,8 @@ void validate_pairs(const Field& field, const ListOptions& list, const PairOptio
 }
 
 void validate_list(const Field& field, ListOptions& list, const Dialect& dialect) {
-  require(kind_of(field).fits_in_list, "a List holds Number, Hash, Vocab or Text, not Digits");
+  require(kind_of(field).fits_in_list, "a List holds Number, Hash, Vocab or Text, not ",
+          field.kind == Kind::digits ? "Digits" : "tokens");
   require(field.defaults.empty(), "a List takes one default");
   require(list.length || !list.keep_last, "keep needs length");
   require(list.length || !list.pad_left, "pad_side needs length");
@@ -218,6 +235,9 @@ Schema SchemaData::make(SchemaData data) {
   }
   require(data.grammar != Grammar::standard || !names.contains(kValidName),
           "the field name \"valid\" is reserved for on_error=\"mask\"; choose another");
+  const auto chats = std::ranges::count(data.fields, Kind::chat, &Field::kind);
+  require(chats + (names.contains(kLabelsName) ? 1 : 0) <= 1,
+          "a Chat also gives \"labels\", so a schema has one Chat, and no field of that name");
   if (data.dialect.width || data.dialect.names || traits_of(data.dialect.format).has_keys)
     check_columns_exist(data);
   return Schema(std::make_shared<const SchemaData>(std::move(data)));
@@ -226,7 +246,6 @@ Schema SchemaData::make(SchemaData data) {
 std::vector<const ListOptions*> lists_of(const Field& field) {
   std::vector<const ListOptions*> lists;
   lists.reserve(field.outer_lists.size() + (field.list ? 1 : 0));
-
   for (const ListOptions& list : field.outer_lists) lists.push_back(&list);
   if (field.list) lists.push_back(&*field.list);
   return lists;
@@ -279,6 +298,7 @@ const std::vector<Field>& Schema::fields() const {
   std::call_once(data_->derived->has_fields, [&] {
     std::vector<Field>& fields = data_->derived->fields = data_->fields;
     for (size_t i = 0; i < fields.size(); ++i) {
+      if (is_tokenized(fields[i])) fields[i].tokens.tokenizer = (*data_->tables[i][0])[0];
       for (size_t at = 0; fields[i].kind == Kind::vocab && at < data_->tables[i].size(); ++at) {
         auto& words =
             fields[i].vocabularies.empty() ? fields[i].vocabulary : fields[i].vocabularies[at];

@@ -116,7 +116,7 @@ struct SchemaData {
   Grammar grammar = Grammar::standard;
   /// TensorFlow's select_cols: a record may go on after the last column that a field takes.
   bool open_ended = false;
-  /// For each field, its vocabularies. `make` moves a Vocab's words here.
+  /// For each field, its vocabularies or its tokenizer. `make` moves them here.
   std::vector<Tables> tables;
   std::vector<Treatment> treatments;  ///< For each field, or empty.
   // These only guide detection, and are not stored.
@@ -144,7 +144,7 @@ struct SchemaData {
   static const std::shared_ptr<const SchemaData>& of(const Schema& schema) { return schema.data_; }
 };
 
-/// The schema's JSON, in which a large vocabulary is only the key of a table that is held.
+/// The schema's JSON, in which a large vocabulary or a tokenizer is only the key of a held table.
 std::string outline_of(const SchemaData& schema);
 /// The tables that the outline leaves out.
 Tables large_tables(const SchemaData& schema);

@@ -21,6 +21,9 @@ void check_lines(const std::vector<std::string>& lines, const std::vector<Field>
 /// Streaming, resuming and the index all find the oracle's records and lines.
 void check_records(const std::string& text, size_t block, bool trim, bool comments);
 
+/// The tokenizer.json that `check_tokens` uses.
+std::string tokenizer_for(std::string_view text, size_t pattern, size_t seed);
+
 // In these the first bytes choose the options.
 void check_decoder(std::string_view input);
 void check_framing(std::string_view input);
@@ -31,6 +34,8 @@ void check_jsonl(std::string_view input);
 /// A JSON document gives the records that nlohmann/json finds, or is refused if it is not valid.
 void check_json(std::string_view input);
 void check_libsvm(std::string_view input);
+/// A tokenizer that is trained on the text gives the ids that its definition does.
+void check_tokens(std::string_view input);
 void check_archive(std::string_view input);
 void check_detection(std::string_view input);
 /// With detection on, every kind of pass gives the same rows and errors.

@@ -64,7 +64,7 @@ class Batches:
         if state is not None:
             epochs.load_state(self._state)
         needs_index = options.varies_by_epoch or options.shard or options.split or options.group
-        if needs_index or (state and files.all_seekable()):
+        if needs_index or options.pack or (state and files.all_seekable()):
             with Progress(files, options.progress) as bar:
                 self.count = epochs.num_batches(bar.tick)
         elif files.all_seekable():

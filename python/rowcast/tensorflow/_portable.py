@@ -25,6 +25,8 @@ def decode_portably(lines: Any, schema: Schema, on_error: OnError) -> Batch:
         refuse("Pairs")
     if any("outer_lists" in field for field in schema._stored["fields"]):
         refuse("a List of Lists")
+    for name in schema._tokenizers:
+        refuse(f"a tokenizer (field {name!r})")
     width, positions, transcodes = schema._native.line_layout()
     if on_error != "raise":
         refuse(f'on_error="{on_error}"')

@@ -12,13 +12,20 @@ import tensorflow as tf
 from rowcast._errors import OnError
 from rowcast._outputs import Batch, Output
 from rowcast._schema import Schema, check_schema
+from rowcast._tokenizers import IN_PYTHON
 from rowcast.tensorflow._decode import decode, unconverted
 from rowcast.tensorflow._tensors import dtype_of
 
 
 def _check_settled(schema: Schema) -> None:
     """Refuse a schema with an option that training could have detected otherwise."""
-    if check_schema(schema).format not in (None, "csv"):
+    for name, bound in check_schema(schema)._tokenizers.items():
+        if bound.native.description().startswith(IN_PYTHON):
+            raise ValueError(
+                f"field {name!r} is a Chat, or has a tokenizer that is not byte-level BPE, so it "
+                "needs Python, which a saved model lacks; tokenise before the model"
+            )
+    if schema.format not in (None, "csv"):
         return
     kinds = {field["type"] for field in schema._stored["fields"]}
     matters = {

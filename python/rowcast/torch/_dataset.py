@@ -21,6 +21,7 @@ from rowcast.torch._accelerate import Accelerate, warn_of_empty_pass
 from rowcast.torch._lightning import Lightning
 from rowcast.torch._ranks import Ranks, shard_of
 from rowcast.torch._schedule import Schedule, Start
+from rowcast.torch._stock_trainer import check_trainer
 from rowcast.torch._transfer import Inbox, Note, Parcel, WorkerDecodeError, inboxes, to_tensors
 
 _datasets: "weakref.WeakSet[Dataset]" = weakref.WeakSet()
@@ -89,6 +90,7 @@ class Dataset(torch.utils.data.IterableDataset):
         self._schedule.own()
         if self._inbox is None:
             self._inbox = inboxes.setdefault(self._name, Inbox())
+        check_trainer(self)
         self._ranks.ask_trainer()
         if not self._is_dealt_out and self._ranks.shard() and self._accelerate.deals_out(self):
             self._is_dealt_out = True

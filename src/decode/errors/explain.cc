@@ -140,6 +140,7 @@ void merge_errors(ErrorReport& report, const ErrorReport& later) {
   report.count += later.count;
   report.empty_rows += later.empty_rows;
   report.cut_rows += later.cut_rows;
+  report.unlabelled += later.unlabelled;
   for (const auto& [cause, count] : later.causes) report.causes[cause] += count;
   for (const BadRecord& example : later.examples) {
     if (report.examples.size() < kExamples) report.examples.push_back(example);
@@ -156,6 +157,9 @@ std::string summarize(const ErrorReport& report, OnError on_error) {
         " of delimiters only (skip_blank=False keeps them)");
   if (report.cut_rows != 0)
     add("cut ", counted(report.cut_rows, "row"), " from groups that are longer than group_length");
+  if (report.unlabelled != 0)
+    add("found ", counted(report.unlabelled, "conversation"),
+        " with no label, where the assistant has no turn or length= cuts it off");
   if (report.count == 0) return summary;
   add(on_error == OnError::mask ? "masked " : "skipped ", counted(report.count, "bad record"));
   return report.examples.empty() ? summary

@@ -39,6 +39,7 @@
 #include "decode/simd/moments-inl.h"
 #include "decode/simd/scientific-inl.h"
 #include "decode/simd/short_decimals-inl.h"
+#include "decode/simd/words-inl.h"
 
 namespace rowcast::HWY_NAMESPACE {
 
@@ -67,6 +68,7 @@ constexpr Kernels kKernels = {
     .copy_string = copy_string,
     .find_value_ends = find_value_ends,
     .find_line_ends = find_line_ends,
+    .find_words = find_words,
     .drop_bytes = drop_bytes,
     .is_utf8 = is_utf8,
     .measure = measure,

@@ -52,7 +52,7 @@ std::optional<Bracket> bracket_at(std::string_view text) {
 }
 
 bool is_one_value(const Field& field, const Treatment& treatment) {
-  return !field.list && field.kind != Field::Kind::json && !treatment.marks_objects;
+  return !field.list && !takes_json(field) && !treatment.marks_objects;
 }
 
 }  // namespace
@@ -157,7 +157,7 @@ class JsonPaths::Compiler {
     if (pairs_of(*route.field) != nullptr) return add_taker(node, cursor, pairs, kScalar | kObject);
     if (cursor.depth < route.lists.size()) return add_list(node, next, cursor, cursor.at);
     if (route.treatment->marks_objects) return add_taker(node, cursor, marker, kObject);
-    if (route.field->kind != Field::Kind::json) return add_taker(node, cursor, value, kScalar);
+    if (!takes_json(*route.field)) return add_taker(node, cursor, value, kScalar);
     add_taker(node, cursor, json, kScalar | kArray | kObject);
     node.is_whole = true;
   }

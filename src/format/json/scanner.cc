@@ -1,8 +1,8 @@
 #include "format/json/scanner.h"
 
+#include <algorithm>
 #include <array>
 
-#include <algorithm>
 #include "base/text.h"
 
 namespace rowcast {

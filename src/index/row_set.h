@@ -22,6 +22,8 @@ class RowSet {
   [[nodiscard]] bool is_scattered() const { return seed_.has_value(); }
   [[nodiscard]] uint64_t size() const { return size_; }
 
+  /// Of which rows it has from `from` on.
+  [[nodiscard]] uint64_t fingerprint(uint64_t from) const;
   /// How many of rows [from, to) it has.
   [[nodiscard]] uint64_t count(uint64_t from, uint64_t to) const;
   /// Which of rows [from, to) it has, counted from `from`.

@@ -1,4 +1,4 @@
-#include "order/row_set.h"
+#include "index/row_set.h"
 
 #include <algorithm>
 #include <array>
@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/random.h"
+#include "index/file_keys.h"
 
 namespace rowcast {
 namespace {
@@ -36,6 +37,11 @@ RowSet::RowSet(uint64_t begin, uint64_t end, std::optional<Split> split,
     end_ = begin + std::llround(split->stop * rows);
   }
   size_ = count(begin_, end_);
+}
+
+uint64_t RowSet::fingerprint(uint64_t from) const {
+  return combined({begin_ - from, end_ - from, is_scattered(), seed_.value_or(0),
+                   std::bit_cast<uint64_t>(split_.start), std::bit_cast<uint64_t>(split_.stop)});
 }
 
 unsigned RowSet::size_of(uint64_t group) const {

@@ -1,0 +1,182 @@
+"""Conversations, through a tokenizer's chat template, to ids and labels."""
+
+import datetime
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from rowcast import _core
+from rowcast._tokenizers import (
+    Bound,
+    Host,
+    Reply,
+    bind,
+    each_or_alone,
+    in_python,
+    is_from_transformers,
+)
+from rowcast._turns import Messages, Turns, Unproved, with_marked_blocks, with_marks
+
+_UNLABELLED = np.uint32(1 << 31)
+_SHARE_GPT_ROLES = {"human": "user", "gpt": "assistant"}
+# Today's date would change the tokens under an index, a state or another rank.
+_DATE = datetime.datetime(2025, 1, 1)
+_DATE_CALL = re.compile(r"""strftime_now\(\s*(['"])([^'"]*)\1\s*\)""")
+
+
+def _with_fixed_date(template: str) -> str:
+    fixed = _DATE_CALL.sub(lambda call: call[1] + _DATE.strftime(call[2]) + call[1], template)
+    if "strftime_now(" in fixed:
+        raise ValueError("the chat template calls strftime_now; write a date in its place")
+    return fixed
+
+
+def _messages_of(cell: str) -> Messages | str:
+    """Or what is wrong with the cell."""
+    try:
+        given = json.loads(cell)
+        messages = [
+            {"role": _SHARE_GPT_ROLES.get(each["from"], each["from"]), "content": each["value"]}
+            if "role" not in each
+            else each
+            for each in given
+        ]
+        # A lone surrogate is no text.
+        if "\\ud" in cell or "\\uD" in cell:
+            json.dumps(messages, ensure_ascii=False).encode()
+        if messages and all(
+            isinstance(each["role"], str)
+            and (isinstance(each.get("content"), str | list) or each.get("tool_calls"))
+            for each in messages
+        ):
+            return messages
+    except (ValueError, TypeError, KeyError, RecursionError):
+        pass
+    return (
+        'expected a list of messages, each with "role" and "content" or with "from" and "value", '
+        f'found "{_core.printable(cell.encode()[:100])}"'
+    )
+
+
+class _ChatHost:
+    def __init__(self, tokenizer: Any, text: Bound) -> None:
+        self.tokenizer, self._text, self._host = tokenizer, text, Host(tokenizer)
+        self.template = _with_fixed_date(tokenizer.get_chat_template())
+        self.names = dict(tokenizer.special_tokens_map)
+        sanitizes = getattr(tokenizer, "sanitize_control_tokens", False)
+        self._refused = self._host.added_tokens() if sanitizes else []
+        self._with_blocks = with_marked_blocks(self.template)
+        self._turns = Turns(
+            lambda messages, prompts: self._render([messages], prompts=prompts)[0],
+            self._host.added_tokens(),
+        )
+
+    def _render(
+        self, conversations: list[Messages], template: str | None = None, prompts: bool = False
+    ) -> list[str]:
+        texts = self.tokenizer.apply_chat_template(
+            conversations,
+            chat_template=template or self.template,
+            add_generation_prompt=prompts,
+            tokenize=False,
+            **self.names,
+        )
+        return list(texts)
+
+    def _edges(self, messages: Messages, text: str, marked: str) -> list[int]:
+        if self._with_blocks:
+            return self._turns.in_blocks(text, marked)
+        try:
+            return self._turns.around_marks(messages, text, marked)
+        except Unproved:
+            # A template may test whether the content is empty.
+            (marked,) = self._render([with_marks(messages, marks_blanks=False)])
+            return self._turns.around_marks(messages, text, marked)
+
+    def _cut(self, conversations: list[Messages]) -> list[list[str] | str]:
+        """Each one's text in parts, of which the odd-numbered are the assistant's."""
+        texts = self._render(conversations)
+        given = conversations if self._with_blocks else list(map(with_marks, conversations))
+        marked = self._render(given, self._with_blocks)
+        found: list[list[str] | str] = []
+        for messages, text, with_them in zip(conversations, texts, marked, strict=True):
+            try:
+                edges = [0, *self._edges(messages, text, with_them), len(text)]
+                found.append([text[start:end] for start, end in pairwise(edges)])
+            except Unproved as why:
+                found.append(
+                    f"has no mask that can be proved from the chat template, since {why}; put "
+                    '{% generation %} around the turns in the template, or set train_on="all"'
+                )
+        return found
+
+    def _refuse_controls(self, conversations: list[Messages]) -> list[str | None]:
+        problem = "has a control token in its text, and rowcast lacks sanitize_control_tokens"
+        texts = map(str, conversations) if self._refused else [""] * len(conversations)
+        return [problem if any(map(text.__contains__, self._refused)) else None for text in texts]
+
+    def _uncut(self, conversations: list[Messages]) -> list[list[str] | str]:
+        return [["", text] for text in self._render(conversations)]
+
+    def _label_by_offsets(self, texts: list[list[str]]) -> list[bytes]:
+        joined = list(map("".join, texts))
+        found = self.tokenizer(
+            joined, add_special_tokens=False, return_offsets_mapping=True, verbose=False
+        )
+        replies = []
+        for parts, ids, offsets in zip(
+            texts, found["input_ids"], found["offset_mapping"], strict=True
+        ):
+            starts, ends = np.array(offsets).reshape(-1, 2).T
+            edges = np.cumsum(list(map(len, parts)))
+            is_labelled = np.full(len(ids), len(parts) == 2)
+            for start, end in zip(edges[::2], edges[1::2], strict=False):
+                is_labelled |= (ends > start) & (starts < end) & (start < end)
+            replies.append((np.array(ids, np.uint32) | _UNLABELLED * ~is_labelled).tobytes())
+        return replies
+
+    def __call__(self, cells: list[str], width: int, trains_on_all: bool) -> Sequence[Reply]:
+        self._host.check_unchanged()
+        rows: list[Any] = (
+            list(map(_messages_of, cells))
+            if width == 1
+            else [
+                [{"role": "user", "content": prompt}, {"role": "assistant", "content": answer}]
+                for prompt, answer in zip(cells[::2], cells[1::2], strict=True)
+            ]
+        )
+        steps: list[tuple[Any, str]] = [
+            (self._refuse_controls, "the tokenizer"),
+            (self._uncut if trains_on_all else self._cut, "the chat template"),
+            (self._text.native.label, "the tokenizer"),
+            (self._label_by_offsets, "the tokenizer"),
+        ]
+        # A row is a list until it has its reply. A step gives None to leave it to the next.
+        for step, what in steps:
+            left = [i for i, row in enumerate(rows) if isinstance(row, list)]
+            results = each_or_alone(step, [rows[i] for i in left], what)
+            for i, result in zip(left, results, strict=True):
+                rows[i] = rows[i] if result is None else result
+        return rows
+
+
+def bind_chat(tokenizer: Any) -> Bound:
+    if isinstance(tokenizer, Bound):
+        return tokenizer
+    if not is_from_transformers(tokenizer) or not hasattr(tokenizer, "backend_tokenizer"):
+        raise TypeError(
+            "Chat needs a fast transformers tokenizer, which has the chat template; pass "
+            "transformers.AutoTokenizer.from_pretrained(name)"
+        )
+    if not tokenizer.chat_template:
+        raise ValueError("the tokenizer has no chat template; set tokenizer.chat_template")
+    text = bind(tokenizer)
+    host = _ChatHost(tokenizer, text)
+    used = {name: token for name, token in sorted(host.names.items()) if name in host.template}
+    facts = [text.native.fingerprint(), host.template, used]
+    return replace(text, native=in_python(host, facts, (0, 0)))

@@ -1,0 +1,148 @@
+"""The fields that a tokenizer converts."""
+
+import dataclasses
+import json
+import numbers
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from rowcast import _core, _json
+from rowcast._chat import bind_chat
+from rowcast._errors import warn
+from rowcast._fields import Column, Field, columns_of
+from rowcast._tokenizers import IN_PYTHON, Bound, bind, find_bound, own_bpe
+
+
+class _Tokenized(Field):
+    tokenizer: Any
+    _bound: Bound
+
+    def _hold(self, column: object, bound: Bound) -> None:
+        if bound.slowness is not None and bound is not self.tokenizer:
+            warn(
+                "this tokenizer runs in Python, which is slower than byte-level BPE in C++: "
+                + bound.slowness
+            )
+        self._set(column=columns_of(column), _bound=bound)
+
+    def _to_json(self) -> dict[str, Any]:
+        held = {"held": self._bound.native.key()}
+        return super()._to_json() | {"tokenizer": held, "pad": self._bound.pad}
+
+    def __repr__(self) -> str:
+        # A tokenizer prints its whole vocabulary.
+        if isinstance(self.tokenizer, str | Bound):
+            return super().__repr__()
+        return repr(dataclasses.replace(self, tokenizer=self._bound))  # type: ignore[type-var]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tokens(_Tokenized):
+    """A text's int64 token ids, equal to the tokenizer's own. They are ragged without `length`.
+
+    Args:
+        tokenizer: The path of a `tokenizer.json`, a `tokenizers.Tokenizer` or a transformers
+            tokenizer. Byte-level BPE runs in C++, and any other kind in Python.
+        length: Pad and cut each row to this. The special tokens are never cut off.
+        keep: Whether a long text is cut to its "first" or its "last" tokens.
+        pad_side: Whether padding goes to the "right" or the "left".
+        special: The tokenizer's `add_special_tokens`.
+        eos: True to append the tokenizer's end token, or an id to append.
+    """
+
+    column: Column
+    tokenizer: Any
+    _: dataclasses.KW_ONLY
+    length: int | None = None
+    keep: Literal["first", "last"] = "first"
+    pad_side: Literal["right", "left"] = "right"
+    special: bool = True
+    eos: bool | int = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.eos, numbers.Integral | np.bool_):
+            raise TypeError(f"eos must be True, False or a token's id, not {self.eos!r}")
+        self._hold(self.column, bind(self.tokenizer))
+        if self._end_id() is None and self.eos:
+            raise ValueError(
+                "the tokenizer does not say which is its end token; give its id as eos="
+            )
+
+    def _end_id(self) -> int | None:
+        if isinstance(self.eos, bool | np.bool_):
+            return self._bound.eos if self.eos else None
+        return int(self.eos)
+
+    def _to_json(self) -> dict[str, Any]:
+        return super()._to_json() | {"eos": self._end_id()}
+
+    def __repr__(self) -> str:
+        # Python's 0 equals False, the default.
+        shown = super().__repr__()
+        return f"{shown[:-1]}, eos=0)" if self._end_id() == 0 and "eos=" not in shown else shown
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Chat(_Tokenized):
+    """A conversation's token ids by the tokenizer's chat template, and an output `labels`, which is
+    -100 outside the assistant's turns.
+
+    Args:
+        column: A list of messages with `role` and `content`, or with `from` and `value`; or two
+            columns, a prompt and its answer.
+        tokenizer: A transformers tokenizer that has a chat template.
+        length: Pad and cut each row to this. Without it, both outputs are ragged.
+        train_on: "assistant", or "all" to label every token.
+    """
+
+    column: Column | Iterable[Column]
+    tokenizer: Any
+    _: dataclasses.KW_ONLY
+    length: int | None = None
+    train_on: Literal["assistant", "all"] = "assistant"
+
+    def __post_init__(self) -> None:
+        self._hold(self.column, bind_chat(self.tokenizer))
+
+
+KINDS: dict[str, Any] = {"tokens": Tokens, "chat": Chat}
+
+
+def from_stored(stored: dict[str, Any], held: Mapping[str, _core.Words]) -> Field:
+    """From the core's canonical JSON."""
+    options = dict(stored)
+    del options["name"]
+    (description,) = held[options.pop("tokenizer")["held"]].first(1)
+    bound = Bound(_core.Tokenizer(str(description)), options.pop("pad"))
+    column = _json.read_text(options.pop("columns"))
+    field: Field = KINDS[options.pop("type")](column, bound, **options)
+    return field
+
+
+def bind_stored(text: str, tokenizers: Iterable[Any]) -> list[object]:
+    """What the core must hold while it reads this JSON. The core words any fault in it."""
+    try:
+        fields = json.loads(text)["fields"] if '"tokenizer"' in text else []
+        named = {field["name"]: field.get("tokenizer") for field in fields}
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return []
+    given = list(tokenizers)
+    held: list[object] = []
+    for name, description in named.items():
+        if not isinstance(description, str):
+            continue
+        held.append(
+            find_bound(description, given)
+            if description.startswith(IN_PYTHON)
+            else own_bpe(description)
+        )
+        if held[-1] is None:
+            raise ValueError(
+                f"field {name!r} needs Python and its own tokenizer, of which the JSON holds only "
+                f"a fingerprint{', and none of these has it' * bool(given)}; "
+                "load it with Schema.from_json(text, tokenizers=[tokenizer])"
+            )
+    return held

@@ -1,0 +1,252 @@
+"""A user's tokenizer, as the core holds it.
+
+The core runs byte-level BPE itself. For any other tokenizer, and for a text that it declines, it
+calls a *host*: an object here that asks the tokenizer.
+"""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from rowcast import _core
+from rowcast._errors import warn
+
+Reply: TypeAlias = bytes | str
+"""A row's ids as uint32, or what is wrong with it."""
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+IN_PYTHON = "python:"
+# A class may do more than its description says. The last letters are of Unicode 15 to 17.
+_PROBES = (
+    "",
+    " Hello, World's  HTTPServer 1234567\r\n\n\tit'LL ſ café cafe\u0301 漢字。 🙂 ",
+    *(f"{letter}'s" for letter in "\U00011f04\U0002ebf0\u1c89\u088f"),
+)
+_END_TOKENS = {"<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>", "<|im_end|>", "<|eot_id|>"}
+
+
+def is_from_transformers(tokenizer: object) -> bool:
+    return hasattr(tokenizer, "apply_chat_template")
+
+
+def _backend_of(tokenizer: Any) -> Any:
+    return getattr(tokenizer, "backend_tokenizer", tokenizer)
+
+
+def _load(description: str) -> Any:
+    try:
+        from tokenizers import Tokenizer
+    except ImportError as error:
+        raise ImportError(
+            "rowcast cannot tokenise this by itself, and needs `pip install tokenizers`"
+        ) from error
+    return Tokenizer.from_str(description)
+
+
+def each_or_alone(
+    work: Callable[[list[_Item]], Sequence[_Result]], items: list[_Item], what: str
+) -> Sequence[_Result | str]:
+    """Works on all at once. If that fails, each item that is at fault gets a message."""
+    try:
+        return work(items) if items else []
+    except Exception as error:
+        if len(items) == 1:
+            return [f"is refused by {what}: {_core.printable(str(error).encode()[:300])}"]
+    return [each_or_alone(work, [item], what)[0] for item in items]
+
+
+class Host:
+    """Asks the user's very object, since a copy may give other ids."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self.tokenizer = tokenizer
+        self._runner = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+        self._added = len(self.added_tokens())
+
+    def added_tokens(self) -> list[str]:
+        if is_from_transformers(self.tokenizer):
+            return list(map(str, self.tokenizer.added_tokens_decoder.values()))
+        return list(map(str, self._runner.get_added_tokens_decoder().values()))
+
+    def check_unchanged(self) -> None:
+        if len(self.added_tokens()) != self._added:
+            raise ValueError("tokens were added to the tokenizer after its field was made")
+
+    def encode(self, texts: list[str], special: bool) -> list[bytes]:
+        if is_from_transformers(self.tokenizer):
+            ids = self.tokenizer(texts, add_special_tokens=special, verbose=False)["input_ids"]
+        else:
+            ids = [one.ids for one in self._runner.encode_batch(texts, add_special_tokens=special)]
+        return [np.asarray(one, np.uint32).tobytes() for one in ids]
+
+    def special_tokens(self) -> tuple[int, int]:
+        """How many go before a text, and after it."""
+        bare, whole = (self.encode(["a"], special)[0] for special in (False, True))
+        added = (len(whole) - len(bare)) // 4
+        front = next((i for i in range(added) if whole.startswith(bare, 4 * i)), added)
+        return front, added - front
+
+    def __call__(self, cells: list[str], width: int, special: bool) -> Sequence[Reply]:
+        self.check_unchanged()
+        return each_or_alone(lambda texts: self.encode(texts, special), cells, "the tokenizer")
+
+
+class _SpareHost:
+    """For the few texts that the core declines."""
+
+    def __init__(self, description: str) -> None:
+        self._description = description
+
+    @cached_property
+    def _host(self) -> Host:
+        warn(
+            "some text has characters that rowcast's Unicode tables do not settle, so the "
+            "tokenizer itself encodes those documents, which is slower"
+        )
+        return Host(_load(self._description))
+
+    def __call__(self, cells: list[str], width: int, special: bool) -> Sequence[Reply]:
+        return self._host(cells, width, special)
+
+
+@dataclass(frozen=True)
+class Bound:
+    """While it lives, `{"held": native.key()}` stands for it in a schema's JSON."""
+
+    native: _core.Tokenizer
+    pad: int = 0
+    eos: int | None = None
+    slowness: str | None = None
+    """Why the core does not run it."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        description = self.native.description()
+        host = self.native.host() if description.startswith(IN_PYTHON) else None
+        return _unpickled, (description, host and host.tokenizer, self.pad, self.eos)
+
+    def __repr__(self) -> str:
+        return "<tokenizer>"
+
+
+def own_bpe(description: str) -> _core.Tokenizer:
+    """Raises ValueError unless the core understands all of it."""
+    native = _core.Tokenizer(description)
+    native.bind(_SpareHost(description), 0, 0)
+    return native
+
+
+def in_python(host: Any, facts: object, special_tokens: tuple[int, int]) -> _core.Tokenizer:
+    """`facts` tell the tokenizer from any other."""
+    native = _core.Tokenizer(f"{IN_PYTHON}{_core.fingerprint(json.dumps(facts).encode()):016x}")
+    native.bind(host, *special_tokens)
+    # The object that was bound first may have been changed since.
+    vars(native.host()).update(vars(host))
+    return native
+
+
+def _describe(tokenizer: Any) -> dict[str, Any]:
+    if isinstance(tokenizer, str | os.PathLike):
+        path = Path(tokenizer) / "tokenizer.json" if os.path.isdir(tokenizer) else Path(tokenizer)
+        if not path.exists():
+            raise FileNotFoundError(
+                f"there is no tokenizer at {str(path)!r}; for a model on the hub, pass "
+                "transformers.AutoTokenizer.from_pretrained(name)"
+            )
+        try:
+            parts = json.loads(path.read_bytes())
+        except ValueError:
+            parts = None
+        if not isinstance(parts, dict) or "model" not in parts:
+            raise ValueError(f"{str(path)!r} is not a tokenizer.json")
+        return parts
+    if hasattr(_backend_of(tokenizer), "to_str"):
+        return dict(json.loads(_backend_of(tokenizer).to_str()))
+    if is_from_transformers(tokenizer):
+        return {"vocabulary": sorted(tokenizer.get_vocab().items())}
+    raise TypeError(
+        "tokenizer must be the path of a tokenizer.json, a tokenizers.Tokenizer or a transformers "
+        f"tokenizer, not {type(tokenizer).__name__}"
+    )
+
+
+def _pad_and_eos(tokenizer: Any, parts: dict[str, Any]) -> tuple[int, int | None]:
+    if is_from_transformers(tokenizer):
+        pad, eos = tokenizer.pad_token_id, tokenizer.eos_token_id
+    else:
+        added = {token["content"]: token["id"] for token in parts.get("added_tokens") or ()}
+        ends = _END_TOKENS & added.keys()
+        eos = added[ends.pop()] if len(ends) == 1 else None
+        pad = (parts.get("padding") or {}).get("pad_id", added.get("<pad>", added.get("[PAD]")))
+    return (eos or 0) if pad is None else pad, eos
+
+
+def _why_not_native(native: _core.Tokenizer, host: Host) -> str | None:
+    texts = [*_PROBES, " a ".join(host.added_tokens()), "".join(host.added_tokens())]
+    ours = map(native.encode, texts)
+    pairs = zip(ours, host.encode(texts, True), strict=True)
+    is_same = all(mine in (theirs, None) for mine, theirs in pairs)
+    return None if is_same else "it does more than its description says"
+
+
+def bind(tokenizer: Any) -> Bound:
+    if isinstance(tokenizer, Bound):
+        return tokenizer
+    parts = _describe(tokenizer)
+    pad, eos = _pad_and_eos(tokenizer, parts)
+    is_resized = bool(parts.get("truncation") or parts.get("padding"))
+    parts |= {"truncation": None, "padding": None}
+    description = json.dumps(parts, ensure_ascii=False, separators=(",", ":"))
+    is_path = isinstance(tokenizer, str | os.PathLike)
+    # In transformers those are only left over from the last call.
+    if is_resized and not is_from_transformers(tokenizer):
+        warn("the tokenizer's own truncation and padding are not applied; use length=")
+        tokenizer = tokenizer if is_path else _load(description)
+    try:
+        native = own_bpe(description)
+    except ValueError as error:
+        slowness: str | None = str(error)
+    else:
+        slowness = None if is_path else _why_not_native(native, Host(tokenizer))
+    if slowness is not None:
+        host = Host(_load(description) if is_path else tokenizer)
+        probes = [*_PROBES[:2], *host.added_tokens()[:2]]
+        ids = each_or_alone(lambda texts: host.encode(texts, True), probes, "it")
+        native = in_python(host, [description, list(map(repr, ids))], host.special_tokens())
+    return Bound(native, pad, eos, slowness)
+
+
+def find_bound(description: str, tokenizers: Iterator[Any] | Sequence[Any]) -> Bound | None:
+    """The one of them, or its chat template, that a schema's JSON names."""
+    from rowcast._chat import bind_chat
+
+    for tokenizer in tokenizers:
+        for binder in (bind, bind_chat) if getattr(tokenizer, "chat_template", None) else (bind,):
+            if (bound := binder(tokenizer)).native.description() == description:
+                return bound
+    return None
+
+
+def _unpickled(description: str, tokenizer: Any, pad: int, eos: int | None) -> Bound:
+    if tokenizer is None:
+        return Bound(own_bpe(description), pad, eos)
+
+    def copies() -> Iterator[Any]:
+        yield tokenizer
+        # Pickling rounds a Unigram model's scores, which changes some ids.
+        if getattr(tokenizer, "name_or_path", None):
+            yield type(tokenizer).from_pretrained(tokenizer.name_or_path, local_files_only=True)
+
+    if (found := find_bound(description, copies())) is None:
+        raise ValueError(
+            "the tokenizer was changed after its field was made, or by being pickled; make the "
+            "schema in the process that reads, or use num_workers=0"
+        )
+    return Bound(found.native, pad, eos)
