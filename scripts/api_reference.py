@@ -9,6 +9,7 @@ from typing import Any
 import rowcast
 import rowcast.tensorflow
 import rowcast.torch
+import rowcast.transformers
 
 _TOP = """# API reference
 
@@ -17,6 +18,7 @@ Every public name of the Python package. `help(name)` describes its arguments, a
 """
 # Methods that a framework calls, and users do not.
 _HOOKS = {"call", "compute_output_spec", "get_config", "from_config"}
+_HOOKS |= set(dir(rowcast.transformers.TrainerMixin))
 
 
 def _entry(name: str, value: Any, level: str) -> str:
@@ -46,7 +48,7 @@ def _members(owner: type) -> Iterator[str]:
 
 def page() -> str:
     parts = [_TOP]
-    for module in (rowcast, rowcast.tensorflow, rowcast.torch):
+    for module in (rowcast, rowcast.tensorflow, rowcast.torch, rowcast.transformers):
         parts.append(f"## {module.__name__}\n")
         for name in module.__all__:
             value = getattr(module, name)

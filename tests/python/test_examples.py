@@ -53,6 +53,12 @@ def test_training_learns(name):
     assert losses[-1] < min(losses[0], 0.6)
 
 
+@pytest.mark.parametrize("name", ["pretrain", "finetune_chat"])
+def test_language_models_learn(name):
+    losses = numbers_after("loss", run(sys.executable, EXAMPLES / f"{name}.py").stdout)
+    assert losses[-1] < losses[0] - 1
+
+
 def test_the_ranker_learns_on_a_split_that_shares_no_query():
     said = run(sys.executable, EXAMPLES / "train_ranker.py").stdout
     figures = numbers_after("ndcg", said)

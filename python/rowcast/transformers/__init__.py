@@ -1,0 +1,8 @@
+"""Hugging Face's Trainer, for a `rowcast.torch.Dataset`."""
+
+from rowcast.transformers._trainer import Trainer, TrainerMixin
+
+__all__ = ["Trainer", "TrainerMixin"]
+
+for _name in __all__:
+    globals()[_name].__module__ = __name__

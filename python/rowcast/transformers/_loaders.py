@@ -1,0 +1,120 @@
+"""What a Trainer takes for a DataLoader. The dataset batches, shards and resumes by itself."""
+
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import torch
+import torch.utils.data
+
+from rowcast._errors import warn
+from rowcast._outputs import Batch
+from rowcast.torch import Dataset
+
+IGNORED_LABEL = -100
+
+
+def flattened(batch: Batch) -> Batch:
+    """One row, with the keys by which flash attention keeps its documents apart."""
+    flat = {name: tensor.reshape(1, -1) for name, tensor in batch.items()}
+    positions = flat["position_ids"][0]
+    edges = torch.cat([(positions == 0).nonzero()[:, 0], torch.tensor([len(positions)])]).int()
+    longest = int(edges.diff().max())
+    sides = {"cu_seq_lens_q": edges, "cu_seq_lens_k": edges}
+    return flat | sides | {"max_length_q": longest, "max_length_k": longest}
+
+
+class Loader:
+    """One pass, for evaluation."""
+
+    def __init__(self, dataset: Dataset, arguments: Any, model: Any) -> None:
+        self.data = dataset
+        self.is_filling = False
+        """Whether the last batch only stands in for an empty one."""
+        self._loader = torch.utils.data.DataLoader(
+            dataset,
+            batch_size=None,
+            num_workers=arguments.dataloader_num_workers,
+            pin_memory=arguments.dataloader_pin_memory and arguments.device.type == "cuda",
+            prefetch_factor=arguments.dataloader_prefetch_factor,
+            multiprocessing_context=arguments.dataloader_multiprocessing_context,
+            # Or else starting a pass would draw from the generator that dropout uses.
+            generator=torch.Generator(),
+        )
+        self._is_packed = dataset._options.pack is not None
+        attention = getattr(getattr(model, "config", None), "_attn_implementation", None)
+        self._flattens = self._is_packed and "flash" in (attention or "")
+        inner = model.get_base_model() if hasattr(model, "get_base_model") else model
+        takes = inspect.signature(inner.forward).parameters
+        self._extras = {"use_cache": False} if self._is_packed and "use_cache" in takes else {}
+        if self._is_packed and "position_ids" not in takes:
+            warn(
+                f"{type(inner).__name__} takes no position_ids, so packed documents see those "
+                "before them; to keep them apart, use length= in place of pack="
+            )
+
+    def __len__(self) -> int:
+        return self.data.num_batches()
+
+    def __iter__(self) -> Iterator[Batch]:
+        self.data.set_epoch(0)
+        return map(self._for_model, self._loader)
+
+    def _for_model(self, batch: Batch) -> Batch:
+        for name, value in batch.items():
+            if not isinstance(value, torch.Tensor):
+                raise TypeError(
+                    f"a Trainer needs tensors, and {name!r} is ragged or text; "
+                    "set pack= on the dataset, or length= on the field"
+                )
+        # Every rank must take the step, and models refuse a batch with no row.
+        self.is_filling = len(next(iter(batch.values()))) == 0
+        if self.is_filling:
+            batch = {
+                name: empty.new_full((1, *empty.shape[1:]), IGNORED_LABEL * (name == "labels"))
+                for name, empty in batch.items()
+            }
+        return (flattened(batch) if self._flattens else batch) | self._extras
+
+
+class TrainingLoader(Loader):
+    """The batches of one epoch after another, of which each of the Trainer's epochs takes the next.
+
+    A Trainer finds its place from its count of steps, which misleads it once the world, the batch
+    size or the accumulation has changed. This keeps its own place.
+    """
+
+    def __init__(self, dataset: Dataset, arguments: Any, model: Any) -> None:
+        super().__init__(dataset, arguments, model)
+        self.skipped = 0
+        """The batches that the Trainer's next epoch has had already."""
+        self._count = dataset.num_batches()
+        self._epoch = self._taken = 0
+        self._batches: Iterator[Batch] | None = None
+
+    def __len__(self) -> int:
+        return self._count
+
+    def state(self) -> dict[str, Any]:
+        return self.data.state_at(self._epoch, self._taken)
+
+    def start_at(self, state: Mapping[str, Any]) -> None:
+        self.data.load_state_dict(state)
+        self._epoch, self._taken, self._batches = state["epoch"], 0, None
+
+    def close(self) -> None:
+        """Ends the pass, which then reports what it skipped."""
+        self._batches = None
+
+    def __iter__(self) -> Iterator[Batch]:
+        left, self.skipped = self._count - self.skipped, 0
+        while left > 0:
+            if self._batches is None:
+                self.data.set_epoch(self._epoch)
+                self._batches = iter(self._loader)
+            if (batch := next(self._batches, None)) is None:
+                self._epoch, self._taken, self._batches = self._epoch + 1, 0, None
+                continue
+            self._taken += 1
+            left -= 1
+            yield self._for_model(batch)
