@@ -1,5 +1,5 @@
 // Times one rank's start on a made-up index:
-// plan_epoch write|plan all|filter|sample|groups FOLDER FILES BYTES_EACH.
+// plan_epoch write|plan all|filter|sample|groups|pack FOLDER FILES BYTES_EACH.
 // The data files are sparse. Each has a real first block, for detection, and is never read further.
 #include <chrono>
 #include <filesystem>
@@ -10,14 +10,16 @@
 #include "base/text.h"
 #include "index/file_keys.h"
 #include "index/mark_writer.h"
+#include "index/packed_counts.h"
 #include "reader/planner.h"
 
 namespace rowcast {
 namespace {
 
-const Schema& schema() {
-  static const Schema numbers({{.name = "x", .columns = Slice{}}});
-  return numbers;
+Schema schema_for(const ReadOptions& options) {
+  if (!options.choice.pack) return Schema({{.name = "x", .columns = Slice{}}});
+  return Schema(
+      {{.name = "ids", .columns = Column(0), .dtype = DType::int64, .list = ListOptions{' '}}});
 }
 
 ReadOptions options_for(std::string_view rows, const std::string& folder) {
@@ -26,6 +28,7 @@ ReadOptions options_for(std::string_view rows, const std::string& folder) {
   if (rows == "filter") options.choice.filters = {{condition}};
   if (rows == "sample") options.choice.sample = {{0.1, condition}};
   if (rows == "groups") options.choice.group = "column_0";
+  if (rows == "pack") options.choice.pack = 2048;
   return options;
 }
 
@@ -50,9 +53,10 @@ void write_index(const ReadOptions& options, const std::string& folder, size_t c
     std::ofstream(path) << head;
     std::filesystem::resize_file(path, size);
   }
-  FileSet files(path_inputs({folder + "/data/*"}), SchemaData::of(schema()), {.rows = options});
+  FileSet files(path_inputs({folder + "/data/*"}), SchemaData::of(schema_for(options)),
+                {.rows = options});
   const FileVersions versions = files.begin_pass();
-  const auto block = static_cast<uint32_t>(Sizes().index_block);
+  const auto block = static_cast<uint32_t>(files.options().sizes.index_block);
   // Returns the payloads of the file's entries.
   const auto add_entries = [&](size_t file, std::vector<IndexEntry>& entries) {
     const auto layout = files.open(file, versions[file], Access::peek).layout;
@@ -70,6 +74,20 @@ void write_index(const ReadOptions& options, const std::string& folder, size_t c
     std::tie(entry.payload_size, entry.payload_checksum) =
         std::pair(payload.size(), fingerprint(payload));
     entries.push_back(entry);
+    if (options.choice.pack) {
+      std::string counts(words_for(entry.rows) * sizeof(uint64_t), '\xFF');
+      for (const StoredBlock& each : blocks) counts += {static_cast<char>(each.rows), '\0'};
+      const Index::Segment segment{
+          .entry = {IndexFile::from_bytes(IndexFile::contents({&entry, 1}) + payload)},
+          .rows = entry.rows};
+      entries.push_back({.kind = IndexEntry::Kind::packs,
+                         .keys = keys_of_packs(files, {layout, entry.keys}, segment,
+                                               RowSet(0, entry.rows, {}, {})),
+                         .end = size,
+                         .payload_size = counts.size(),
+                         .payload_checksum = fingerprint(counts)});
+      return payload + counts;
+    }
     if (files.judge() == nullptr) return payload;
     const std::string marks = marks_for(blocks, entry.rows, random);
     entries.push_back(
@@ -91,7 +109,7 @@ void write_index(const ReadOptions& options, const std::string& folder, size_t c
 void plan(const ReadOptions& options, const std::string& folder) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
-  Planner planner(path_inputs({folder + "/data/*"}), schema(), options);
+  Planner planner(path_inputs({folder + "/data/*"}), schema_for(options), options);
   const uint64_t batches = planner.num_batches();
   const Clock::time_point opened = Clock::now();
   planner.pass_at({});

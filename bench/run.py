@@ -23,6 +23,7 @@ SUITES = (
     "dialects",
     "formats",
     "choosing",
+    "tokens",
     "glue",
     "dropin",
     "cliffs",

@@ -124,7 +124,7 @@ def _made_up_index(bench: Bench) -> None:
     folder, program = bench.folder / "made-up", build / "tests" / "plan_epoch"
     with on_cores(2):
         subprocess.run(["cmake", "--build", build, "-t", "plan_epoch"], check=True, stdout=-3)
-    for choice in ("all", "filter", "sample", "groups"):
+    for choice in ("all", "filter", "sample", "groups", "pack"):
         shutil.rmtree(folder, ignore_errors=True)
         subprocess.run([program, "write", choice, folder, str(_MANY_FILES), "10000000"], check=True)
         runs = [

@@ -1,0 +1,196 @@
+"""One core: tokenising, packing and chats, on real text that no tokenizer has seen before."""
+
+import gc
+import gzip
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import sysconfig
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import datasets
+import numpy as np
+import transformers
+
+import rowcast as rc
+from harness import Bench, against, check_equal
+
+_SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_TOKENIZERS = {"GPT-2": "openai-community/gpt2", "SmolLM2": _SMOL}
+_PEERS = ("fastokens", "gigatoken", "tokenizers 1.0")
+_WIDTH = 2048
+_ROUNDS = 5
+
+
+def _documents(megabytes: float) -> Iterator[str]:
+    """The source and the manuals of Python and its installed packages, each once."""
+    roots = {sysconfig.get_path("stdlib"), sysconfig.get_path("purelib")}
+    paths = sorted(
+        {
+            path
+            for root in roots
+            for name in ("*.py", "*.md", "*.rst", "METADATA")
+            for path in Path(root).rglob(name)
+        }
+    )
+    random.Random(0).shuffle(paths)
+    seen, size = set(), 0
+    for path in filter(Path.is_file, paths):
+        text = path.read_text(errors="ignore")
+        if 0 < len(text) < 200_000 and text not in seen and size < megabytes * 1e6:
+            seen.add(text)
+            size += len(text.encode())
+            yield text
+
+
+def _write(path: Path, key: str, values: list[Any]) -> Path:
+    lines = "".join(json.dumps({key: value}) + "\n" for value in values).encode()
+    path.write_bytes(gzip.compress(lines, 6) if path.suffix == ".gz" else lines)
+    return path
+
+
+def _first_passes(bench: Bench, path: Path, size: int) -> None:
+    # transformers pins an older release, so this one lies apart.
+    newer = bench.folder / "tokenizers-1"
+    if not newer.exists():
+        install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target"]
+        subprocess.run([*install, str(newer), "tokenizers==1.0.*"], check=True)
+    description = bench.folder / "tokenizer.json"
+    for name, model in _TOKENIZERS.items():
+        transformers.AutoTokenizer.from_pretrained(model).backend_tokenizer.save(str(description))
+        runs: dict[str, list[float]] = {}
+        checksums = set()
+        for library in ("rowcast", *_PEERS) * _ROUNDS:
+            done = subprocess.run(
+                [
+                    sys.executable,
+                    Path(__file__).with_name("first_tokens.py"),
+                    library,
+                    description,
+                    path,
+                ],
+                env={**os.environ, "PYTHONPATH": str(newer), "RAYON_NUM_THREADS": "1"},
+                capture_output=True,
+                check=library != "gigatoken",  # It refuses a vocabulary that lacks a byte.
+            )
+            if done.returncode == 0:
+                seconds, checksum = done.stdout.split()
+                runs.setdefault(library, []).append(size / 1e6 / float(seconds))
+                checksums.add(checksum)
+        if len(checksums) != 1:
+            raise AssertionError(f"the ids of {name} differ")
+        rates = {library: float(np.median(each)) for library, each in runs.items()}
+        ratio = rates["rowcast"] / max(rates.get(peer, 0) for peer in _PEERS)
+        row = {library: rates.get(library) for library in ("rowcast", *_PEERS)}
+        bench.add(
+            "Tokenising, first pass, MB of text a second",
+            {"tokenizer": name} | row | against(ratio, 1),
+        )
+
+
+def _stream(path: Path, tokenizer: Any) -> Iterator[Any]:
+    def pack(batch: dict[str, Any]) -> dict[str, Any]:
+        found = tokenizer(batch["text"], verbose=False)["input_ids"]
+        ids = [token for own in found for token in (*own, tokenizer.eos_token_id)]
+        return {"input_ids": [ids[at : at + _WIDTH] for at in range(0, len(ids), _WIDTH)]}
+
+    # Or else it reports the use of its JSON loader to the hub.
+    datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False
+    stream = datasets.load_dataset("json", data_files=str(path), split="train", streaming=True)
+    packed = stream.shuffle(seed=0).map(pack, batched=True, remove_columns=["text"])
+    return (row["input_ids"] for row in packed)
+
+
+def _packing(bench: Bench, path: Path) -> None:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(_TOKENIZERS["GPT-2"])
+
+    def counts(rows: list[Any]) -> Any:
+        # The last id pads too.
+        return np.bincount(np.concatenate(rows, axis=None))[: tokenizer.eos_token_id]
+
+    start = time.perf_counter()
+    rows = list(_stream(path, tokenizer))
+    theirs = time.perf_counter() - start
+    tokens, expected = sum(map(len, rows)), counts(rows)
+    for whole in (False, True):
+        folder = bench.folder / "packed"
+        shutil.rmtree(folder, ignore_errors=True)
+        for what in ("made first", "stored"):
+            # A tokenizer's cache lives as long as its schema.
+            gc.collect()
+            schema = rc.Schema({"ids": rc.Tokens("text", tokenizer, eos=True)})
+            options = {"pack": _WIDTH, "pack_whole": whole, "shuffle": True, "index": folder}
+            start = time.perf_counter()
+            rows = [
+                batch["input_ids"] for batch in rc.Reader(path, schema, batch_size=8, **options)
+            ]
+            ours = time.perf_counter() - start
+            del schema
+            check_equal([counts(rows)], [expected])
+            row = {"pack_whole": whole, "index": what, "rowcast": tokens / ours / 1e6}
+            row |= {
+                "datasets": tokens / theirs / 1e6,
+                "% filled": f"{100 * tokens / sum(each.size for each in rows):.1f}",
+            }
+            bench.add(
+                "Gzipped, shuffled and packed, M tokens a second", row | against(theirs / ours, 50)
+            )
+
+
+def _chats(bench: Bench, texts: list[str]) -> None:
+    parts = iter(part for text in texts for part in text.split("\n\n") if len(part) > 40)
+    conversations = [
+        [
+            {"role": role, "content": text[:2000]}
+            for role, text in zip(["user", "assistant"] * (1 + at % 4), parts, strict=False)
+        ]
+        for at in range(sum(map(len, texts)) // 2000)
+    ]
+    conversations = [each for each in conversations if len(each) > 1]
+    path = _write(bench.folder / "chats.jsonl", "messages", conversations)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(_SMOL)
+    schema = rc.Schema({"ids": rc.Chat("messages", tokenizer)})
+    start = time.perf_counter()
+    found = rc.read(path, schema)
+    ours = time.perf_counter() - start
+    # Without these tags its mask is all zeros.
+    tagged = tokenizer.chat_template.replace(
+        "'\n' + message['content'] + '<|im_end|>' + '\n'}}",
+        "'\n'}}{% if message.role == 'assistant' %}{% generation %}{{ message.content }}<|im_end|>"
+        "{% endgeneration %}{% else %}{{ message.content }}<|im_end|>{% endif %}{{ '\n' }}",
+    )
+    start = time.perf_counter()
+    expected = [
+        tokenizer.apply_chat_template(each, chat_template=tagged, return_assistant_tokens_mask=True)
+        for each in conversations
+    ]
+    theirs = time.perf_counter() - start
+    check_equal(
+        [found["ids"].values, found["labels"].values != -100],
+        [
+            np.concatenate([each[key] for each in expected])
+            for key in ("input_ids", "assistant_masks")
+        ],
+    )
+    each = 1e6 / len(conversations)
+    row = {
+        "MB": path.stat().st_size / 1e6,
+        "rowcast": ours * each,
+        "apply_chat_template": theirs * each,
+    }
+    bench.add("Chats with a mask, µs each", row | against(theirs / ours, 10))
+
+
+def run(bench: Bench) -> None:
+    texts = list(_documents(bench.megabytes))
+    size = sum(len(text.encode()) for text in texts)
+    print(f"\n{size / 1e6:.0f} MB of text in {len(texts):,} documents")
+    _first_passes(bench, _write(bench.folder / "corpus.jsonl", "text", texts), size)
+    _packing(bench, _write(bench.folder / "corpus.jsonl.gz", "text", texts))
+    _chats(bench, texts)
