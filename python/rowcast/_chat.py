@@ -23,6 +23,8 @@ from rowcast._tokenizers import (
 from rowcast._turns import Messages, Turns, Unproved, with_marked_blocks, with_marks
 
 _UNLABELLED = np.uint32(1 << 31)
+_SLOT = re.compile(r"Qz7slot(\d+)_")
+_MOST_FORMS = 1000
 _SHARE_GPT_ROLES = {"human": "user", "gpt": "assistant"}
 # Today's date would change the tokens under an index, a state or another rank.
 _DATE = datetime.datetime(2025, 1, 1)
@@ -70,6 +72,7 @@ class _ChatHost:
         self.names = dict(tokenizer.special_tokens_map)
         sanitizes = getattr(tokenizer, "sanitize_control_tokens", False)
         self._refused = self._host.added_tokens() if sanitizes else []
+        self._forms: dict[tuple[str, ...], list[str] | None] = {}
         self._with_blocks = with_marked_blocks(self.template)
         self._turns = Turns(
             lambda messages, prompts: self._render([messages], prompts=prompts)[0],
@@ -88,26 +91,52 @@ class _ChatHost:
         )
         return list(texts)
 
-    def _edges(self, messages: Messages, text: str, marked: str) -> list[int]:
+    def _parts(self, messages: Messages, text: str) -> list[str]:
+        """The text in parts, of which the odd-numbered are the assistant's."""
         if self._with_blocks:
-            return self._turns.in_blocks(text, marked)
-        try:
-            return self._turns.around_marks(messages, text, marked)
-        except Unproved:
-            # A template may test whether the content is empty.
-            (marked,) = self._render([with_marks(messages, marks_blanks=False)])
-            return self._turns.around_marks(messages, text, marked)
+            edges = self._turns.in_blocks(text, *self._render([messages], self._with_blocks))
+        else:
+            try:
+                (marked,) = self._render([with_marks(messages)])
+                edges = self._turns.around_marks(messages, text, marked)
+            except Unproved:
+                # A template may test whether the content is empty.
+                (marked,) = self._render([with_marks(messages, marks_blanks=False)])
+                edges = self._turns.around_marks(messages, text, marked)
+        return [text[start:end] for start, end in pairwise([0, *edges, len(text)])]
+
+    def _form_for(self, roles: tuple[str, ...]) -> list[str] | None:
+        """The parts of a conversation with these roles, as formats that take its contents."""
+        form = self._forms.get(roles)
+        if roles not in self._forms:
+            slots = [{"role": role, "content": f"Qz7slot{i}_"} for i, role in enumerate(roles)]
+            try:
+                parts = self._parts(slots, *self._render([slots]))
+                doubled = (part.replace("{", "{{").replace("}", "}}") for part in parts)
+                form = [_SLOT.sub(r"{\1}", part) for part in doubled]
+            except Exception:  # The conversation itself then shows what is wrong.
+                form = None
+            if len(self._forms) < _MOST_FORMS:
+                self._forms[roles] = form
+        return form
+
+    def _parts_by_form(self, messages: Messages, text: str) -> list[str] | None:
+        """Most templates only put text around the contents. That saves rendering again."""
+        contents = [each.get("content") for each in messages]
+        if self._with_blocks or set(map(len, messages)) != {2} or set(map(type, contents)) != {str}:
+            return None
+        if form := self._form_for(tuple([each["role"] for each in messages])):
+            for own in (contents, map(str.strip, contents)):  # type: ignore[arg-type]
+                values = tuple(own)
+                if "".join(parts := [part.format(*values) for part in form]) == text:
+                    return parts
+        return None
 
     def _cut(self, conversations: list[Messages]) -> list[list[str] | str]:
-        """Each one's text in parts, of which the odd-numbered are the assistant's."""
-        texts = self._render(conversations)
-        given = conversations if self._with_blocks else list(map(with_marks, conversations))
-        marked = self._render(given, self._with_blocks)
         found: list[list[str] | str] = []
-        for messages, text, with_them in zip(conversations, texts, marked, strict=True):
+        for messages, text in zip(conversations, self._render(conversations), strict=True):
             try:
-                edges = [0, *self._edges(messages, text, with_them), len(text)]
-                found.append([text[start:end] for start, end in pairwise(edges)])
+                found.append(self._parts_by_form(messages, text) or self._parts(messages, text))
             except Unproved as why:
                 found.append(
                     f"has no mask that can be proved from the chat template, since {why}; put "

@@ -73,6 +73,7 @@ class GrowingBuffer {
     }
     return buffer_.data() + std::exchange(size_, size_ + bytes);
   }
+  void reserve(size_t bytes) { buffer_.reserve(bytes, size_); }
   [[nodiscard]] std::string_view bytes() const { return {buffer_.data(), size_}; }
   void clear() { size_ = 0; }
   Buffer release() && { return std::move(buffer_); }

@@ -20,6 +20,8 @@ constexpr size_t kMergedRows = 64;
 constexpr size_t kFewestMergedRows = 16;
 constexpr size_t kMergedCells = size_t{2} << 20;
 constexpr size_t kMergedBytes = size_t{4} << 20;
+// A call of Python costs more than the cache saves.
+constexpr size_t kBytesForPython = size_t{128} << 10;
 // A larger array has mostly left a core's share of the cache before it is used.
 constexpr size_t kLargestCached = size_t{4} << 20;
 // Scratch memory for a larger tile is not kept for later ones.
@@ -117,8 +119,9 @@ std::span<const std::string_view> Engine::as_utf8(std::span<const std::string_vi
 
 void Engine::stage(std::span<const std::string_view> records) {
   tile_.start(*plan_, kernels_, plan_->tile_width());
-  const size_t most_bytes =
-      plan_->has_merged_groups && records.size() <= kMergedRows ? kMergedBytes : kTileBytes;
+  const size_t most_bytes = plan_->has_merged_groups && records.size() <= kMergedRows ? kMergedBytes
+                            : plan_->calls_python ? kBytesForPython
+                                                  : kTileBytes;
   tile_.fill(records, most_bytes);
   if (tile_.rows() == 0) {
     bad_[0] = 1;  // It is too long.

@@ -117,8 +117,10 @@ class Engine {
   std::vector<uint64_t> keys_;
   std::vector<uint64_t> wide_keys_;
   std::vector<uint64_t> values_;
-  TokenIds token_ids_;
+  PooledVector<uint32_t> token_ids_;
   std::vector<RowRange> token_rows_;
+  size_t rows_tokenized_ = 0;
+  size_t ids_made_ = 0;
   RecordTranscoder transcoder_;
 };
 

@@ -2,9 +2,12 @@
 #include <algorithm>
 
 #include "decode/engine.h"
+#include "tokens/tokenizer.h"
 
 namespace rowcast {
 namespace {
+
+constexpr size_t kMostReserved = size_t{32} << 20;
 
 // Cuts the text's own ids, so that a model still gets the special tokens that it expects.
 std::span<uint32_t> cut_to_length(std::span<uint32_t> ids, const TokenOptions& options,
@@ -92,6 +95,12 @@ void Engine::tokenize(const Group& group, const Cells& cells, const Conversion& 
 void Engine::convert_tokens(const Group& group, const Cells& cells, const Conversion& with) {
   tokenize(group, cells, with);
   const TokenOptions& options = group.field->tokens;
+  rows_tokenized_ += tile_.rows();
+  ids_made_ += token_ids_.size();
+  // Growing to a batch's size would copy its ids, and take fresh pages.
+  if (const size_t likely = to_->batch_rows * (2 * ids_made_ / rows_tokenized_) * sizeof(int64_t);
+      row_ == 0 && !options.length)
+    to_->level(group.fields[0], 1).values.reserve(std::min(likely, kMostReserved));
   const auto special =
       options.special ? group.tokenizer->special_tokens() : std::pair<size_t, size_t>();
   for (size_t row = 0; row < tile_.rows(); ++row) {
@@ -100,7 +109,8 @@ void Engine::convert_tokens(const Group& group, const Cells& cells, const Conver
     write_ids(ids, options, options.pad, row_ + row, group.fields[0], *to_,
               [](uint32_t id) { return id % kMostTokenIds; });
     if (group.field->kind != Field::Kind::chat) continue;
-    write_ids(ids, options, kIgnoredLabel, row_ + row, plan_->positions.size(), *to_, label_of);
+    write_ids(ids, options, kIgnoredLabel, row_ + row, plan_->positions.size(), *to_,
+              [](uint32_t id) { return label_of(id); });
     if (bad_[row] == 0 && std::ranges::all_of(ids, [](uint32_t id) { return id >= kUnlabelled; }))
       ++to_->unlabelled;
   }

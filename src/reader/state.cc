@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "base/text.h"
+#include "tokens/tokenizer.h"
 
 namespace rowcast {
 namespace {

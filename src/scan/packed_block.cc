@@ -1,9 +1,11 @@
 #include "scan/packed_block.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "schema/dtype.h"
 #include "schema/require.h"
+#include "tokens/tokenizer.h"
 
 namespace rowcast {
 namespace {
@@ -19,7 +21,10 @@ bool holds_documents(const Field& field) {
 }
 
 Chunk chunk_of(const std::shared_ptr<const FileLayout>& file, Records records) {
-  return {.records = std::move(records),
+  size_t bytes = 0;
+  for (const std::string_view record : records.text) bytes += record.size();
+  return {.bytes = bytes,
+          .records = std::move(records),
           .files = {{0, file}},
           .has_unfit = file->judging_plan != nullptr};
 }
@@ -66,6 +71,8 @@ std::vector<uint32_t> PackedBlock::decode(const FileSet& files, const Chunk& chu
   BatchBuilder builder(file.plan->outputs, OnError::skip);
   builder.reserve(count);
   Destination to = builder.destination(0);
+  // Few texts have more than an id for each two bytes.
+  to.level(field, 1).values.reserve(chunk.bytes / 2 * sizeof(int64_t));
   const Piece all = Piece::whole({std::shared_ptr<void>(), &chunk}, 0);
   errors_.empty_rows = all.empty_rows;
   decode_pieces(engine, {&all, 1}, on_error, to, nullptr,
@@ -134,10 +141,11 @@ void unpack_rows(std::span<const Piece> pieces, Destination& to, const ReportOf&
       };
       std::ranges::transform(ids, place(0), [](uint32_t id) { return id % kMostTokenIds; });
       std::ranges::transform(ids, place(1), [](uint32_t id) { return label_of(id); });
-      int64_t position = 0;
-      for (int64_t* out = place(2); const uint32_t id : ids) {
-        if ((id & kStartsStretch) != 0) position = 0;
-        *out++ = position++;
+      for (auto start = ids.begin(); start != ids.end();) {
+        const auto end = std::find_if(start + 1, ids.end(),
+                                      [](uint32_t id) { return (id & kStartsStretch) != 0; });
+        std::iota(place(2) + (start - ids.begin()), place(2) + (end - ids.begin()), int64_t{0});
+        start = end;
       }
       if (const auto found = chunk.reports.find(bytes.data()); found != chunk.reports.end())
         merge_errors(report_of(row), found->second);

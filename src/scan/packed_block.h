@@ -32,7 +32,7 @@ class PackedBlock {
   uint32_t pad_ = 0;
   ErrorReport errors_;
   ColumnData lists_;
-  TokenIds ids_;
+  PooledVector<uint32_t> ids_;
   Packing packing_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "schema/dtype.h"
+#include "tokens/tokenizer.h"
 
 namespace rowcast {
 namespace {
@@ -195,6 +196,9 @@ Plan::Plan(std::shared_ptr<const SchemaData> source, RecordShape record_shape)
   format().prepare(*this);
   groups = make_groups(*this);
   has_merged_groups = groups.size() < positions.size();
+  calls_python = std::ranges::any_of(groups, [](const Group& group) {
+    return group.tokenizer != nullptr && group.tokenizer->bpe() == nullptr;
+  });
   choose_digit_run(*this);
 }
 

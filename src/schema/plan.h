@@ -10,11 +10,11 @@
 #include "column/column.h"
 #include "rowcast/error.h"
 #include "schema/binding.h"
-#include "tokens/tokenizer.h"
 
 namespace rowcast {
 
 class JsonPaths;
+class Tokenizer;
 
 /// Adjacent columns.
 struct Run {
@@ -77,6 +77,7 @@ struct Plan {
   size_t cells_taken = 0;  ///< From each record, by all groups.
   bool has_merged_groups = false;
   bool has_utf8_text = false;
+  bool calls_python = false;  ///< For every record, to tokenise it.
   bool has_outside_columns = false;
   ColumnNumbers numbers;  ///< The columns that hold one number each.
 

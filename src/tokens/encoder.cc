@@ -63,7 +63,7 @@ bool Encoder::split_words(std::string_view text) {
   uint32_t* out = ids_->data() + known;
   WordMatcher matcher(bpe_.words, text.end());
   std::array<uint32_t, WordCache::kMostWords + 16> edges;
-  for (uint32_t at = 0; at < size;) {
+  for (uint32_t at = 0; at < size && !matcher.met_unknown();) {
     size_t count = 0;
     for (edges[0] = at; at < size && count < kRoom; at = edges[count]) {
       if (kernels_ != nullptr && (text[at] & 0x80) == 0)
@@ -72,11 +72,10 @@ bool Encoder::split_words(std::string_view text) {
       const char* const end = matcher.word_end(&text[edges[count]]);
       edges[++count] = static_cast<uint32_t>(end - text.data());
     }
-    if (matcher.met_unknown()) return false;
     out = cache_.write(text.data(), std::span(edges).first(count + 1), out);
   }
-  ids_->resize(out - ids_->data());
-  return true;
+  ids_->resize(cache_.fill_holes(out) - ids_->data());
+  return !matcher.met_unknown();
 }
 
 }  // namespace rowcast

@@ -10,13 +10,23 @@
 namespace rowcast {
 namespace {
 
-// Looking at every pair for each merge is quadratic, and still quicker than a heap up to here.
-constexpr size_t kLongestScanned = 128;
-constexpr size_t kScanStep = 8;
+constexpr uint32_t kEdge = Merges::kMostIds - 1;
+constexpr int32_t kNoKey = Merges::kMostRules << 8;
 constexpr uint64_t kEmptySlot = UINT64_MAX;
 
 uint64_t pair_of(uint32_t left, uint32_t right) {
   return uint64_t{left} * Merges::kMostIds + right;
+}
+
+int32_t key_of(uint32_t rank, size_t at) { return static_cast<int32_t>(rank << 8 | at); }
+
+int32_t least_key(const Merges::Word& word) {
+  int32_t least = kNoKey;
+  for (size_t first = 0; first < word.count; first += Merges::Word::kScanned) {
+    for (size_t i = 0; i < Merges::Word::kScanned; ++i)
+      least = std::min(least, word.keys[first + i]);
+  }
+  return least;
 }
 
 }  // namespace
@@ -25,8 +35,10 @@ Merges::Merges(const std::array<uint32_t, 256>& byte_ids, std::span<const Rule> 
     : byte_ids_(byte_ids),
       byte_ranks_(size_t{256} * 256, kNoRank),
       // Most pairs are absent, and a sparse table says so at its first slot.
-      slots_(std::bit_ceil(3 * by_rank.size() + 2), kEmptySlot),
+      memory_(std::bit_ceil(3 * by_rank.size() + 2) * sizeof(uint64_t)),
+      slots_(reinterpret_cast<uint64_t*>(memory_.data()), std::bit_ceil(3 * by_rank.size() + 2)),
       shift_(64 - std::countr_zero(slots_.size())) {
+  std::ranges::fill(slots_, kEmptySlot);
   for (const auto& [left, right, merged] : by_rank) {
     slots_[slot_of(pair_of(left, right))] = pair_of(left, right) << 24 | merged_.size();
     merged_.push_back(merged);
@@ -38,7 +50,7 @@ Merges::Merges(const std::array<uint32_t, 256>& byte_ids, std::span<const Rule> 
 }
 
 size_t Merges::slot_of(uint64_t pair) const {
-  size_t at = pair * 0x9E3779B97F4A7C15 >> shift_;
+  size_t at = home_of(pair);
   // One branch, since whether a pair is there cannot be predicted.
   while (std::min(slots_[at] >> 24 ^ pair, ~slots_[at]) != 0) at = (at + 1) & (slots_.size() - 1);
   return at;
@@ -48,46 +60,54 @@ uint32_t Merges::rank_of(uint32_t left, uint32_t right) const {
   return static_cast<uint32_t>(slots_[slot_of(pair_of(left, right))]) & kNoRank;
 }
 
-uint32_t* Merges::apply_by_scans(std::string_view word, uint32_t* out) const {
-  constexpr int32_t kNoKey = kNoRank << 8;
-  // Places count from 1, between two that stay empty. A key is a pair's rank, and then its place.
-  std::array<uint32_t, kLongestScanned + 2> ids;
-  std::array<uint8_t, kLongestScanned + 2> after;
-  std::array<uint8_t, kLongestScanned + 2> before;
-  std::array<int32_t, kLongestScanned + kScanStep> keys;
-  const auto set_key = [&](size_t at, uint32_t rank) {
-    keys[at] = static_cast<int32_t>(rank << 8 | at);
-  };
+void Merges::start(std::string_view bytes, Word& word) const {
   size_t count = 0;
-  for (size_t previous = 0; const uint8_t byte : word) {
+  for (size_t previous = 0; const uint8_t byte : bytes) {
     if (byte_ids_[byte] == kNoId) continue;
-    set_key(count, byte_ranks_[std::exchange(previous, byte) * 256 + byte]);
-    ids[++count] = byte_ids_[byte];
-    after[count] = static_cast<uint8_t>(count + 1);
-    before[count] = static_cast<uint8_t>(count - 1);
+    word.keys[count] = key_of(byte_ranks_[std::exchange(previous, byte) * 256 + byte], count);
+    word.ids[++count] = byte_ids_[byte];
+    word.after[count] = static_cast<uint8_t>(count + 1);
+    word.before[count] = static_cast<uint8_t>(count - 1);
   }
-  keys[0] = kNoKey;
-  std::fill_n(&keys[count], kScanStep, kNoKey);
-  while (true) {
-    int32_t best = kNoKey;
-    for (size_t first = 0; first < count; first += kScanStep) {
-      for (size_t i = 0; i < kScanStep; ++i) best = std::min(best, keys[first + i]);
-    }
-    if (best >= kNoKey) break;
-    const size_t at = best & 0xFF;
-    const size_t next = after[after[at]];
-    ids[at] = merged_[best >> 8];
-    keys[after[at]] = kNoKey;
-    after[at] = static_cast<uint8_t>(next);
-    before[next] = static_cast<uint8_t>(at);
-    set_key(at, next <= count ? rank_of(ids[at], ids[next]) : kNoRank);
-    if (before[at] != 0) set_key(before[at], rank_of(ids[before[at]], ids[at]));
-  }
-  for (size_t at = 1; at <= count; at = after[at]) *out++ = ids[at];
-  return out;
+  word.count = count;
+  word.ids[0] = word.ids[count + 1] = kEdge;
+  word.keys[0] = kNoKey;
+  std::fill_n(&word.keys[count], Word::kScanned, kNoKey);
 }
 
-uint32_t* Merges::apply_by_heap(std::string_view word, uint32_t* out) const {
+void Merges::finish(std::span<Word> words) const {
+  struct Turn {
+    Word* word;
+    int32_t key;
+  };
+  std::array<Turn, kMostAtOnce> turns;
+  std::ranges::transform(words, turns.begin(), [](Word& word) { return Turn{&word, 0}; });
+  // Three passes, so that one word's look-ups are on their way while the others take their turns.
+  for (size_t count = words.size(); count != 0;) {
+    for (const Turn& turn : std::span(turns).first(std::exchange(count, 0))) {
+      const int32_t key = least_key(*turn.word);
+      turns[count] = {turn.word, key};
+      count += key < kNoKey ? 1 : 0;
+    }
+    for (const auto& [word, key] : std::span(turns).first(count)) {
+      const size_t at = key & 0xFF;
+      const uint8_t next = word->after[word->after[at]];
+      const uint32_t id = word->ids[at] = merged_[key >> 8];
+      word->keys[std::exchange(word->after[at], next)] = kNoKey;
+      word->before[next] = static_cast<uint8_t>(at);
+      __builtin_prefetch(&slots_[home_of(pair_of(id, word->ids[next]))]);
+      __builtin_prefetch(&slots_[home_of(pair_of(word->ids[word->before[at]], id))]);
+    }
+    for (const auto& [word, key] : std::span(turns).first(count)) {
+      const size_t at = key & 0xFF;
+      const size_t before = word->before[at];
+      word->keys[at] = key_of(rank_of(word->ids[at], word->ids[word->after[at]]), at);
+      word->keys[before] = key_of(rank_of(word->ids[before], word->ids[at]), before);
+    }
+  }
+}
+
+uint32_t* Merges::merge_long(std::string_view word, uint32_t* out) const {
   struct Link {
     uint32_t before;
     uint32_t after;
@@ -124,10 +144,6 @@ uint32_t* Merges::apply_by_heap(std::string_view word, uint32_t* out) const {
   }
   for (uint32_t at = 0; at < count; at = links[at].after) *out++ = ids[at];
   return out;
-}
-
-uint32_t* Merges::apply(std::string_view word, uint32_t* out) const {
-  return word.size() <= kLongestScanned ? apply_by_scans(word, out) : apply_by_heap(word, out);
 }
 
 }  // namespace rowcast

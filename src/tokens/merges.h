@@ -1,4 +1,4 @@
-// Byte-pair encoding of one word: its bytes' tokens merge, the pair of lowest rank first.
+// Byte-pair encoding: a word's tokens merge, the pair of lowest rank first.
 #pragma once
 
 #include <array>
@@ -6,6 +6,8 @@
 #include <span>
 #include <string_view>
 #include <vector>
+
+#include "base/buffer.h"
 
 namespace rowcast {
 
@@ -17,28 +19,53 @@ class Merges {
     uint32_t merged;
   };
 
+  /// The last is for the edges of a word.
   static constexpr uint32_t kMostIds = 1 << 20;
   static constexpr uint32_t kMostRules = (1 << 23) - 1;
   static constexpr uint32_t kNoId = UINT32_MAX;
+  /// Looking at every pair for each merge is quadratic, and still quicker than a heap up to here.
+  static constexpr size_t kLongestShort = 128;
+  static constexpr size_t kMostAtOnce = 32;
+
+  /// A short word's tokens, as a linked list. Places count from 1, between two edges.
+  struct Word {
+    static constexpr size_t kScanned = 16;
+
+    /// Returns their end.
+    uint32_t* write(uint32_t* out) const {
+      for (size_t at = 1; at <= count; at = after[at]) *out++ = ids[at];
+      return out;
+    }
+
+    size_t count;
+    std::array<int32_t, kLongestShort + kScanned> keys;  ///< A pair's rank, and then its place.
+    std::array<uint32_t, kLongestShort + 2> ids;
+    std::array<uint8_t, kLongestShort + 2> after;
+    std::array<uint8_t, kLongestShort + 2> before;
+  };
 
   Merges() = default;
   /// A byte with no id is dropped, as Hugging Face's tokenizers drop it.
   Merges(const std::array<uint32_t, 256>& byte_ids, std::span<const Rule> by_rank);
 
-  /// Writes at most an id for each byte, and returns their end.
-  uint32_t* apply(std::string_view word, uint32_t* out) const;
+  /// Gives the word a token for each byte.
+  void start(std::string_view bytes, Word& word) const;
+  /// Each merge of a word waits for the last, so the words take turns.
+  void finish(std::span<Word> words) const;
+  /// For a word of any length. Writes at most an id for each byte, and returns their end.
+  uint32_t* merge_long(std::string_view word, uint32_t* out) const;
 
  private:
   static constexpr uint32_t kNoRank = kMostRules;
 
+  [[nodiscard]] size_t home_of(uint64_t pair) const { return pair * 0x9E3779B97F4A7C15 >> shift_; }
   [[nodiscard]] size_t slot_of(uint64_t pair) const;
   [[nodiscard]] uint32_t rank_of(uint32_t left, uint32_t right) const;
-  uint32_t* apply_by_scans(std::string_view word, uint32_t* out) const;
-  uint32_t* apply_by_heap(std::string_view word, uint32_t* out) const;
 
   std::array<uint32_t, 256> byte_ids_{};
   std::vector<uint32_t> byte_ranks_;  ///< For each two bytes.
-  std::vector<uint64_t> slots_;       ///< A pair in 40 bits, and then its rank.
+  Buffer memory_;                     ///< Huge pages, since look-ups go anywhere.
+  std::span<uint64_t> slots_;         ///< A pair in 40 bits, and then its rank.
   int shift_ = 0;
   std::vector<uint32_t> merged_;  ///< By rank.
 };

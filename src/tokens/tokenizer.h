@@ -26,7 +26,9 @@ inline constexpr int64_t kIgnoredLabel = -100;
 inline constexpr std::string_view kLabelsName = "labels";
 
 inline int64_t label_of(uint32_t id) {
-  return (id & kUnlabelled) != 0 ? kIgnoredLabel : id % kMostTokenIds;
+  // In 32 bits, which compilers vectorise.
+  const auto bits = static_cast<int32_t>(id);
+  return bits < 0 ? int32_t{kIgnoredLabel} : bits & int32_t{kMostTokenIds - 1};
 }
 
 /// Any threads may use it at once. It takes no lock, so a fork or the op library finds none held.

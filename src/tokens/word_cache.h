@@ -1,11 +1,12 @@
 // The ids of recent words, in bounded memory. Few words of a text are new, so few are merged.
+//
+// A new word leaves a hole in the output, and waits until several can be merged together.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "base/buffer.h"
 #include "tokens/bpe.h"
@@ -16,45 +17,63 @@ namespace rowcast {
 class WordCache {
  public:
   static constexpr size_t kMostWords = 320;
-  /// It may write so many ids past the end that it returns.
-  static constexpr size_t kSlack = 4;
+  /// It needs room for an id for each byte, and for so many more.
+  static constexpr size_t kSlack = 16;
 
   explicit WordCache(const Bpe& bpe);
 
   /// Writes the ids of the words between these places, and returns their end. The text must be
-  /// padded.
+  /// padded UTF-8, and must last until `fill_holes`.
   uint32_t* write(const char* text, std::span<const uint32_t> edges, uint32_t* out);
+  /// Completes what `write` has written up to `end`, and returns the new end.
+  uint32_t* fill_holes(uint32_t* end);
 
  private:
-  static constexpr size_t kLongestKey = 15;
+  static constexpr size_t kLongestKey = 16;
   static constexpr uint32_t kMostInline = 3;
+  static constexpr uint32_t kWaiting = UINT32_MAX;
 
-  /// A short word's bytes with its size in the last, or else a long word's hash and size.
+  /// A short word's bytes and then 0xFF, which UTF-8 never has. Or a long word's hash and size.
   struct Key {
-    uint64_t low = 0;
-    uint64_t high = 0;
+    uint64_t low;
+    uint64_t high;
 
     bool operator==(const Key&) const = default;
   };
   /// If the word is long or has more ids, the first id is instead their place in `spill_`. A long
-  /// word's bytes follow them there.
+  /// word's bytes follow them there. If the count is kWaiting, it is the word's place in
+  /// `waiting_`.
   struct Entry {
-    Key key;
+    Key key{UINT64_MAX, 0};
     std::array<uint32_t, kMostInline> ids{};
     uint32_t count = 0;
   };
   /// One cache line. The entry that was used last comes first.
   using Line = std::array<Entry, 2>;
+  struct Waiting {
+    std::string_view word;
+    Key key;
+  };
+  struct Hole {
+    uint32_t* start;
+    size_t waiting;
+  };
 
   [[nodiscard]] Line& line_of(Key key) const;
+  /// The first of its line, which has another key if the word is new.
+  Entry& move_to_front(Key key);
   uint32_t* write_slowly(std::string_view word, Key key, uint32_t* out);
-  uint32_t* merge(std::string_view word, uint32_t* out) const;
+  void store(std::string_view word, Key key, std::span<const uint32_t> ids);
   void clear();
 
   const Bpe& bpe_;
   Buffer memory_;  ///< Huge pages, since look-ups go anywhere.
   Line* lines_;
-  std::vector<uint32_t> spill_;
+  PooledVector<uint32_t> spill_;
+  size_t spilled_ = 0;
+  std::vector<Waiting> waiting_;
+  std::array<Merges::Word, Merges::kMostAtOnce> merging_{};
+  std::vector<Hole> holes_;
 };
 
 }  // namespace rowcast

@@ -1,5 +1,6 @@
 // Tokens and Chat: a tokenizer's ids. A row has any number, so engine_tokens.cc writes them.
 #include "decode/fields/conversion.h"
+#include "tokens/tokenizer.h"
 
 namespace rowcast {
 namespace {

@@ -45,6 +45,23 @@ def test_a_json_document_is_read_as_the_local_file_is(server, write, pack):
         assert remote == local and len(local) == (34 if options else 100)
 
 
+@pytest.mark.parametrize("compress", [bytes, lambda data: gzip.compress(data, 1)])
+def test_packed_rows_are_those_of_the_local_file(server, write, compress):
+    data = compress(
+        "".join(json.dumps({"ids": [i] * (i % 9)}) + "\n" for i in range(ROWS)).encode()
+    )
+    schema = rc.Schema({"id": rc.List(rc.Number("ids", "int64"))})
+    for options in ({}, {"shuffle": True, "shard": (1, 3), **SIZES}):
+        remote, local = (
+            [
+                batch["input_ids"].tolist()
+                for batch in rc.Reader(files, schema, batch_size=99, pack=256, **options)
+            ]
+            for files in (server.put("a.jsonl", data), write(data))
+        )
+        assert remote == local and len(local) == (6 if options else 16)
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("pack", [bytes, lambda data: gzip.compress(data, 1)])
 def test_batches_equal_the_local_files_and_little_else_is_fetched(server, write, pack, threads):
