@@ -5,7 +5,6 @@ It prints the seconds, and a checksum of all the ids. Only rowcast's time includ
 
 import json
 import sys
-import time
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -13,42 +12,58 @@ from typing import Any
 
 import numpy as np
 
+from harness import seconds_waited
+
+_BATCH_SIZE = 64
 library, description, path = sys.argv[1:]
-# The work that is timed, and then how to get arrays of ids from its result.
-Job = tuple[Callable[[], Any], Callable[[Any], Iterable[Any]]]
+# The results of the work, which begins with the first, and how to get arrays of ids from one.
+Job = tuple[Iterable[Any], Callable[[Any], Iterable[Any]]]
 
 
 def ours() -> Job:
     import rowcast as rc
 
     schema = rc.Schema({"ids": rc.Tokens("text", description)})
-    return lambda: rc.read(path, schema), lambda found: [found["ids"].values]
+
+    def batches() -> Iterable[Any]:
+        if library == "rc.read":
+            yield rc.read(path, schema)
+        else:
+            yield from rc.Reader(path, schema, batch_size=_BATCH_SIZE)
+
+    return batches(), lambda batch: [batch["ids"].values]
 
 
-def theirs() -> Job:
+def theirs(size: int) -> Job:
     with open(path) as file:
         texts = [json.loads(line)["text"] for line in file]
-    if library == "fastokens":
+    batches = [texts[at : at + size] for at in range(0, len(texts), size)]
+    if library.startswith("fastokens"):
         import fastokens
 
-        fast = fastokens.Tokenizer.from_file(description)
-        return lambda: fast.encode_batch_flat(texts), lambda got: [np.frombuffer(got[0], "u4")]
-    if library == "gigatoken":
+        flat = fastokens.Tokenizer.from_file(description).encode_batch_flat
+        return map(flat, batches), lambda found: [np.frombuffer(found[0], np.uint32)]
+    if library.startswith("gigatoken"):
         import gigatoken
 
         giga = gigatoken.Tokenizer.from_json(Path(description).read_text())
-        return lambda: giga.encode_batch(texts, parallel=False), lambda found: found
+        return (giga.encode_batch(batch, parallel=False) for batch in batches), iter
     import tokenizers
 
     compiled = tokenizers.Tokenizer.from_file(description).compile()
-    return lambda: compiled.encode_batch(texts), lambda found: (one.ids for one in found)
+    return map(compiled.encode_batch, batches), lambda found: (one.ids for one in found)
 
 
-work, arrays_of = ours() if library == "rowcast" else theirs()
-start = time.perf_counter()
-result = work()
-seconds = time.perf_counter() - start
+def add(result: Any) -> None:
+    global checksum
+    for ids in arrays_of(result):
+        checksum = zlib.crc32(np.asarray(ids).astype(np.uint32).tobytes(), checksum)
+
+
 checksum = 0
-for ids in arrays_of(result):
-    checksum = zlib.crc32(np.asarray(ids).astype(np.uint32).tobytes(), checksum)
-print(seconds, checksum)
+results, arrays_of = (
+    ours()
+    if library in ("rc.read", "Reader")
+    else theirs(_BATCH_SIZE if library.endswith("in batches") else sys.maxsize)
+)
+print(seconds_waited(results, add), checksum)

@@ -78,6 +78,16 @@ def rates(size: int | Path, *timers: Timer) -> list[float]:
     return [count / best / 1e6 for best in best_seconds(*timers)]
 
 
+def seconds_waited(items: Iterable[Any], use: Callable[[Any], object]) -> float:
+    """For the items alone, which `use` takes off the clock. Nothing may work in the background."""
+    waited, start = 0.0, time.perf_counter()
+    for item in items:
+        waited += time.perf_counter() - start
+        use(item)
+        start = time.perf_counter()
+    return waited + time.perf_counter() - start
+
+
 def drain(batches: Iterable[object]) -> None:
     deque(batches, maxlen=0)
 

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import sysconfig
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +19,13 @@ import numpy as np
 import transformers
 
 import rowcast as rc
-from harness import Bench, against, check_equal
+from harness import Bench, against, check_equal, seconds_waited
 
 _SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _TOKENIZERS = {"GPT-2": "openai-community/gpt2", "SmolLM2": _SMOL}
 _PEERS = ("fastokens", "gigatoken", "tokenizers 1.0")
 _WIDTH = 2048
-_ROUNDS = 5
+_ROUNDS = 3
 
 
 def _documents(megabytes: float) -> Iterator[str]:
@@ -66,7 +66,12 @@ def _first_passes(bench: Bench, path: Path, size: int) -> None:
         transformers.AutoTokenizer.from_pretrained(model).backend_tokenizer.save(str(description))
         runs: dict[str, list[float]] = {}
         checksums = set()
-        for library in ("rowcast", *_PEERS) * _ROUNDS:
+        for library in (
+            "Reader",
+            "rc.read",
+            *_PEERS,
+            *(f"{peer} in batches" for peer in _PEERS),
+        ) * _ROUNDS:
             done = subprocess.run(
                 [
                     sys.executable,
@@ -77,7 +82,7 @@ def _first_passes(bench: Bench, path: Path, size: int) -> None:
                 ],
                 env={**os.environ, "PYTHONPATH": str(newer), "RAYON_NUM_THREADS": "1"},
                 capture_output=True,
-                check=library != "gigatoken",  # It refuses a vocabulary that lacks a byte.
+                check="giga" not in library,  # It refuses a vocabulary that lacks a byte.
             )
             if done.returncode == 0:
                 seconds, checksum = done.stdout.split()
@@ -86,12 +91,14 @@ def _first_passes(bench: Bench, path: Path, size: int) -> None:
         if len(checksums) != 1:
             raise AssertionError(f"the ids of {name} differ")
         rates = {library: float(np.median(each)) for library, each in runs.items()}
-        ratio = rates["rowcast"] / max(rates.get(peer, 0) for peer in _PEERS)
-        row = {library: rates.get(library) for library in ("rowcast", *_PEERS)}
-        bench.add(
-            "Tokenising, first pass, MB of text a second",
-            {"tokenizer": name} | row | against(ratio, 1),
-        )
+        peers = {
+            peer: max(rates[peer], rates[f"{peer} in batches"]) if peer in rates else None
+            for peer in _PEERS
+        }
+        for ours in ("Reader", "rc.read"):
+            row = {"tokenizer": name, "with": ours, "rowcast": rates[ours]} | peers
+            ratio = rates[ours] / max(filter(None, peers.values()))
+            bench.add("Tokenising, first pass, MB of text a second", row | against(ratio, 1))
 
 
 def _stream(path: Path, tokenizer: Any) -> Iterator[Any]:
@@ -107,17 +114,21 @@ def _stream(path: Path, tokenizer: Any) -> Iterator[Any]:
     return (row["input_ids"] for row in packed)
 
 
+def _input_ids(reader: rc.Reader) -> Iterator[Any]:
+    """A generator, so that the index is made on the clock."""
+    for batch in reader:
+        yield batch["input_ids"]
+
+
 def _packing(bench: Bench, path: Path) -> None:
     tokenizer = transformers.AutoTokenizer.from_pretrained(_TOKENIZERS["GPT-2"])
 
-    def counts(rows: list[Any]) -> Any:
-        # The last id pads too.
-        return np.bincount(np.concatenate(rows, axis=None))[: tokenizer.eos_token_id]
+    def count(rows: Iterable[Any]) -> tuple[float, Any]:
+        counts = np.zeros(len(tokenizer), np.int64)
+        return seconds_waited(rows, lambda ids: np.add.at(counts, ids, 1)), counts
 
-    start = time.perf_counter()
-    rows = list(_stream(path, tokenizer))
-    theirs = time.perf_counter() - start
-    tokens, expected = sum(map(len, rows)), counts(rows)
+    theirs, expected = count(_stream(path, tokenizer))
+    tokens = expected.sum()
     for whole in (False, True):
         folder = bench.folder / "packed"
         shutil.rmtree(folder, ignore_errors=True)
@@ -126,21 +137,38 @@ def _packing(bench: Bench, path: Path) -> None:
             gc.collect()
             schema = rc.Schema({"ids": rc.Tokens("text", tokenizer, eos=True)})
             options = {"pack": _WIDTH, "pack_whole": whole, "shuffle": True, "index": folder}
-            start = time.perf_counter()
-            rows = [
-                batch["input_ids"] for batch in rc.Reader(path, schema, batch_size=8, **options)
-            ]
-            ours = time.perf_counter() - start
-            del schema
-            check_equal([counts(rows)], [expected])
+            reader = rc.Reader(path, schema, batch_size=8, **options)
+            ours, counts = count(_input_ids(reader))
+            del schema, reader
+            # The last id pads too.
+            check_equal([counts[:-1]], [expected[:-1]])
             row = {"pack_whole": whole, "index": what, "rowcast": tokens / ours / 1e6}
             row |= {
                 "datasets": tokens / theirs / 1e6,
-                "% filled": f"{100 * tokens / sum(each.size for each in rows):.1f}",
+                "% filled": f"{100 * tokens / counts.sum():.1f}",
             }
             bench.add(
                 "Gzipped, shuffled and packed, M tokens a second", row | against(theirs / ours, 50)
             )
+
+
+def _memory(bench: Bench, path: Path) -> None:
+    code = """if True:
+        import sys, rowcast as rc
+        schema = rc.Schema({"ids": rc.Tokens("text", sys.argv[1])})
+        for _ in rc.Reader(sys.argv[2], schema, batch_size=8, pack=2048, shuffle=True): pass
+        print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+    """
+    larger = bench.folder / "larger.jsonl"
+    for copies in (2, 16):
+        with larger.open("wb") as out:
+            out.writelines([path.read_bytes()] * copies)
+        peak = subprocess.check_output(
+            [sys.executable, "-c", code, bench.folder / "tokenizer.json", larger]
+        )
+        row = {"MB of file": larger.stat().st_size / 1e6, "peak MB": int(peak) / 1e3}
+        bench.add("Memory of a shuffled, packed epoch, with making its index", row)
+    larger.unlink()
 
 
 def _chats(bench: Bench, texts: list[str]) -> None:
@@ -191,6 +219,8 @@ def run(bench: Bench) -> None:
     texts = list(_documents(bench.megabytes))
     size = sum(len(text.encode()) for text in texts)
     print(f"\n{size / 1e6:.0f} MB of text in {len(texts):,} documents")
-    _first_passes(bench, _write(bench.folder / "corpus.jsonl", "text", texts), size)
+    plain = _write(bench.folder / "corpus.jsonl", "text", texts)
+    _first_passes(bench, plain, size)
+    _memory(bench, plain)
     _packing(bench, _write(bench.folder / "corpus.jsonl.gz", "text", texts))
     _chats(bench, texts)
