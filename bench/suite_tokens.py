@@ -9,7 +9,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -25,7 +24,7 @@ _SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _TOKENIZERS = {"GPT-2": "openai-community/gpt2", "SmolLM2": _SMOL}
 _PEERS = ("fastokens", "gigatoken", "tokenizers 1.0")
 _WIDTH = 2048
-_ROUNDS = 3
+_ROUNDS = 5
 
 
 def _documents(megabytes: float) -> Iterator[str]:
@@ -184,28 +183,24 @@ def _chats(bench: Bench, texts: list[str]) -> None:
     path = _write(bench.folder / "chats.jsonl", "messages", conversations)
     tokenizer = transformers.AutoTokenizer.from_pretrained(_SMOL)
     schema = rc.Schema({"ids": rc.Chat("messages", tokenizer)})
-    start = time.perf_counter()
-    found = rc.read(path, schema)
-    ours = time.perf_counter() - start
     # Without these tags its mask is all zeros.
     tagged = tokenizer.chat_template.replace(
         "'\n' + message['content'] + '<|im_end|>' + '\n'}}",
         "'\n'}}{% if message.role == 'assistant' %}{% generation %}{{ message.content }}<|im_end|>"
         "{% endgeneration %}{% else %}{{ message.content }}<|im_end|>{% endif %}{{ '\n' }}",
     )
-    start = time.perf_counter()
-    expected = [
-        tokenizer.apply_chat_template(each, chat_template=tagged, return_assistant_tokens_mask=True)
-        for each in conversations
-    ]
-    theirs = time.perf_counter() - start
-    check_equal(
-        [found["ids"].values, found["labels"].values != -100],
-        [
-            np.concatenate([each[key] for each in expected])
-            for key in ("input_ids", "assistant_masks")
-        ],
+    found: list[Any] = []
+    expected: list[Any] = []
+    ours = seconds_waited(
+        rc.Reader(path, schema, batch_size=64),
+        lambda batch: found.append(np.stack([batch["ids"].values, batch["labels"].values != -100])),
     )
+    options = {"chat_template": tagged, "return_assistant_tokens_mask": True}
+    theirs = seconds_waited(
+        (tokenizer.apply_chat_template(each, **options) for each in conversations),
+        lambda each: expected.append(np.array([each["input_ids"], each["assistant_masks"]])),
+    )
+    check_equal(np.hstack(found), np.hstack(expected))
     each = 1e6 / len(conversations)
     row = {
         "MB": path.stat().st_size / 1e6,
