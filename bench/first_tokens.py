@@ -50,8 +50,8 @@ def theirs(size: int) -> Job:
         return (giga.encode_batch(batch, parallel=False) for batch in batches), iter
     import tokenizers
 
-    compiled = tokenizers.Tokenizer.from_file(description).compile()
-    return map(compiled.encode_batch, batches), lambda found: (one.ids for one in found)
+    loaded: Any = tokenizers.Tokenizer.from_file(description)
+    return map(loaded.compile().encode_batch, batches), lambda found: (one.ids for one in found)
 
 
 def add(result: Any) -> None:

@@ -1,6 +1,6 @@
 """Fine-tune SmolLM2 on packed conversations: finetune_chat.py [FILE].
 
-The file is JSON Lines with the key "messages". By default, the assistant learns to answer in a form.
+The file is JSON Lines with the key "messages". By default, the assistant learns one form.
 """
 
 import json

@@ -19,13 +19,16 @@ from rowcast._tokenizers import (
     each_or_alone,
     in_python,
     is_from_transformers,
+    private_copy,
 )
 from rowcast._turns import Messages, Turns, Unproved, with_marked_blocks, with_marks
 
 _UNLABELLED = np.uint32(1 << 31)
 _SLOT = re.compile(r"Qz7slot(\d+)_")
 _MOST_FORMS = 1000
-_SHARE_GPT_ROLES = {"human": "user", "gpt": "assistant"}
+_SHARE_GPT_ROLES = {"human": "user"} | dict.fromkeys(
+    ["gpt", "chatgpt", "bing", "bard", "function_call"], "assistant"
+)
 # Today's date would change the tokens under an index, a state or another rank.
 _DATE = datetime.datetime(2025, 1, 1)
 _DATE_CALL = re.compile(r"""strftime_now\(\s*(['"])([^'"]*)\1\s*\)""")
@@ -65,18 +68,24 @@ def _messages_of(cell: str) -> Messages | str:
     )
 
 
+def _pair_of(prompt: str, answer: str) -> Messages | str:
+    if not answer:
+        return "has no answer, and would teach the model to say nothing; mend the row, or skip it"
+    return [{"role": "user", "content": prompt}, {"role": "assistant", "content": answer}]
+
+
 class _ChatHost:
     def __init__(self, tokenizer: Any, text: Bound) -> None:
-        self.tokenizer, self._text, self._host = tokenizer, text, Host(tokenizer)
+        self.tokenizer, self._text = tokenizer, text
+        added_tokens = Host(tokenizer).added_tokens()
         self.template = _with_fixed_date(tokenizer.get_chat_template())
-        self.names = dict(tokenizer.special_tokens_map)
         sanitizes = getattr(tokenizer, "sanitize_control_tokens", False)
-        self._refused = self._host.added_tokens() if sanitizes else []
+        self.refused = added_tokens if sanitizes else []
         self._forms: dict[tuple[str, ...], list[str] | None] = {}
         self._with_blocks = with_marked_blocks(self.template)
         self._turns = Turns(
             lambda messages, prompts: self._render([messages], prompts=prompts)[0],
-            self._host.added_tokens(),
+            added_tokens,
         )
 
     def _render(
@@ -87,7 +96,6 @@ class _ChatHost:
             chat_template=template or self.template,
             add_generation_prompt=prompts,
             tokenize=False,
-            **self.names,
         )
         return list(texts)
 
@@ -146,8 +154,8 @@ class _ChatHost:
 
     def _refuse_controls(self, conversations: list[Messages]) -> list[str | None]:
         problem = "has a control token in its text, and rowcast lacks sanitize_control_tokens"
-        texts = map(str, conversations) if self._refused else [""] * len(conversations)
-        return [problem if any(map(text.__contains__, self._refused)) else None for text in texts]
+        texts = map(str, conversations) if self.refused else [""] * len(conversations)
+        return [problem if any(map(text.__contains__, self.refused)) else None for text in texts]
 
     def _uncut(self, conversations: list[Messages]) -> list[list[str] | str]:
         return [["", text] for text in self._render(conversations)]
@@ -170,14 +178,10 @@ class _ChatHost:
         return replies
 
     def __call__(self, cells: list[str], width: int, trains_on_all: bool) -> Sequence[Reply]:
-        self._host.check_unchanged()
         rows: list[Any] = (
             list(map(_messages_of, cells))
             if width == 1
-            else [
-                [{"role": "user", "content": prompt}, {"role": "assistant", "content": answer}]
-                for prompt, answer in zip(cells[::2], cells[1::2], strict=True)
-            ]
+            else list(map(_pair_of, cells[::2], cells[1::2]))
         )
         steps: list[tuple[Any, str]] = [
             (self._refuse_controls, "the tokenizer"),
@@ -205,7 +209,8 @@ def bind_chat(tokenizer: Any) -> Bound:
     if not tokenizer.chat_template:
         raise ValueError("the tokenizer has no chat template; set tokenizer.chat_template")
     text = bind(tokenizer)
-    host = _ChatHost(tokenizer, text)
-    used = {name: token for name, token in sorted(host.names.items()) if name in host.template}
-    facts = [text.native.fingerprint(), host.template, used]
+    host = _ChatHost(private_copy(tokenizer), text)
+    names = sorted(tokenizer.special_tokens_map.items())
+    used = {name: token for name, token in names if name in host.template}
+    facts = [text.native.fingerprint(), host.template, used, bool(host.refused)]
     return replace(text, native=in_python(host, facts, (0, 0)))

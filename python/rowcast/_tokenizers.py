@@ -4,9 +4,11 @@ The core runs byte-level BPE itself. For any other tokenizer, and for a text tha
 calls a *host*: an object here that asks the tokenizer.
 """
 
+import contextlib
+import copy
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -57,28 +59,42 @@ def each_or_alone(
     """Works on all at once. If that fails, each item that is at fault gets a message."""
     try:
         return work(items) if items else []
+    except MemoryError:
+        raise
     except Exception as error:
         if len(items) == 1:
             return [f"is refused by {what}: {_core.printable(str(error).encode()[:300])}"]
     return [each_or_alone(work, [item], what)[0] for item in items]
 
 
-class Host:
-    """Asks the user's very object, since a copy may give other ids."""
+def private_copy(tokenizer: Any) -> Any:
+    """A tokenizer keeps the truncation and padding of its last call, so it cannot be shared."""
+    original = _backend_of(tokenizer)
+    try:
+        own = copy.deepcopy(tokenizer)
+    except Exception:  # It has a part that is written in Python.
+        return tokenizer
+    backend = _backend_of(own)
+    for name in ("truncation", "padding"):
+        if getattr(backend, name, None):
+            getattr(backend, f"no_{name}", lambda name=name: setattr(backend, name, None))()
+    if getattr(original, "encode_special_tokens", False):
+        backend.encode_special_tokens = True
+    # Copying rounds its scores, which changes some ids.
+    if type(getattr(original, "model", None)).__name__ == "Unigram":
+        backend.model = original.model
+    return own
 
+
+class Host:
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
         self._runner = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
-        self._added = len(self.added_tokens())
 
     def added_tokens(self) -> list[str]:
         if is_from_transformers(self.tokenizer):
-            return list(map(str, self.tokenizer.added_tokens_decoder.values()))
-        return list(map(str, self._runner.get_added_tokens_decoder().values()))
-
-    def check_unchanged(self) -> None:
-        if len(self.added_tokens()) != self._added:
-            raise ValueError("tokens were added to the tokenizer after its field was made")
+            return sorted(map(str, self.tokenizer.added_tokens_decoder.values()))
+        return sorted(map(str, self._runner.get_added_tokens_decoder().values()))
 
     def encode(self, texts: list[str], special: bool) -> list[bytes]:
         if is_from_transformers(self.tokenizer):
@@ -95,7 +111,6 @@ class Host:
         return front, added - front
 
     def __call__(self, cells: list[str], width: int, special: bool) -> Sequence[Reply]:
-        self.check_unchanged()
         return each_or_alone(lambda texts: self.encode(texts, special), cells, "the tokenizer")
 
 
@@ -147,8 +162,6 @@ def in_python(host: Any, facts: object, special_tokens: tuple[int, int]) -> _cor
     """`facts` tell the tokenizer from any other."""
     native = _core.Tokenizer(f"{IN_PYTHON}{_core.fingerprint(json.dumps(facts).encode()):016x}")
     native.bind(host, *special_tokens)
-    # The object that was bound first may have been changed since.
-    vars(native.host()).update(vars(host))
     return native
 
 
@@ -168,8 +181,10 @@ def _describe(tokenizer: Any) -> dict[str, Any]:
             raise ValueError(f"{str(path)!r} is not a tokenizer.json")
         return parts
     if hasattr(_backend_of(tokenizer), "to_str"):
-        return dict(json.loads(_backend_of(tokenizer).to_str()))
-    if is_from_transformers(tokenizer):
+        # It raises for a part that is written in Python.
+        with contextlib.suppress(Exception):
+            return dict(json.loads(_backend_of(tokenizer).to_str()))
+    if hasattr(tokenizer, "get_vocab"):
         return {"vocabulary": sorted(tokenizer.get_vocab().items())}
     raise TypeError(
         "tokenizer must be the path of a tokenizer.json, a tokenizers.Tokenizer or a transformers "
@@ -188,12 +203,14 @@ def _pad_and_eos(tokenizer: Any, parts: dict[str, Any]) -> tuple[int, int | None
     return (eos or 0) if pad is None else pad, eos
 
 
-def _why_not_native(native: _core.Tokenizer, host: Host) -> str | None:
+def _check_same_ids(native: _core.Tokenizer, host: Host) -> None:
     texts = [*_PROBES, " a ".join(host.added_tokens()), "".join(host.added_tokens())]
     ours = map(native.encode, texts)
     pairs = zip(ours, host.encode(texts, True), strict=True)
-    is_same = all(mine in (theirs, None) for mine, theirs in pairs)
-    return None if is_same else "it does more than its description says"
+    if any(mine not in (theirs, None) for mine, theirs in pairs):
+        raise ValueError(
+            "a setting outside its JSON, such as split_special_tokens, changes its ids"
+        )
 
 
 def bind(tokenizer: Any) -> Bound:
@@ -208,22 +225,22 @@ def bind(tokenizer: Any) -> Bound:
     # In transformers those are only left over from the last call.
     if is_resized and not is_from_transformers(tokenizer):
         warn("the tokenizer's own truncation and padding are not applied; use length=")
-        tokenizer = tokenizer if is_path else _load(description)
+        tokenizer = tokenizer if is_path else private_copy(tokenizer)
     try:
         native = own_bpe(description)
+        if not is_path:
+            _check_same_ids(native, Host(tokenizer))
+        return Bound(native, pad, eos)
     except ValueError as error:
-        slowness: str | None = str(error)
-    else:
-        slowness = None if is_path else _why_not_native(native, Host(tokenizer))
-    if slowness is not None:
-        host = Host(_load(description) if is_path else tokenizer)
-        probes = [*_PROBES[:2], *host.added_tokens()[:2]]
-        ids = each_or_alone(lambda texts: host.encode(texts, True), probes, "it")
-        native = in_python(host, [description, list(map(repr, ids))], host.special_tokens())
+        slowness = str(error)
+    host = Host(_load(description) if is_path else private_copy(tokenizer))
+    probes = [*_PROBES[:2], "".join(host.added_tokens())]
+    ids = each_or_alone(lambda texts: host.encode(texts, True), probes, "it")
+    native = in_python(host, [description, list(map(repr, ids))], host.special_tokens())
     return Bound(native, pad, eos, slowness)
 
 
-def find_bound(description: str, tokenizers: Iterator[Any] | Sequence[Any]) -> Bound | None:
+def find_bound(description: str, tokenizers: Iterable[Any]) -> Bound | None:
     """The one of them, or its chat template, that a schema's JSON names."""
     from rowcast._chat import bind_chat
 
@@ -246,7 +263,7 @@ def _unpickled(description: str, tokenizer: Any, pad: int, eos: int | None) -> B
 
     if (found := find_bound(description, copies())) is None:
         raise ValueError(
-            "the tokenizer was changed after its field was made, or by being pickled; make the "
-            "schema in the process that reads, or use num_workers=0"
+            "pickling changes this tokenizer; make the schema in the process that reads, or use "
+            "num_workers=0"
         )
     return Bound(found.native, pad, eos)

@@ -14,6 +14,8 @@ Messages: TypeAlias = list[dict[str, Any]]
 Render: TypeAlias = Callable[[Messages, bool], str]
 """The text of some messages, with or without the prompt for an answer."""
 
+_ASSISTANTS = ("assistant", "model")
+_OTHERS = ("user", "system", "developer", "tool", "ipython", "function", "observation")
 _MARK = re.compile(r"Qz7rc([AZ]\d*)cr7zQ")
 _GENERATION = re.compile(r"\{%(-?)\s*(end)?generation\s*(-?)%\}")
 
@@ -40,7 +42,7 @@ def with_marks(messages: Messages, marks_blanks: bool = True) -> Messages:
     marked = list(messages)
     for turn, message in enumerate(messages):
         content = message.get("content")
-        if message["role"] != "assistant" or not isinstance(content, str):
+        if message["role"] not in _ASSISTANTS or not isinstance(content, str):
             continue
         if (core := content.strip()) or marks_blanks:
             start = len(content) - len(content.lstrip())
@@ -74,12 +76,18 @@ class Turns:
         gaps = [_MARK.split(marked.partition(_mark(f"Z{turn}"))[2])[0] for turn in (1, 3)]
         shared = common(gaps)
 
-        def ending(gap: str) -> str:
-            rest = gap.lstrip()
-            tokens = [token for token in added_tokens if token.strip() and rest.startswith(token)]
-            return max(tokens, key=len, default=shared.strip() or shared)
+        self._render = render
+        self._added_tokens = tuple(filter(str.strip, added_tokens))
 
-        self._ending, self._last_ending = map(ending, gaps)
+        def first_token(text: str, default: str) -> str:
+            rest = text.lstrip()
+            return max(filter(rest.startswith, self._added_tokens), key=len, default=default)
+
+        self._ending, self._last_ending = (
+            first_token(gap, shared.strip() or shared) for gap in gaps
+        )
+        # The token that starts any message, if there is one.
+        self._opener = first_token(gaps[0].replace(self._ending, "", 1), "")
 
     def in_blocks(self, text: str, marked: str) -> list[int]:
         """Where each turn starts and ends, for a template that says so itself."""
@@ -100,40 +108,67 @@ class Turns:
         places = dict(found)
         if len(places) != len(found):
             raise Unproved("it writes the assistant's text twice")
-        header = self._header
-        is_quoted = any(header in str(message.get("content")) for message in messages)
-        edges = [0]
+        is_quoted = any(self._header in str(message.get("content")) for message in messages)
+        edges: list[int] = []
+        done = 0
         for turn, message in enumerate(messages):
-            if message["role"] != "assistant":
+            role, content = message["role"], message.get("content")
+            if role in _OTHERS:
                 continue
-            start, end = places.get(f"A{turn}"), places.get(f"Z{turn}")
-            content = message.get("content")
-            if end is None and isinstance(content, str) and content.strip():
+            if role not in _ASSISTANTS:
+                raise Unproved(
+                    f"the role {role!r:.40} is none of {', '.join(_ASSISTANTS + _OTHERS)}"
+                )
+            first, last = places.get(f"A{turn}"), places.get(f"Z{turn}")
+            if last is None and isinstance(content, str) and content.strip():
                 raise Unproved(f"it drops the end of message {turn}")
-            if start is not None:
-                # The template may put more between the two, such as an empty thought.
-                at = text.rfind(header, edges[-1], start)
-                if at >= 0 and not (is_quoted and text[at + len(header) : start].strip()):
-                    start = at + len(header)
-            elif is_quoted or (start := text.find(header, edges[-1], end) + len(header)) < len(
-                header
-            ):
+            if first is not None:
+                start = self._start_before(text, done, first, is_quoted)
+            elif not is_quoted and (at := text.find(self._header, done, last)) >= 0:
+                start = at + len(self._header)
+            elif turn and text.startswith(prompt := self._render(messages[:turn], True)):
+                start = len(prompt)
+            else:
                 raise Unproved(f"nothing shows where message {turn} starts")
-            edges += start, self._turn_end(text, end or start, messages, turn, end is not None)
-        if edges != sorted(edges):
-            raise Unproved("it moves the messages")
-        return edges[1:]
+            is_plain = last is not None and not message.get("tool_calls")
+            end = self._end_after(text, last or start, messages[turn + 1 :], is_plain)
+            if end is None:
+                raise Unproved(f"nothing shows where message {turn} ends")
+            if not done <= start <= end:
+                raise Unproved("it moves the messages")
+            done = end
+            if message.get("weight") != 0:
+                edges += start, end
+        return edges
 
-    def _turn_end(self, text: str, at: int, messages: Messages, turn: int, is_marked: bool) -> int:
-        ending = self._last_ending if turn + 1 == len(messages) else self._ending
+    def _start_before(self, text: str, done: int, content: int, is_quoted: bool) -> int:
+        """The template may put more between the header and the content, such as a thought."""
+        header = self._header
+        at = text.rfind(header, done, content)
+        if at < 0 or (is_quoted and text[at + len(header) : content].strip()):
+            return content
+        # A thought may be a message of its own.
+        while self._opener and not is_quoted and (before := text.rfind(header, done, at)) >= 0:
+            if self._opener in text[before + len(header) : at]:
+                break
+            at = before
+        return at + len(header)
+
+    def _end_after(self, text: str, at: int, later: Messages, is_plain: bool) -> int | None:
+        ending = self._ending if later else self._last_ending
         found = text.find(ending, at)
-        # Only calls of tools, or content that could not be marked, may come before it.
-        has_more = not is_marked or messages[turn].get("tool_calls")
-        between = text[at:found]
-        if found < 0 or (
-            (self._header and self._header in between) or not ending.strip()
-            if has_more
-            else between.strip()
-        ):
-            raise Unproved(f"nothing shows where message {turn} ends")
-        return found + len(ending)
+        if is_plain:
+            return found + len(ending) if found >= 0 and not text[at:found].strip() else None
+        # Calls of tools may have an end token of their own, and may be several messages.
+        if self._opener and self._opener in self._header:
+            goes_on = not later or later[0]["role"] in _OTHERS
+            stop = text.find(self._opener, at)
+            while goes_on and stop >= 0 and text.startswith(self._header, stop):
+                stop = text.find(self._opener, stop + 1)
+            turn = text[at : stop if stop >= 0 else None].rstrip()
+            return at + len(turn) if turn.endswith((ending, *self._added_tokens)) else None
+        if found < 0 or not ending.strip() or (self._header and self._header in text[at:found]):
+            return None
+        following = str(later[0].get("content") or "").strip() if later else ""
+        is_overrun = following in text[at:found] and following not in text[found:]
+        return None if is_overrun else found + len(ending)

@@ -27,8 +27,11 @@ bool Catalog::add(const std::shared_ptr<IndexFile>& file) {
       if (!wanted_.contains(key)) continue;
       matters = true;
       if (entry.kind == Kind::refusal) edited_.insert(entry.keys.origin);
-      if (entry.kind == Kind::marks || entry.kind == Kind::packs)
-        by_begin_.try_emplace(combined({key, entry.keys.framing, entry.begin}), file, number);
+      if (entry.kind == Kind::marks || entry.kind == Kind::packs) {
+        EntryRef& known = by_begin_[combined({key, entry.keys.framing, entry.begin})];
+        // A tokenizer may fail once. Without this, counting again would never end.
+        if (!known.file || entry.empty_rows < known->empty_rows) known = {file, number};
+      }
       if (entry.kind > Kind::no_record) continue;
       const auto here = origin_at_.find(entry.keys.place);
       if (here != origin_at_.end() && here->second != entry.keys.origin)

@@ -30,8 +30,8 @@ void make_tokenizer(HeldTokenizer* place, std::string_view description) {
 Tokenizer::Reply reply_of(nb::handle given) {
   if (nb::isinstance<nb::str>(given)) return {.problem = nb::cast<std::string>(given)};
   const auto bytes = nb::cast<nb::bytes>(given);
-  const auto* const first = static_cast<const uint32_t*>(bytes.data());
-  return {{first, first + bytes.size() / sizeof *first}};
+  const std::span ids(static_cast<const uint32_t*>(bytes.data()), bytes.size() / sizeof(uint32_t));
+  return {{ids.begin(), ids.end()}};
 }
 
 void bind_host(const HeldTokenizer& self, nb::object host, size_t front, size_t back) {
@@ -52,8 +52,8 @@ nb::object host_of(const HeldTokenizer& self) {
   return host != nullptr ? nb::borrow(static_cast<PyObject*>(host->object.get())) : nb::none();
 }
 
-nb::object bytes_or_none(const std::optional<TokenIds>& ids) {
-  return ids ? nb::object(nb::bytes(ids->data(), ids->size() * sizeof(uint32_t))) : nb::none();
+nb::object to_bytes(const TokenIds& ids) {
+  return nb::bytes(ids.data(), ids.size() * sizeof(uint32_t));
 }
 
 nb::object encode_text(const HeldTokenizer& self, std::string text) {
@@ -62,7 +62,7 @@ nb::object encode_text(const HeldTokenizer& self, std::string text) {
   TokenIds ids;
   const bool is_proved =
       self.get().lease()->encode({text.data(), size}, true, active_kernels(), ids);
-  return bytes_or_none(is_proved ? std::optional(std::move(ids)) : std::nullopt);
+  return is_proved ? to_bytes(ids) : nb::none();
 }
 
 nb::list label_texts(const HeldTokenizer& self,
@@ -73,7 +73,8 @@ nb::list label_texts(const HeldTokenizer& self,
       found[i] = self.get().label(std::vector<std::string_view>(texts[i].begin(), texts[i].end()));
   });
   nb::list results;
-  for (const std::optional<TokenIds>& ids : found) results.append(bytes_or_none(ids));
+  for (const std::optional<TokenIds>& ids : found)
+    results.append(ids ? to_bytes(*ids) : nb::none());
   return results;
 }
 

@@ -67,12 +67,12 @@ bool Encoder::split_words(std::string_view text) {
     size_t count = 0;
     for (edges[0] = at; at < size && count < kRoom; at = edges[count]) {
       if (kernels_ != nullptr && (text[at] & 0x80) == 0)
-        count += kernels_->find_words(text.data(), at, size, bpe_.words, &edges[count + 1],
+        count += kernels_->find_words(text.begin(), at, size, bpe_.words, &edges[count + 1],
                                       kRoom - count);
       const char* const end = matcher.word_end(&text[edges[count]]);
       edges[++count] = static_cast<uint32_t>(end - text.data());
     }
-    out = cache_.write(text.data(), std::span(edges).first(count + 1), out);
+    out = cache_.write(text.begin(), std::span(edges).first(count + 1), out);
   }
   ids_->resize(cache_.fill_holes(out) - ids_->data());
   return !matcher.met_unknown();

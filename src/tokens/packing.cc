@@ -39,7 +39,8 @@ Packing::Packing(std::span<const uint32_t> lengths, uint32_t width, bool whole) 
         continue;
       }
       stretches_.push_back(next);
-      if ((room -= next.count) != 0) continue;
+      room -= next.count;
+      if (room != 0) continue;
       end_row();
       room = width;
     }

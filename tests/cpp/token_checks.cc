@@ -76,7 +76,8 @@ std::optional<Symbols> words_of(std::string_view text, size_t pattern) {
     places.push_back(
         places.back() +
         utf8proc_iterate(reinterpret_cast<const uint8_t*>(&text[places.back()]), -1, &code));
-    if ((classes += stand_in(code, pattern == 1 || pattern == 2)).back() == 0) return std::nullopt;
+    classes += stand_in(code, pattern == 1 || pattern == 2);
+    if (classes.back() == 0) return std::nullopt;
   }
   Symbols words;
   for (size_t at = 0; at < classes.size();) {

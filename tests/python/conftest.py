@@ -5,6 +5,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# Or else it would follow each test's own cache, and download the models again.
+_CACHE = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
+os.environ.setdefault("HF_HOME", os.path.join(_CACHE, "huggingface"))
 
 settings.register_profile(
     "seeded",

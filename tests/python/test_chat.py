@@ -29,6 +29,24 @@ TOOLS = (
 ).replace(";", "") + (END + PROMPT)
 
 
+# A call has an end token of its own, as in Llama 3.1, and a thought is a message, as in gpt-oss.
+CHANNELS = (
+    EACH
+    + "{% if m.thinking %}"
+    + HEAD
+    + "{{ m.thinking }}<|im_end|>{% endif %}"
+    + HEAD
+    + "{% if m.tool_calls %}{{ m.tool_calls }}<|endoftext|>{% else %}{{ m.content }}<|im_end|>{% endif %}"
+    + PROMPT
+)
+HEADLESS = (
+    EACH + "{% if m.role == 'assistant' %} {{ m.tool_calls or m.content }} {{ eos_token }}"
+    "{% else %}[INST] {{ m.content }} [/INST]{% endif %}{% endfor %}"
+)
+CALL = {"role": "assistant", "tool_calls": [1]}
+RESULT = {"role": "tool", "content": "result"}
+
+
 def talk(*contents):
     roles = ["user", "assistant"] * len(contents)
     return [{"role": role, "content": text} for role, text in zip(roles, contents, strict=False)]
@@ -78,6 +96,25 @@ def test_masks_equal_those_of_transformers_with_generation_tags():
 @pytest.mark.parametrize(
     ("template", "conversation", "expected"),
     [
+        (CHANNELS, [*talk("a"), CALL, RESULT, *talk("b", "c")], "[1]<|endoftext|>|c<|im_end|>"),
+        (CHANNELS, [*talk("a"), CALL], "[1]<|endoftext|>"),
+        (
+            CHANNELS,
+            [*talk("a"), CALL | {"thinking": "t"}, RESULT],
+            "t<|im_end|><|im_start|>assistant\n[1]<|endoftext|>",
+        ),
+        (
+            CHANNELS,
+            [*talk("a"), {"role": "assistant", "content": "b", "thinking": "t"}],
+            "t<|im_end|><|im_start|>assistant\nb<|im_end|>",
+        ),
+        (HEADLESS, [*talk("a"), CALL, RESULT, *talk("b", "c")], " [1] <|im_end|>| c <|im_end|>"),
+        (None, [*talk("a"), {"role": "model", "content": "b"}], "b<|im_end|>"),
+        (
+            None,
+            [*talk("a"), {"role": "assistant", "content": "b", "weight": 0}, *talk("c", "d")],
+            "d<|im_end|>",
+        ),
         (None, talk("a", "a", "b", ""), "a<|im_end|>|<|im_end|>"),
         # SmolLM2 has no token for this byte.
         (None, talk("a\x04" * 30, "b"), "b<|im_end|>"),
@@ -169,6 +206,12 @@ def test_share_gpt_pairs_and_csv(write):
             assert {name: own.to_list() for name, own in found.items()} == expected
 
 
+def test_a_missing_answer():
+    schema = rc.Schema({"ids": rc.Chat(["q", "r"], from_hub("smol"))}, format="jsonl")
+    with pytest.raises(rc.DecodeError, match="has no answer"):
+        rc.decode(['{"q": "a", "r": null}'], schema)
+
+
 def test_length_and_conversations_with_no_label(write):
     conversations = [talk("a", "b"), talk("a"), talk("a " * 99, "b")]
     schema = rc.Schema({"ids": rc.Chat("m", from_hub("smol"), length=48)})
@@ -194,6 +237,7 @@ def test_length_and_conversations_with_no_label(write):
         [{"content": "a"}],
         talk("\ud800", "b"),
         talk(5, "b"),
+        [*talk("a", "b"), {"role": "bot", "content": "c"}],
     ],
 )
 def test_bad_conversations(bad):

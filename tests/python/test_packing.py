@@ -192,6 +192,14 @@ def test_a_tokenizer_that_is_not_repeatable_is_caught(write):
         list(reader(write("".join(lines_of(paragraphs()))), text_schema(tokenizer), pack=4))
 
 
+def test_a_failure_that_passes_is_counted_again(write, monkeypatch):
+    schema, path = text_schema(trained("other_pattern")), write("".join(lines_of(["a", "b"])))
+    with monkeypatch.context() as patched:
+        patched.setattr("rowcast._tokenizers.Host.encode", None)
+        assert reader(path, schema, on_error="skip").num_batches() == 0
+    assert reader(path, schema).num_batches() == 1
+
+
 def test_stored_counts_and_states_still_open(write, tmp_path):
     """The rows that they stand for are frozen too."""
     frozen = json.loads((FIXTURES / "packing-v1" / "expected.json").read_text())

@@ -190,14 +190,32 @@ def test_a_text_that_the_tokenizer_refuses_is_a_bad_record():
     assert found["ids"].to_list() == [[0], [], [0]]
 
 
-def test_a_tokenizer_that_changes_later():
-    native, slow = changed(lambda t: None), copy.deepcopy(trained("other_pattern"))
-    schemas = text_schema(native), text_schema(slow)
-    for tokenizer in (native, slow):
-        tokenizer.add_tokens(["the"])
-    check_ids(schemas[0], trained("digits"), ["in the"])
-    with pytest.raises(ValueError, match="added to the tokenizer after"):
-        rc.decode(lines_of(["the"]), schemas[1])
+@pytest.mark.parametrize("name", ["digits", "other_pattern"])
+def test_a_tokenizer_that_changes_later(name):
+    tokenizer = copy.deepcopy(trained(name))
+    schema = text_schema(tokenizer)
+    tokenizer.add_tokens(["the"])
+    tokenizer.enable_truncation(2)
+    check_ids(schema, trained(name), ["in the end, at last"])
+
+
+def test_the_users_own_calls_change_nothing(write):
+    tokenizer, texts = copy.deepcopy(from_hub("bert")), ["one two three four"] * 30_000
+    path = write("".join(lines_of(texts)))
+    for batch in rc.Reader(path, text_schema(tokenizer), batch_size=100, threads=2):
+        assert set(batch["ids"].lengths) == {6}
+        assert len(tokenizer(texts[0], truncation=True, max_length=3)["input_ids"]) == 3
+
+
+class Halves:
+    def pre_tokenize(self, text):
+        text.split(lambda _, part: [part[:1], part[1:]] if len(str(part)) > 1 else [part])
+
+
+def test_a_tokenizer_with_a_part_in_python():
+    tokenizer = Tokenizer(models.WordLevel({"a": 0, "bc": 1, "?": 2}, unk_token="?"))
+    tokenizer.pre_tokenizer = pre_tokenizers.PreTokenizer.custom(Halves())
+    assert rc.decode(lines_of(["abc"]), text_schema(tokenizer))["ids"].to_list() == [[0, 1]]
 
 
 @pytest.mark.parametrize("name", ["qwen", "t5"])

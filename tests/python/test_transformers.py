@@ -1,5 +1,6 @@
 """Packed rows in real models, and Hugging Face's Trainer."""
 
+import copy
 import json
 import math
 import os
@@ -23,9 +24,13 @@ TEXT = "".join(lines_of([list(range(first, first + 8)) for first in FIRSTS], "id
 
 def case(saved, killed, then=None, batch_size=3, **arguments):
     arguments = {"num_train_epochs": 2, **arguments}
-    return dict(
-        saved=saved, killed=killed, then=then or {}, batch_size=batch_size, arguments=arguments
-    )
+    return {
+        "saved": saved,
+        "killed": killed,
+        "then": then or {},
+        "batch_size": batch_size,
+        "arguments": arguments,
+    }
 
 
 CASES = {
@@ -118,6 +123,17 @@ def test_flash_attention_gets_the_keys_of_the_flattening_collator(write, tmp_pat
     torch.testing.assert_close(batch, collator([{"input_ids": ids} for ids in documents]))
 
 
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_padded_tokens_get_an_attention_mask(write, tmp_path, side):
+    texts, tokenizer = ["a", "a <pad> b", "a b c d e f g"], from_hub("roberta")
+    schema = rc.Schema({"input_ids": rc.Tokens("text", tokenizer, length=7, pad_side=side)})
+    dataset = rowcast.torch.Dataset(write("".join(lines_of(texts))), schema, batch_size=8)
+    (batch,) = trainer_for(rowcast.transformers.Trainer, dataset, tmp_path).get_train_dataloader()
+    options = {"max_length": 7, "truncation": True, "padding": "max_length", "padding_side": side}
+    expected = copy.deepcopy(tokenizer)(texts, return_tensors="pt", **options)
+    torch.testing.assert_close(batch, dict(expected))
+
+
 def test_misuses_name_their_cure(write, tmp_path):
     packed, ragged = (
         rowcast.torch.Dataset(write(TEXT), IDS, batch_size=2, pack=pack) for pack in (8, None)
@@ -135,6 +151,26 @@ def test_misuses_name_their_cure(write, tmp_path):
     )
     with pytest.warns(UserWarning, match="takes no position_ids"):
         trainer_for(rowcast.transformers.Trainer, packed, tmp_path, bloom).train()
+
+
+def test_an_empty_batch_teaches_nothing(write, tmp_path):
+    schema = rc.Schema(
+        {"input_ids": rc.Number([0, 1], "int64"), "labels": rc.Number(2)}, header=False
+    )
+    config = transformers.BertConfig(
+        vocab_size=9, hidden_size=8, num_attention_heads=1, num_hidden_layers=1, num_labels=1
+    )
+    model = transformers.BertForSequenceClassification(config)
+    bad, good = (
+        rowcast.torch.Dataset(write(text), schema, batch_size=1, on_error="skip")
+        for text in ("x,2,5\n1,2,5\n", "1,2,5\n")
+    )
+    trainer = trainer_for(rowcast.transformers.Trainer, bad, tmp_path, model, logging_steps=1)
+    with pytest.warns(UserWarning, match="skipped 1 bad record"):
+        trainer.train()
+        assert trainer.evaluate(bad)["eval_loss"] == trainer.evaluate(good)["eval_loss"] > 20
+        assert len(trainer.predict(bad).predictions) == 1
+    assert trainer.state.log_history[0]["grad_norm"] == 0
 
 
 def test_a_checkpoint_refuses_other_data(write, tmp_path):

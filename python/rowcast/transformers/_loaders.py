@@ -14,6 +14,10 @@ from rowcast.torch import Dataset
 IGNORED_LABEL = -100
 
 
+class Filler(dict[str, Any]):
+    """Stands in for an empty batch. Every rank must take the step, and models need a row."""
+
+
 def flattened(batch: Batch) -> Batch:
     """One row, with the keys by which flash attention keeps its documents apart."""
     flat = {name: tensor.reshape(1, -1) for name, tensor in batch.items()}
@@ -24,13 +28,19 @@ def flattened(batch: Batch) -> Batch:
     return flat | sides | {"max_length_q": longest, "max_length_k": longest}
 
 
+def _mask_of(ids: Any, field: Any) -> Any:
+    """Only the run at one end is padding, since the pad id may also end a turn."""
+    is_token = (ids != field._bound.pad).long()
+    if getattr(field, "pad_side", "right") == "left":
+        return is_token.cummax(1).values
+    return is_token.flip(1).cummax(1).values.flip(1)
+
+
 class Loader:
     """One pass, for evaluation."""
 
     def __init__(self, dataset: Dataset, arguments: Any, model: Any) -> None:
         self.data = dataset
-        self.is_filling = False
-        """Whether the last batch only stands in for an empty one."""
         self._loader = torch.utils.data.DataLoader(
             dataset,
             batch_size=None,
@@ -47,6 +57,10 @@ class Loader:
         inner = model.get_base_model() if hasattr(model, "get_base_model") else model
         takes = inspect.signature(inner.forward).parameters
         self._extras = {"use_cache": False} if self._is_packed and "use_cache" in takes else {}
+        fields = dataset._schema.fields
+        is_padded = not self._is_packed and "input_ids" in dataset._schema._tokenizers
+        needs_mask = is_padded and "attention_mask" in takes and "attention_mask" not in fields
+        self._padded_field = fields["input_ids"] if needs_mask else None
         if self._is_packed and "position_ids" not in takes:
             warn(
                 f"{type(inner).__name__} takes no position_ids, so packed documents see those "
@@ -67,14 +81,16 @@ class Loader:
                     f"a Trainer needs tensors, and {name!r} is ragged or text; "
                     "set pack= on the dataset, or length= on the field"
                 )
-        # Every rank must take the step, and models refuse a batch with no row.
-        self.is_filling = len(next(iter(batch.values()))) == 0
-        if self.is_filling:
-            batch = {
-                name: empty.new_full((1, *empty.shape[1:]), IGNORED_LABEL * (name == "labels"))
-                for name, empty in batch.items()
-            }
-        return (flattened(batch) if self._flattens else batch) | self._extras
+        is_empty = len(next(iter(batch.values()))) == 0
+        if is_empty:
+            batch = {name: empty.new_zeros(1, *empty.shape[1:]) for name, empty in batch.items()}
+            # So that it adds nothing to the count of tokens.
+            if "labels" in batch and batch["labels"].dtype == torch.int64:
+                batch["labels"].fill_(IGNORED_LABEL)
+        if self._padded_field is not None:
+            batch["attention_mask"] = _mask_of(batch["input_ids"], self._padded_field)
+        batch = (flattened(batch) if self._flattens else batch) | self._extras
+        return Filler(batch) if is_empty else batch
 
 
 class TrainingLoader(Loader):

@@ -10,7 +10,7 @@ from transformers.trainer_callback import ExportableState
 
 from rowcast._errors import warn
 from rowcast.torch import Dataset
-from rowcast.transformers._loaders import IGNORED_LABEL, Loader, TrainingLoader
+from rowcast.transformers._loaders import IGNORED_LABEL, Filler, Loader, TrainingLoader
 
 _USUAL_BATCH_SIZE = 8
 
@@ -51,7 +51,6 @@ class TrainerMixin:
 
     def __init__(self: Any, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._evaluated: Loader | None = None
         self.add_callback(RowcastPosition)
 
     def _loader_for(self: Any, dataset: Dataset, kind: type[Loader], batch_size: int) -> Loader:
@@ -102,16 +101,28 @@ class TrainerMixin:
         return len(dataloader) * dataloader.data._options.batch_size * world
 
     def evaluation_loop(self: Any, dataloader: Any, *arguments: Any, **options: Any) -> Any:
-        self._evaluated = dataloader if isinstance(dataloader, Loader) else None
-        if self._evaluated is not None and self.args.world_size > 1:
+        if isinstance(dataloader, Loader) and self.args.world_size > 1:
             self.gather_function = lambda data: recursively_apply(self._gather_uneven, data)
         return super().evaluation_loop(dataloader, *arguments, **options)  # type: ignore[misc]
 
-    def prediction_step(self: Any, *arguments: Any, **options: Any) -> Any:
-        loss, *rows = super().prediction_step(*arguments, **options)  # type: ignore[misc]
-        if self._evaluated is not None and self._evaluated.is_filling:
-            rows = recursively_apply(lambda tensor: tensor[:0], rows)
-        return loss, *rows
+    def compute_loss(self, model: Any, inputs: Any, *arguments: Any, **options: Any) -> Any:
+        found = super().compute_loss(model, inputs, *arguments, **options)  # type: ignore[misc]
+        if not isinstance(inputs, Filler):
+            return found
+        # Still a function of the weights, since the other ranks wait for its gradients.
+        if isinstance(found, tuple):
+            return found[0].nan_to_num() * 0, *found[1:]
+        return found.nan_to_num() * 0
+
+    def prediction_step(self: Any, model: Any, inputs: Any, *arguments: Any, **options: Any) -> Any:
+        loss, *rows = super().prediction_step(model, inputs, *arguments, **options)  # type: ignore[misc]
+        if not isinstance(inputs, Filler):
+            return loss, *rows
+        # A rank's share of a loss over all ranks is 0. A loss of its own is NaN, which is left out.
+        is_share = self.args.average_tokens_across_devices and self.model_accepts_loss_kwargs
+        if loss is not None and not (is_share and self.args.world_size > 1):
+            loss = loss * math.nan
+        return loss, *recursively_apply(lambda tensor: tensor[:0], rows)
 
     def _gather_uneven(self: Any, tensor: Any) -> Any:
         """The ranks' last batches may differ by a row."""
