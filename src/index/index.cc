@@ -108,7 +108,8 @@ std::span<const IndexBlock> BlockReader::read(const Index::Segment& segment) {
         !packed.empty() ? packed[number++]
         : is_marked ? marks_.count(record, record + records)
                     : std::min<uint64_t>(records, segment.most_kept - (row - segment.first_row)));
-    blocks_[count] = {at.offset, at.line, row, bytes, rows, checksum, records, record};
+    blocks_[count] = {at.offset, at.line,  row,     bytes,
+                      rows,      checksum, records, is_marked ? record : 0};
     count += rows != 0 ? 1 : 0;
     at = {at.offset + bytes, at.line + lines};
     row += rows;

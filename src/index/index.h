@@ -26,7 +26,7 @@ struct IndexBlock {
   uint32_t rows = 0;
   uint32_t checksum = 0;
   uint32_t records = 0;
-  uint64_t first_mark = 0;  ///< Its first record, among those of its segment.
+  uint64_t first_mark = 0;  ///< If its segment has marks: its first record's.
 
   bool operator==(const IndexBlock&) const = default;
 };

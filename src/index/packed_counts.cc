@@ -22,12 +22,13 @@ std::vector<uint64_t> mark_documents(const Index::Segment& segment, const RowSet
   std::vector<uint64_t> plane(words_for(segment.entry->rows));
   std::vector<uint16_t> rows;
   std::vector<size_t> records;
+  const bool is_marked = segment.marking.planes() != 0;
   for (const IndexBlock& block : reader.read(segment)) {
     if (documents.count(block.first_row, block.first_row + block.rows) == 0) continue;
     records.clear();
-    for (size_t record = block.first_mark; records.size() < block.rows; ++record) {
-      if (segment.marking.planes() == 0 || reader.marks().has(Marks::kRows, record))
-        records.push_back(record);
+    for (size_t record = is_marked ? block.first_mark : block.first_row - segment.first_row;
+         records.size() < block.rows; ++record) {
+      if (!is_marked || reader.marks().has(Marks::kRows, record)) records.push_back(record);
     }
     documents.list(block.first_row, block.first_row + block.rows, rows);
     for (const uint16_t row : rows) set_bit(plane, records[row]);
@@ -123,7 +124,8 @@ void count_packed_rows(const FileSet& files, const Index& index, const PackedGap
   std::vector<uint16_t> counts;
   BlockReader reader;
   const Index::Segment unchosen{.file = segment.file, .line = segment.line, .entry = segment.entry};
-  for (const IndexBlock& block : reader.read(unchosen)) {
+  for (IndexBlock block : reader.read(unchosen)) {
+    block.first_mark = block.first_row;
     counts.push_back(0);
     if (layout.seekable) files.options().progress->done += block.bytes;
     if (marks.count(block.first_mark, block.first_mark + block.records) == 0) continue;
