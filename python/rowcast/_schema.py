@@ -133,7 +133,12 @@ class Schema:
                 JSON holds only their fingerprints.
         """
         text = text.decode() if isinstance(text, bytes) else text
-        return cls._wrap(_read(text, _token_fields.bind_stored(text, tokenizers)))
+        return cls._with_tokenizers(text, _token_fields.bind_stored(text, tokenizers))
+
+    @classmethod
+    def _with_tokenizers(cls, text: str, held: object) -> "Schema":
+        """The core finds the tokenizers by itself, as long as `held` keeps them alive."""
+        return cls._wrap(_core.Schema.from_json(text))
 
     def to_json(self) -> str:
         """Versioned and self-contained."""
@@ -243,7 +248,7 @@ class Schema:
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._tokenizers:
-            return _unpickled, (self.to_json(), self._tokenizers)
+            return Schema._with_tokenizers, (self.to_json(), self._tokenizers)
         return Schema.from_json, (self.to_json(),)
 
     def __eq__(self, other: object) -> bool:
@@ -261,15 +266,6 @@ class Schema:
             if name in self._stored
         )
         return f"rc.Schema(\n    {{\n{fields}    }},\n{options})"
-
-
-def _read(text: str, tokenizers: object) -> _core.Schema:
-    """The core finds the tokenizers that are alive."""
-    return _core.Schema.from_json(text)
-
-
-def _unpickled(text: str, tokenizers: object) -> Schema:
-    return Schema._wrap(_read(text, tokenizers))
 
 
 def field_name(name: object) -> str:

@@ -1,10 +1,7 @@
 #include "index/packed_counts.h"
 
-#include <bit>
 #include <cstring>
 
-#include "base/text.h"
-#include "base/text_key.h"
 #include "index/file_keys.h"
 #include "index/mark_writer.h"
 
@@ -96,8 +93,11 @@ void follow_packs(const FileSet& files, const Catalog& catalog, std::span<const 
 }
 
 PackedBlock pack_block(const FileSet& files, const Index& index, size_t file,
-                       const IndexBlock& block, const char* text, const Marks& marks) {
-  Records records;
+                       const IndexBlock& block, const char* text, const Marks& marks,
+                       bool has_unfit) {
+  const std::shared_ptr<const FileLayout>& layout = index.files[file].layout;
+  Chunk chunk{.files = {{0, layout}}, .has_unfit = has_unfit && layout->judging_plan};
+  Records& records = chunk.records;
   index.frame_block(file, block, text, records);
   size_t kept = 0;
   for (size_t i = 0; i < block.records; ++i) {
@@ -106,7 +106,8 @@ PackedBlock pack_block(const FileSet& files, const Index& index, size_t file,
     kept += marks.has(Marks::kRows, block.first_mark + i) ? 1 : 0;
   }
   records.resize(kept);
-  return {files, index.files[file].layout, std::move(records)};
+  for (const std::string_view record : records.text) chunk.bytes += record.size();
+  return {files, chunk};
 }
 
 void count_packed_rows(const FileSet& files, const Index& index, const PackedGap& gap,
@@ -120,6 +121,7 @@ void count_packed_rows(const FileSet& files, const Index& index, const PackedGap
                    .begin = segment.entry->begin,
                    .end = segment.entry->end};
   const auto source = text_of_segment(files, layout, {entry.begin, {}, segment.points}, entry.end);
+  const bool has_unfit = segment.marks.file && segment.marks->empty_rows != 0;
   uint64_t read = entry.begin;
   std::vector<uint16_t> counts;
   BlockReader reader;
@@ -134,7 +136,8 @@ void count_packed_rows(const FileSet& files, const Index& index, const PackedGap
     if (!source->discard(block.offset - std::exchange(read, block.offset + block.bytes)) ||
         source->read_fully(text.data(), block.bytes) != block.bytes)
       index.refuse(segment.file);
-    const PackedBlock packed = pack_block(files, index, segment.file, block, text.data(), marks);
+    const PackedBlock packed =
+        pack_block(files, index, segment.file, block, text.data(), marks, has_unfit);
     if (packed.rows() > UINT16_MAX) {
       throw layout_error(layout.name, block.line,
                          "a document from here on fills over the limit of 65,535 packed rows with "

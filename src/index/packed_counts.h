@@ -33,8 +33,10 @@ void follow_packs(const FileSet& files, const Catalog& catalog, std::span<const 
 void count_packed_rows(const FileSet& files, const Index& index, const PackedGap& gap,
                        Scanned& scanned);
 
-/// Frames and packs a block's records that are marked, counting from `first_mark`.
+/// Frames and packs a block's records that are marked, counting from `first_mark`. They are judged
+/// again only if the index says that one may be unfit.
 PackedBlock pack_block(const FileSet& files, const Index& index, size_t file,
-                       const IndexBlock& block, const char* text, const Marks& marks);
+                       const IndexBlock& block, const char* text, const Marks& marks,
+                       bool has_unfit);
 
 }  // namespace rowcast

@@ -20,15 +20,6 @@ bool holds_documents(const Field& field) {
          !is_string(field.dtype);
 }
 
-Chunk chunk_of(const std::shared_ptr<const FileLayout>& file, Records records) {
-  size_t bytes = 0;
-  for (const std::string_view record : records.text) bytes += record.size();
-  return {.bytes = bytes,
-          .records = std::move(records),
-          .files = {{0, file}},
-          .has_unfit = file->judging_plan != nullptr};
-}
-
 }  // namespace
 
 size_t packed_field(const SchemaData& schema, const RowChoice& choice) {
@@ -54,11 +45,9 @@ Outputs packed_outputs(uint32_t width) {
   return std::make_shared<const std::vector<Output>>(std::move(outputs));
 }
 
-PackedBlock::PackedBlock(const FileSet& files, const std::shared_ptr<const FileLayout>& file,
-                         Records records)
+PackedBlock::PackedBlock(const FileSet& files, const Chunk& chunk)
     : width_(files.options().rows.choice.pack.value()),
-      packing_(decode(files, chunk_of(file, std::move(records))), width_,
-               files.options().rows.choice.pack_whole) {}
+      packing_(decode(files, chunk), width_, files.options().rows.choice.pack_whole) {}
 
 std::vector<uint32_t> PackedBlock::decode(const FileSet& files, const Chunk& chunk) {
   const FileLayout& file = chunk.file(0);

@@ -16,8 +16,8 @@ Outputs packed_outputs(uint32_t width);
 
 class PackedBlock {
  public:
-  /// Decodes the records. Under OnError::raise it throws for a bad one.
-  PackedBlock(const FileSet& files, const std::shared_ptr<const FileLayout>& file, Records records);
+  /// Decodes the records, which are of one file. Under OnError::raise it throws for a bad one.
+  PackedBlock(const FileSet& files, const Chunk& chunk);
 
   [[nodiscard]] size_t rows() const { return packing_.rows(); }
   [[nodiscard]] const ErrorReport& errors() const { return errors_; }
