@@ -8,9 +8,9 @@ from rowcast._mix import Mix
 from rowcast._outputs import Ragged, Sparse
 from rowcast._read import infer, read, table
 from rowcast._reader import Reader
+from rowcast._scan import scan
 from rowcast._schema import Schema
 from rowcast._statistics import stats
-from rowcast._table import scan
 from rowcast._token_fields import Chat, Tokens
 from rowcast._vocabulary import vocabularies, vocabulary
 

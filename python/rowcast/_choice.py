@@ -68,11 +68,15 @@ def _is_condition(item: object) -> bool:
     return isinstance(item, tuple | list) and len(item) > 0 and isinstance(item[0], str)
 
 
+def is_flat(filters: Collection[object]) -> bool:
+    """Whether they are one list of conditions, and not a list of lists."""
+    return any(_is_condition(each) or not isinstance(each, tuple | list) for each in filters)
+
+
 def write_filters(filters: object) -> list[list[dict[str, Any]]]:
     if not isinstance(filters, tuple | list) or _is_condition(filters):
         raise TypeError(f"filters is a list such as {_EXAMPLE}, not {filters!r:.200}")
-    is_flat = any(_is_condition(each) or not isinstance(each, tuple | list) for each in filters)
-    return [list(map(_condition, each)) for each in ([filters] if is_flat else filters)]
+    return [list(map(_condition, each)) for each in ([filters] if is_flat(filters) else filters)]
 
 
 def _share(share: object) -> float:

@@ -102,7 +102,7 @@ class Reopenable:
         # They go with each copy, which needs them to open the addresses.
         urls = (address for address in self._addresses if not address.startswith(b"/"))
         keys = {(address + b"\0").split(b"\0")[1].decode() for address in urls}
-        self._stores = [Store.of(storage_options), *map(Store.find, keys)]
+        self.stores = [Store.of(storage_options), *map(Store.find, keys)]
         self.is_shareable = self.opened.all_seekable() and all(
             map(is_named, each_file(self._given))
         )

@@ -129,6 +129,18 @@ class BatchOptions:
     def varies_by_epoch(self) -> bool:
         return self.shuffle or self.sample is not None
 
+    @property
+    def counts_rows(self) -> bool:
+        """Whether a row's fate depends on how many come before it in other files."""
+        by_count = (
+            self.limit,
+            self.sample,
+            self.pack,
+            self.shard,
+            None if self.split_by else self.split,
+        )
+        return self.shuffle or self.drop_remainder or any(each is not None for each in by_count)
+
     def applied_to(self, schema: Schema) -> Schema:
         """The schema with the options that are its own too, and a field for the file column."""
         check_schema(schema)
@@ -171,8 +183,16 @@ class BatchOptions:
     def native(self, files: _core.Files) -> _core.Options:
         return _core.Options(self, self.index_address(files), policy_of(self.on_error), self.choice)
 
-    def open(self, files: _core.Files, schema: Schema) -> _core.Epochs:
-        return _core.Epochs(files, self.applied_to(schema)._native, self.native(files), self.zlib)
+    def open(
+        self,
+        files: _core.Files,
+        schema: Schema,
+        columns: list[str] | None = None,
+        may_keep_nothing: bool = False,
+    ) -> _core.Epochs:
+        """With `columns`, only the fields that give those columns of a table are decoded."""
+        native = self.applied_to(schema)._native
+        return _core.Epochs(files, native, self.native(files), self.zlib, columns, may_keep_nothing)
 
 
 _DECLARED = inspect.signature(BatchOptions).parameters

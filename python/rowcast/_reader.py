@@ -59,14 +59,18 @@ class Reader:
         self._start(open_files(files, given.storage_options), schema, given)
 
     @classmethod
-    def _of(cls, files: _core.Files, schema: Schema, options: BatchOptions) -> "Reader":
+    def _of(
+        cls, files: _core.Files, schema: Schema, options: BatchOptions, *narrowing: Any
+    ) -> "Reader":
         reader = cls.__new__(cls)
-        reader._start(files, schema, options)
+        reader._start(files, schema, options, *narrowing)
         return reader
 
-    def _start(self, files: _core.Files, schema: Schema, options: BatchOptions) -> None:
+    def _start(
+        self, files: _core.Files, schema: Schema, options: BatchOptions, *narrowing: Any
+    ) -> None:
         self._files = files
-        self._epochs = options.open(files, schema)
+        self._epochs = options.open(files, schema, *narrowing)
         self._progress = options.progress
 
     @cached_property
@@ -132,10 +136,15 @@ class Reader:
         of: int,
         convert: Callable[[Batch], Batch] | None = None,
         gives_tables: bool = False,
+        is_one_run: bool = False,
     ) -> Iterator[Batch]:
-        """Every `of`th batch. The pass begins here, so that `state_dict` tells of it at once."""
+        """Every `of`th batch, or as many in one run.
+
+        The pass begins here, so that `state_dict` tells of it at once.
+        """
         with Progress(self._files, self._progress and None) as bar:
-            return self._batches(self._epochs.begin(mine, of, gives_tables, bar.tick), convert)
+            begun = self._epochs.begin(mine, of, is_one_run, gives_tables, bar.tick)
+            return self._batches(begun, convert)
 
     def _batches(
         self, current: _core.Pass, convert: Callable[[Batch], Batch] | None

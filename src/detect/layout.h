@@ -1,6 +1,7 @@
 // What is learned from the head of a file.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -77,6 +78,10 @@ struct FileLayout {
   bool has_padding = false;
   std::vector<Notice> doubts;
   std::shared_ptr<Notices> notices;  ///< For the doubts that arise on the way through it.
+  /// Set if only an extent is read, which is not seekable: the codec that it is read through.
+  std::optional<Compression> extent_codec;
+  /// A line's number in the file. If an extent's first line is not known, this counts up to it.
+  std::function<uint64_t(uint64_t line)> line_in_file = std::identity();
 };
 
 /// Throws if a file with no plan turns out to have a record, on `line`.

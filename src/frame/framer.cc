@@ -215,7 +215,7 @@ size_t frame(std::string_view text, bool last, const Framing& framing, uint64_t&
 }
 
 std::string describe(const Framing& framing) {
-  const auto& [syntax, comment, blanks, array_path] = framing;
+  const auto& [syntax, comment, blanks, array_path, is_cut] = framing;
   if (!framing.has_lines()) {
     std::string path = concat(traits_of(syntax.format).name, array_path ? "[" : "");
     for (const std::string& key : array_path.value_or(std::vector<std::string>()))

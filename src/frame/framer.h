@@ -26,6 +26,7 @@ struct Framing {
   Blanks blanks = Blanks::drop_rows;
   /// If the records are the items of a JSON array: the keys that lead to it.
   std::optional<std::vector<std::string>> array_path;
+  bool is_cut = false;  ///< The text stops at the start of a record, before the file does.
 
   [[nodiscard]] bool has_lines() const { return traits_of(syntax.format).frame == nullptr; }
 };

@@ -74,7 +74,8 @@ void SeamJoiner::add(TextBlock block) {
   chunk->end = position_;
 
   const std::string_view cut = text.substr(chunk->bytes);
-  if (!framing_.has_lines() && (ended_ || chunk->records.are_all)) {
+  const bool ends_file = ended_ && !framing_.is_cut;
+  if (!framing_.has_lines() && (ends_file || chunk->records.are_all)) {
     ending_ = traits_of(framing_.syntax.format)
                   .check_ending(framing_, {name_, position_.line}, chunk->records.are_all);
     check_ending(cut);
@@ -130,7 +131,7 @@ size_t SeamJoiner::frame_long_record(Chunk& chunk, std::string_view text) {
     const std::string_view most = text.substr(used, kLongestCut);
     const size_t more = frame(most, false, framing_, position_.line, chunk.records);
     if (chunk.records.are_all) return used + more;
-    if (more == 0) throw DecodeError(too_long_error({name_, position_.line}, most));
+    if (more == 0) throw DecodeError(too_long_error({name_, line_in_file(position_.line)}, most));
     used += more;
   }
   return used + frame(text.substr(used), ends_record(), framing_, position_.line, chunk.records);

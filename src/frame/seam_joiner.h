@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -26,6 +27,9 @@ class SeamJoiner {
   /// malformed.
   std::shared_ptr<Chunk> next();
 
+  /// Set it if the lines before the start are not counted. It gives a line's number in the file.
+  std::function<uint64_t(uint64_t line)> line_in_file = std::identity();
+
   [[nodiscard]] const Framing& framing() const { return framing_; }
   /// Whether it has had the last block.
   [[nodiscard]] bool ended() const { return ended_; }
@@ -47,7 +51,9 @@ class SeamJoiner {
   size_t frame_long_record(Chunk& chunk, std::string_view text);
   /// Whether the end of the text ends a record. An array that is cut short may have lost part of
   /// one.
-  [[nodiscard]] bool ends_record() const { return ended_ && !framing_.array_path; }
+  [[nodiscard]] bool ends_record() const {
+    return ended_ && (framing_.is_cut || !framing_.array_path);
+  }
   void check_ending(std::string_view text);
   void hold_trailing_blanks();
   std::shared_ptr<Chunk> release(const BlankLines& lines) const;

@@ -43,7 +43,7 @@ uint64_t origin_of(const std::string& lasting_name, const FileVersion& version) 
 
 FileKeys keys_of(const FileSet& files, const FileLayout& layout) {
   std::string name = files.inputs()[layout.index]->lasting_name();
-  if (name.empty()) name = concat(layout.index);
+  if (name.empty() || layout.extent_codec) name = concat(layout.index);
   const FileVersion& version = layout.version.value();
   const Sizes& sizes = files.options().sizes;
   const std::string framing =

@@ -121,6 +121,10 @@ struct IndexOptions {
   bool must_store = false;      ///< Throw unless `folder` ends up holding all of it.
   bool scans = true;            ///< Otherwise the result is null unless all of it is stored.
   std::vector<size_t> sources;  ///< Of a mix: how many files each has.
+  /// If set, it has a ScanRequest answered, in place of each scan here. Not for packed rows.
+  std::function<std::string(std::span<const size_t> files, const std::string& request)>
+      scan_elsewhere;
+  size_t helpers = 0;  ///< How many such requests may be under way.
 };
 
 /// From the folder as far as it is there, and else from a pass over the files, which is shared with

@@ -16,6 +16,8 @@
 #include "index/file_keys.h"
 #include "index/packed_counts.h"
 #include "index/remote_index.h"
+#include "index/scan_request.h"
+#include "io/extent.h"
 #include "io/stores.h"
 
 namespace rowcast {
@@ -167,7 +169,9 @@ class IndexBuilder {
   }
 
   void choose_folders() {
-    const auto is_lasting = [](const auto& input) { return !input->lasting_name().empty(); };
+    const auto is_lasting = [](const auto& input) {
+      return !input->lasting_name().empty() && (!input->extent || input->extent->is_whole());
+    };
     is_lasting_ = std::ranges::all_of(files_.inputs(), is_lasting);
     if (!is_lasting_) {
       if (options_.must_store) throw std::invalid_argument("only files with a path can be indexed");
@@ -224,7 +228,8 @@ class IndexBuilder {
       tasks.back().second = {tasks.back().second.data(), &gap + 1};
     }
     std::atomic<bool> worked = false;
-    parallel_for(tasks.size(), files_.reading_threads(), [&](size_t i) {
+    const size_t threads = options_.scan_elsewhere ? options_.helpers : files_.reading_threads();
+    parallel_for(tasks.size(), threads, [&](size_t i) {
       const auto& [task, own] = tasks[i];
       const bool shares = claims_ && stores_;
       if (shares && (claims_->has_finished(kMergeTask) || !claims_->claim(task, force))) return;
@@ -235,17 +240,26 @@ class IndexBuilder {
     return worked;
   }
 
-  void scan_and_save(std::span<const Gap> gaps) {
+  [[nodiscard]] std::string scan(std::span<const Gap> gaps) const {
+    if (options_.scan_elsewhere) {
+      const ScanRequest request = make_scan_request(index_, gaps);
+      return options_.scan_elsewhere(request.files, request.packed);
+    }
     Scanned scanned;
+    for (const auto& [number, start, packed] : gaps)
+      packed ? count_packed_rows(files_, index_, *packed, scanned)
+             : scan_segment(files_, index_.files[number], start, scanned);
+    return scanned.as_index_file();
+  }
+
+  void scan_and_save(std::span<const Gap> gaps) {
+    std::string bytes;
     try {
-      for (const auto& [number, start, packed] : gaps)
-        packed ? count_packed_rows(files_, index_, *packed, scanned)
-               : scan_segment(files_, index_.files[number], start, scanned);
+      bytes = scan(gaps);
     } catch (const IndexDamaged& damage) {
       const std::scoped_lock lock(mutex_);
       return catalog_.distrust(damage.path);
     }
-    std::string bytes = IndexFile::contents(scanned.entries) + scanned.payloads;
     const std::string name = concat(part_prefix_, fingerprint(bytes), kPartSuffix);
     if (stores_ && !output().publish(name, [&](std::ostream& out) { out << bytes; }))
       stop_storing();
@@ -338,7 +352,7 @@ class IndexBuilder {
       return false;
     }
     if (chains_.kept == 0 && files_.options().rows.choice.limit != 0 &&
-        (chains_.records != 0 || files_.has_ruled_out()))
+        !files_.options().may_keep_nothing && (chains_.records != 0 || files_.has_ruled_out()))
       throw_nothing_kept(files_.options().rows.choice);
     if (index_.folders.empty()) return true;
     for (const std::string& path : paths) output().mark_used(path);

@@ -18,6 +18,9 @@ struct SegmentStart {
 struct Scanned {
   /// Sets the payload's size and checksum in the entry.
   void add(IndexEntry entry, std::string_view payload);
+  [[nodiscard]] std::string as_index_file() const {
+    return IndexFile::contents(entries) + payloads;
+  }
 
   std::vector<IndexEntry> entries;
   std::string payloads;

@@ -1,11 +1,14 @@
 #include "infer/table.h"
 
+#include <zstd.h>
+
 #include <unordered_map>
 
 #include "base/text.h"
 #include "column/groups.h"
 #include "infer/column_choice.h"
 #include "infer/widening.h"
+#include "schema/dtype.h"
 
 namespace rowcast {
 namespace {
@@ -75,18 +78,36 @@ Schema sampled_schema(const Inputs& inputs, const Inference& inference,
   return SchemaData::make(std::move(data));
 }
 
-size_t rows_for_batch(FileSet& files) {
+// How a file's size compares with its text's is not known until all of it is inflated.
+double text_in_byte(const FileLayout& layout, std::string_view head) {
+  if (!layout.compressed || head.empty()) return 1;
+  const Buffer room(ZSTD_compressBound(head.size()));
+  const size_t size = ZSTD_compress(room.data(), room.capacity(), head.data(), head.size(), 1);
+  return static_cast<double>(head.size()) / static_cast<double>(size);
+}
+
+void estimate_sizes(FileSet& files, ScanPlan& plan) {
   constexpr size_t kBatchBytes = size_t{16} << 20;
   constexpr size_t kMostRows = size_t{1} << 16;
+  plan.batch_size = kMostRows;
   const std::shared_ptr<const FileLayout> layout = files.first_layout();
-  if (!layout) return kMostRows;
+  if (!layout) return;
   const TextBlock head = files.open(layout->index, layout->version, Access::peek).head;
   Records records;
   uint64_t line = 1;
   frame(head.text(), head.last, layout->framing, line, records);
-  size_t row = head.size / std::max<size_t>(records.size(), 1) + 1;
-  for (const Output& output : *layout->plan->outputs) row += row_bytes(output);
-  return std::clamp<size_t>(kBatchBytes / row, 1, kMostRows);
+  const size_t text = head.size / std::max<size_t>(records.size(), 1) + 1;
+  size_t values = 0;
+  bool keeps_text = false;
+  for (const Output& output : *layout->plan->outputs) {
+    values += row_bytes(output);
+    // Arrow's offsets take half of what views do.
+    plan.row_size += row_bytes(output) / (is_string(output.dtype) ? 2 : 1);
+    keeps_text |= output.ragged || is_string(output.dtype);
+  }
+  plan.row_size += keeps_text ? text : 0;
+  plan.rows_in_byte = text_in_byte(*layout, head.text()) / static_cast<double>(text);
+  plan.batch_size = std::clamp<size_t>(kBatchBytes / (text + values), 1, kMostRows);
 }
 
 }  // namespace
@@ -131,7 +152,9 @@ ScanPlan plan_scan(const Inputs& inputs, const Schema* schema, Inference inferen
                                            : sampled_schema(inputs, inference, options);
   // Its warnings are left to the pass.
   FileSet files(inputs, SchemaData::of(settled), {.rows = options.rows});
-  return {settled, rows_for_batch(files)};
+  ScanPlan plan{settled};
+  estimate_sizes(files, plan);
+  return plan;
 }
 
 }  // namespace rowcast

@@ -15,8 +15,10 @@ ColumnData read_table(const Inputs& inputs, const Schema* schema, Inference infe
                       const FileSetOptions& options, Remarks& remarks);
 
 struct ScanPlan {
-  Schema schema;      ///< It gives a table's columns.
-  size_t batch_size;  ///< Rows that take a few megabytes, to judge by the first.
+  Schema schema;            ///< It gives a table's columns.
+  size_t batch_size;        ///< Rows that take a few megabytes, to judge by the first.
+  double rows_in_byte = 0;  ///< Of a file, which may be compressed.
+  size_t row_size = 0;      ///< In memory.
 };
 
 /// By the schema or, if that is null, by a sample.

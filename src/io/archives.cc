@@ -70,10 +70,14 @@ class TableInput : public Input {
       : Input(concat(path_of(*file), '/', table.path)),
         file_(std::move(file)),
         listed_(std::move(listed)),
-        offset_(table.offset),
-        is_zipped_(table.packing != ArchiveMember::Packing::whole),
+        member_(table),
         bytes_(table) {
     archive = nullptr;
+  }
+
+  [[nodiscard]] TablePlace place() const {
+    return {address_of(*file_), member_,
+            listed_->unpacked ? listed_->unpacked->compression() : Compression::none};
   }
 
   std::optional<FileVersion> version() override {
@@ -92,18 +96,19 @@ class TableInput : public Input {
   }
   [[nodiscard]] bool is_foreign() const override { return file_->is_foreign(); }
   [[nodiscard]] bool is_remote() const override { return file_->is_remote(); }
-  [[nodiscard]] bool is_zipped() const override { return is_zipped_; }
+  [[nodiscard]] bool is_zipped() const override {
+    return member_.packing != ArchiveMember::Packing::whole;
+  }
   [[nodiscard]] bool is_forward_only() const override { return listed_->unpacked != nullptr; }
   [[nodiscard]] std::string lasting_name() const override {
     const std::string own = file_->lasting_name();
-    return own.empty() ? own : concat(own, '#', offset_);
+    return own.empty() ? own : concat(own, '#', member_.offset);
   }
 
  private:
   std::shared_ptr<Input> file_;
   std::shared_ptr<Archive> listed_;
-  uint64_t offset_;
-  bool is_zipped_;
+  ArchiveMember member_;
   MemberBytes bytes_;
 };
 
@@ -347,6 +352,38 @@ TableSet tables_in(const Inputs& inputs, bool wants_earlier_files,
     tables.counts.push_back(tables.inputs.size() - before);
   }
   if (!wants_earlier_files) tables.left_out = names.warning();
+  return tables;
+}
+
+TablePlace place_of(const Input& table) {
+  const auto* member = dynamic_cast<const TableInput*>(&table);
+  return member != nullptr ? member->place() : TablePlace{address_of(table)};
+}
+
+Inputs tables_at(std::span<const TablePlace> places) {
+  // The tables of one archive share it, so that a compressed tar is inflated once.
+  const auto shares_archive = [&](size_t i) {
+    return i != 0 && places[i].member && places[i - 1].member &&
+           places[i].address == places[i - 1].address;
+  };
+  std::vector<std::string_view> addresses;
+  for (size_t i = 0; i < places.size(); ++i) {
+    if (!shares_archive(i)) addresses.emplace_back(places[i].address);
+  }
+  const Inputs files = inputs_at(addresses);
+  Inputs tables;
+  std::shared_ptr<Archive> archive;
+  for (size_t i = 0, count = 0; i < places.size(); ++i) {
+    const auto& [address, member, compression] = places[i];
+    const std::shared_ptr<Input>& file = files[shares_archive(i) ? count - 1 : count++];
+    file->archive = nullptr;
+    if (member && !shares_archive(i)) {
+      archive = std::make_shared<Archive>(Archive{file->version().value_or(FileVersion())});
+      if (compression != Compression::none)
+        archive->unpacked = std::make_shared<ForwardReaders>(compression);
+    }
+    tables.push_back(member ? std::make_shared<TableInput>(file, archive, *member) : file);
+  }
   return tables;
 }
 

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "io/input.h"
+#include "io/archive_member.h"
+#include "io/decompress.h"
 
 namespace rowcast {
 
@@ -20,5 +21,16 @@ struct TableSet {
 /// Inputs that are `ruled_out` are not opened, and give no table.
 TableSet tables_in(const Inputs& inputs, bool wants_earlier_files = false,
                    const std::vector<bool>& ruled_out = {});
+
+/// What opens a table again in another process, without listing its archive.
+struct TablePlace {
+  std::string address;                          ///< Of the file, or of its archive.
+  std::optional<ArchiveMember> member;          ///< If it is in an archive.
+  Compression compression = Compression::none;  ///< Of a tar.
+};
+
+/// For one of a TableSet's inputs.
+TablePlace place_of(const Input& table);
+Inputs tables_at(std::span<const TablePlace> places);
 
 }  // namespace rowcast

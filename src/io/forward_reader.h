@@ -15,6 +15,7 @@ class ForwardReaders : public std::enable_shared_from_this<ForwardReaders> {
  public:
   explicit ForwardReaders(Compression compression) : compression_(compression) {}
 
+  [[nodiscard]] Compression compression() const { return compression_; }
   /// For one thread at a time.
   std::shared_ptr<RangeReader> open(std::shared_ptr<Input> file, const FileVersion& version);
 

@@ -78,6 +78,7 @@ struct FileVersion {
 enum class Access : uint8_t { peek, consume };
 
 struct Archive;
+struct Extent;
 
 /// Either a file that can seek, with `version` and `open_ranges`, or a stream, with `open_stream`.
 class Input {
@@ -105,6 +106,7 @@ class Input {
   [[nodiscard]] virtual std::string lasting_name() const { return {}; }
 
   Standing standing;
+  std::shared_ptr<const Extent> extent;  ///< If it belongs to a shard.
   // For `tables_in`.
   std::optional<std::shared_ptr<Archive>> archive;  ///< Null once it is known to be none.
   std::string wanted_tables;                        ///< A glob, or empty for all.

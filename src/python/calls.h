@@ -98,6 +98,9 @@ auto run_released(nb::handle tick, Work work) {
   return work();
 }
 
+inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+inline nb::bytes to_bytes(std::string_view text) { return nb::bytes(text.data(), text.size()); }
+
 void bind_decoding(nb::module_& module);
 void bind_words(nb::module_& module);
 void bind_tokenizers(nb::module_& module);
@@ -105,5 +108,6 @@ void bind_inputs(nb::module_& module);
 void bind_reading(nb::module_& module);
 void bind_epochs(nb::module_& module);
 void bind_tables(nb::module_& module);
+void bind_shards(nb::module_& module);
 
 }  // namespace rowcast::python

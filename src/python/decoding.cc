@@ -13,7 +13,7 @@
 namespace rowcast::python {
 namespace {
 
-std::string_view view_of(PyObject* line, size_t index) {
+std::string_view text_of_line(PyObject* line, size_t index) {
   if (PyBytes_Check(line))
     return {PyBytes_AS_STRING(line), static_cast<size_t>(PyBytes_GET_SIZE(line))};
   if (!PyUnicode_Check(line)) {
@@ -36,7 +36,7 @@ struct ArrayDecoder : LineDecoder {
 nb::tuple decode(const ArrayDecoder& self, const nb::tuple& lines) {
   std::vector<std::string_view> records(lines.size());
   for (size_t i = 0; i < records.size(); ++i)
-    records[i] = view_of(PyTuple_GET_ITEM(lines.ptr(), i), i);
+    records[i] = text_of_line(PyTuple_GET_ITEM(lines.ptr(), i), i);
   ErrorReport errors;
   ColumnBatch batch = run_released(nb::none(), [&] { return self.decode(records, &errors); });
   return nb::make_tuple(self.maker.make(std::move(batch)), errors.count + errors.unlabelled != 0

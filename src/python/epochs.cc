@@ -17,6 +17,7 @@
 #include "python/errors.h"
 #include "python/inputs.h"
 #include "reader/options.h"
+#include "schema/settled.h"
 
 namespace rowcast::python {
 namespace {
@@ -79,7 +80,7 @@ class PassHandle {
       if (const auto notices = shared_.files().take_notices(); !notices.empty()) report(notices);
       if (!batch) return;
       if (!maker_ && !gives_tables_) maker_.emplace(*batch->outputs);
-      result = gives_tables_ ? nb::cast(table_of(*batch, *shared_.files().schema()))
+      result = gives_tables_ ? nb::cast(table_of(*batch, *shared_.files().options().decoded))
                              : maker_->make(std::move(*batch));
       if (!convert.is_none()) result = convert(result);
     });
@@ -133,10 +134,35 @@ void make_options(ReadOptions* place, nb::handle given, const nb::bytes& index, 
 }
 
 void make_epochs(SharedEpochs* place, const Files& files, const Schema& schema,
-                 const ReadOptions& options, bool zlib) {
-  const FileSetOptions extras{.zlib = zlib, .progress = files.progress};
+                 const ReadOptions& options, bool zlib,
+                 const std::optional<std::vector<std::string>>& columns, bool may_keep_nothing) {
+  const FileSetOptions extras{
+      .zlib = zlib,
+      .decoded = columns ? fields_for_columns(*SchemaData::of(schema), *columns) : nullptr,
+      .settled = files.settled,
+      .may_keep_nothing = may_keep_nothing,
+      .progress = files.progress};
   const auto plan = [&] { return Planner(files.inputs, schema, options, extras, files.mixture); };
   new (place) SharedEpochs{Epochs(run_released(nb::none(), plan))};
+}
+
+nb::list shards(SharedEpochs& self, size_t count, uint64_t least_file, nb::object scan,
+                size_t helpers, nb::handle tick) {
+  Cutting cutting{.count = count, .least_file = least_file, .helpers = helpers};
+  if (!scan.is_none()) {
+    cutting.scan = [scan = hold(std::move(scan))](const std::string& shard,
+                                                  const std::string& request) {
+      return with_gil([&] {
+        const nb::object found = nb::handle(scan.get())(to_bytes(shard), to_bytes(request));
+        return std::string(view_of(nb::cast<nb::bytes>(found)));
+      });
+    };
+  }
+  nb::list packed;
+  for (const std::string& shard :
+       self.run(tick, [&](Epochs& epochs) { return epochs.planner().shards(cutting); }))
+    packed.append(to_bytes(shard));
+  return packed;
 }
 
 }  // namespace
@@ -149,7 +175,16 @@ void bind_epochs(nb::module_& module) {
       .def("errors", &PassHandle::errors)
       .def("close", &PassHandle::close);
   nb::class_<Self>(module, "Epochs")
-      .def("__init__", make_epochs)
+      .def("__init__", make_epochs, "files"_a, "schema"_a, "options"_a, "zlib"_a,
+           "columns"_a.none(), "may_keep_nothing"_a)
+      .def("shards", shards, "count"_a, "least_file"_a, "scan"_a.none(), "helpers"_a,
+           "tick"_a.none())
+      .def("scan_for_cuts",
+           [](Self& self, const nb::bytes& given) {
+             const std::string_view request = view_of(given);
+             return to_bytes(self.run(
+                 nb::none(), [&](Epochs&) { return scan_for_cuts(self.files(), request); }));
+           })
       .def("resolved",
            [](Self& self) {
              return self.run(nb::none(), [&](Epochs&) { return resolve_schema(self.files(), 1); });
@@ -161,7 +196,7 @@ void bind_epochs(nb::module_& module) {
              return self.run(nb::none(), [&](Epochs& epochs) {
                FileSet& files = self.files();
                if (!files.has_outputs()) files.first_layout();
-               return table_of(epochs.planner().empty_batch(), *files.schema());
+               return table_of(epochs.planner().empty_batch(), *files.options().decoded);
              });
            })
       .def("count_files", [](Self& self) { return self.files().inputs().size(); })
@@ -180,11 +215,14 @@ void bind_epochs(nb::module_& module) {
           "tick"_a.none())
       .def(
           "begin",
-          [](Self& self, uint64_t mine, uint64_t of, bool gives_tables, nb::handle tick) {
-            return PassHandle(self, self.run(tick, [&](Epochs& e) { return e.begin({mine, of}); }),
+          [](Self& self, uint64_t mine, uint64_t of, bool is_one_run, bool gives_tables,
+             nb::handle tick) {
+            const Turn turn{mine, of, is_one_run};
+            return PassHandle(self, self.run(tick, [&](Epochs& e) { return e.begin(turn); }),
                               gives_tables);
           },
-          "mine"_a, "of"_a, "gives_tables"_a, "tick"_a.none(), nb::keep_alive<0, 1>())
+          "mine"_a, "of"_a, "is_one_run"_a, "gives_tables"_a, "tick"_a.none(),
+          nb::keep_alive<0, 1>())
       .def("set_epoch",
            [](Self& self, uint64_t epoch) {
              self.run(nb::none(), [&](Epochs& epochs) { epochs.set_epoch(epoch); });

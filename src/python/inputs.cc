@@ -9,6 +9,7 @@
 #include <bit>
 #include <cstring>
 
+#include "io/extent.h"
 #include "io/stores.h"
 #include "python/calls.h"
 
@@ -49,7 +50,7 @@ class ObjectSource : public ByteSource {
   bool ran_short_ = false;
 };
 
-std::string to_string(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+std::string to_string(const nb::bytes& bytes) { return std::string(view_of(bytes)); }
 
 void add_paths(Files& files, const nb::list& given) {
   std::vector<std::string> patterns;
@@ -133,6 +134,18 @@ void bind_inputs(nb::module_& module) {
             return names;
           },
           nb::arg("only_read") = false)
+      .def("planned_sizes",
+           [](const Files& files) {
+             nb::list sizes;
+             for (const auto& input : files.inputs) sizes.append(input->extent->version.size);
+             return sizes;
+           })
+      .def("names",
+           [](const Files& files) {
+             nb::list names;
+             for (const auto& input : files.inputs) names.append(to_bytes(input->name()));
+             return names;
+           })
       .def("was_kept_waiting",
            [](const Files& files) { return files.progress->is_kept_waiting.exchange(false); })
       .def("all_seekable",

@@ -56,4 +56,5 @@ NB_MODULE(_core, module) {
   bind_tables(module);
   bind_reading(module);
   bind_epochs(module);
+  bind_shards(module);
 }

@@ -93,7 +93,9 @@ void Pass::wait_for_job(uint64_t least) {
   try {
     if (!running_) {
       const uint64_t begin = setup_.order ? std::max(position_.batch, least) : position_.batch;
-      const WantedBatches wanted{begin, begin + std::min(span_, UINT64_MAX - begin), setup_.turn};
+      const WantedBatches wanted{
+          begin, std::min(begin + std::min(span_, UINT64_MAX - begin), setup_.end_batch),
+          setup_.turn};
       running_ = std::make_unique<Running>(setup_, position_, wanted, abandoned_files_);
     }
     running_->batcher.least = least;
@@ -105,7 +107,8 @@ void Pass::wait_for_job(uint64_t least) {
   }
   if (job_) return;
   errors_.empty_rows += running_->batcher.empty_rows;
-  ended_ = !setup_.order || running_->wanted.end >= setup_.order->bounds().batches;
+  ended_ = !setup_.order ||
+           running_->wanted.end >= std::min(setup_.order->bounds().batches, setup_.end_batch);
   if (!ended_) span_ *= 2;
   running_.reset();
 }

@@ -22,6 +22,7 @@ struct PassSetup {
   uint64_t rows_before = 0;     ///< For a stream: the rows that earlier stages of the epoch took.
   uint64_t failed_batches = 0;  ///< Their numbers were used up, and their rows were not.
   Turn turn;
+  uint64_t end_batch = UINT64_MAX;
   bool has_positions = false;
   Batching batching;
 };

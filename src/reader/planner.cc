@@ -143,6 +143,13 @@ const Index& Planner::index() {
   return *index_;
 }
 
+std::vector<std::string> Planner::shards(Cutting cutting) {
+  if (!files_->has_outputs()) files_->first_layout();
+  if (cutting.count == 1) return {pack_shard(*files_, whole_extents(*files_), mixture_)};
+  cutting.index_folder = index_folder(options_);
+  return cut_into_shards(*files_, cutting);
+}
+
 void Planner::store_index() {
   refresh();
   index_ = build({.serves_copies = false, .must_store = true});
@@ -284,7 +291,7 @@ std::unique_ptr<Pass> Planner::pass_at(const EpochPosition& place, Turn turn, Sh
                   .batching = std::move(batching)};
   const bool may_gain =
       setup.batching.size == Batching::Size::by_rows || files_->judge() != nullptr;
-  if (needs_index(place) || (may_gain && gains_by_index(place, turn))) {
+  if (needs_index(place) || turn.is_one_run || (may_gain && gains_by_index(place, turn))) {
     setup.order = order_of(place, shares);
     uint64_t bytes = 0;
     for (const BlockPart& part : setup.order->parts()) bytes += part.bytes;
@@ -300,7 +307,14 @@ std::unique_ptr<Pass> Planner::pass_at(const EpochPosition& place, Turn turn, Sh
       return is_indexed ? planner.order_of(place, Shares::of_the_epoch) : nullptr;
     };
   }
-  return std::make_unique<Pass>(std::move(setup), place.position);
+  PassPosition start = place.position;
+  if (turn.is_one_run) {
+    const uint64_t batches = setup.order->bounds().batches;
+    start.batch = share_start(batches, turn.mine, turn.of);
+    setup.end_batch = share_start(batches, turn.mine + 1, turn.of);
+    setup.turn = {};
+  }
+  return std::make_unique<Pass>(std::move(setup), start);
 }
 
 EpochPosition Planner::locate(EpochPosition place) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "reader/cuts.h"
 #include "reader/pass.h"
 #include "reader/state.h"
 
@@ -38,6 +39,8 @@ class Planner {
   uint64_t num_batches(const EpochPosition& place = {});
   /// Makes sure that the folder holds an index of these very files, or throws.
   void store_index();
+  /// As `cut_into_shards` gives them. The options must not count rows, unless there is to be one.
+  std::vector<std::string> shards(Cutting cutting);
 
   std::unique_ptr<Pass> pass_at(const EpochPosition& place, Turn turn = {},
                                 Shares shares = Shares::of_the_epoch, Batching batching = {});

@@ -9,6 +9,7 @@ namespace rowcast {
 struct Turn {
   uint64_t mine = 0;
   uint64_t of = 1;
+  bool is_one_run = false;  ///< It takes as many, but side by side. That needs the index.
 };
 
 /// The batches in [begin, end) whose turn it is.

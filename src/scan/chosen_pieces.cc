@@ -9,7 +9,7 @@ ChosenPieces::ChosenPieces(const FileSet& files, std::unique_ptr<PieceSource> so
     : files_(files),
       source_(std::move(source)),
       row_(row),
-      left_(files.options().rows.choice.limit.value_or(UINT64_MAX)),
+      left_(files.has_ruled_out_all() ? 0 : files.options().rows.choice.limit.value_or(UINT64_MAX)),
       has_kept_(kept_before != 0),
       has_dropped_(files.has_ruled_out()) {
   left_ -= std::min(left_, kept_before);
@@ -60,7 +60,7 @@ std::optional<Piece> ChosenPieces::take(Executor& executor) {
   if (left_ == 0) return std::nullopt;
   if (judging_.empty()) {
     if (failure_) std::rethrow_exception(failure_);
-    if (source_->ended() && has_dropped_ && !has_kept_)
+    if (source_->ended() && has_dropped_ && !has_kept_ && !files_.options().may_keep_nothing)
       throw_nothing_kept(files_.options().rows.choice);
     return std::nullopt;
   }

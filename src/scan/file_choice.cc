@@ -34,6 +34,20 @@ void drop_tables(TableSet& tables, const std::vector<bool>& ruled_out) {
   std::erase(tables.inputs, nullptr);
 }
 
+// A Chat's labels follow the outputs of all fields.
+Outputs outputs_among(const Outputs& all, const SchemaData& schema, const SchemaData& decoded) {
+  if (decoded.fields.size() == schema.fields.size()) return all;
+  auto some = std::make_shared<std::vector<Output>>();
+  auto next = all->begin();
+  for (const Field& field : decoded.fields) {
+    next = std::ranges::find(next, all->end(), field.name, &Output::name);
+    some->push_back(*next);
+  }
+  if (std::ranges::count(decoded.fields, Field::Kind::chat, &Field::kind) != 0)
+    some->push_back((*all)[schema.fields.size()]);
+  return some;
+}
+
 void settle_packing(const SchemaData& schema, FileSetOptions& options) {
   constexpr size_t kLargestBlock = size_t{16} << 20;
   RowChoice& choice = options.rows.choice;
@@ -62,11 +76,15 @@ FileSet::FileSet(const Inputs& inputs, std::shared_ptr<const SchemaData> schema,
     if (const std::vector<std::string> own = find_own_columns(); !own.empty())
       has_files = choose_files(inputs, own);
   }
-  if (!has_files) throw_nothing_kept(choice);
+  has_ruled_out_all_ = !has_files;
+  if (!has_files && !options_.may_keep_nothing) throw_nothing_kept(choice);
+  if (options_.settled)
+    outputs_ = outputs_among(options_.settled->outputs, *schema_, *options_.decoded);
   // A survey has no fields, and judges no rows.
   if (RowJudge::is_needed(choice) && !schema_->fields.empty())
     judge_ = std::make_unique<const RowJudge>(*schema_, options_.rows);
-  if (judge_ && schema_->dialect.unites == true) check_some_file_has(judge_->other_names());
+  if (judge_ && schema_->dialect.unites == true && !options_.settled)
+    check_some_file_has(judge_->other_names());
   if (!tables_.left_out.empty()) options_.notices->add_once(Doubt::files, tables_.left_out);
 }
 
@@ -101,7 +119,9 @@ bool FileSet::choose_files(const Inputs& inputs, const std::vector<std::string>&
 
   Inputs all = tables_.inputs;
   if (!ruled_out.empty()) all.insert(all.end(), inputs.begin(), inputs.end());
-  const std::vector<std::string> columns = path_columns_among(names, all, schema_->dialect);
+  const std::vector<std::string> columns = options_.settled
+                                               ? options_.settled->path_columns
+                                               : path_columns_among(names, all, schema_->dialect);
   const bool decodes_schema = options_.decoded == schema_;
   schema_ = with_path_columns(schema_, columns);
   options_.decoded = decodes_schema ? schema_ : with_path_columns(options_.decoded, columns);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "detect/doubts.h"
 #include "detect/numbers.h"
+#include "io/extent.h"
 
 namespace rowcast {
 namespace {
@@ -15,6 +16,8 @@ namespace {
 constexpr size_t kMostPlans = 32;
 // So that many small files cost no more.
 constexpr size_t kFilesJudged = 4;
+// A shard reads the head of a file only to find its layout.
+constexpr size_t kHeadOfOthers = size_t{32} << 10;
 
 Dialect dialect_used(const Detected& found, const Dialect& given) {
   const Syntax& syntax = found.framing.syntax;
@@ -75,11 +78,13 @@ TextOptions FileSet::text_options(std::optional<FileVersion> version, Access acc
 OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access access,
                        std::shared_ptr<RangeReader> ranges) {
   Input& input = *inputs()[file];
+  if (input.extent) input.extent->check(input.name(), version.value_or(FileVersion()));
+  const bool is_part = input.extent && !input.extent->is_whole();
   TextOptions options = text_options(version, access);
   options.ranges = std::move(ranges);
   Text text = open_text(input, options);
   // A batch may hold a buffer from each of thousands of small files.
-  size_t block = options_.sizes.read_block;
+  size_t block = std::min(options_.sizes.read_block, is_part ? kHeadOfOthers : SIZE_MAX);
   if (version && text.ranges) block = std::min<uint64_t>(block, version->size + 1);
   HeadReader reader(*text.source, input.name(), block);
   Detected found = detect_layout(reader, input.name(), *schema_, text.utf8);
@@ -101,7 +106,7 @@ OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access a
       layout.plan = plan_for(std::move(found.shape));
       if (judge_) layout.judging_plan = judging_plan_for(layout.plan);
       add_path_values(layout, reader);
-      if (judge_ && file == 0) check_keys_judged(layout, reader);
+      if (judge_ && file == 0 && !options_.may_keep_nothing) check_keys_judged(layout, reader);
     }
   } catch (const std::invalid_argument& misfit) {
     const bool renames = found.header && schema_->dialect.names;
@@ -115,6 +120,7 @@ OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access a
     if (auto doubt = doubt_integers(*layout.plan, reader.pending(), reader.ended(), layout))
       layout.doubts.push_back(std::move(*doubt));
   }
+  if (is_part) return open_extent(std::move(layout));
   TextBlock head = std::move(reader).rest();
   // Detection may have read megabytes of blank lines, too many to frame at once.
   if (head.size > options_.sizes.read_block) {
@@ -215,6 +221,9 @@ std::shared_ptr<RangeReader> FileSet::open_ranges(const FileLayout& layout) cons
 
 std::unique_ptr<ByteSource> FileSet::text_from(const FileLayout& layout, uint64_t offset,
                                                uint64_t likely_end) const {
+  if (layout.extent_codec)
+    return read_extent(*inputs()[layout.index], layout.version.value(), *layout.extent_codec,
+                       offset);
   if (layout.seekable)
     return read_through(open_ranges(layout), offset, layout.version.value().size, likely_end);
   Text text = open_text(*inputs()[layout.index], text_options(layout.version, Access::consume));

@@ -44,6 +44,12 @@ struct Sizes {
   size_t packed_block = 512;
 };
 
+/// What a look at all of the files showed, for a shard that has only some of them.
+struct Settled {
+  Outputs outputs;
+  std::vector<std::string> path_columns;
+};
+
 struct FileSetOptions {
   OnError on_error = OnError::raise;
   size_t threads = 0;
@@ -52,6 +58,8 @@ struct FileSetOptions {
   bool has_earlier_files = false;  ///< See Standing::was_read.
   /// What to decode, if that is not the schema that guides detection.
   std::shared_ptr<const SchemaData> decoded;
+  std::shared_ptr<const Settled> settled;
+  bool may_keep_nothing = false;  ///< Filters that keep no row are then no error.
   /// Which rows are wanted. Its policy for errors and its threads are not looked at.
   ReadOptions rows;
   std::shared_ptr<Progress> progress = std::make_shared<Progress>();
@@ -85,6 +93,8 @@ class FileSet {
   [[nodiscard]] const FileSetOptions& options() const { return options_; }
   /// Whether the filters have ruled out some file by its path.
   [[nodiscard]] bool has_ruled_out() const { return has_ruled_out_; }
+  /// Whether that was every file. The set then holds one that it need not read.
+  [[nodiscard]] bool has_ruled_out_all() const { return has_ruled_out_all_; }
   /// Null unless rows are chosen by their values.
   [[nodiscard]] const RowJudge* judge() const { return judge_.get(); }
   /// Whether only the caller's thread may read the inputs.
@@ -125,6 +135,8 @@ class FileSet {
 
  private:
   [[nodiscard]] TextOptions text_options(std::optional<FileVersion> version, Access access) const;
+  /// Makes the layout that of the input's extent, and returns the extent's text.
+  OpenFile open_extent(FileLayout layout) const;
   /// Returns false if the filters rule out every file. It then has the first alone.
   bool choose_files(const Inputs& inputs, const std::vector<std::string>& own_columns);
   /// The path columns that the first file has in its records too.
@@ -143,6 +155,7 @@ class FileSet {
   std::unique_ptr<const RowJudge> judge_;
   bool foreign_ = false;
   bool has_ruled_out_ = false;
+  bool has_ruled_out_all_ = false;
   bool remote_ = false;
 
   // Guarded by the fork-safe mutex.

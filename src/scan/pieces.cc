@@ -83,8 +83,9 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
         const std::string_view record = records[row - first_row];
         const FileLayout& file = chunk.file(record_at(at + row - first_row));
         const bool is_unfit = std::ranges::binary_search(unfit, row);
-        BadRecord error =
-            explain(is_unfit ? *file.judging_plan : *file.plan, record, place_of(row));
+        RecordPosition place = place_of(row);
+        place.line = file.line_in_file(place.line);
+        BadRecord error = explain(is_unfit ? *file.judging_plan : *file.plan, record, place);
         if (is_unfit && !error.text.empty() && error.message.find(": field ") != std::string::npos)
           error.message +=
               "; rows are chosen by this value, so check that it is compared with one of its type: "

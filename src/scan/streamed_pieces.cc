@@ -56,7 +56,7 @@ void StreamedPieces::request_heads() {
   for (size_t file = next_.file + requested_.size(); file < end; ++file) {
     Input& input = *files_.inputs()[file];
     std::shared_ptr<RangeReader>& ranges = requested_.emplace_back();
-    if (!input.is_remote()) continue;
+    if (!input.is_remote() || (input.extent && !input.extent->is_whole())) continue;
     const FileVersion& version = versions_[file].value();
     ranges = input.open_ranges(version);
     ranges->request({0, std::min(version.size, kRequestedHead)});
@@ -91,6 +91,7 @@ bool StreamedPieces::collect(File& file) {
   if (!file.joiner) {
     const FileLayout& layout = *file.opened.layout;
     file.joiner.emplace(layout.name, layout.framing, file.start, files_.options().sizes.read_block);
+    file.joiner->line_in_file = layout.line_in_file;
     file.next_offset = file.start.offset + file.opened.head.size;
     file.listed = file.opened.head.last;
     file.blocks.push_back({.text = std::move(file.opened.head)});

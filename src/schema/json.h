@@ -45,6 +45,11 @@ void each_option(SomeDialect& dialect, Visit visit) {
   visit("union", dialect.unites);
 }
 
+/// With every vocabulary and tokenizer.
+std::string whole_json(const SchemaData& schema);
+/// For SchemaData::make to check.
+SchemaData read_unchecked(std::string_view text);
+
 /// The spelling of NaN or an infinity, which JSON lacks.
 inline std::string special_float(double number) {
   return concat(std::signbit(number) ? "-" : "", std::isnan(number) ? "nan" : "inf");

@@ -377,7 +377,7 @@ Condition read_condition(const Json& json) {
 
 }  // namespace
 
-Schema Schema::from_json(std::string_view text) {
+SchemaData stored::read_unchecked(std::string_view text) {
   const Json json = parse(text);
   if (!json.is_object() || !json.contains("version") || !json.contains("fields")) {
     throw std::invalid_argument("not a rowcast schema: it needs \"version\" and \"fields\"");
@@ -401,8 +401,10 @@ Schema Schema::from_json(std::string_view text) {
   } catch (const std::invalid_argument& fault) {
     throw std::invalid_argument(concat("the schema ", fault.what()));
   }
-  return SchemaData::make(std::move(data));
+  return data;
 }
+
+Schema Schema::from_json(std::string_view text) { return SchemaData::make(read_unchecked(text)); }
 
 Inference inference_from_json(std::string_view text) {
   const Json json = parse(text);

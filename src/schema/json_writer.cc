@@ -129,7 +129,9 @@ Json write_field(const Field& field, const Tables& tables) {
   return json;
 }
 
-std::string whole_json(const SchemaData& schema) {
+}  // namespace
+
+std::string stored::whole_json(const SchemaData& schema) {
   const std::string outline = outline_of(schema);
   const Tables tables = large_tables(schema);
   size_t size = outline.size();
@@ -149,8 +151,6 @@ std::string whole_json(const SchemaData& schema) {
   text.append(outline, done);
   return text;
 }
-
-}  // namespace
 
 std::string outline_of(const SchemaData& schema) {
   Json json = {{"version", kVersion}};

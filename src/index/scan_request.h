@@ -1,0 +1,24 @@
+// Asking another process, which may share no folder with this one, to scan some segments.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "index/chains.h"
+
+namespace rowcast {
+
+struct ScanRequest {
+  std::vector<size_t> files;  ///< The other process opens these alone, in this order.
+  std::string packed;
+};
+
+/// Throws IndexDamaged. No gap may be of packed rows.
+ScanRequest make_scan_request(const Index& index, std::span<const Chains::Gap> gaps);
+
+/// The bytes of an index file with what was found.
+std::string answer_scan_request(FileSet& files, std::string_view packed);
+
+}  // namespace rowcast

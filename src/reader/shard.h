@@ -1,0 +1,32 @@
+// A shard: some extents of some files, described so that another process can open them.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/extent.h"
+#include "order/selection.h"
+#include "scan/file_set.h"
+
+namespace rowcast {
+
+/// One of a FileSet's inputs, and the part of it that is wanted.
+struct FileExtent {
+  size_t file = 0;
+  Extent extent;
+};
+
+struct OpenShard {
+  Inputs inputs;  ///< Each has its extent.
+  std::shared_ptr<const Settled> settled;
+  Mixture mixture;
+};
+
+/// `mixture` counts the set's tables. Only this release need read the result.
+std::string pack_shard(FileSet& files, std::span<const FileExtent> extents,
+                       const Mixture& mixture = {});
+/// It reads no file.
+OpenShard open_shard(std::string_view packed);
+
+}  // namespace rowcast
