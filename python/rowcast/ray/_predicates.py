@@ -1,0 +1,43 @@
+"""What Ray's expressions ask of a source."""
+
+from typing import Any
+
+from rowcast._pushdown import MIRRORED, Conditions, Filters, both, either
+
+_TESTS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "in": "in"}
+
+
+def _kind(expression: Any) -> str:
+    """By name, since each version of Ray has more kinds."""
+    return type(expression).__name__
+
+
+def columns_in(expression: Any) -> list[str] | None:
+    """None if it has a part whose columns are not known."""
+    match _kind(expression):
+        case "ColumnExpr":
+            return [expression.name]
+        case "LiteralExpr":
+            return []
+        case "UnaryExpr":
+            return columns_in(expression.operand)
+        case "BinaryExpr":
+            left, right = columns_in(expression.left), columns_in(expression.right)
+            return None if left is None or right is None else left + right
+    return None
+
+
+def filters_of(expression: Any, conditions: Conditions) -> Filters:
+    if _kind(expression) != "BinaryExpr":
+        return None
+    op, left, right = expression.op.value, expression.left, expression.right
+    if op in ("and", "or"):
+        sides = filters_of(left, conditions), filters_of(right, conditions)
+        return both(*sides) if op == "and" else either(*sides)
+    test = _TESTS.get(op)
+    match _kind(left), _kind(right):
+        case "ColumnExpr", "LiteralExpr" if test is not None:
+            return conditions.on(left.name, test, right.value)
+        case "LiteralExpr", "ColumnExpr" if test in MIRRORED:
+            return conditions.on(right.name, MIRRORED[test], left.value)
+    return None
