@@ -40,17 +40,40 @@ bool prints_back(std::string_view text, const DecimalText& number, char decimal,
   return printed && written == Significand(*printed);
 }
 
+struct ShortNumber {
+  bool is_negative;
+  bool is_integer;
+};
+
+// Most cells are plain numbers whose digits, without the point, make less than 2^23. Neighbouring
+// values of float32 are then closer than a unit of the last digit, so it prints them back.
+std::optional<ShortNumber> scan_short(std::string_view text, char decimal) {
+  const bool is_negative = text.starts_with('-');
+  text.remove_prefix(is_negative ? 1 : 0);
+  if (text.empty() || text.size() > 16 || !is_digit(text[0])) return std::nullopt;
+  if (text[0] == '0' && (text.size() == 1 ? is_negative : text[1] != decimal)) return std::nullopt;
+  uint64_t digits = 0;
+  bool is_integer = true;
+  for (const char c : text) {
+    if (is_digit(c)) {
+      digits = digits * 10 + (c - '0');
+    } else if (c != decimal || !std::exchange(is_integer, false)) {
+      return std::nullopt;
+    }
+  }
+  return digits < uint64_t{1} << 23 ? std::optional(ShortNumber{is_negative, is_integer})
+                                    : std::nullopt;
+}
+
 }  // namespace
 
 Evidence Evidence::of(std::string_view cell, char decimal, const MissingWords& na) {
   const std::string_view text = strip_spaces(cell);
   Evidence evidence;
-  // Most cells of a wide file are short counts, which every type of number holds.
-  constexpr size_t kShort = 6;
-  if (!na && text.size() - 1 < kShort && (text[0] != '0' || text.size() == 1) &&
-      std::ranges::all_of(text, is_digit)) {
-    evidence.types_ =
-        bit(DType::int64) | bit(DType::uint64) | bit(DType::float32) | bit(DType::float64);
+  if (const std::optional<ShortNumber> number = na ? std::nullopt : scan_short(text, decimal)) {
+    evidence.types_ = bit(DType::float32) | bit(DType::float64);
+    evidence.allow(DType::int64, number->is_integer);
+    evidence.allow(DType::uint64, number->is_integer && !number->is_negative);
     evidence.allow(DType::boolean, text.size() == 1 && text[0] <= '1');
     std::tie(evidence.seen_, evidence.time_form_) = std::pair(kValue, TimeForm::none);
     return evidence;

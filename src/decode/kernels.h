@@ -106,8 +106,14 @@ struct Kernels {
   DelimiterScan (*find_delimiters)(const char* text, uint32_t begin, uint32_t end,
                                    const Syntax& syntax, bool refuse_line_ends, size_t expected,
                                    uint32_t* found, uint64_t* doubled);
-  /// The same for any syntax. It lists where each cell starts and ends, with its quotes, and marks
-  /// the escapes too. The text must end with a delimiter.
+  /// For rows of `width` cells that each end with a delimiter at `row_ends`, the first from 1 on.
+  /// It writes only the delimiters whose numbers in a row are `wanted`, to the places that
+  /// `find_delimiters` would. Returns false if there is a quote, or a row of another width.
+  bool (*find_some_delimiters)(const char* text, std::span<const uint32_t> row_ends, uint32_t width,
+                               const Syntax& syntax, std::span<const uint32_t> wanted,
+                               uint32_t* found);
+  /// As `find_delimiters`, for any syntax. It lists where each cell starts and ends, with its
+  /// quotes, and marks the escapes too. The text must end with a delimiter.
   CellScan (*find_cells)(const char* text, uint32_t begin, uint32_t end, const Syntax& syntax,
                          uint32_t* before, uint32_t* ends, uint64_t* marks);
   /// Lists each `byte` in [begin, end) in both `found` and `again`, and returns how many.

@@ -82,6 +82,9 @@ struct Plan {
   ColumnNumbers numbers;  ///< The columns that hold one number each.
 
   std::vector<uint8_t> is_read;  ///< For each column.
+  /// If CSV has many columns and few are read: the delimiters around those, by their rising
+  /// numbers.
+  ColumnNumbers few_delimiters;
   std::shared_ptr<const JsonPaths> paths;
 
   [[nodiscard]] uint32_t tile_width() const {

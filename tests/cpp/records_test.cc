@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <set>
 
 #include "base/text.h"
 #include "cases.h"
@@ -17,6 +18,34 @@ namespace {
 
 const Field kText{.kind = Field::Kind::text, .dtype = DType::text};
 const Field kHash{.kind = Field::Kind::hash};
+
+// The plain path has no kernel that passes over the other columns.
+TEST(Records, AFewOfManyColumnsEqualThoseOfThePlainPath) {
+  Cases cases(9);
+  for (int round = 0; round < 200; ++round) {
+    const auto width = static_cast<uint32_t>(36 + cases.below(200));
+    std::vector<Field> fields(3, kText);
+    for (size_t i = 0; i < fields.size(); ++i) {
+      const size_t column = cases.below(4) == 0 ? cases.below(2) * (width - 1) : cases.below(width);
+      std::tie(fields[i].name, fields[i].columns) =
+          std::pair(concat(i), Column(static_cast<int64_t>(column)));
+    }
+    std::vector<std::string> lines(round % 10 == 0 ? 300 : 9);
+    for (std::string& line : lines) {
+      const size_t cells = width + (round % 3 == 0 && cases.below(9) == 0 ? cases.below(3) - 1 : 0);
+      for (size_t i = 0; i < cells; ++i) {
+        const bool is_quoted = round % 4 == 0 && cases.below(999) == 0;
+        line +=
+            concat(i == 0 ? "" : ",", is_quoted ? "\"a,\"" : cases.joined({"7", "abc"}, round % 7));
+      }
+    }
+    const Decoder decoder(Schema(fields, {.width = width}), OnError::mask);
+    const std::vector<std::string_view> records(lines.begin(), lines.end());
+    std::set<std::string> results;
+    on_every_target([&] { results.insert(dump(decoder.decode(records))); });
+    ASSERT_EQ(results.size(), 1) << round;
+  }
+}
 
 TEST(Records, QuotingEqualsTheOracle) {
   Cases cases(4);

@@ -1,5 +1,6 @@
 import gzip
 import io
+import random
 
 import numpy as np
 import pytest
@@ -88,3 +89,23 @@ def test_vocabulary(write):
     assert rc.vocabulary(path, schema, "many", min_count=2, threads=3) == ["y", "x", "z"]
     with pytest.raises(ValueError, match="holds numbers"):
         rc.vocabulary(path, schema, "n")
+
+
+def test_float32_is_inferred_only_if_it_prints_every_decimal_back():
+    rng = random.Random(0)
+    cells = [
+        f"{rng.choice([2**23, 2**24, 10**7, 10**6]) + rng.randint(-99, 9999):0{places + 1}}"
+        for places in range(1, 14)
+        for _ in range(150)
+    ]
+    cells = [
+        f"{digits[: -(at // 150 + 1)]}.{digits[-(at // 150 + 1) :]}"
+        for at, digits in enumerate(cells)
+    ]
+    found = rc.read(io.BytesIO(",".join(cells).encode()), header=False)
+    kinds = {str(column.dtype) for column in found.values()}
+    assert kinds == {"float32", "float64"}
+    for cell, column in zip(cells, found.values(), strict=True):
+        assert f"{float(column[0]):.{len(cell.rstrip('0').partition('.')[2])}f}".rstrip(
+            "0."
+        ) == cell.rstrip("0.")

@@ -140,6 +140,35 @@ inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t 
           irregular != 0 || tracker.inside()};
 }
 
+inline bool find_some_delimiters(const char* text, std::span<const uint32_t> row_ends,
+                                 uint32_t width, const Syntax& syntax,
+                                 std::span<const uint32_t> wanted, uint32_t* found) {
+  const Bytes delimiter = splat(syntax.delimiter);
+  const Bytes quote = splat(syntax.quote);
+  uint32_t at = 1;
+  for (const uint32_t last : row_ends) {
+    const uint32_t* next = wanted.data();
+    uint32_t count = 0;
+    bool has_quote = false;
+    for (; at < last; at += 64) {
+      // A quote just after the row's end only sends the tile to the slower kernel.
+      has_quote |= has_byte(text + at, quote);
+      uint64_t bits = match64(text + at, delimiter) & low_bits(last - at);
+      const uint32_t after = count + std::popcount(bits);
+      for (; next != std::to_address(wanted.end()) && *next < after; ++next) {
+        for (; count < *next; ++count) bits &= bits - 1;
+        found[count] = at + std::countr_zero(bits);
+      }
+      count = after;
+    }
+    if (count + 1 != width || (has_quote && syntax.quoting)) return false;
+    found[count] = last;
+    found += width;
+    at = last + 1;
+  }
+  return true;
+}
+
 inline size_t find_byte(const char* text, uint32_t begin, uint32_t end, char byte, uint32_t* found,
                         uint32_t* again) {
   uint32_t* out = found;

@@ -61,6 +61,7 @@ constexpr Kernels kKernels = {
             : HWY_TARGET == HWY_AVX3_DL ? "avx3_dl"
                                         : "neon",
     .find_delimiters = find_delimiters,
+    .find_some_delimiters = find_some_delimiters,
     .find_cells = find_cells,
     .find_byte = find_byte,
     .find_numbers = find_numbers,

@@ -41,6 +41,14 @@ void CsvCells::index(std::span<uint8_t> bad_rows) {
 bool CsvCells::index_all_rows() {
   uint32_t* ends = tile_.offsets.data() + 1;
   ends[-1] = 0;
+  // Beside a run of digits, the tile has other columns than the plan.
+  if (!plan_.few_delimiters.empty() && width_ == plan_.shape.width &&
+      kernels_->find_some_delimiters(text_, tile_.row_ends, width_, syntax_, plan_.few_delimiters,
+                                     ends)) {
+    tile_.found.had_quotes = false;
+    tile_.found.all = {text_, ends - 1, ends, tile_.rows() * width_};
+    return true;
+  }
   const DelimiterScan scan =
       kernels_->find_delimiters(text_, 1, tile_.size, syntax_, is_tensorflow(plan_.grammar()),
                                 tile_.rows() * width_, ends, tile_.marks.data());
