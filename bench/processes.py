@@ -14,6 +14,15 @@ from harness import CORES, Timer
 
 RELEASE = "b181be5"
 ROOT = Path(__file__).resolve().parents[1]
+# A prefix for commands that start servers.
+LOOPBACK_ONLY = [
+    "unshare",
+    "-rn",
+    "sh",
+    "-c",
+    'PATH=$PATH:/sbin ip link set lo up && exec "$@"',
+    "sh",
+]
 
 
 @functools.cache

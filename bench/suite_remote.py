@@ -11,19 +11,11 @@ from typing import Any
 import rowcast as rc
 import slow_store
 from harness import Bench, against, digest, drain, on_cores, rates, timer, under
-from processes import Process
+from processes import LOOPBACK_ONLY, Process
 from slow_server import PORT
 from workloads import BATCH, WORKLOADS
 
 _URL = f"http://127.0.0.1:{PORT}/clicks"
-_LOOPBACK_ONLY = [
-    "unshare",
-    "-rn",
-    "sh",
-    "-c",
-    'PATH=$PATH:/sbin ip link set lo up && exec "$@"',
-    "sh",
-]
 
 
 def _sent() -> int:
@@ -68,7 +60,7 @@ def _synchronous(path: Path) -> dict[str, Any]:
 def run(bench: Bench) -> None:
     path = bench.copies(WORKLOADS["clicks"], 16)
     with on_cores(2):
-        printed = subprocess.check_output([*_LOOPBACK_ONLY, sys.executable, __file__, str(path)])
+        printed = subprocess.check_output([*LOOPBACK_ONLY, sys.executable, __file__, str(path)])
     for row in json.loads(printed):
         bench.add("1 GB of clicks over HTTP, at 30 ms an answer and 80 MB/s a connection", row)
     with on_cores(2):

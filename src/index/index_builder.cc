@@ -28,6 +28,7 @@ using Clock = std::chrono::steady_clock;
 
 // Bounds the parts that every rank must read.
 constexpr uint64_t kMostTasks = 1024;
+constexpr uint64_t kSegmentsInRequest = 16;
 constexpr size_t kMergeTask = 0;
 // A process that is stopped keeps its claims. After this long with no news, others do its work.
 constexpr auto kLongestWait = 20s;
@@ -209,6 +210,11 @@ class IndexBuilder {
       weights_.push_back(weights_.back() + bytes + files_.options().sizes.index_block);
     }
     task_weight_ = std::max(segment_, weights_.back() / kMostTasks + 1);
+    if (options_.scan_elsewhere) {
+      // A request to another process costs about as much as scanning a segment.
+      task_weight_ = std::max(task_weight_, std::min(kSegmentsInRequest * segment_, weights_.back() / options_.helpers + 1));
+      key = combined({key, task_weight_});
+    }
     part_prefix_ = concat(with_choice(key), '-');
     if (index_.folders.empty() || !output().prepare()) return stop_storing();
     wait_for_clock(index_.versions);

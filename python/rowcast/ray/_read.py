@@ -1,5 +1,6 @@
 """How many tasks read a scan."""
 
+import inspect
 import math
 from typing import Any
 
@@ -41,8 +42,8 @@ def read(
         override_num_blocks: The number of shards. By default, one for about each 128 MiB, and at
             least two for each CPU of the cluster.
         concurrency: The most tasks that read at once.
-        ray_remote_args: Options for each task, as for `ray.remote`. A task has one thread and one
-            CPU, unless `threads` is set.
+        ray_remote_args: Options for each task, such as `resources`, `memory` or `label_selector`. A
+            task has one thread and one CPU, unless `threads` is set.
     """
     threads = schema_options.pop("threads", None)
     whole = scan(files, schema, batch_size=batch_size, **{"progress": False, **schema_options})
@@ -58,12 +59,17 @@ def read(
     if override_num_blocks is None:
         busy = min(2 * slots, math.ceil(size / _LEAST_BYTES))
         tasks = max(min(math.ceil(size / _TASK_BYTES), _MOST_TASKS), busy, 1)
+        # So that no CPU idles in the last round.
+        tasks += -tasks % slots if tasks > slots else 0
         # Cutting a file may cost a pass over it, so only one that would hold up the job is cut.
         least_file = min(on_disk // slots, _LARGEST_WHOLE_FILE)
     else:
         tasks, least_file = count_of("override_num_blocks", override_num_blocks, 1), 0
     remote_args = {"num_cpus": threads, **(ray_remote_args or {})}
+    # Ray would pass over a name that it does not know.
+    if unknown := set(remote_args) - set(inspect.signature(ray.data.read_datasource).parameters):
+        raise TypeError(f"ray.data.read_datasource takes no option {min(unknown)!r} for its tasks")
     source = RowcastDatasource(whole, int(size), least_file, threads, slots, remote_args)
     return ray.data.read_datasource(
-        source, override_num_blocks=tasks, concurrency=concurrency, ray_remote_args=remote_args
+        source, override_num_blocks=tasks, concurrency=concurrency, **remote_args
     )

@@ -54,8 +54,7 @@ def _read(common: Any, own: dict[str, Any], query: _Query) -> Iterator[Any]:
             return
 
 
-def _scan_for_cuts(scan: Scan, files: ShardFiles, request: bytes) -> bytes:
-    return scan._scan_for_cuts(files, request)
+_scan_for_cuts = ray.remote(Scan._scan_for_cuts)
 
 
 class RowcastDatasource(Datasource):
@@ -134,12 +133,12 @@ class RowcastDatasource(Datasource):
     def _cut(self, scan: Scan, count: int, least_file: int) -> list[Scan]:
         # A helper gets its own files, and has no use for the list of all.
         helping = ray.put(self._for_task(scan)._changed(_files=None))
-        remote = ray.remote(_scan_for_cuts).options(**self._remote_args)
+        remote = _scan_for_cuts.options(**self._remote_args)
 
         def helper(files: ShardFiles, request: bytes) -> bytes:
             return bytes(ray.get(remote.remote(helping, files, request)))
 
-        return scan._cut(count, least_file, helper, min(2 * self._slots, _MOST_HELPERS))
+        return scan._cut(count, least_file, helper, min(self._slots, _MOST_HELPERS))
 
     def _for_task(self, scan: Scan) -> Scan:
         return scan._changed(_options=replace(scan._options, threads=self._threads))
