@@ -42,7 +42,7 @@ endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
   src/*.cc)
-list(FILTER core_sources EXCLUDE REGEX "/src/(python|tensorflow)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(python|serve|tensorflow)/[^/]*$")
 add_library(rowcast_core OBJECT ${core_sources})
 target_include_directories(rowcast_core PUBLIC include src)
 target_link_libraries(rowcast_core PUBLIC rowcast_dependencies)
@@ -68,6 +68,12 @@ add_library(rowcast_ops MODULE ${op_sources})
 rowcast_link_core(rowcast_ops "rowcast_*")
 target_link_libraries(rowcast_ops PRIVATE ${CMAKE_DL_LIBS})
 
+# The C interface, which is also the library of ops for ONNX Runtime.
+add_library(rowcast_c SHARED src/serve/c_api.cc src/serve/onnx_op.cc)
+rowcast_link_core(rowcast_c "rowcast_*; RegisterCustomOps")
+# ONNX Runtime unloads it with a session, while threads still hold its scratch memory.
+target_link_options(rowcast_c PRIVATE LINKER:-z,nodelete)
+
 if(ROWCAST_PYTHON)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
   find_package(nanobind CONFIG REQUIRED)
@@ -76,7 +82,9 @@ if(ROWCAST_PYTHON)
   target_link_libraries(_core PRIVATE Python::NumPy)
   target_compile_definitions(_core PRIVATE ROWCAST_VERSION="${version}")
   rowcast_link_core(_core "PyInit__core")
-  install(TARGETS _core rowcast_ops LIBRARY DESTINATION rowcast COMPONENT python)
+  install(TARGETS _core rowcast_ops rowcast_c LIBRARY DESTINATION rowcast COMPONENT python)
+  install(FILES include/rowcast/api.h include/rowcast/c_api.h DESTINATION rowcast/include/rowcast
+    COMPONENT python)
   if(ROWCAST_NOTICES)
     include(cmake/notices.cmake)
   endif()

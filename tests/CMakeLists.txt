@@ -22,6 +22,15 @@ foreach(suite ${suites})
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endforeach()
 
+# The C interface is tested from C, through the library that users link.
+enable_language(C)
+add_executable(rowcast_c_test c/c_api_test.c)
+target_include_directories(rowcast_c_test PRIVATE ../include)
+target_link_libraries(rowcast_c_test PRIVATE rowcast_c Threads::Threads)
+set_target_properties(rowcast_c_test PROPERTIES C_STANDARD 99 LINKER_LANGUAGE CXX)
+add_dependencies(rowcast_tests rowcast_c_test)
+add_test(NAME CInterface COMMAND rowcast_c_test)
+
 if(ROWCAST_FUZZ)
   add_custom_target(fuzzers)
   foreach(target decoder framing dialects jsonl json libsvm archive detection passes loaders tokens)

@@ -90,38 +90,6 @@ std::array<std::shared_ptr<char>, 2> join_texts(const Texts texts, const ArrowTy
   return joined;
 }
 
-ArrowArray export_array(const ColumnData& column, const ArrowType& type) {
-  auto own = std::make_unique<Exported<ArrowArray>>();
-  const auto add = [&](std::shared_ptr<const void> buffer) {
-    own->buffers.push_back(own->memory.emplace_back(std::move(buffer)).get());
-  };
-  ArrowArray array{.length = static_cast<int64_t>(column.length)};
-  add({column.validity, column.validity ? column.validity->data() : nullptr});
-  for (size_t i = 0; column.validity && i < column.validity->size(); ++i)
-    array.null_count += std::popcount(~(*column.validity)[i]);
-  if (column.text && type.format[0] != 'v') {
-    const bool is_large = type.format == "U" || type.format == "Z";
-    for (const auto& buffer :
-         (is_large ? join_texts<int64_t> : join_texts<int32_t>)(column.texts(), type))
-      add(buffer);
-  } else if (column.text) {
-    // Some readers want a pointer even to no sizes.
-    static constexpr int64_t kNoSizes = 0;
-    add(column.values);
-    for (const char* block : column.text->starts()) own->buffers.push_back(block);
-    add({column.text, column.text->sizes().empty() ? &kNoSizes : column.text->sizes().data()});
-  } else if (column.values) {
-    add(type.format == "b"    ? packed_bits(column)
-        : type.format == "+l" ? narrow_offsets(column, type)
-                              : column.values);
-  }
-  for (size_t i = 0; i < column.children.size(); ++i)
-    own->children.push_back(export_array(column.children[i], type.children[i]));
-  array.n_buffers = std::ssize(own->buffers);
-  array.buffers = own->buffers.data();
-  return Exported<ArrowArray>::hand_over(std::move(own), array);
-}
-
 struct Stream {
   static Stream& of(ArrowArrayStream* stream) {
     return *static_cast<Stream*>(stream->private_data);
@@ -182,9 +150,40 @@ ArrowSchema export_type(const ArrowType& type) {
   auto own = std::make_unique<Exported<ArrowSchema>>();
   std::tie(own->name, own->format) = std::tie(type.name, type.format);
   for (const ArrowType& child : type.children) own->children.push_back(export_type(child));
-  constexpr int64_t kNullable = 2;
-  const ArrowSchema schema{own->format.c_str(), own->name.c_str(), nullptr, kNullable};
+  const ArrowSchema schema{own->format.c_str(), own->name.c_str(), nullptr, ARROW_FLAG_NULLABLE};
   return Exported<ArrowSchema>::hand_over(std::move(own), schema);
+}
+
+ArrowArray export_array(const ColumnData& column, const ArrowType& type) {
+  auto own = std::make_unique<Exported<ArrowArray>>();
+  const auto add = [&](std::shared_ptr<const void> buffer) {
+    own->buffers.push_back(own->memory.emplace_back(std::move(buffer)).get());
+  };
+  ArrowArray array{.length = static_cast<int64_t>(column.length)};
+  add({column.validity, column.validity ? column.validity->data() : nullptr});
+  for (size_t i = 0; column.validity && i < column.validity->size(); ++i)
+    array.null_count += std::popcount(~(*column.validity)[i]);
+  if (column.text && type.format[0] != 'v') {
+    const bool is_large = type.format == "U" || type.format == "Z";
+    for (const auto& buffer :
+         (is_large ? join_texts<int64_t> : join_texts<int32_t>)(column.texts(), type))
+      add(buffer);
+  } else if (column.text) {
+    // Some readers want a pointer even to no sizes.
+    static constexpr int64_t kNoSizes = 0;
+    add(column.values);
+    for (const char* block : column.text->starts()) own->buffers.push_back(block);
+    add({column.text, column.text->sizes().empty() ? &kNoSizes : column.text->sizes().data()});
+  } else if (column.values) {
+    add(type.format == "b"    ? packed_bits(column)
+        : type.format == "+l" ? narrow_offsets(column, type)
+                              : column.values);
+  }
+  for (size_t i = 0; i < column.children.size(); ++i)
+    own->children.push_back(export_array(column.children[i], type.children[i]));
+  array.n_buffers = std::ssize(own->buffers);
+  array.buffers = own->buffers.data();
+  return Exported<ArrowArray>::hand_over(std::move(own), array);
 }
 
 ArrowArrayStream export_stream(ArrowType type, std::function<std::optional<ColumnData>()> next) {

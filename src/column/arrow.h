@@ -7,35 +7,11 @@
 #include <optional>
 
 #include "column/column.h"
+#include "rowcast/c_api.h"
 
 namespace rowcast {
 
-// The interface's three structures, whose layouts Arrow's specification fixes.
-struct ArrowSchema {
-  const char* format;
-  const char* name;
-  const char* metadata;
-  int64_t flags;
-  int64_t n_children;
-  ArrowSchema** children;
-  ArrowSchema* dictionary;
-  void (*release)(ArrowSchema*);
-  void* private_data;
-};
-
-struct ArrowArray {
-  int64_t length;
-  int64_t null_count;
-  int64_t offset;
-  int64_t n_buffers;
-  int64_t n_children;
-  const void** buffers;
-  ArrowArray** children;
-  ArrowArray* dictionary;
-  void (*release)(ArrowArray*);
-  void* private_data;
-};
-
+// Arrow's specification fixes its layout.
 struct ArrowArrayStream {
   int (*get_schema)(ArrowArrayStream*, ArrowSchema*);
   int (*get_next)(ArrowArrayStream*, ArrowArray*);
@@ -57,6 +33,7 @@ struct ArrowType {
 };
 
 ArrowSchema export_type(const ArrowType& type);
+ArrowArray export_array(const ColumnData& column, const ArrowType& type);
 
 /// `next` gives structures of that type, and then nothing. What it throws is the stream's error.
 ArrowArrayStream export_stream(ArrowType type, std::function<std::optional<ColumnData>()> next);

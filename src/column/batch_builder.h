@@ -44,6 +44,8 @@ struct Destination {
   std::vector<std::vector<Level>> levels;
   std::vector<size_t> bad_rows;  ///< In rising order. What was written for them is meaningless.
   uint64_t unlabelled = 0;       ///< Conversations that are not reported yet.
+  /// How many more items the padded lists inside ragged ones may have. A byte can ask for many.
+  size_t padded_left = SIZE_MAX;
 };
 
 class BatchBuilder {

@@ -6,14 +6,43 @@
 #include "decode/errors/explain.h"
 #include "rowcast/decode.h"
 #include "schema/dtype.h"
+#include "schema/require.h"
 
 namespace rowcast {
+namespace {
+
+// docs/serving.md states these.
+constexpr size_t kMostRequestLines = size_t{1} << 20;
+constexpr size_t kMostRequestBytes = size_t{64} << 20;
+constexpr size_t kMostRequestValues = size_t{64} << 20;
+
+size_t most_lines_of(const std::vector<Output>& outputs) {
+  size_t values = 0;
+  for (const Output& output : outputs) values += row_elements(output);
+  return std::clamp<size_t>(kMostRequestValues / std::max<size_t>(values, 1), 1, kMostRequestLines);
+}
+
+void check_request_bytes(std::span<const std::string_view> records) {
+  size_t left = kMostRequestBytes;
+  for (const std::string_view record : records) {
+    require(record.size() <= left,
+            "the request has over 64 MiB of text, which is the limit; send fewer or shorter lines");
+    left -= record.size();
+  }
+}
+
+}  // namespace
 
 void decode_lines(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
                   size_t first_row, Destination& to, ErrorReport* errors) {
   thread_local Engine engine;
   const size_t known = to.bad_rows.size();
-  engine.decode(plan, records, on_error, first_row, to);
+  try {
+    engine.decode(plan, records, on_error, first_row, to);
+  } catch (...) {
+    engine = Engine();  // Its scratch memory may be huge.
+    throw;
+  }
   engine.shed_scratch();
   if (errors != nullptr) errors->unlabelled += std::exchange(to.unlabelled, 0);
   if (on_error != OnError::raise && errors == nullptr) return;
@@ -24,15 +53,28 @@ void decode_lines(const Plan& plan, std::span<const std::string_view> records, O
   }
 }
 
-LineDecoder::LineDecoder(const Schema& schema, OnError policy)
+LineDecoder::LineDecoder(const Schema& schema, OnError policy, Trust given)
     : plan(SchemaData::of(schema), shape_of_lines(*SchemaData::of(schema))),
       on_error(policy),
-      outputs(outputs_of(plan, policy)) {}
+      outputs(outputs_of(plan, policy)),
+      trust(given),
+      most_lines(most_lines_of(*outputs)) {}
+
+void LineDecoder::check_count(size_t lines) const {
+  require(trust == Trust::own || lines <= most_lines, "the request has ", lines,
+          " lines, and the limit for this schema is ", most_lines,
+          "; send them in smaller batches");
+}
 
 ColumnBatch LineDecoder::decode(std::span<const std::string_view> records, ErrorReport* errors,
                                 Allocator allocate) const {
   BatchBuilder builder(outputs, on_error);
   Destination to = builder.destination(0);
+  if (trust == Trust::request) {
+    check_count(records.size());
+    check_request_bytes(records);
+    to.padded_left = kMostRequestValues;
+  }
   to.batch_rows = allocate ? 0 : records.size();
   builder.reserve(records.size(), std::move(allocate));
   decode_lines(plan, records, on_error, 0, to, errors);

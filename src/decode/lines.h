@@ -13,9 +13,15 @@ namespace rowcast {
 void decode_lines(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
                   size_t first_row, Destination& to, ErrorReport* errors);
 
+/// Whose lines they are. A request may come from anyone, so what it may cost is bounded.
+enum class Trust : uint8_t { own, request };
+
 /// Safe to use from several threads.
 struct LineDecoder {
-  LineDecoder(const Schema& schema, OnError policy);
+  LineDecoder(const Schema& schema, OnError policy, Trust given = Trust::own);
+
+  /// Throws std::invalid_argument if a request has too many lines. `decode` checks that too.
+  void check_count(size_t lines) const;
 
   /// With `allocate`, the outputs' rows lie in the memory that it gives.
   ColumnBatch decode(std::span<const std::string_view> records, ErrorReport* errors,
@@ -24,6 +30,8 @@ struct LineDecoder {
   Plan plan;
   OnError on_error;
   Outputs outputs;
+  Trust trust;
+  size_t most_lines;  ///< In a request.
 };
 
 }  // namespace rowcast

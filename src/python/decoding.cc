@@ -51,6 +51,8 @@ void bind_decoding(nb::module_& module) {
       .def_static("from_json", &Schema::from_json)
       .def("to_json", &Schema::to_json)
       .def("outline", [](const Schema& schema) { return outline_of(*SchemaData::of(schema)); })
+      .def("has_option_of_csv",
+           [](const Schema& schema) { return !option_of_csv(schema.dialect()).empty(); })
       .def("without", &Schema::without)
       .def("line_layout", [](const Schema& schema) {
         const auto& data = SchemaData::of(schema);

@@ -12,12 +12,15 @@ namespace {
 class DecodeKernel : public Kernel {
  public:
   struct Settings {
-    explicit Settings(const Attributes& attributes) : on_error(attributes.on_error()) {}
+    explicit Settings(const Attributes& attributes)
+        : on_error(attributes.on_error()),
+          trust(attributes.flag("is_request") ? Trust::request : Trust::own) {}
     OnError on_error;
+    Trust trust;
   };
 
   DecodeKernel(const Schema& schema, Settings settings)
-      : on_error_(settings.on_error), decoder_(schema, on_error_) {}
+      : on_error_(settings.on_error), decoder_(schema, on_error_, settings.trust) {}
   explicit DecodeKernel(const Attributes& attributes)
       : DecodeKernel(Schema::from_json(attributes.text("schema")), Settings(attributes)) {}
 
@@ -65,7 +68,7 @@ OpDefinition decode_op() {
           {"lines: string"},
           {"outputs: output_types"},
           {"schema: string", "on_error: {'raise', 'skip', 'mask'} = 'raise'",
-           "output_types: list(type) >= 1"},
+           "output_types: list(type) >= 1", "is_request: bool = false"},
           infer_decode_shapes,
           make_kernel<DecodeKernel>};
 }

@@ -5,6 +5,7 @@
 
 #include "base/float_mode.h"
 #include "base/text.h"
+#include "column/tensors.h"
 #include "schema/dtype.h"
 #include "schema/schema_data.h"
 #include "tensorflow/tstring.h"
@@ -193,22 +194,11 @@ void Call::add_stacks(const ColumnBatch& batch) {
   }
 }
 
-void Call::add_column(const ColumnData& column) {
-  std::vector<int64_t> shape = {static_cast<int64_t>(column.length)};
-  const ColumnData* level = &column;
-  for (; level->layout == ColumnData::Layout::fixed_list; level = level->children.data())
-    shape.push_back(level->width);
-  if (level->children.empty()) return add(*level, shape);
-  for (const ColumnData& child : column.children) add_column(child);
-  if (column.layout != ColumnData::Layout::list) return;
-  ++shape[0];
-  add({.dtype = DType::int64, .length = column.length + 1, .values = column.values}, shape);
-}
-
 void Call::add(const ColumnBatch& batch, bool stacked) {
   if (stacked) add_stacks(batch);
   for (const ColumnData& column : batch.columns) {
-    if (!stacked || !is_one_number(column)) add_column(column);
+    if (stacked && is_one_number(column)) continue;
+    for_each_tensor(column, [this](const ColumnData& values, auto shape) { add(values, shape); });
   }
 }
 

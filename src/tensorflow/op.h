@@ -88,7 +88,6 @@ class Call {
 
  private:
   TF_DataType next_type(DType dtype);
-  void add_column(const ColumnData& column);
   void add_stacks(const ColumnBatch& batch);
 
   TF_OpKernelContext* context_;

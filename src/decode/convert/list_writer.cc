@@ -1,7 +1,9 @@
 #include "decode/convert/list_writer.h"
 
 #include <algorithm>
+#include <stdexcept>
 
+#include "base/text.h"
 #include "decode/convert/number_converter.h"
 #include "schema/dtype.h"
 
@@ -22,6 +24,14 @@ ListWriter::ListWriter(const Group& group, const Output& output,
 }
 
 char* ListWriter::extend(size_t depth, size_t count, size_t size) {
+  if (depth != 0 && pads_) {
+    if (count > to_.padded_left) {
+      throw std::invalid_argument(concat("field ", shown(group_.field->name),
+                                         " pads the request's lists to over 67,108,864 items, "
+                                         "which is the limit; send fewer lists"));
+    }
+    to_.padded_left -= count;
+  }
   if (depth != 0) return levels_[depth].extend(count, size);
   levels_[0].length += count;
   return std::exchange(top_, top_ + count * size);
