@@ -23,6 +23,7 @@ class Schema:
     def outline(self) -> str:
         """The JSON, with only the key of each large vocabulary."""
 
+    def has_option_of_csv(self) -> bool: ...
     def without(self, name: str, /) -> Schema: ...
     def line_layout(self) -> tuple[int, list[list[int]], bool]:
         """The width of a line, each field's positions, and whether lines are transcoded."""

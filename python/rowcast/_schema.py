@@ -34,6 +34,14 @@ OPTIONS = (
     "file_column",
     "union",
 )
+_OF_ANY_FORMAT = ("partitions", "file_column", "union")
+
+
+def _is_by_name(field: Field) -> bool:
+    columns = field._to_json()["columns"]
+    return all(
+        isinstance(each, str) for each in (columns if isinstance(columns, list) else [columns])
+    )
 
 
 def dialect_of(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -158,17 +166,26 @@ class Schema:
         )
 
     def replace(self, fields: Mapping[str, Field | None] | None = None, **options: Any) -> "Schema":
-        """A changed copy. A field mapped to None is dropped, and its columns stay in the text."""
+        """A changed copy. A field mapped to None is dropped, and its columns stay in the text.
+
+        With `format="jsonl"` or `"json"`, a schema for CSV loses the options that describe CSV files,
+        so that a model that was trained on CSV takes JSON requests.
+        """
         dialect_of(options)
         changed = {**self.fields, **(fields or {})}
         if unknown := [
             name for name in changed if changed[name] is None and name not in self.fields
         ]:
             raise ValueError(f"the schema has no field named {unknown[0]!r}")
-        dialect = {name: getattr(self, name) for name in OPTIONS} | options
-        return Schema(
-            {name: field for name, field in changed.items() if field is not None}, **dialect
-        )
+        dialect = {name: getattr(self, name) for name in OPTIONS}
+        kept = {name: field for name, field in changed.items() if field is not None}
+        if options.get("format") in ("jsonl", "json") and self._is_for_csv:
+            # Positions need the names, to stand for keys.
+            by_name = all(map(_is_by_name, kept.values()))
+            dialect = {
+                name: dialect[name] for name in (*_OF_ANY_FORMAT, *["names"] * (not by_name))
+            }
+        return Schema(kept, **dialect | options)
 
     def without(self, name: str | Iterable[str]) -> "Schema":
         """The schema for lines that lack these fields' columns, as requests lack the label."""
@@ -203,6 +220,11 @@ class Schema:
     @cached_property
     def _stored(self) -> dict[str, Any]:
         return dict(json.loads(self._text))
+
+    @property
+    def _is_for_csv(self) -> bool:
+        """Whether it has an option that no other format takes."""
+        return self.format in (None, "csv") and self._native.has_option_of_csv()
 
     @cached_property
     def _column_names(self) -> set[str]:

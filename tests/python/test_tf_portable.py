@@ -157,3 +157,138 @@ def test_a_subnormal_is_right_or_refused():
             assert tf.__version__ < "2.19"
         else:
             assert bits(found) == bits(rtf.decode([line], schema))
+
+
+def portably(schema):
+    decode = tf.function(lambda lines: rtf.decode(lines, schema, portable=True))
+    return decode.get_concrete_function(tf.TensorSpec([None], tf.string))
+
+
+def ordinary_float(rng):
+    digits = lambda most: "".join(rng.choices("0123456789", k=rng.randint(1, most)))  # noqa: E731
+    exponent = f"{rng.randint(1, 9)}.{digits(22)}{rng.choice('eE')}{rng.randint(-29, 29):+03}"
+    forms = [f"{digits(9)}.{digits(20)}", digits(20), exponent, "0", "0.0", "0.000e+00"]
+    return rng.choice(["", "-"]) + rng.choice(forms)
+
+
+MIXED = {
+    "id": rc.Hash(0, 99),
+    "digits": rc.Number(range(1, 21), default=list(range(20)), na=["-1"]),
+    "y": rc.Number(21, "int8"),
+    "x": rc.Number([23, 22]),
+    "wide": rc.Number(22, "float64"),
+    "also": rc.Number(21),
+    "note": rc.Text(24, bytes),
+}
+
+
+@pytest.mark.parametrize(
+    "dialect", [{}, {"delimiter": " ", "trim": True}, {"delimiter": "7", "quote": ""}], ids=str
+)
+@pytest.mark.parametrize("dropped", [None, "id"])
+def test_ordinary_lines_have_the_same_bits_and_nothing_more_is_accepted(dropped, dialect):
+    schema = rc.Schema(MIXED, **dialect)
+    schema = schema.without(dropped) if dropped else schema
+    portable, rng, accepted = portably(schema), random.Random(0), 0
+    delimiter = dialect.get("delimiter", ",")
+
+    def line():
+        digits = [rng.choice([*"0123456789" * 9, "12", "", "-1"]) for _ in range(20)]
+        cells = [
+            *["a"] * (not dropped),
+            *digits,
+            str(rng.randint(-128, 127)),
+            ordinary_float(rng),
+            ordinary_float(rng),
+            "é",
+        ]
+        return delimiter.join(
+            cell.replace(delimiter, "8" * (cell[:1] != "-" or len(cell) > 4)) or cell[:0]
+            for cell in cells
+        ).encode()
+
+    for turn in range(900):
+        lines = [line() for _ in range(rng.randint(1, 3))]
+        if turn % 3:
+            at = rng.randint(0, len(lines[0]))
+            lines[0] = (
+                lines[0][:at]
+                + rng.choice([*NOISE, b"\v", b"/"])
+                + lines[0][at + rng.randint(0, 1) :]
+            )
+        try:
+            found = portable(tf.constant(lines))
+        except tf.errors.InvalidArgumentError as error:
+            assert "of the batch" in error.message or tf.__version__ < "2.19"
+            assert turn % 3 or delimiter == "7"
+            continue
+        accepted += 1
+        assert bits(found) == bits(rtf.decode(lines, schema)), lines
+    assert accepted > 250
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("1,2,a,", "line 2 of the batch.: expected 5 fields, found 4"),
+        ("1,2,a,,x,,,,", "expected 5 fields, found more"),
+        ('1,2,"a,"b,,x', "line 2 .*column 2: expected quotes around the whole cell"),
+        ('1,2,"a,",\n,x', "column 3: expected a line end only inside quotes"),
+        ("1,Oops,a,,x", "line 2 .*column 1 `n`: field `n` expected int64, found `Oops`"),
+        ("1,9223372036854775808,a,,x", "column 1 .* out of its range"),
+        ("1e39,2,a,,x", "column 0 `x`: field `x` expected float32, found `1e39`, which is out of"),
+        ("NA,2,a,,x", "column 0 .*missing value; give the field a default"),
+        (b"1,2,\xff,,x", "column 2 .*expected UTF-8"),
+        ("1,2,a,1|300,x", "line 2 .*column 3 `ids`: field `ids` expected uint8, found `300`"),
+        ("1,2,a,,z", "column 4 .*expected a word of the vocabulary, found `z`"),
+    ],
+)
+def test_errors_name_the_line_the_column_and_the_cause(line, said):
+    fields = {"x": rc.Number(0), "n": rc.Number(1, "int64"), "t": rc.Text(2)}
+    fields |= {"ids": rc.List(rc.Number(3, "uint8"), "|"), "w": rc.Vocab(4, ["x"], oov_buckets=0)}
+    with pytest.raises(tf.errors.InvalidArgumentError, match=said):
+        rtf.decode(
+            ["1,-9223372036854775808,a,1|2,x", line],
+            rc.Schema(fields, names=list(fields)),
+            portable=True,
+        )
+
+
+def test_an_error_after_a_run_of_digits_names_its_own_column():
+    with pytest.raises(tf.errors.InvalidArgumentError, match="line 2 .*column 30: .*`x`"):
+        portably(rc.Schema({"x": rc.Number(range(40))}))(
+            tf.constant(["1," * 39 + "1", "1," * 30 + "x" + ",1" * 9])
+        )
+
+
+def test_many_unlike_columns_and_a_graph_of_version_1():
+    schema = rc.Schema(
+        {f"c{i}": rc.Number(i, ("int32", "float32")[i % 2], default=1) for i in range(300)}
+    )
+    lines = [",".join(["7", "0.5", "\\N"][i % 2 if i else 2] for i in range(300))]
+    expected = bits(rtf.decode(lines, schema))
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        found = session.run(rtf.decode(lines, schema, portable=True))
+    assert bits(tf.nest.map_structure(tf.constant, found)) == expected
+
+
+# All are in TensorFlow's core, which is what TensorFlow Serving's BUILD file links.
+CORE_OPS = """
+Add AddV2 All Any ArgMin AsString Assert Bitcast BitwiseOr Cast ConcatV2 Const Cumsum DecodeCSV
+DecodePaddedRaw DenseBincount EnsureShape Equal Fill FloorDiv FloorMod GatherV2 Greater GreaterEqual
+Identity If IsFinite Less LessEqual LogicalAnd LogicalNot LogicalOr LowerBound Max Maximum Min
+Minimum Mul NoOp NotEqual OnesLike Pack Pad Placeholder Prod Range ReduceJoin Reshape SelectV2 Shape
+Size SplitV Squeeze StatelessIf StaticRegexFullMatch StaticRegexReplace StridedSlice StringJoin
+StringLength StringLower StringSplitV2 StringStrip StringToHashBucketFast StringToNumber Sub Substr
+UnicodeTranscode Where ZerosLike
+"""
+
+
+def test_only_ops_that_tensorflow_serving_has_are_used():
+    fields = [{"x": field} for field, _ in FIELDS] + [MIXED, {"x": rc.Lookup(0, {"a": 1})}]
+    used = set()
+    for own in fields:
+        graph = portably(rc.Schema(own, width=25, trim=True)).graph.as_graph_def()
+        used |= {node.op for node in graph.node}
+        used |= {node.op for function in graph.library.function for node in function.node_def}
+    assert used - set(CORE_OPS.split()) <= {"Bincount"}  # Older releases use it for DenseBincount.

@@ -99,3 +99,39 @@ def test_an_unsettled_schema_is_refused(write, tmp_path):
         rtf.export(keras.Sequential(), unsettled, tmp_path)
     layer = rtf.Decode(unsettled.resolve(write("1,5; 2; b\n")))
     assert plain(layer(tf.constant(["1,5; 2; b"]))) == {"x": [[1.5, 2]], "w": [2], "t": [b"b"]}
+
+
+def test_a_sequential_model_trained_on_one_field_exports_with_no_glue(write, tmp_path):
+    path = write("id,y,a,b\n" + "".join(f"u{i},{i % 2},{i},1\n" for i in range(9)))
+    schema = rc.Schema({"id": rc.Hash("id", 9), "y": rc.Number("y"), "x": rc.Number(["a", "b"])})
+    model = keras.Sequential([keras.layers.Dense(1)])
+    model.compile("sgd", "mse")
+    model.fit(rtf.dataset(path, schema, batch_size=4, label="y", features="x"), verbose=0)
+    expected = model(np.array([[3.0, 1]]))
+    requests = schema.resolve(path).without("y")
+    rtf.export(model, requests, tmp_path / "a")
+    np.testing.assert_allclose(served(tmp_path / "a", ["u,3,1"])["output_0"], expected, 1e-6)
+
+    alike = requests.replace({"z": rc.Number(["b", "a"])}, format="jsonl")
+    with pytest.raises(ValueError, match="features="):
+        rtf.export(model, alike, tmp_path / "b", portable=False)
+    rtf.export(model, alike, tmp_path / "b", portable=False, features="x")
+    np.testing.assert_allclose(
+        served(tmp_path / "b", ['{"b": 1, "a": 3}'])["output_0"], expected, 1e-6
+    )
+
+
+@pytest.mark.parametrize("portable", [False, True])
+def test_a_request_past_the_limits_is_refused_and_the_next_works(portable, tmp_path):
+    schema = rc.Schema({"x": rc.Number(range(2000))}, delimiter=",")
+    rtf.export(lambda fields: tf.reduce_sum(fields["x"], 1), schema, tmp_path, portable=portable)
+    serve = tf.saved_model.load(str(tmp_path)).signatures["serving_default"]
+    for lines, said in (
+        ([""] * 40_000, "40000 lines, and the limit for this schema is"),
+        (["1" * (65 << 20)], "64 MiB of text"),
+        (["," * (9 << 20)], "expected 2000 fields"),
+        ([np.random.default_rng(0).bytes(9999)], "line 1 of the batch"),
+    ):
+        with pytest.raises(tf.errors.InvalidArgumentError, match=said):
+            serve(lines=tf.constant(lines))
+        assert plain(serve(lines=tf.constant(["1," * 1999 + "1"]))) == {"output_0": [2000]}

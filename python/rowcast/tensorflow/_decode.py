@@ -35,13 +35,23 @@ def decode(
             it and warns; "mask" keeps its row, zeroed, and adds a bool tensor named "valid".
         portable: Use only stock TensorFlow ops. They are slower, and give the same values.
     """
+    return decode_lines(lines, schema, on_error, portable, is_request=False)
+
+
+def decode_lines(
+    lines: Any, schema: Schema, on_error: OnError, portable: bool, is_request: bool
+) -> Batch:
+    """A request may come from anyone, so one that is past the limits is refused."""
     outputs = check_schema(schema)._outputs(on_error)
     lines = as_lines(lines)
     if portable:
-        return decode_portably(lines, schema, on_error)
-    flat = run_with_schema(
-        "rowcast_decode", schema, lines, on_error=on_error, output_types=flat_types(outputs)
-    )
+        return decode_portably(lines, schema, on_error, is_request)
+    attributes = {
+        "on_error": on_error,
+        "output_types": flat_types(outputs),
+        "is_request": is_request,
+    }
+    flat = run_with_schema("rowcast_decode", schema, lines, **attributes)
     return named_tensors(outputs, flat, None if on_error == "skip" else known_rows(lines))
 
 

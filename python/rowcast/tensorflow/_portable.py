@@ -1,24 +1,52 @@
-"""A schema lowered to stock TensorFlow ops: from lines to cells, and from cells to lists.
+"""A schema lowered to stock TensorFlow ops.
 
 It may refuse a spelling that the fast op reads. It never gives another value or accepts more.
 """
 
+import math
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from rowcast._errors import OnError
-from rowcast._fields import Hash, List, Number, Pairs, Text, Vocab
-from rowcast._outputs import Batch
+from rowcast._fields import Hash, List, Number, Pairs, Vocab
+from rowcast._json import to_bytes
+from rowcast._outputs import Batch, Output
 from rowcast._schema import Schema
-from rowcast.tensorflow._portable_values import SPACE, checked, convert, literal, matches, refuse
+from rowcast.tensorflow._portable_checks import Cells, checked, refuse
+from rowcast.tensorflow._portable_lists import convert_lists
+from rowcast.tensorflow._portable_numbers import numbers, ordinary_number
+from rowcast.tensorflow._portable_split import DigitRun, split
+from rowcast.tensorflow._portable_values import convert
 from rowcast.tensorflow._tensors import known_rows
 
-_LONGEST_RECORD = 64 << 20
+_FEWEST_DIGITS = 16
+# A cell, or an item of a list, takes a hundred bytes or more here. docs/serving.md states these.
+_MOST_REQUEST_LINES = 1 << 20
+_MOST_REQUEST_CELLS = 16 << 20
+_MOST_REQUEST_MIB = 64
+_MOST_REQUEST_MIB_WITH_LISTS = 16
 
 
-def decode_portably(lines: Any, schema: Schema, on_error: OnError) -> Batch:
+def decode_portably(lines: Any, schema: Schema, on_error: OnError, is_request: bool) -> Batch:
+    _refuse_what_has_no_ops(schema, on_error)
+    given, lines = lines, tf.ensure_shape(lines, [None])
+    table = _Table(_within_limits(lines, schema) if is_request else lines, schema)
+    values = table.numbers()
+    result = {}
+    for output in schema._outputs(on_error):
+        found = values[output.name] if output.name in values else table.convert(output)
+        if not output.ragged:
+            found = tf.reshape(found, [tf.size(lines), *output.dims])
+            found.set_shape([known_rows(given), *output.dims])
+        result[output.name] = found
+    return result
+
+
+def _refuse_what_has_no_ops(schema: Schema, on_error: OnError) -> None:
     if schema.format not in (None, "csv"):
         refuse(f'format="{schema.format}"')
     if any(isinstance(field, Pairs) for field in schema.fields.values()):
@@ -27,10 +55,9 @@ def decode_portably(lines: Any, schema: Schema, on_error: OnError) -> Batch:
         refuse("a List of Lists")
     for name in schema._tokenizers:
         refuse(f"a tokenizer (field {name!r})")
-    width, positions, transcodes = schema._native.line_layout()
     if on_error != "raise":
         refuse(f'on_error="{on_error}"')
-    if transcodes:
+    if schema._native.line_layout()[2]:
         refuse(f"encoding={schema.encoding!r}")
     if schema.quote not in (None, '"', ""):
         refuse(f"quote={schema.quote!r}")
@@ -43,26 +70,144 @@ def decode_portably(lines: Any, schema: Schema, on_error: OnError) -> Batch:
         refuse(f"escape={schema.escape!r}")
     if schema.uneven:
         refuse("uneven=True")
-    columns = _split(tf.ensure_shape(lines, [None]), schema, width)
-    outputs = schema._outputs(on_error)
-    result = {}
-    for output, field, taken in zip(outputs, schema.fields.values(), positions, strict=True):
-        cells = [columns[position] for position in taken]
+    for name, field in schema.fields.items():
         inner = field.field if isinstance(field, List) else field
-        if (each := _by_column(inner)) is not None or (output.ragged and len(cells) > 1):
-            parts = [
-                _convert_cells(column, field, own, output.name, schema)
-                for column, own in zip(cells, each or [inner] * len(cells), strict=True)
-            ]
-            values = tf.concat(parts, axis=0) if output.ragged else tf.stack(parts, axis=1)
+        # to_number has no way to either that is exact in every release.
+        if isinstance(inner, Number) and inner.dtype in ("float16", "uint64"):
+            refuse(f"dtype {inner.dtype} (field {name!r})")
+        if isinstance(inner, Number) and inner.base == 16:
+            refuse(f"base=16 (field {name!r})")
+
+
+def _within_limits(lines: Any, schema: Schema) -> Any:
+    values = sum(math.prod(output.dims) for output in schema._outputs("raise"))
+    cells = max(values, schema._native.line_layout()[0])
+    most = min(max(_MOST_REQUEST_CELLS // cells, 1), _MOST_REQUEST_LINES)
+    count = tf.size(lines)
+    advice = f" lines, and the limit for this schema is {most}; send them in smaller batches"
+    lines = checked(
+        lines, count <= most, lambda _: ["the request has ", tf.as_string(count), advice]
+    )
+    has_lists = any(isinstance(field, List) for field in schema.fields.values())
+    mib = _MOST_REQUEST_MIB_WITH_LISTS if has_lists else _MOST_REQUEST_MIB
+    size = tf.reduce_sum(tf.cast(tf.cast(tf.strings.length(lines), tf.uint32), tf.int64))
+    problem = (
+        f"the request has over {mib} MiB of text, which is the limit; send fewer or shorter lines"
+    )
+    return checked(lines, size <= mib << 20, lambda _: [problem])
+
+
+class _Table:
+    """The cells of a batch, for each field to take its own."""
+
+    def __init__(self, lines: Any, schema: Schema) -> None:
+        self._schema = schema
+        width, positions, _ = schema._native.line_layout()
+        self._positions = dict(zip(schema.fields, positions, strict=True))
+        self._digit_field, self._run = self._find_digit_run()
+        self._split = split(lines, schema, self._patterns(width), self._run)
+        self._digits = tf.shape(self._split.digits)[1]
+
+    def _patterns(self, width: int) -> list[str | None]:
+        """Integers come last, since one that is ordinary is an ordinary float too."""
+        patterns: list[str | None] = [None] * width
+        fields = [each for each in self._schema.fields.items() if isinstance(each[1], Number)]
+        for name, field in sorted(fields, key=lambda each: "float" not in each[1].dtype):
+            pattern = ordinary_number(field, self._schema.decimal or ".")
+            for at in self._positions[name]:
+                patterns[at] = pattern
+        return patterns
+
+    def _find_digit_run(self) -> tuple[str | None, DigitRun | None]:
+        """In the widest field of numbers that has neighbouring columns to itself."""
+        readers = Counter(at for positions in self._positions.values() for at in positions)
+        for name, positions in sorted(self._positions.items(), key=lambda each: -len(each[1])):
+            field = self._schema.fields[name]
+            if len(positions) < _FEWEST_DIGITS or not isinstance(field, Number):
+                continue
+            words = [self._schema.delimiter or ",", *(field.na or ())]
+            is_own = all(
+                at == positions[0] + i and readers[at] == 1 for i, at in enumerate(positions)
+            )
+            if is_own and not any(len(word) == 1 and to_bytes(word).isdigit() for word in words):
+                return name, DigitRun(
+                    positions[0], len(positions), 1 if field.dtype == "bool" else 9
+                )
+        return None, None
+
+    def _cells(self, columns: list[tuple[str, int]]) -> Cells:
+        """Row after row. Each column is a field's name and a position."""
+        names, matrix, run = self._schema.names, self._split.cells, self._run
+        labels = [
+            f", column {at}{f' `{names[at]}`' if names else ''}: field `{name}`"
+            for name, at in columns
+        ]
+        positions = np.array([at for _, at in columns], np.int32)
+        skipped = 0
+        if run is not None and columns[0][0] == self._digit_field:
+            skipped = self._digits
+            taken = matrix[:, run.start : run.start + run.count - skipped]
         else:
-            flat = tf.reshape(tf.stack(cells, axis=1), [-1])
-            values = _convert_cells(flat, field, inner, output.name, schema)
-        if not output.ragged:
-            values = tf.reshape(values, [tf.size(lines), *output.dims])
-            values.set_shape([known_rows(lines), *output.dims])
-        result[output.name] = values
-    return result
+            moved = positions if run is None else positions - self._digits * (positions > run.start)
+            # A slice is several times quicker.
+            are_neighbours = (np.diff(positions) == 1).all()
+            taken = (
+                matrix[:, moved[0] : moved[-1] + 1]
+                if are_neighbours
+                else tf.gather(matrix, moved, axis=1)
+            )
+        return Cells(tf.reshape(taken, [-1]), tf.constant(labels), self._split.has_returns, skipped)
+
+    def numbers(self) -> Batch:
+        """Fields that convert alike go together, since each op costs more than many cells do."""
+        groups: dict[object, dict[str, Number]] = {}
+        for name, field in self._schema.fields.items():
+            if isinstance(field, Number):
+                key = field.dtype, field.na, field.default is None, name == self._digit_field
+                groups.setdefault(key, {})[name] = field
+        found = {}
+        for fields in groups.values():
+            sizes = [len(self._positions[name]) for name in fields]
+            parts = tf.split(self._convert_numbers(fields), sizes, axis=1)
+            found.update(zip(fields, parts, strict=True))
+        return found
+
+    def _convert_numbers(self, fields: dict[str, Number]) -> Any:
+        columns = [(name, at) for name in fields for at in self._positions[name]]
+        cells, first = self._cells(columns), next(iter(fields.values()))
+        shape = [tf.shape(self._split.cells)[0], len(columns) - cells.skipped]
+        values, missing = numbers(
+            cells, first, self._schema.decimal or ".", self._split.has_ordinary_numbers
+        )
+        values = tf.reshape(values, shape)
+        if first.default is not None:
+            defaults = [
+                np.broadcast_to(np.array(field.default, field.dtype), len(self._positions[name]))
+                for name, field in fields.items()
+            ]
+            own = tf.constant(np.concatenate(defaults))[cells.skipped :]
+            values = tf.where(tf.reshape(missing, shape), own, values)
+        if self._digit_field not in fields:
+            return values
+        return tf.concat([tf.cast(self._split.digits, values.dtype), values], axis=1)
+
+    def convert(self, output: Output) -> Any:
+        name, schema = output.name, self._schema
+        field = schema.fields[name]
+        inner = field.field if isinstance(field, List) else field
+
+        def converted(positions: list[int], own: Any) -> Any:
+            cells = self._cells([(name, at) for at in positions])
+            if isinstance(field, List):
+                return convert_lists(cells, field, own, name, schema)
+            return convert(cells, own, name, schema.decimal or ".")
+
+        positions, each = self._positions[name], _by_column(inner)
+        if each is None and not (output.ragged and len(positions) > 1):
+            return converted(positions, inner)
+        fields = each or [inner] * len(positions)
+        parts = [converted([at], own) for at, own in zip(positions, fields, strict=True)]
+        return tf.concat(parts, axis=0) if output.ragged else tf.stack(parts, axis=1)
 
 
 def _by_column(field: Any) -> list[Any] | None:
@@ -78,90 +223,3 @@ def _by_column(field: Any) -> list[Any] | None:
     ):
         return [replace(field, vocabulary=words) for words in field.vocabulary]
     return None
-
-
-def _count_line_ends(text: Any) -> Any:
-    rest = tf.strings.regex_replace(text, r"[\r\n]", "")
-    return tf.strings.length(text) - tf.strings.length(rest)
-
-
-def _split(lines: Any, schema: Schema, width: int) -> list[Any]:
-    delimiter = schema.delimiter or ","
-    quoting = schema.quote != ""
-    lines = tf.strings.regex_replace(lines, r"[\r\n]+$", "")
-    lines = checked(lines, tf.strings.length(lines) <= _LONGEST_RECORD, "a record is over 64 MiB")
-    # With a delimiter after every cell, an empty line has one, as it has for the fast op.
-    lines = lines + delimiter
-    if schema.trim:
-        pad = "[" + "".join(literal(c) for c in " \t" if c != delimiter) + "]*"
-        end = literal(delimiter)
-        content = f'"(?:[^"]|"")*"|[^"{end}]*?' if quoting else f"[^{end}]*?"
-        cell = f"{pad}({content}){pad}({end})"
-        lines = checked(lines, matches(lines, f"(?:{cell})*"), "a record has bad quoting")
-        lines = tf.strings.regex_replace(lines, cell, r"\1\2")
-    columns = tf.io.decode_csv(lines, [""] * (width + 1), delimiter, use_quote_delim=quoting)[:-1]
-    # decode_csv drops a line end that starts a cell.
-    kept = _count_line_ends(lines) == _count_line_ends(tf.strings.join(columns))
-    check = checked(lines, kept, "a record has a line end outside quotes")
-    with tf.control_dependencies([check]):
-        return list(tf.identity_n(columns))
-
-
-def _convert_cells(cells: Any, field: Any, inner: Any, name: str, schema: Schema) -> Any:
-    if not isinstance(field, List):
-        return convert(cells, inner, name, schema.decimal or ".")
-    items, rows = _split_lists(cells, field, name, bool(schema.trim) or field.trim)
-    values = convert(items, inner, name, schema.decimal or ".")
-    splits = tf.ragged.segment_ids_to_row_splits(rows, tf.size(cells, tf.int64))
-    if field.length is None:
-        return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
-    usual = "" if isinstance(inner, Text) else -1 if isinstance(inner, Hash | Vocab) else 0
-    pad = usual if field.pad is None else field.pad
-    padding = tf.constant([bool(pad) if values.dtype == tf.bool else pad], values.dtype)
-    starts = (
-        tf.maximum(splits[:-1], splits[1:] - field.length) if field.keep == "last" else splits[:-1]
-    )
-    places = starts[:, None] + tf.range(field.length, dtype=tf.int64)
-    if field.pad_side == "left":
-        places -= tf.maximum(starts + field.length - splits[1:], 0)[:, None]
-    is_item = (places >= starts[:, None]) & (places < splits[1:, None])
-    places = tf.where(is_item, places, splits[-1])
-    return tf.gather(tf.concat([values, padding], 0), places)
-
-
-def _is_bracketed(bare: Any, numbers: bool, separator: str) -> Any:
-    """`\\C` is any byte, where a dot would match only UTF-8."""
-    square, curly = matches(bare, r"\[\C*\]"), matches(bare, r"\{\C*\}")
-    if numbers:
-        return square | curly
-    square &= ~matches(bare, r"\C+[\[\]]\C+")
-    if separator == ",":
-        return square | (curly & ~matches(bare, r'\C+[{}]\C+|\C*":\C*'))
-    return square & matches(bare, r"""\[['"\]]\C*""") & (separator == " ")
-
-
-def _split_lists(cells: Any, field: List, name: str, trim: bool) -> tuple[Any, Any]:
-    """The items, and the cell that each came from."""
-    numbers = isinstance(field.field, Number)
-    bare = tf.strings.strip(cells)
-    bracketed = _is_bracketed(bare, numbers, str(field.separator))
-    cells = tf.where(bracketed, tf.strings.regex_replace(bare, r"^[\[{]|[\]}]$", ""), cells)
-    empty = tf.where(
-        bracketed | (numbers or field.trim), matches(cells, f"{SPACE}*"), cells == ""
-    ) | (bare == "\\N")
-
-    split = tf.strings.split(cells, field.separator)
-    items, rows = split.values, split.value_rowids()
-    keep = ~tf.gather(empty, rows)
-    if field.separator == " ":
-        keep &= items != ""
-    items, rows = tf.boolean_mask(items, keep), tf.boolean_mask(rows, keep)
-    if numbers:
-        return items, rows
-    listed = tf.gather(bracketed, rows)
-    items = tf.where(listed | trim, tf.strings.strip(items), items)
-    quoted = listed & (tf.strings.regex_replace(items, "^['\"]", "") != items)
-    well_quoted = matches(items, r"""'[^'\\]*'|"[^"\\]*["]""")
-    items = checked(items, ~quoted | well_quoted, f"field {name!r} has a list item with bad quotes")
-    unquoted = tf.strings.regex_replace(items, "^['\"]|['\"]$", "")
-    return tf.where(quoted, unquoted, items), rows

@@ -11,33 +11,10 @@ import tensorflow as tf
 
 from rowcast._errors import OnError
 from rowcast._outputs import Batch, Output
-from rowcast._schema import Schema, check_schema
-from rowcast._tokenizers import IN_PYTHON
-from rowcast.tensorflow._decode import decode, unconverted
+from rowcast._schema import Schema
+from rowcast._serving import check_export, check_settled
+from rowcast.tensorflow._decode import decode, decode_lines, unconverted
 from rowcast.tensorflow._tensors import dtype_of
-
-
-def _check_settled(schema: Schema) -> None:
-    """Refuse a schema with an option that training could have detected otherwise."""
-    for name, bound in check_schema(schema)._tokenizers.items():
-        if bound.native.description().startswith(IN_PYTHON):
-            raise ValueError(
-                f"field {name!r} is a Chat, or has a tokenizer that is not byte-level BPE, so it "
-                "needs Python, which a saved model lacks; tokenise before the model"
-            )
-    if schema.format not in (None, "csv"):
-        return
-    kinds = {field["type"] for field in schema._stored["fields"]}
-    matters = {
-        "delimiter": True,
-        "trim": bool(kinds - {"number", "digits", "time"}),
-        "decimal": "number" in kinds and schema.delimiter != ",",
-    }
-    if unset := [name for name in matters if matters[name] and getattr(schema, name) is None]:
-        raise ValueError(
-            f"the schema leaves {', '.join(unset)} to be detected, and lines get no detection; "
-            "use schema.resolve(training_files), or set each"
-        )
 
 
 @keras.saving.register_keras_serializable(package="rowcast")
@@ -56,7 +33,7 @@ class Decode(keras.layers.Layer):
         **layer_options: Any,
     ) -> None:
         super().__init__(**layer_options)
-        _check_settled(schema)
+        check_settled(schema)
         self.schema, self.on_error, self.portable = schema, on_error, portable
         self.supports_jit = False
         self._convert_input_args = False
@@ -95,6 +72,10 @@ class Decode(keras.layers.Layer):
         return cls(**{**config, "schema": Schema.from_json(config["schema"])})
 
 
+def _has_shape_of(field: Any, wanted: Any) -> bool:
+    return isinstance(field, tf.Tensor) and field.shape[1:].is_compatible_with(wanted.shape[1:])
+
+
 def _inputs_for(model: Any, features: Batch, passed: list[str]) -> Any:
     """The fields that a model's inputs name, in their structure; else all of them."""
     wanted = getattr(model, "input", None) if getattr(model, "inputs", None) else None
@@ -114,8 +95,14 @@ def _inputs_for(model: Any, features: Batch, passed: list[str]) -> Any:
         return {name: field(name) for name in wanted}
     inputs = tf.nest.flatten(wanted)
     own = [name for name in features if name not in passed] or list(features)
-    if len(inputs) == len(own) == 1 and inputs[0].name not in features:
-        return features[own[0]]
+    if len(inputs) == 1 and inputs[0].name not in features:
+        fitting = [name for name in own if _has_shape_of(features[name], inputs[0])]
+        if len(own) == 1 or len(fitting) == 1:
+            return features[(fitting or own)[0]]
+        raise ValueError(
+            f"the model has the input {inputs[0].name!r}, but the schema's fields are "
+            f"{list(features)[:20]}; say which it takes with features="
+        )
     return tf.nest.pack_sequence_as(wanted, [field(tensor.name) for tensor in inputs])
 
 
@@ -127,6 +114,7 @@ def export(
     on_error: OnError = "raise",
     portable: bool = True,
     passthrough: Iterable[str] = (),
+    features: str | None = None,
 ) -> None:
     """Write a SavedModel whose `serving_default` signature takes raw `lines`.
 
@@ -137,27 +125,21 @@ def export(
         on_error: With "mask", a bad line fails alone, and the output `valid` says which.
         portable: Use only stock ops, so that the host needs nothing of rowcast.
         passthrough: Fields to return beside the predictions, such as a request's id.
+        features: The field that a model with one input takes, as given to `rtf.dataset`. It is
+            needed only if several fields have that input's shape.
     """
-    _check_settled(schema)
-    if on_error == "skip":
-        raise ValueError('with on_error="skip" answers would not line up with lines; use "mask"')
-    passed = [passthrough] if isinstance(passthrough, str) else list(passthrough)
-    dense = [output.name for output in schema._outputs("raise") if not output.ragged]
-    if unfit := [name for name in passed if name not in dense]:
-        raise ValueError(
-            f"passthrough takes fields that are not ragged, such as {dense[:20]}, not {unfit[0]!r}"
-        )
+    passed = check_export(schema, on_error, passthrough, features)
 
     @unconverted
     def serve(lines: Any) -> dict[str, Any]:
-        features = decode(lines, schema, on_error=on_error, portable=portable)
-        valid = {"valid": features.pop("valid")} if on_error == "mask" else {}
-        result = model(_inputs_for(model, features, passed))
+        fields = decode_lines(lines, schema, on_error, portable, is_request=True)
+        valid = {"valid": fields.pop("valid")} if on_error == "mask" else {}
+        result = model(_inputs_for(model, fields, passed) if features is None else fields[features])
         if not isinstance(result, Mapping):
             result = {f"output_{i}": tensor for i, tensor in enumerate(tf.nest.flatten(result))}
         if clash := [name for name in passed if name in result]:
             raise ValueError(f"the model has an output named {clash[0]!r} too; rename the field")
-        return {**result, **{name: features[name] for name in passed}, **valid}
+        return {**result, **{name: fields[name] for name in passed}, **valid}
 
     function = tf.function(serve).get_concrete_function(tf.TensorSpec([None], tf.string, "lines"))
     module = tf.Module()
