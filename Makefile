@@ -18,6 +18,8 @@ CLANG_PACKAGES := clang-19 libclang-rt-19-dev
 SOURCES := $(shell find include src python cmake -type f -not -name '*.pyc') CMakeLists.txt
 CXX_FILES := $(shell find include src tests bench examples -name '*.cc' -o -name '*.h' -o -name '*.c')
 OLD_VENV := build/old-tensorflow-$(firstword $(shell echo '$(OLD_TENSORFLOW)' | cksum))
+ONNXRUNTIME := build/onnxruntime-1.16
+TRITON_VENV := build/triton
 BUILT := build/release/.installed
 # Python compiles the modules that are used, which are few of those installed.
 INSTALL := $(BIN)/pip install --quiet --no-compile
@@ -62,12 +64,23 @@ test-cpp: $(BUILT)
 	cmake --build build/release
 	ctest --test-dir build/release --output-on-failure
 
-test-python: $(VENV)/torchrec-installed $(BUILT)
+# The oldest ONNX Runtime that the op serves. Its tests are skipped where there is no micromamba.
+$(ONNXRUNTIME):
+	if command -v micromamba > /dev/null; then \
+		micromamba create --yes --quiet --prefix $(abspath $@) --channel conda-forge onnxruntime-cpp=1.16; fi
+
+test-python: $(VENV)/torchrec-installed $(ONNXRUNTIME) $(BUILT)
 	cmake --build build/release
 	pytest -q -n auto --maxprocesses 4 --dist worksteal
 
-# Files over 4 GiB, a 1 GB shuffle, a million differential cases, and a half-hour soak.
-test-slow: $(VENV)/.test $(BUILT)
+# Triton needs NumPy 1, so it has an environment of its own.
+$(TRITON_VENV)/.installed: | $(BIN)/python
+	$(PYTHON) -m venv $(TRITON_VENV)
+	$(TRITON_VENV)/bin/pip install --quiet nvidia-pytriton 'onnxruntime==1.16.*' 'numpy<2'
+	touch $@
+
+# Files over 4 GiB, a 1 GB shuffle, a million differential cases, Triton, and a half-hour soak.
+test-slow: $(VENV)/.test $(TRITON_VENV)/.installed $(BUILT)
 	pytest -q -m slow --timeout 3600
 
 $(OLD_VENV)/.installed: | $(BIN)/python
@@ -77,7 +90,7 @@ $(OLD_VENV)/.installed: | $(BIN)/python
 	touch $@
 
 # Only the downloads of the tests, so that CI can compile meanwhile.
-test-requirements: $(VENV)/torchrec-installed $(VENV)/.tensorflow $(VENV)/.lint $(OLD_VENV)/.installed
+test-requirements: $(VENV)/torchrec-installed $(VENV)/.tensorflow $(VENV)/.lint $(OLD_VENV)/.installed $(ONNXRUNTIME)
 
 # The same built op library, under an older TensorFlow.
 test-old-tensorflow: $(OLD_VENV)/.installed $(BUILT)
@@ -93,7 +106,7 @@ ASAN_FLAGS := -O1 -fsanitize-address-outline-instrumentation
 # $(call sanitized,folder,sanitizers,options,targets,compiler flags)
 define sanitized
 	scripts/system-packages $(CLANG_PACKAGES)
-	cmake -S . -B build/$(1) -G Ninja -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_BUILD_TYPE=Sanitized \
+	cmake -S . -B build/$(1) -G Ninja -DCMAKE_C_COMPILER=$(subst ++,,$(CLANG)) -DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_BUILD_TYPE=Sanitized \
 		-DCMAKE_CXX_FLAGS='$(5) -gline-tables-only $(UNUSED_TARGETS)' \
 		-DROWCAST_TESTS=ON -DROWCAST_SANITIZE=$(2) $(3)
 	cmake --build build/$(1) --target $(4)
@@ -105,7 +118,7 @@ test-asan: $(VENV)/.build
 
 test-tsan: $(VENV)/.build
 	$(call sanitized,tsan,thread,,rowcast_tests,-O0)
-	ctest --test-dir build/tsan --output-on-failure -j 2 -R 'Reading|Passes|Archives|Threads'
+	ctest --test-dir build/tsan --output-on-failure -j 2 -R 'Reading|Passes|Archives|Threads|CInterface'
 
 fuzz: FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS)
 fuzz-short: FUZZ_OPTIONS = -seed=1 -runs=400

@@ -24,6 +24,8 @@ SUITES = (
     "formats",
     "choosing",
     "tokens",
+    "engines",
+    "serving",
     "glue",
     "dropin",
     "cliffs",

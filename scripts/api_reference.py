@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import rowcast
+import rowcast.onnx
 import rowcast.ray
 import rowcast.tensorflow
 import rowcast.torch
@@ -49,7 +50,14 @@ def _members(owner: type) -> Iterator[str]:
 
 def page() -> str:
     parts = [_TOP]
-    for module in (rowcast, rowcast.tensorflow, rowcast.torch, rowcast.transformers, rowcast.ray):
+    for module in (
+        rowcast,
+        rowcast.tensorflow,
+        rowcast.torch,
+        rowcast.transformers,
+        rowcast.onnx,
+        rowcast.ray,
+    ):
         parts.append(f"## {module.__name__}\n")
         for name in module.__all__:
             value = getattr(module, name)

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from helpers import ROOT, loopback_only, python, run
+from helpers import PROGRAMS, ROOT, loopback_only, python, run
 
 EXAMPLES = ROOT / "examples"
 
@@ -102,3 +102,17 @@ def test_loads_beside_other_libraries_in_any_order(order):
         assert rc.read(io.BytesIO(gzip.compress(word.encode())), schema)["x"] == expected
     """
     python(code, *order.split())
+
+
+@pytest.mark.slow
+def test_triton_serves_concurrent_requests_and_a_bad_line_fails_alone(tmp_path):
+    triton = ROOT / "build" / "triton" / "bin" / "python"
+    assert triton.exists(), "run by `make test-slow`, which installs Triton"
+    exported = run(sys.executable, EXAMPLES / "export_onnx.py", tmp_path / "model.onnx").stdout
+    server = [triton, EXAMPLES / "serve_triton.py", tmp_path / "model.onnx", exported.split()[-1]]
+    run(*loopback_only(), sys.executable, PROGRAMS / "triton_clients.py", *server, cwd=EXAMPLES)
+
+
+def test_xgboost_is_exported_to_take_lines(tmp_path):
+    said = run(sys.executable, EXAMPLES / "export_onnx.py", tmp_path / "model.onnx").stdout
+    np.testing.assert_allclose(numbers_after("served", said), numbers_after("trained", said), 1e-4)

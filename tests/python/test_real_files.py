@@ -13,6 +13,7 @@ from sklearn.datasets import load_svmlight_file
 
 import rowcast as rc
 from helpers import plain
+from serving_cases import check_every_host
 
 FOLDER = Path(os.environ.get("ROWCAST_REAL_DATA", "/nonexistent"))
 
@@ -141,3 +142,12 @@ def test_json_lines_and_libsvm_with_no_options(write, pack):
     x, y = load_svmlight_file(FOLDER / "rank.svm", dtype=np.float32, zero_based=True)
     found = rc.read(write(pack((FOLDER / "rank.svm").read_bytes())))
     assert (found["features"].to_scipy() != x).nnz == 0 and (found["label"] == y).all()
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["criteo.tsv", "mnist.csv", "higgs.tsv", "adult.data", "titanic.csv", "winequality-red.csv"],
+)
+def test_every_host_gives_the_tensors_that_training_read(name, tmp_path):
+    options = {"label": 0} if name in ("mnist.csv", "higgs.tsv") else {}
+    check_every_host(FOLDER / name, rc.infer(FOLDER / name, **options), tmp_path)

@@ -1,7 +1,8 @@
 """rowcast for PyTorch. Nothing is compiled against it."""
 
 from rowcast.torch._dataset import Dataset
+from rowcast.torch._decode import decode
 
-__all__ = ["Dataset"]
+__all__ = ["Dataset", "decode"]
 
-Dataset.__module__ = __name__
+Dataset.__module__ = decode.__module__ = __name__

@@ -1,0 +1,34 @@
+"""Train XGBoost on clicks, and export an ONNX model that takes raw lines: export_onnx.py MODEL."""
+
+import sys
+
+import numpy as np
+import onnxmltools
+import onnxruntime
+import xgboost
+from clicks import made_up_rows, temporary_folder
+from onnxmltools.convert.common.data_types import FloatTensorType
+
+import rowcast as rc
+import rowcast.onnx
+
+SCHEMA = rc.Schema({"label": rc.Number(0), "counts": rc.Number(range(1, 14), default=0)})
+
+if __name__ == "__main__":
+    rows, path = made_up_rows(), temporary_folder() / "clicks.tsv"
+    path.write_text("\n".join(rows))
+    data = rc.read(path, SCHEMA)
+    model = xgboost.XGBClassifier(n_estimators=20).fit(data["counts"], data["label"])
+    print("trained", *model.predict_proba(data["counts"][:3])[:, 1])
+
+    inputs = [("counts", FloatTensorType([None, 13]))]
+    converted = onnxmltools.convert_xgboost(model, initial_types=inputs)
+    requests = SCHEMA.resolve(path).without("label")
+    rowcast.onnx.export(converted, requests, sys.argv[1], on_error="mask")
+
+    options = onnxruntime.SessionOptions()
+    options.register_custom_ops_library(rowcast.onnx.library_path())
+    session = onnxruntime.InferenceSession(sys.argv[1], options)
+    lines = np.array([row.split("\t", 1)[1] for row in rows[:3]])
+    print("served", *session.run(["probabilities"], {"lines": lines})[0][:, 1])
+    print("the host needs", rowcast.onnx.library_path())
