@@ -3,6 +3,7 @@
 import concurrent.futures
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -55,8 +56,10 @@ with subprocess.Popen(sys.argv[1:], env=environment) as server:
         wait_for(server)
         with concurrent.futures.ThreadPoolExecutor(32) as pool:
             answers = list(pool.map(ask, lines))
-        with urllib.request.urlopen(f"{MODEL}/stats", timeout=60) as answer:
-            (counts,) = json.load(answer)["model_stats"]
+        with urllib.request.urlopen("http://127.0.0.1:8002/metrics", timeout=60) as answer:
+            counts = dict(
+                re.findall(r"^nv_inference_(\w*count){.*} (\d+)", answer.read().decode(), re.M)
+            )
     finally:
         server.send_signal(signal.SIGINT)
 
@@ -65,4 +68,4 @@ assert valid.tolist() == [at % 10 != 3 for at in range(400)]
 np.testing.assert_allclose(
     np.array([answer["score"] for answer in answers])[valid], expected[valid], 1e-5
 )
-assert counts["inference_count"] == 401 and counts["execution_count"] < 300, counts
+assert int(counts["count"]) == 401 and int(counts["exec_count"]) < 300, counts
