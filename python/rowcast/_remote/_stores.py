@@ -91,7 +91,11 @@ class Store:
             fsspec = importlib.import_module("fsspec")
             fsspec.get_filesystem_class(re.split("://|::", url)[0])
         except (ImportError, ValueError) as error:
-            lack = str(error) if importlib.util.find_spec("fsspec") else "pip install fsspec"
+            lack = (
+                str(error)
+                if importlib.util.find_spec("fsspec")
+                else "pip install 'rowcast[remote]'"
+            )
             if self._options or not importlib.util.find_spec("tensorflow"):
                 raise OSError(f"no file system opens this URL: {lack}") from error
             return Gfile(url, lack)

@@ -9,6 +9,7 @@ import numpy as np
 
 from rowcast import _core
 from rowcast._errors import OnError, warn
+from rowcast._extras import require
 from rowcast._schema import Schema
 from rowcast._serving import check_export
 from rowcast.onnx._tensors import ROWS, Shape, Tensor, choose, fits, needs_column, tensors_of
@@ -49,6 +50,7 @@ def export(
     Raises:
         ValueError: If an input has no field, or another type or shape than its field.
     """
+    require("onnx", "onnx")
     import onnx
     from onnx import helper
 

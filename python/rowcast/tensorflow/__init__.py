@@ -1,5 +1,9 @@
 """rowcast for TensorFlow: `import rowcast.tensorflow as rtf`."""
 
+from rowcast._extras import require as _require
+
+_require("tensorflow", "tensorflow", "keras")
+
 from rowcast.tensorflow._dataset import dataset
 from rowcast.tensorflow._decode import decode, fextract
 from rowcast.tensorflow._decode_csv import decode_csv
