@@ -1,25 +1,14 @@
-# The notices of the libraries that a wheel carries or has compiled in, from where they are installed.
-file(GLOB nanobind_notice "${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE")
-set(notices nanobind "${nanobind_notice}" robin-map "${nanobind_DIR}/../ext/robin_map/include/tsl/robin_map.h")
-foreach(package IN LISTS rowcast_packages)
-  string(REGEX REPLACE "-dev$" "" name ${package})
-  list(APPEND notices ${name} /usr/share/doc/${package}/copyright)
-endforeach()
+# The notices of what the Python module has compiled in. cmake/bundled.cmake installs the others.
+file(GLOB nanobind_notice "${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE"
+  "${nanobind_DIR}/../../nanobind-*.dist-info/LICENSE")
+install(FILES ${nanobind_notice} DESTINATION rowcast/notices RENAME nanobind.txt COMPONENT python)
 
-set(folder ${CMAKE_CURRENT_BINARY_DIR}/notices)
-while(notices)
-  list(POP_FRONT notices name path)
-  if(NOT EXISTS "${path}")
-    message(FATAL_ERROR "A wheel needs the notice of ${name}, and '${path}' is not there")
-  endif()
-  file(READ "${path}" text)
-  if(path MATCHES "\\.h$")
-    string(FIND "${text}" "*/" end)
-    string(SUBSTRING "${text}" 0 ${end} text)
-  endif()
-  file(WRITE ${folder}/${name}.txt "${text}")
-  # Debian keeps the long licences in one place, and refers to them.
-  string(REGEX MATCHALL "/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]" common "${text}")
-  file(COPY ${common} DESTINATION ${folder}/common-licenses FOLLOW_SYMLINK_CHAIN)
-endwhile()
-install(DIRECTORY ${folder} DESTINATION rowcast COMPONENT python)
+# nanobind's copy of this one has its notice only at the top of each header.
+set(robin_map "${nanobind_DIR}/../ext/robin_map/include/tsl/robin_map.h")
+if(EXISTS ${robin_map})
+  file(READ ${robin_map} text)
+  string(FIND "${text}" "*/" end)
+  string(SUBSTRING "${text}" 0 ${end} text)
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/robin-map.txt "${text}")
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/robin-map.txt DESTINATION rowcast/notices COMPONENT python)
+endif()

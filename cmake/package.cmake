@@ -3,7 +3,7 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 add_library(rowcast SHARED)
-rowcast_link_core(rowcast "_ZN7rowcast*; _ZNK7rowcast*; _ZT[ISV]N7rowcast*")
+rowcast_link_core(rowcast "_ZN7rowcast*;_ZNK7rowcast*;_ZT[ISV]N7rowcast*")
 target_include_directories(rowcast INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(rowcast INTERFACE cxx_std_20)
 set_target_properties(rowcast PROPERTIES

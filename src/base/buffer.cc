@@ -12,12 +12,10 @@
 #include <new>
 
 #include "base/fork_safe.h"
+#include "base/os.h"
 
 namespace rowcast {
 namespace {
-
-// MADV_POPULATE_WRITE, which glibc names only from 2.35. An older kernel refuses it, harmlessly.
-constexpr int kPopulateWrite = 23;
 
 constexpr size_t kSmallest = 256;
 constexpr size_t kHugePage = size_t{2} << 20;
@@ -32,7 +30,8 @@ constexpr size_t kSmallestMapped = size_t{128} << 10;
 constexpr size_t kPoolBytes = size_t{96} << 20;
 #endif
 
-// Four sizes to a power of two, so that similar requests share buffers. Whole huge pages above one.
+// Four size classes per doubling, so that similar requests share buffers. Above one huge page,
+// sizes are whole huge pages.
 size_t rounded(size_t bytes) {
   if (bytes > SIZE_MAX / 4) throw std::bad_alloc();
   bytes = std::max(bytes, kSmallest);
@@ -51,7 +50,7 @@ char* map(size_t bytes) {
   const size_t lead = -reinterpret_cast<uintptr_t>(start) % kHugePage;
   if (lead != 0) munmap(start, lead);
   munmap(start + lead + bytes, slack - lead);
-  madvise(start + lead, bytes, MADV_HUGEPAGE);
+  os::prefer_huge_pages(start + lead, bytes);
   return start + lead;
 }
 
@@ -156,7 +155,7 @@ void Buffer::reserve(size_t bytes, size_t used) {
     // Moving into an aligned mapping keeps the huge pages whole.
     const size_t capacity = rounded(bytes);
     char* place = map(capacity);
-    if (mremap(data_, capacity_, capacity, MREMAP_MAYMOVE | MREMAP_FIXED, place) != MAP_FAILED) {
+    if (os::move_pages(data_, capacity_, place, capacity)) {
       data_ = place;
       capacity_ = capacity;
       return;
@@ -172,9 +171,8 @@ void Buffer::fault_ahead(size_t begin, size_t end) const {
   if (capacity_ < std::max(2 * kHugePage, kSmallestMapped)) return;
   constexpr size_t kAhead = kHugePage;
   const size_t first = (begin + kAhead + kHugePage - 1) / kHugePage * kHugePage;
-  for (size_t page = first; page < std::min(end + kAhead, capacity_); page += kHugePage) {
-    madvise(data_ + page, 1, kPopulateWrite);
-  }
+  for (size_t page = first; page < std::min(end + kAhead, capacity_); page += kHugePage)
+    os::populate(data_ + page);
 }
 
 std::string_view Arena::copy(std::string_view text) {

@@ -1,14 +1,12 @@
 #include "base/cores.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
-#include <thread>
 
+#include "base/os.h"
 #include "base/text.h"
 
 namespace rowcast {
@@ -77,10 +75,7 @@ std::optional<size_t> cpu_quota(const std::string& root) {
 
 size_t usable_cores() {
   static const std::optional<size_t> quota = cpu_quota();
-  cpu_set_t allowed;
-  size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                     ? CPU_COUNT(&allowed)
-                     : std::thread::hardware_concurrency();
+  size_t cores = os::allowed_cores();
   cores = std::min(cores, quota.value_or(cores));
   if (const char* ranks = std::getenv("LOCAL_WORLD_SIZE"))
     cores /= std::max<size_t>(std::strtoul(ranks, nullptr, 10), 1);

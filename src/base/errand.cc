@@ -1,6 +1,5 @@
 #include "base/errand.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -10,6 +9,7 @@
 
 #include "base/fork_safe.h"
 #include "base/interrupts.h"
+#include "base/os.h"
 
 namespace rowcast {
 
@@ -52,7 +52,7 @@ std::shared_ptr<Errand::State> next_or_leave() {
 }
 
 void run_errands() {
-  pthread_setname_np(pthread_self(), "rowcast fetch");
+  os::name_this_thread("rowcast fetch");
   while (const std::shared_ptr<Errand::State> state = next_or_leave()) {
     const InterruptCheck interrupts([&] {
       if (!state->is_wanted) throw Unwanted();

@@ -1,13 +1,12 @@
 #include "base/executor.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
 
 #include "base/interrupts.h"
+#include "base/os.h"
 
 namespace rowcast {
 namespace {
@@ -115,7 +114,7 @@ void Executor::run(Queue& queue, size_t lane, std::unique_lock<std::mutex>& lock
 }
 
 void Executor::work(size_t lane) {
-  pthread_setname_np(pthread_self(), "rowcast");
+  os::name_this_thread("rowcast");
   const InterruptCheck interrupts([this] {
     if (stopped_) throw Stopped();
   });

@@ -8,15 +8,15 @@ namespace rowcast {
 class StandardFloats {
  public:
   StandardFloats() {
-    fegetmode(&before_);
-    fesetmode(FE_DFL_MODE);
+    std::fegetenv(&before_);
+    std::fesetenv(FE_DFL_ENV);
   }
   StandardFloats(const StandardFloats&) = delete;
   StandardFloats& operator=(const StandardFloats&) = delete;
-  ~StandardFloats() { fesetmode(&before_); }
+  ~StandardFloats() { std::fesetenv(&before_); }
 
  private:
-  femode_t before_{};
+  std::fenv_t before_{};
 };
 
 }  // namespace rowcast

@@ -81,6 +81,15 @@ std::array<std::shared_ptr<char>, 2> join_texts(const Texts texts, const ArrowTy
   auto* offsets = reinterpret_cast<Offset*>(joined[0].get());
   char* const bytes = joined[1].get();
   size_t done = *offsets = 0;
+  if (texts.store->starts().empty()) {
+    // Every text is in its view, so there is nothing to look up or branch on.
+    for (const TextView& view : texts.views) {
+      std::memcpy(bytes + done, reinterpret_cast<const char*>(&view) + sizeof view.size,
+                  TextView::kLongestInline);
+      *++offsets = static_cast<Offset>(done += view.size);
+    }
+    return joined;
+  }
   for (size_t i = 0; i < texts.size(); ++i) {
     const std::string_view text = texts[i];
     text.size() <= kUsual ? std::memcpy(bytes + done, text.begin(), kUsual)

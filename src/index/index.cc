@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/checksums.h"
 #include "base/interrupts.h"
 #include "base/text.h"
-#include "index/segment_scan.h"
 
 namespace rowcast {
 

@@ -212,7 +212,8 @@ class IndexBuilder {
     task_weight_ = std::max(segment_, weights_.back() / kMostTasks + 1);
     if (options_.scan_elsewhere) {
       // A request to another process costs about as much as scanning a segment.
-      task_weight_ = std::max(task_weight_, std::min(kSegmentsInRequest * segment_, weights_.back() / options_.helpers + 1));
+      task_weight_ = std::max(task_weight_, std::min(kSegmentsInRequest * segment_,
+                                                     weights_.back() / options_.helpers + 1));
       key = combined({key, task_weight_});
     }
     part_prefix_ = concat(with_choice(key), '-');

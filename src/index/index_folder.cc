@@ -13,6 +13,7 @@
 #include <random>
 #include <utility>
 
+#include "base/os.h"
 #include "base/text.h"
 
 namespace rowcast {
@@ -46,8 +47,7 @@ std::vector<IndexFolder::Listed> IndexFolder::list(std::string_view suffix) cons
     if (!path.ends_with(suffix) || stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
       continue;
     files.push_back(
-        {path, status.st_ino, static_cast<uint64_t>(status.st_size),
-         static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 + status.st_mtim.tv_nsec});
+        {path, status.st_ino, static_cast<uint64_t>(status.st_size), os::modified_time(status)});
   }
   std::ranges::sort(files, {}, &Listed::path);
   return files;
@@ -116,10 +116,12 @@ bool Claims::look() {
 
 // These locks end with their process, and a forked child does not inherit them.
 bool Claims::set_lock(size_t task, int type) const {
-  struct flock lock{.l_type = static_cast<int16_t>(type),
-                    .l_whence = SEEK_SET,
-                    .l_start = static_cast<off_t>(task),
-                    .l_len = 1};
+  // Each system has its members in another order.
+  struct flock lock{};
+  lock.l_type = static_cast<int16_t>(type);
+  lock.l_whence = SEEK_SET;
+  lock.l_start = static_cast<off_t>(task);
+  lock.l_len = 1;
   return fcntl(file_, F_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 

@@ -1,7 +1,6 @@
 #include "index/segment_scan.h"
 
-#include <isa-l/crc.h>
-
+#include "base/checksums.h"
 #include "base/text_key.h"
 #include "frame/chunk_reader.h"
 #include "index/mark_writer.h"
@@ -112,7 +111,8 @@ IndexEntry::Kind cut_blocks(const FileSet& files, const Index::File& file, const
   const Sizes& sizes = files.options().sizes;
   const uint64_t segment = segment_size(sizes);
   const uint64_t limit = found.entry.aim + segment * (layout.seekable ? 1 : kSegmentsInflated);
-  const uint64_t lead = known ? 0 : std::min(sizes.index_lead, begin - layout.data_start.offset);
+  const uint64_t lead =
+      known ? 0 : std::min<uint64_t>(sizes.index_lead, begin - layout.data_start.offset);
   const TextPosition start{begin - lead, from.line.value_or(1)};
   ChunkReader reader(SeamJoiner(layout.name, layout.framing, start, sizes.read_block),
                      layout.resumable != Compression::none
@@ -219,11 +219,6 @@ void scan_segment(const FileSet& files, const Index::File& file, const SegmentSt
   const IndexEntry blocks = scanned.entries.back();
   std::move(found.points).finish(scanned.entries, scanned.payloads);
   if (found.marks && blocks.rows != 0) found.marks->finish(file.keys, blocks, scanned);
-}
-
-uint32_t text_checksum(std::string_view text, uint32_t before) {
-  return crc32_iscsi(reinterpret_cast<unsigned char*>(const_cast<char*>(text.data())),
-                     static_cast<int>(text.size()), before);
 }
 
 }  // namespace rowcast

@@ -44,6 +44,4 @@ void scan_segment(const FileSet& files, const Index::File& file, const SegmentSt
 std::unique_ptr<ByteSource> text_of_segment(const FileSet& files, const FileLayout& layout,
                                             const SegmentStart& from, uint64_t end);
 
-uint32_t text_checksum(std::string_view text, uint32_t before = 0);
-
 }  // namespace rowcast

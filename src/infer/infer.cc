@@ -181,8 +181,7 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
       found.dialect.names->push_back(column.name_in_schema());
     if (!found.columns.empty()) survey_paths(given_inputs, file_set, inference, found);
     if (!found.is_whole && !ColumnChoice::fits(found, inference) &&
-        (options.keep_streams ||
-         std::ranges::all_of(versions, &std::optional<FileVersion>::has_value)))
+        (options.keep_streams || std::ranges::none_of(versions, std::logical_not())))
       return survey(given_inputs, inference, Effort::everything, given);
     if (found.columns.empty() && found.first_fault) throw DecodeError(*found.first_fault);
     if (found.columns.empty() && broken) std::rethrow_exception(broken);

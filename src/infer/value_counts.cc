@@ -74,7 +74,7 @@ uint64_t ValueCounts::least_count(VocabularyLimits limits) const {
   if (!limits.max_size) return least;
   std::array<size_t, 1024> values_with{};
   const auto tally = [&](uint64_t count) {
-    ++values_with[std::min(count, values_with.size() - 1)];
+    ++values_with[std::min<uint64_t>(count, values_with.size() - 1)];
   };
   for (const Slot& slot : slots_) tally(slot.count);
   std::ranges::for_each(long_counts_, tally);

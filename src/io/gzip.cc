@@ -1,12 +1,14 @@
 // gzip and zlib. ISA-L inflates three times as fast, but only zlib can stop at the end of a block.
-#include <isa-l/crc.h>
+#ifdef ROWCAST_HAS_ISAL
 #include <isa-l/igzip_lib.h>
+#endif
 #include <zlib.h>
 
 #include <algorithm>
 #include <array>
 #include <new>
 
+#include "base/checksums.h"
 #include "io/decompressor.h"
 
 namespace rowcast {
@@ -102,7 +104,8 @@ class Members : public Decompressor {
   std::string header_;
 };
 
-class Inflater : public Members {
+#ifdef ROWCAST_HAS_ISAL
+class IsalInflater : public Members {
  public:
   using Members::Members;
 
@@ -133,19 +136,20 @@ class Inflater : public Members {
 
   inflate_state state_;
 };
+#endif
 
-class PointFinder : public Members {
+class ZlibInflater : public Members {
  public:
-  PointFinder(CompressedFile file, Compression compression)
+  ZlibInflater(CompressedFile file, Compression compression)
       : Members(std::move(file), compression) {
     if (inflateInit2(&stream_, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   }
-  ~PointFinder() override { inflateEnd(&stream_); }
+  ~ZlibInflater() override { inflateEnd(&stream_); }
 
  private:
   void begin_member(const SeekPoint& from, int bits, int bit_count) override {
     inflateReset(&stream_);
-    crc_ = from.crc;
+    crc_ = gzip ? from.crc : 1;
     size_ = from.size;
     since_start_ = from.window.empty() ? 0 : seeking().spacing;
     in_trailer_ = at_block_end_ = false;
@@ -162,11 +166,11 @@ class PointFinder : public Members {
     stream_.avail_in = static_cast<uInt>(input.size());
     stream_.next_out = as_bytes(to);
     stream_.avail_out = static_cast<uInt>(size);
-    const int result = ::inflate(&stream_, Z_BLOCK);
+    const int result = ::inflate(&stream_, seeking().found ? Z_BLOCK : Z_NO_FLUSH);
     if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR) fail("is corrupt");
     input.remove_prefix(input.size() - stream_.avail_in);
     const size_t count = size - stream_.avail_out;
-    crc_ = crc32_gzip_refl(crc_, as_bytes(to), count);
+    crc_ = gzip ? gzip_checksum({to, count}, crc_) : adler32_z(crc_, as_bytes(to), count);
     size_ += count;
     since_start_ += count;
     in_trailer_ = result == Z_STREAM_END;
@@ -176,19 +180,20 @@ class PointFinder : public Members {
   }
 
   size_t take_trailer() {
-    const std::array<uint32_t, 2> expected = {crc_, size_};
-    const std::string_view more = input.substr(0, sizeof expected - trailer_.size());
+    // gzip ends with its CRC and size, and zlib with its Adler-32, big end first.
+    const std::array<uint32_t, 2> expected = {gzip ? crc_ : __builtin_bswap32(crc_), size_};
+    const std::string_view bytes(reinterpret_cast<const char*>(expected.data()), gzip ? 8 : 4);
+    const std::string_view more = input.substr(0, bytes.size() - trailer_.size());
     trailer_ += more;
     input.remove_prefix(more.size());
-    in_member = trailer_.size() < sizeof expected;
-    const std::string_view bytes(reinterpret_cast<const char*>(expected.data()), sizeof expected);
+    in_member = trailer_.size() < bytes.size();
     if (!bytes.starts_with(trailer_)) fail("is corrupt");
     return 0;
   }
 
   bool complete_point(SeekPoint& point) override {
     // Short members, such as BGZF's, soon end, and a point between two needs no window.
-    if (!at_block_end_ || since_start_ <= seeking().spacing / 8) return false;
+    if (!gzip || !at_block_end_ || since_start_ <= seeking().spacing / 8) return false;
     point.bit -= stream_.data_type & 63;
     point.crc = crc_;
     point.size = size_;
@@ -211,9 +216,11 @@ class PointFinder : public Members {
 }  // namespace
 
 std::unique_ptr<ByteSource> inflate(CompressedFile file, Compression compression) {
-  if (compression != Compression::zlib && file.seeking.found)
-    return std::make_unique<PointFinder>(std::move(file), compression);
-  return std::make_unique<Inflater>(std::move(file), compression);
+#ifdef ROWCAST_HAS_ISAL
+  if (compression == Compression::zlib || !file.seeking.found)
+    return std::make_unique<IsalInflater>(std::move(file), compression);
+#endif
+  return std::make_unique<ZlibInflater>(std::move(file), compression);
 }
 
 }  // namespace rowcast

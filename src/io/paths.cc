@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +14,7 @@
 #include "base/cores.h"
 #include "base/executor.h"
 #include "base/interrupts.h"
+#include "base/os.h"
 #include "base/text.h"
 #include "io/input.h"
 #include "io/listing.h"
@@ -31,11 +31,8 @@ namespace fs = std::filesystem;
 }
 
 FileVersion version_of(const struct stat& status) {
-  const auto nanoseconds = [](const timespec& time) {
-    return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
-  };
-  return {static_cast<uint64_t>(status.st_size), nanoseconds(status.st_mtim), status.st_ino,
-          nanoseconds(status.st_ctim)};
+  return {static_cast<uint64_t>(status.st_size), os::modified_time(status), status.st_ino,
+          os::changed_time(status)};
 }
 
 // A later change of folder must not make it another file.
@@ -105,21 +102,10 @@ class FileRanges : public RangeReader, Descriptor {
 
   void prefetch(std::span<const ByteRange> ranges,
                 const std::shared_ptr<ReadAhead>& /*bound*/) override {
-    // Linux cuts each call to the device's read-ahead, which is this much by default.
-    constexpr size_t kStep = size_t{128} << 10;
-    for (const auto& [offset, size] : ranges) {
-      for (size_t done = 0; done < size; done += kStep) {
-        posix_fadvise(file, static_cast<off_t>(offset + done),
-                      static_cast<off_t>(std::min(kStep, size - done)), POSIX_FADV_WILLNEED);
-      }
-    }
+    for (const auto& [offset, size] : ranges) os::will_read(file, offset, size);
   }
 
-  bool is_cached(uint64_t offset) override {
-    char byte = 0;
-    const iovec to{&byte, 1};
-    return preadv2(file, &to, 1, static_cast<off_t>(offset), RWF_NOWAIT) == 1;
-  }
+  bool is_cached(uint64_t offset) override { return os::is_cached(file, offset); }
 
  private:
   FileVersion version_;
@@ -132,6 +118,10 @@ class PipeSource : public ByteSource, Descriptor {
   size_t read(char* to, size_t size) override {
     while (!ended_) {
       while (!ready(InterruptCheck::kInterval.count())) InterruptCheck::check();
+      if (early_byte_) {
+        *to = std::exchange(early_byte_, std::nullopt).value_or(0);
+        return 1;
+      }
       const ssize_t count = ::read(file, to, size);
       if (count > 0) return count;
       if (count < 0 && errno != EINTR && errno != EAGAIN) throw_system(path);
@@ -142,21 +132,18 @@ class PipeSource : public ByteSource, Descriptor {
 
   bool ready(int milliseconds) override {
     pollfd wanted{.fd = file, .events = POLLIN};
-    if (ended_ || poll(&wanted, 1, milliseconds) > 0) return true;
-    // A pipe reopened through /dev/fd after its writer has gone never reports the hang-up.
-    return path.starts_with("/dev/") && has_no_writer();
+    if (ended_ || early_byte_ || poll(&wanted, 1, milliseconds) > 0) return true;
+    // A pipe reopened through /dev/fd after its writer has gone never reports the hang-up. Only a
+    // read tells, which may just then get a byte.
+    if (!path.starts_with("/dev/")) return false;
+    char byte = 0;
+    const ssize_t count = ::read(file, &byte, 1);
+    if (count > 0) early_byte_ = byte;
+    return count >= 0;
   }
 
  private:
-  [[nodiscard]] bool has_no_writer() const {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) return false;
-    const bool ended = tee(file, ends[1], 1, SPLICE_F_NONBLOCK) == 0;
-    close(ends[0]);
-    close(ends[1]);
-    return ended;
-  }
-
+  std::optional<char> early_byte_;
   bool ended_ = false;
 };
 

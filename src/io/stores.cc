@@ -1,8 +1,5 @@
 #include "io/stores.h"
 
-#include <cxxabi.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <cerrno>
 #include <cstring>
@@ -10,6 +7,7 @@
 
 #include "base/errand.h"
 #include "base/interrupts.h"
+#include "base/python_exit.h"
 #include "base/text.h"
 #include "rowcast/error.h"
 
@@ -53,12 +51,7 @@ int try_once(const std::string& request, const std::string& url, Answer& answer)
   if (call == nullptr)
     throw FileError(url, "URLs are read through Python: import rowcast.tensorflow in this process",
                     ENOSYS);
-  try {
-    return call(request.data(), request.size(), Answer::give, &answer);
-  } catch (const abi::__forced_unwind&) {
-    // Python is exiting, and ends any thread that wants the GIL. C++ frames do not survive that.
-    while (true) pause();
-  }
+  return call_python([&] { return call(request.data(), request.size(), Answer::give, &answer); });
 }
 
 std::string ask(std::string_view verb, const std::string& address, const std::string& arguments,

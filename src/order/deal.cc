@@ -25,7 +25,7 @@ std::vector<uint64_t> Deal::items(uint64_t begin, uint64_t end) const {
   std::erase(dealt, kNone);
   Random random = random_.after(draws_before(kStrata) + begin * (kStrata - 1));
   for (size_t at = 0; at < dealt.size(); at += kStrata)
-    random.shuffle(std::span(dealt).subspan(at, std::min(kStrata, dealt.size() - at)));
+    random.shuffle(std::span(dealt).subspan(at, std::min<uint64_t>(kStrata, dealt.size() - at)));
   return dealt;
 }
 

@@ -1,9 +1,7 @@
 // Calling the core from Python, and Python from the core.
 #pragma once
 
-#include <cxxabi.h>
 #include <nanobind/nanobind.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <memory>
@@ -11,21 +9,11 @@
 #include <utility>
 
 #include "base/interrupts.h"
+#include "base/python_exit.h"
 
 namespace rowcast::python {
 
 namespace nb = nanobind;
-
-/// Once the interpreter is exiting, it ends any other thread that wants the GIL by unwinding its
-/// stack. C++ frames do not survive that, so the thread sleeps here until the process ends.
-template <class Call>
-auto call_python(Call call) {
-  try {
-    return call();
-  } catch (const abi::__forced_unwind&) {
-    while (true) pause();
-  }
-}
 
 /// Releases the GIL for its lifetime.
 class Released {

@@ -30,7 +30,7 @@ void Batcher::open_job(const Piece& piece, Pipeline& pipeline) {
     // Only rows that are already read, so that a pipe's are not held up.
     const size_t bytes = bounds_.batch_size * (row_size_ + piece.bytes() / piece.count + 1);
     batches = std::clamp<size_t>(kJobBytes / bytes, 1, piece.count / bounds_.batch_size);
-    batches = std::min(batches, std::min(wanted_.end, bounds_.batches) - batch_);
+    batches = std::min<uint64_t>(batches, std::min(wanted_.end, bounds_.batches) - batch_);
   }
   const bool by_piece = batching_.size == Batching::Size::by_piece;
   const BatchBounds bounds = by_piece ? BatchBounds{piece.count} : bounds_;

@@ -229,7 +229,7 @@ std::shared_ptr<const Order> Planner::order_of(const EpochPosition& place, Share
                    .rank = options_.shard.value_or(Shard()).rank};
   // A span is inflated once for each window that it is in, and a window needs several to mix.
   if (!options_.shuffle || !place.has_first_order)
-    rules.longest_span = std::max(
+    rules.longest_span = std::max<uint64_t>(
         (options_.shuffle && !options_.choice.pack ? shuffled.window : sizes.large_window) / 8,
         4 * sizes.span);
   rules.stages.push_back(stage());

@@ -10,7 +10,7 @@ constexpr size_t kMostOpen = 64;
 constexpr size_t kInflatedInTurn = size_t{2} << 20;
 constexpr size_t kPage = 4096;
 constexpr size_t kRequestedHeads = 32;
-constexpr size_t kRequestedHead = size_t{1} << 20;
+constexpr uint64_t kRequestedHead = size_t{1} << 20;
 
 }  // namespace
 

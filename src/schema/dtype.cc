@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cfloat>
 #include <cmath>
+#include <limits>
 
 #include "base/float16.h"
 #include "base/float_mode.h"
@@ -42,7 +42,7 @@ std::optional<uint64_t> float_bits(Number number, DType dtype) {
   if (dtype == DType::float64) return std::bit_cast<uint64_t>(wide);
   if (dtype == DType::float32) {
     std::optional<StandardFloats> floats;
-    if (wide != 0 && std::abs(wide) < FLT_MIN) floats.emplace();
+    if (wide != 0 && std::abs(wide) < std::numeric_limits<float>::min()) floats.emplace();
     // Volatile, so that it is converted in that mode.
     const volatile auto narrow =
         static_cast<float>(static_cast<const volatile decltype(number)&>(number));

@@ -82,7 +82,7 @@ std::vector<std::optional<uint32_t>> path_columns_of(const Plan& plan, uint32_t 
     const bool may_lack = plan.paths || plan.positions[field][found.size()] == kOutside;
     found.push_back(may_lack ? find_path_column(*plan.schema, column) : std::nullopt);
   }
-  if (std::ranges::none_of(found, &std::optional<uint32_t>::has_value)) found.clear();
+  if (std::ranges::all_of(found, std::logical_not())) found.clear();
   return found;
 }
 

@@ -11,8 +11,9 @@ Api api;
 std::string load_api() {
   // Python loads these privately, so they must be asked for by name. A C program links them.
   std::vector<void*> libraries;
-  for (const char* name :
-       {"libtensorflow_framework.so.2", "libtensorflow_cc.so.2", "libtensorflow.so.2"}) {
+  for (const char* name : {"libtensorflow_framework.so.2", "libtensorflow_cc.so.2",
+                           "libtensorflow.so.2", "@rpath/libtensorflow_framework.2.dylib",
+                           "@rpath/libtensorflow_cc.2.dylib", "@rpath/libtensorflow.2.dylib"}) {
     if (void* library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD)) libraries.push_back(library);
   }
   libraries.push_back(RTLD_DEFAULT);

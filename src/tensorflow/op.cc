@@ -190,7 +190,7 @@ void Call::add_stacks(const ColumnBatch& batch) {
     for (size_t i = 0; i < arrays.size(); ++i)
       std::copy_n(arrays[i], bytes, memory.get() + i * bytes);
     add({.dtype = dtype, .length = arrays.size() * batch.rows, .values = memory},
-        std::array{std::ssize(arrays), static_cast<int64_t>(batch.rows)});
+        std::array<int64_t, 2>{std::ssize(arrays), static_cast<int64_t>(batch.rows)});
   }
 }
 

@@ -17,7 +17,7 @@ class WordsKernel : public Kernel {
     call.add({.dtype = DType::uint8,
               .length = packed.size(),
               .values = {table, const_cast<char*>(packed.begin())}},
-             std::array{std::ssize(packed)});
+             std::array<int64_t, 1>{std::ssize(packed)});
   }
 };
 

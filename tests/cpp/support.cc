@@ -1,6 +1,5 @@
 #include "support.h"
 
-#include <isa-l/igzip_lib.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -141,20 +140,7 @@ Sizes tiny_sizes(size_t block) {
           .large_window = 4000};
 }
 
-std::string gzip(std::string_view text) {
-  std::string packed(2 * text.size() + 1024, '\0');
-  const auto stream = std::make_unique<isal_zstream>();
-  isal_deflate_stateless_init(stream.get());
-  stream->gzip_flag = IGZIP_GZIP;
-  stream->end_of_stream = 1;
-  std::string source(text);
-  stream->next_in = reinterpret_cast<uint8_t*>(source.data());
-  stream->avail_in = source.size();
-  stream->next_out = reinterpret_cast<uint8_t*>(packed.data());
-  stream->avail_out = packed.size();
-  expect(isal_deflate_stateless(stream.get()) == COMP_OK, "deflate failed");
-  return packed.substr(0, stream->total_out);
-}
+std::string gzip(std::string_view text) { return gzip_in_blocks(text, text.size()); }
 
 std::string gzip_in_blocks(std::string_view text, size_t step) {
   std::string source(text);

@@ -15,7 +15,7 @@ import rowcast.onnx
 import rowcast.tensorflow as rtf
 from helpers import ROOT, run
 
-BUILD = ROOT / "build" / "release"
+BUILD = ROOT / os.environ.get("BUILD", "build/release")
 ONNXRUNTIME = ROOT / "build" / "onnxruntime-1.16"
 
 

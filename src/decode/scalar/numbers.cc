@@ -8,6 +8,9 @@
 #include <clocale>
 #include <cmath>
 #include <cstdlib>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 #include "base/float16.h"
 #include "base/text.h"
@@ -109,9 +112,11 @@ ParsedNumber parse_like_c(std::string_view text, DType dtype) {
   static const locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
   const std::string terminated(text);
   char* end = nullptr;
+  const locale_t before = uselocale(c_locale);
   const uint64_t bits = dtype == DType::float32
-                            ? std::bit_cast<uint32_t>(strtof_l(terminated.c_str(), &end, c_locale))
-                            : std::bit_cast<uint64_t>(strtod_l(terminated.c_str(), &end, c_locale));
+                            ? std::bit_cast<uint32_t>(std::strtof(terminated.c_str(), &end))
+                            : std::bit_cast<uint64_t>(std::strtod(terminated.c_str(), &end));
+  uselocale(before);
   return end == terminated.data() + terminated.size() ? ParsedNumber{bits} : kMalformed;
 }
 

@@ -238,7 +238,7 @@ class JsonSurveyor : public Surveyor {
     Seen column = *inner;
     column.name = column.path = key.path;
     column.steps = key.steps.size() > 1 ? key.steps : Steps();
-    column.lists = std::ranges::count(inner->steps, false, &Steps::value_type::has_value);
+    column.lists = std::count(inner->steps.begin(), inner->steps.end(), std::nullopt);
     column.is_unused = !is_json && key.nestings == kObject;
     column.is_json = is_json || column.is_unused;
     // An object that has had no key is watched for its first.

@@ -1,0 +1,15 @@
+// With ISA-L where the build has it, and several times more slowly where not.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace rowcast {
+
+/// CRC-32C with no inversion before or after. Indexes store it.
+uint32_t text_checksum(std::string_view text, uint32_t before = 0);
+
+/// gzip's CRC-32.
+uint32_t gzip_checksum(std::string_view text, uint32_t before);
+
+}  // namespace rowcast

@@ -1,0 +1,36 @@
+// Every call that only Linux has. os_linux.cc makes them, and os_posix.cc does the same job, or
+// does without, on any POSIX system. The option ROWCAST_POSIX picks the second on Linux too.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace rowcast::os {
+
+/// The cores that this process may run on.
+size_t allowed_cores();
+/// For debuggers and profilers. The name has at most 15 bytes.
+void name_this_thread(const char* name);
+
+// These three are only advice.
+void prefer_huge_pages(char* start, size_t bytes);
+/// Maps the page that holds this byte, which will be written soon.
+void populate(char* byte);
+void will_read(int file, uint64_t offset, size_t bytes);
+
+/// Moves a mapping's pages over a larger one, with no copy. Returns false if it has not.
+bool move_pages(char* from, size_t from_bytes, char* to, size_t to_bytes);
+/// Whether the byte is known to be in memory.
+bool is_cached(int file, uint64_t offset);
+
+// In nanoseconds since 1970.
+uint64_t modified_time(const struct stat& status);
+uint64_t changed_time(const struct stat& status);
+
+inline uint64_t nanoseconds_of(const timespec& time) {
+  return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
+}
+
+}  // namespace rowcast::os
