@@ -20,13 +20,16 @@ CXX_FILES := $(shell find include src tests bench examples -name '*.cc' -o -name
 OLD_VENV := build/old-tensorflow-$(firstword $(shell echo '$(OLD_TENSORFLOW)' | cksum))
 ONNXRUNTIME := build/onnxruntime-1.16
 TRITON_VENV := build/triton
-BUILT := build/release/.installed
+ARCHIVES := $(abspath build/archives)
+BUILD := build/release
+BUILT := $(BUILD)/.installed
 # Python compiles the modules that are used, which are few of those installed.
 INSTALL := $(BIN)/pip install --quiet --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test setup lint format api-reference bench wheel test-cpp test-python test-old-tensorflow \
-	test-requirements test-asan test-tsan test-other-arch test-slow fuzz fuzz-short clean
+	test-requirements test-asan test-tsan test-slow wheel-aarch64 sdist test-wheel test-posix test-macos-compiles \
+	test-installs test-floors fuzz fuzz-short clean
 .NOTPARALLEL:
 
 demo: $(VENV)/.tensorflow $(BUILT)
@@ -56,21 +59,20 @@ $(VENV)/torchrec-installed: $(VENV)/.test
 
 # One optimised build serves the package, the C++ tests and clang-tidy.
 $(BUILT): $(VENV)/.build $(SOURCES)
-	$(INSTALL) --no-deps --no-build-isolation --force-reinstall --config-settings=build-dir=build/release \
-		--config-settings=cmake.define.ROWCAST_TESTS=ON .
+	$(INSTALL) --no-deps --no-build-isolation --force-reinstall --config-settings=build-dir=$(BUILD) \
+		$(addprefix --config-settings=cmake.define.,ROWCAST_TESTS=ON $(DEFINES)) .
 	touch $@
 
 test-cpp: $(BUILT)
-	cmake --build build/release
-	ctest --test-dir build/release --output-on-failure
+	cmake --build $(BUILD)
+	ctest --test-dir $(BUILD) --output-on-failure
 
 # The oldest ONNX Runtime that the op serves. Its tests are skipped where there is no micromamba.
 $(ONNXRUNTIME):
-	if command -v micromamba > /dev/null; then \
-		micromamba create --yes --quiet --prefix $(abspath $@) --channel conda-forge onnxruntime-cpp=1.16; fi
+	if command -v micromamba > /dev/null; then scripts/conda-prefix $@ onnxruntime-cpp=1.16; fi
 
 test-python: $(VENV)/torchrec-installed $(ONNXRUNTIME) $(BUILT)
-	cmake --build build/release
+	cmake --build $(BUILD)
 	pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 # Triton needs NumPy 1, so it has an environment of its own.
@@ -79,9 +81,11 @@ $(TRITON_VENV)/.installed: | $(BIN)/python
 	$(TRITON_VENV)/bin/pip install --quiet nvidia-pytriton 'onnxruntime==1.16.*' 'numpy<2'
 	touch $@
 
-# Files over 4 GiB, a 1 GB shuffle, a million differential cases, Triton, and a half-hour soak.
+# Files over 4 GiB, a 1 GB shuffle, a million differential cases, Triton, a half-hour soak, and
+# every other way to build.
 test-slow: $(VENV)/.test $(TRITON_VENV)/.installed $(BUILT)
 	pytest -q -m slow --timeout 3600
+	$(MAKE) test-installs test-floors wheel-aarch64 test-macos-compiles test-posix
 
 $(OLD_VENV)/.installed: | $(BIN)/python
 	$(PYTHON) -m venv $(OLD_VENV)
@@ -118,7 +122,7 @@ test-asan: $(VENV)/.build
 
 test-tsan: $(VENV)/.build
 	$(call sanitized,tsan,thread,,rowcast_tests,-O0)
-	ctest --test-dir build/tsan --output-on-failure -j 2 -R 'Reading|Passes|Archives|Threads|CInterface'
+	ctest --test-dir build/tsan --output-on-failure -j 2 -R 'Reading|Passes|Archives|Threads|Remote|CInterface'
 
 fuzz: FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS)
 fuzz-short: FUZZ_OPTIONS = -seed=1 -runs=400
@@ -126,13 +130,11 @@ fuzz fuzz-short: $(VENV)/.build
 	$(call sanitized,asan,address$(,)undefined,-DROWCAST_FUZZ=ON,fuzzers,$(ASAN_FLAGS))
 	scripts/fuzz build/asan $(FUZZ_OPTIONS)
 
-test-other-arch: $(VENV)/.build
-	scripts/test-other-arch
-
-lint: $(VENV)/.lint $(VENV)/.tensorflow $(BUILT)
+lint: $(VENV)/.lint $(VENV)/.tensorflow $(ONNXRUNTIME) $(BUILT)
 	ruff check .
 	ruff format --check .
 	mypy
+	scripts/lint-workflows
 	clang-format --dry-run --Werror $(CXX_FILES)
 	scripts/tidy build/release $(filter-out %.h,$(CXX_FILES))
 
@@ -147,12 +149,36 @@ api-reference: $(VENV)/.test $(BUILT)
 bench: $(VENV)/.bench $(BUILT)
 	$(BIN)/python bench/run.py $(BENCH)
 
-# A wheel that carries its system libraries, in dist/.
-wheel: $(VENV)/.build $(VENV)/.wheel
-	rm -rf build/wheel
-	$(BIN)/pip wheel --quiet --no-deps --no-build-isolation --config-settings=build-dir=build/wheel-cmake \
-		--config-settings=cmake.define.ROWCAST_NOTICES=ON -w build/wheel .
-	auditwheel repair -w dist build/wheel/*.whl
+# On Debian the libraries' sources come from its mirror. Elsewhere the build downloads them.
+$(ARCHIVES):
+	if command -v apt-get > /dev/null; then scripts/source-archives $@.part && mv $@.part $@; fi
+
+# These put in dist/ a manylinux_2_28 wheel that needs only glibc, one for Arm, and the sources.
+wheel: $(VENV)/.build $(VENV)/.wheel $(ARCHIVES)
+	scripts/build-wheel $$(uname -m) $(ARCHIVES)
+
+wheel-aarch64: $(VENV)/.build $(VENV)/.wheel $(ARCHIVES)
+	scripts/build-wheel aarch64 $(ARCHIVES)
+
+sdist: $(VENV)/.build $(VENV)/.wheel
+	$(BIN)/python -m build --sdist --no-isolation
+
+test-wheel: wheel sdist
+	scripts/test-install $(BIN)/python dist/rowcast-*-$$($(BIN)/python -c 'import sys; print("cp%d%d" % sys.version_info[:2])')-*$$(uname -m).whl
+
+# The whole suite, with no call that only Linux has, and with no ISA-L.
+test-posix: $(VENV)/torchrec-installed $(ONNXRUNTIME)
+	$(MAKE) test BUILD=build/posix DEFINES='ROWCAST_POSIX=ON ROWCAST_ISAL=OFF'; status=$$?; \
+		rm -f build/release/.installed build/posix/.installed; exit $$status
+
+test-macos-compiles: $(VENV)/.build $(VENV)/.macos $(ARCHIVES)
+	scripts/test-macos-compiles $(ARCHIVES)
+
+test-installs: wheel sdist
+	scripts/test-installs $(ARCHIVES)
+
+test-floors: $(BUILT)
+	scripts/test-floors
 
 clean:
 	rm -rf build dist $(VENV)

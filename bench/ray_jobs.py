@@ -41,7 +41,12 @@ def _peers(path: Path, schema: Any, delimiter: str) -> list[_Read]:
         given = [{"read_options": size, "parse_options": parsing} for size in sizes]
         return [
             partial(
-                ray.data.read_json, str(path), file_extensions=None, override_num_blocks=1, num_cpus=cpus, **own
+                ray.data.read_json,
+                str(path),
+                file_extensions=None,
+                override_num_blocks=1,
+                num_cpus=cpus,
+                **own,
             )
             for own in [*given, {"lines": True}]
             for cpus in (1, 2)
