@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <new>
 
 #include "base/interrupts.h"
@@ -137,16 +138,28 @@ size_t Decompressor::read(char* to, size_t size) {
       if (idle > kMostIdleSteps) fail("is corrupt");
       if (!input.empty()) continue;
     }
-    input = {buffer_.data(), file_.source->read(buffer_.data(), buffer_.capacity())};
-    input_end_ += input.size();
+    read_more();
     if (input.empty() && in_member) fail("is truncated: it ends in the middle of its data");
     if (input.empty() && lacks_more()) fail("is truncated: it ends between two parts of its data");
     if (input.empty()) return 0;
   }
 }
 
+void Decompressor::read_more() {
+  char* const start = buffer_.data() + kLookBehind;
+  if (input.data() != nullptr) std::memmove(buffer_.data(), input.data() - kLookBehind, kLookBehind);
+  input = {start, 0};
+  input = {start, file_.source->read(start, buffer_.capacity() - kLookBehind)};
+  input_end_ += input.size();
+}
+
+uint64_t Decompressor::text_until_point() const {
+  const uint64_t next = (last_point_ / seeking().spacing + 1) * seeking().spacing;
+  return next - std::min(next, text_size_);
+}
+
 void Decompressor::offer_point() {
-  if (text_size_ / seeking().spacing == last_point_ / seeking().spacing) return;
+  if (text_until_point() != 0) return;
   SeekPoint point{.text = text_size_, .bit = (input_end_ - input.size()) * 8};
   if (in_member && !complete_point(point)) return;
   last_point_ = text_size_;

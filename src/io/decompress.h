@@ -29,7 +29,7 @@ struct SeekPoint {
 
 struct Seeking {
   SeekPoint from;  ///< The source starts with the byte that holds this.
-  /// If set, it is given the first point in each `spacing` bytes of text. gzip is slower then.
+  /// If set, it is given the first point in each `spacing` bytes of text.
   std::function<void(const SeekPoint&)> found;
   uint64_t spacing = 1;
 };

@@ -35,12 +35,18 @@ class Decompressor : public ByteSource {
   /// Tapes and xz pad a file with zeros. Returns whether there is more.
   bool skip_padding();
   [[nodiscard]] const Seeking& seeking() const { return file_.seeking; }
+  /// How much more text must come before another seek point is wanted.
+  [[nodiscard]] uint64_t text_until_point() const;
+  /// Puts back up to kLookBehind bytes that were taken from `input`.
+  void unread(size_t bytes) { input = {input.data() - bytes, input.size() + bytes}; }
   [[noreturn]] void fail(std::string_view problem) const;
 
   std::string_view input;
   bool in_member = false;
 
  private:
+  static constexpr size_t kLookBehind = 8;
+  void read_more();
   void offer_point();
 
   CompressedFile file_;

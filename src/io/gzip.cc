@@ -1,4 +1,4 @@
-// gzip and zlib. ISA-L inflates three times as fast, but only zlib can stop at the end of a block.
+// gzip and zlib. ISA-L inflates three times as fast as zlib, which serves where it is missing.
 #ifdef ROWCAST_HAS_ISAL
 #include <isa-l/igzip_lib.h>
 #endif
@@ -13,6 +13,8 @@
 
 namespace rowcast {
 namespace {
+
+constexpr size_t kWindow = size_t{32} << 10;
 
 uint8_t* as_bytes(const char* text) { return reinterpret_cast<uint8_t*>(const_cast<char*>(text)); }
 
@@ -36,6 +38,14 @@ class Members : public Decompressor {
   virtual void begin_member(const SeekPoint& from, int bits, int bit_count) = 0;
   virtual size_t step_in_member(char* to, size_t size) = 0;
 
+  /// How much more of this member must come before a point inside it is wanted. Short members, such
+  /// as BGZF's, soon end, and a point between two needs no window.
+  [[nodiscard]] uint64_t text_until_inner_point() const {
+    if (!gzip || !seeking().found) return UINT64_MAX;
+    const uint64_t least = seeking().spacing / 8 + 1;
+    return std::max(text_until_point(), least - std::min(least, since_start_));
+  }
+
   const bool gzip;
 
  private:
@@ -47,15 +57,18 @@ class Members : public Decompressor {
                    (8 - used) % 8);
       input.remove_prefix(used == 0 ? 0 : 1);
       resumes_ = false;
+      since_start_ = seeking().spacing;
     } else if (!in_member) {
       if (!skip_padding()) return 0;
       begin_member({}, 0, 0);
       header_.clear();
       has_text_ = false;
+      since_start_ = 0;
       in_header_ = in_member = true;
     }
     const size_t count = in_header_ && !take_header() ? 0 : step_in_member(to, size);
     has_text_ |= count != 0;
+    since_start_ += count;
     return count;
   }
 
@@ -101,57 +114,109 @@ class Members : public Decompressor {
   bool resumes_;
   bool in_header_ = false;
   bool has_text_ = false;
+  uint64_t since_start_ = 0;
   std::string header_;
 };
 
 #ifdef ROWCAST_HAS_ISAL
-class IsalInflater : public Members {
+// ISA-L has no call to stop at the end of a block, or to start inside a byte. This sets the public
+// fields of its state to do both, and the index's checksums prove the result.
+class Inflater : public Members {
  public:
   using Members::Members;
 
  private:
+  // The most that ISA-L inflates beyond what it is asked for.
+  static constexpr size_t kMostAhead = sizeof(inflate_state::tmp_out_buffer) + 1024;
+
   void begin_member(const SeekPoint& from, int bits, int bit_count) override {
     isal_inflate_init(&state_);
     state_.crc_flag = gzip ? ISAL_GZIP_NO_HDR_VER : ISAL_ZLIB_NO_HDR_VER;
-    if (from.window.empty()) return;
     isal_inflate_set_dict(&state_, as_bytes(from.window.data()),
                           static_cast<uint32_t>(from.window.size()));
-    // Public fields, but no documented call sets them. The index's checksums prove the result.
     state_.read_in = bits;
     state_.read_in_length = bit_count;
     state_.crc = from.crc;
     state_.total_out = from.size;
+    if (seeking().found) window_ = from.window;
+    stops_at_block_end_ = at_block_end_ = false;
   }
 
   size_t step_in_member(char* to, size_t size) override {
+    at_block_end_ = false;
+    size_t offered = input.size();
+    const bool is_in_header =
+        state_.block_state == ISAL_BLOCK_NEW_HDR || state_.block_state == ISAL_BLOCK_HDR;
+    if (const uint64_t far = text_until_inner_point(); far > kMostAhead) {
+      size = std::min<uint64_t>(size, far - 1024);
+    } else if (is_in_header) {
+      // A byte at a time, so that the block does not end before it is marked.
+      offered = std::min<size_t>(offered, 1);
+    } else if (state_.bfinal == 0) {
+      // ISA-L stops after a block that is marked as the last. No trailer follows this one.
+      state_.bfinal = 1;
+      state_.crc_flag = ISAL_GZIP_NO_HDR;
+      stops_at_block_end_ = true;
+    }
     state_.next_in = as_bytes(input.begin());
-    state_.avail_in = static_cast<uint32_t>(input.size());
+    state_.avail_in = static_cast<uint32_t>(offered);
     state_.next_out = as_bytes(to);
     state_.avail_out = static_cast<uint32_t>(size);
     if (isal_inflate(&state_) != ISAL_DECOMP_OK) fail("is corrupt");
-    input.remove_prefix(input.size() - state_.avail_in);
-    in_member = state_.block_state != ISAL_BLOCK_FINISH;
-    return size - state_.avail_out;
+    input.remove_prefix(offered - state_.avail_in);
+    const size_t count = size - state_.avail_out;
+    if (seeking().found) remember({to, count});
+    if (state_.block_state != ISAL_BLOCK_FINISH) return count;
+    in_member = stops_at_block_end_;
+    if (in_member) begin_next_block();
+    return count;
+  }
+
+  void remember(std::string_view text) {
+    if (window_.size() + text.size() > 2 * kWindow)
+      window_.erase(0, window_.size() - (kWindow - std::min(text.size(), kWindow)));
+    window_ += text.substr(text.size() - std::min(text.size(), kWindow));
+  }
+
+  void begin_next_block() {
+    unread(state_.read_in_length / 8);
+    const int bit_count = state_.read_in_length % 8;
+    const SeekPoint here{
+        .crc = state_.crc,
+        .size = state_.total_out,
+        .window = window_.substr(window_.size() - std::min(window_.size(), kWindow))};
+    begin_member(here, static_cast<int>(state_.read_in % (1U << bit_count)), bit_count);
+    at_block_end_ = true;
+  }
+
+  bool complete_point(SeekPoint& point) override {
+    if (!at_block_end_ || text_until_inner_point() != 0) return false;
+    point.bit -= state_.read_in_length;
+    point.crc = state_.crc;
+    point.size = state_.total_out;
+    point.window = window_;
+    return true;
   }
 
   inflate_state state_;
+  std::string window_;  ///< It ends with the member's last kWindow bytes of text.
+  bool stops_at_block_end_ = false;
+  bool at_block_end_ = false;
 };
-#endif
-
-class ZlibInflater : public Members {
+#else
+class Inflater : public Members {
  public:
-  ZlibInflater(CompressedFile file, Compression compression)
+  Inflater(CompressedFile file, Compression compression)
       : Members(std::move(file), compression) {
     if (inflateInit2(&stream_, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   }
-  ~ZlibInflater() override { inflateEnd(&stream_); }
+  ~Inflater() override { inflateEnd(&stream_); }
 
  private:
   void begin_member(const SeekPoint& from, int bits, int bit_count) override {
     inflateReset(&stream_);
     crc_ = gzip ? from.crc : 1;
     size_ = from.size;
-    since_start_ = from.window.empty() ? 0 : seeking().spacing;
     in_trailer_ = at_block_end_ = false;
     trailer_.clear();
     if (from.window.empty()) return;
@@ -172,7 +237,6 @@ class ZlibInflater : public Members {
     const size_t count = size - stream_.avail_out;
     crc_ = gzip ? gzip_checksum({to, count}, crc_) : adler32_z(crc_, as_bytes(to), count);
     size_ += count;
-    since_start_ += count;
     in_trailer_ = result == Z_STREAM_END;
     // 128 is the end of a block, and 64 says that it is the member's last.
     at_block_end_ = result == Z_OK && (stream_.data_type & 192) == 128;
@@ -192,13 +256,12 @@ class ZlibInflater : public Members {
   }
 
   bool complete_point(SeekPoint& point) override {
-    // Short members, such as BGZF's, soon end, and a point between two needs no window.
-    if (!gzip || !at_block_end_ || since_start_ <= seeking().spacing / 8) return false;
+    if (!at_block_end_ || text_until_inner_point() != 0) return false;
     point.bit -= stream_.data_type & 63;
     point.crc = crc_;
     point.size = size_;
     uInt size = 0;
-    point.window.resize(size_t{1} << MAX_WBITS);
+    point.window.resize(kWindow);
     inflateGetDictionary(&stream_, as_bytes(point.window.data()), &size);
     point.window.resize(size);
     return true;
@@ -207,20 +270,16 @@ class ZlibInflater : public Members {
   z_stream stream_{};
   uint32_t crc_ = 0;
   uint32_t size_ = 0;
-  uint64_t since_start_ = 0;
   bool at_block_end_ = false;
   bool in_trailer_ = false;
   std::string trailer_;
 };
+#endif
 
 }  // namespace
 
 std::unique_ptr<ByteSource> inflate(CompressedFile file, Compression compression) {
-#ifdef ROWCAST_HAS_ISAL
-  if (compression == Compression::zlib || !file.seeking.found)
-    return std::make_unique<IsalInflater>(std::move(file), compression);
-#endif
-  return std::make_unique<ZlibInflater>(std::move(file), compression);
+  return std::make_unique<Inflater>(std::move(file), compression);
 }
 
 }  // namespace rowcast
