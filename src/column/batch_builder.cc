@@ -68,22 +68,27 @@ BatchBuilder::BatchBuilder(Outputs outputs, OnError on_error, Lifetime lifetime)
 
 void BatchBuilder::reserve(size_t rows, Allocator allocate) {
   const std::vector<Output>& outputs = *outputs_;
+  const auto own = [&](const Output& output, size_t count) {
+    return releases_text_ && has_text(output) ? 0 : count;
+  };
   if (!allocate && outputs.size() >= kFewestSharing) {
     size_t total = 0;
-    for (const Output& output : outputs) total += bytes_for(output, rows) + 2 * kAlignment;
+    for (const Output& output : outputs)
+      total += bytes_for(output, own(output, rows)) + 2 * kAlignment;
     allocate =
         sharing_blocks(lifetime_ == Lifetime::apart ? std::min(total, kLargestShare) : total);
   }
   if (!allocate) buffers_.resize(outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const size_t used = capacity_ * row_bytes(outputs[i]);
+    const size_t used = own(outputs[i], capacity_) * row_bytes(outputs[i]);
+    const size_t bytes = bytes_for(outputs[i], own(outputs[i], rows));
     if (allocate) {
-      std::shared_ptr<char> larger = allocate(bytes_for(outputs[i], rows));
+      std::shared_ptr<char> larger = allocate(bytes);
       std::copy_n(rows_[i], used, larger.get());
       memory_[i] = std::move(larger);
     } else {
       if (!buffers_[i]) buffers_[i] = std::make_shared<Buffer>();
-      buffers_[i]->reserve(bytes_for(outputs[i], rows), used);
+      buffers_[i]->reserve(bytes, used);
       memory_[i] = {buffers_[i], buffers_[i]->data()};
     }
     rows_[i] = memory_[i].get();
@@ -129,14 +134,14 @@ void BatchBuilder::absorb(Destination& part) {
   }
 }
 
-ColumnData BatchBuilder::column_of(size_t output, RowRange rows, const TextStores& text) {
+ColumnData BatchBuilder::column_of(size_t output, size_t rows) {
   const Output& shape = (*outputs_)[output];
   const auto at_depth = [&](size_t depth, DType dtype) {
     ColumnData column{.dtype = dtype};
-    if (is_string(dtype)) column.text = {text, &text[static_cast<ptrdiff_t>(output)]};
+    if (is_string(dtype)) column.text = {all_.text, &all_.text[static_cast<ptrdiff_t>(output)]};
     if (depth == 0) {
-      column.length = rows.count * row_elements(shape);
-      column.values = {memory_[output], rows_[output] + rows.first * row_bytes(shape)};
+      column.length = rows * row_elements(shape);
+      column.values = memory_[output];
       if (all_.levels.empty() || all_.levels[output].empty()) return column;
     }
     Level& level = all_.level(output, depth);
@@ -174,15 +179,36 @@ std::vector<RowRange> BatchBuilder::kept_of(RowRange rows) const {
 }
 
 void BatchBuilder::start_new_text() {
-  releases_text_ = true;
+  if (!releases_text_) releases_text_ = true;  // Other threads read it after the first call.
   all_.text = stores_for(*outputs_);
 }
 
-ColumnBatch BatchBuilder::release_text(RowRange rows, const TextStores& text) {
-  ColumnBatch batch{0, outputs_, std::vector<ColumnData>(rows_.size())};
-  const std::vector<RowRange> kept = kept_of(rows);
+void BatchBuilder::keep_text_apart(Destination& part, size_t rows) const {
+  size_t bytes = 0;
+  for (const Output& output : *outputs_) bytes += has_text(output) ? bytes_for(output, rows) : 0;
+  part.own_views = allocate_from_pool(bytes);
+  part.rows = part.own_rows = rows_;
+  char* next = part.own_views.get();
   for (size_t i = 0; i < rows_.size(); ++i) {
-    if (has_text((*outputs_)[i])) batch.columns[i] = take(column_of(i, rows, text), kept, nullptr);
+    const Output& output = (*outputs_)[i];
+    if (!has_text(output)) continue;
+    // Where the batch's first row would be.
+    part.own_rows[i] = next - part.first_row * row_bytes(output);
+    next += bytes_for(output, rows);
+  }
+}
+
+ColumnBatch BatchBuilder::release_text(const Destination& part, size_t rows) const {
+  ColumnBatch batch{0, outputs_, std::vector<ColumnData>(rows_.size())};
+  const std::vector<RowRange> kept = kept_of({part.first_row, rows});
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    const Output& output = (*outputs_)[i];
+    if (!has_text(output)) continue;
+    ColumnData texts{.dtype = output.dtype, .length = rows * row_elements(output)};
+    texts.values = {part.own_views, part.rows[i] + part.first_row * row_bytes(output)};
+    texts.text = {part.text, &part.text[static_cast<ptrdiff_t>(i)]};
+    batch.columns[i] = in_fixed_lists(std::move(texts), output.dims);
+    if (kept.size() > 1) batch.columns[i] = take(batch.columns[i], kept, nullptr);
   }
   return batch;
 }
@@ -197,8 +223,7 @@ ColumnBatch BatchBuilder::finish(size_t rows) && {
   for (size_t i = 0; i < rows_.size(); ++i) {
     const Output& output = (*outputs_)[i];
     const bool was_released = releases_text_ && has_text(output);
-    ColumnData& column =
-        batch.columns.emplace_back(column_of(i, {0, was_released ? 0 : rows}, all_.text));
+    ColumnData& column = batch.columns.emplace_back(column_of(i, was_released ? 0 : rows));
     if (kept.size() > 1 && !was_released) column = take(column, kept, nullptr);
     if (output.ragged && !output.dims.empty()) column = by_column(column);
   }

@@ -41,6 +41,9 @@ struct Destination {
   /// How many rows the arrays have, if they are pooled. Fresh pages are in the cache once cleared.
   size_t batch_rows = 0;
   TextStores text;
+  // If the part's text is kept apart from the batch: what `rows` points to, and the text's views.
+  std::vector<char*> own_rows;
+  std::shared_ptr<char> own_views;
   std::vector<std::vector<Level>> levels;
   std::vector<size_t> bad_rows;  ///< In rising order. What was written for them is meaningless.
   uint64_t unlabelled = 0;       ///< Conversations that are not reported yet.
@@ -71,16 +74,19 @@ class BatchBuilder {
   /// Parts must come in the order of their rows.
   void absorb(Destination& part);
 
-  /// Later destinations get stores of their own, and `finish` leaves the text columns empty.
+  // For text that is handed over part by part, and is not ragged. Its memory is then used again.
+  /// `finish` will leave the text columns empty. Later destinations get new stores.
   void start_new_text();
-  /// The text columns, none of them ragged, of absorbed rows that were decoded with `text`.
-  ColumnBatch release_text(RowRange rows, const TextStores& text);
+  /// Gives a part of so many rows its own memory for text, before it is decoded.
+  void keep_text_apart(Destination& part, size_t rows) const;
+  /// The text columns of the part that was absorbed last.
+  ColumnBatch release_text(const Destination& part, size_t rows) const;
 
   /// Drops the bad rows, or makes them blank.
   ColumnBatch finish(size_t rows) &&;
 
  private:
-  ColumnData column_of(size_t output, RowRange rows, const TextStores& text);
+  ColumnData column_of(size_t output, size_t rows);
   [[nodiscard]] std::vector<RowRange> kept_of(RowRange rows) const;
 
   Outputs outputs_;

@@ -22,8 +22,11 @@ TextStore::Room TextStore::allocate(size_t bytes) {
 TextView TextStore::add(std::string_view text) {
   const Room room = allocate(text.size() > TextView::kLongestInline ? text.size() : 0);
   if (room.start != nullptr) std::ranges::copy(text, room.start);
-  const std::string padded = std::string(text).append(TextView::kLongestInline, '\0');
-  return TextView::of({padded.data(), text.size()}, room.place);
+  const std::string padded = std::string(text).append(sizeof(TextView), '\0');
+  TextView view{};
+  view.set({padded.data(), text.size()});
+  view.rest |= room.place;
+  return view;
 }
 
 }  // namespace rowcast

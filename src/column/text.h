@@ -20,31 +20,31 @@ namespace rowcast {
 struct TextView {
   static constexpr size_t kLongestInline = 12;
 
-  /// Reads twelve bytes whatever the size, since a branch on the size would often be mispredicted.
-  static TextView of(std::string_view text, uint64_t place) {
-    static constexpr auto kMasks = [] {
-      std::array<uint8_t, 2 * kLongestInline> masks{};
-      for (size_t i = 0; i < kLongestInline; ++i) masks.at(i) = 0xFF;
+  /// Reads sixteen bytes whatever the size, since a branch on the size would often be mispredicted.
+  /// It leaves out a long text's place.
+  void set(std::string_view text) {
+    using Words __attribute__((vector_size(16))) = uint32_t;
+    // For each size, the bytes that the view keeps.
+    alignas(16) static constexpr auto kMasks = [] {
+      std::array<std::array<uint8_t, 16>, kLongestInline + 2> masks{};
+      for (size_t size = 0; size < masks.size(); ++size)
+        std::fill_n(masks.at(size).begin(), size > kLongestInline ? 4 : size, 0xFF);
       return masks;
     }();
-    const uint8_t* mask = &kMasks[kLongestInline - std::min(text.size(), kLongestInline)];
-    const uint64_t rest = load<uint64_t>(text.begin() + 4) & load<uint64_t>(mask + 4);
-    const uint64_t if_long = 0 - uint64_t{text.size() > kLongestInline};
-    return {static_cast<uint32_t>(text.size()), load<uint32_t>(text.begin()) & load<uint32_t>(mask),
-            (rest & ~if_long) | (place & if_long)};
+    Words words;
+    Words mask;
+    std::memcpy(&words, text.begin(), sizeof words);
+    std::memcpy(&mask, &kMasks[std::min(text.size(), kLongestInline + 1)], sizeof mask);
+    words = __builtin_shufflevector(words & mask, Words{}, 4, 0, 1, 2) |
+            Words{static_cast<uint32_t>(text.size())};
+    std::memcpy(this, &words, sizeof words);
   }
+
+  bool operator==(const TextView&) const = default;
 
   uint32_t size;
   uint32_t start;
   uint64_t rest;
-
- private:
-  template <class T>
-  static T load(const void* from) {
-    T value = 0;
-    std::memcpy(&value, from, sizeof value);
-    return value;
-  }
 };
 
 static_assert(sizeof(TextView) == sizeof(std::string_view));

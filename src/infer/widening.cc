@@ -142,7 +142,7 @@ ColumnBatch read_inferring(const Inputs& inputs, const Inference& inference, Fil
   ColumnBatch batch;
   const auto decode = [&](FileSet& files, const MakeInspector& inspect, const auto& has_misfits) {
     // After a misfit the files will be read again.
-    const TextSink unless_void = [&](const ColumnBatch& text, bool first) {
+    const TextSink unless_void = [&](std::span<const ColumnBatch> text, bool first) {
       if (!has_misfits) sink(text, first);
     };
     batch = {};

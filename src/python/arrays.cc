@@ -64,7 +64,7 @@ struct Owner {
   }
 };
 
-nb::object number_array(std::shared_ptr<void> data, DType dtype, std::span<const npy_intp> shape) {
+nb::object array_over(std::shared_ptr<void> data, DType dtype, std::span<const npy_intp> shape) {
   nb::object array = new_array(dtype, shape, data.get());
   if (PyArray_SetBaseObject(as_array(array), Owner::make(std::move(data))) != 0)
     nb::raise_python_error();
@@ -77,9 +77,11 @@ nb::object output_class(const char* name) {
 
 }  // namespace
 
-void TextColumns::add(const ColumnBatch& text, bool first) {
-  if (first) columns_ = std::vector<Strings>(text.columns.size());
-  for (size_t i = 0; i < columns_.size(); ++i) columns_[i].append(text.columns[i]);
+void TextColumns::add(std::span<const ColumnBatch> text, bool first) {
+  if (first) columns_ = std::vector<Strings>(text[0].columns.size());
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    for (const ColumnBatch& part : text) columns_[i].append(part.columns[i], maker_);
+  }
 }
 
 BatchMaker::BatchMaker(const std::vector<Output>& outputs)
@@ -89,17 +91,18 @@ BatchMaker::BatchMaker(const std::vector<Output>& outputs)
     blank_[names_.emplace_back(output.name.data(), output.name.size())] = nb::none();
 }
 
-nb::object BatchMaker::array_of(ColumnData& column, size_t rows, Strings strings) const {
+nb::object BatchMaker::array_of(ColumnData& column, size_t rows, StringMaker& maker,
+                                Strings strings) const {
   std::array<npy_intp, 32> dims;
   dims[0] = static_cast<npy_intp>(rows);
   if (column.layout == ColumnData::Layout::list) {
     ColumnData& items = column.children[0];
     dims[0] = static_cast<npy_intp>(column.length + 1);
-    const nb::object splits =
-        number_array(std::move(column.values), DType::int64, {dims.data(), 1});
+    const nb::object splits = array_over(std::move(column.values), DType::int64, {dims.data(), 1});
     const bool is_sparse = items.layout == ColumnData::Layout::structure;
-    const nb::object values = array_of(is_sparse ? items.children[1] : items, items.length);
-    const nb::object indices = is_sparse ? array_of(items.children[0], items.length) : nb::object();
+    const nb::object values = array_of(is_sparse ? items.children[1] : items, items.length, maker);
+    const nb::object indices =
+        is_sparse ? array_of(items.children[0], items.length, maker) : nb::object();
     return call_python(
         [&] { return is_sparse ? sparse_(indices, values, splits) : ragged_(values, splits); });
   }
@@ -108,14 +111,12 @@ nb::object BatchMaker::array_of(ColumnData& column, size_t rows, Strings strings
   for (; !leaves->children.empty(); leaves = leaves->children.data())
     dims.at(rank++) = leaves->width;
   if (!leaves->text)
-    return number_array(std::move(leaves->values), leaves->dtype, {dims.data(), rank});
-  strings.append(*leaves);
-  nb::object array = new_array(DType::text, {dims.data(), rank}, nullptr);
-  strings.move_to(static_cast<PyObject**>(PyArray_DATA(as_array(array))));
-  return array;
+    return array_over(std::move(leaves->values), leaves->dtype, {dims.data(), rank});
+  strings.append(*leaves, maker);
+  return array_over(std::move(strings).share(), DType::text, {dims.data(), rank});
 }
 
-nb::dict BatchMaker::make(ColumnBatch batch, TextColumns* text) const {
+nb::dict BatchMaker::make(ColumnBatch batch, StringMaker& maker, TextColumns* text) const {
   auto arrays = nb::steal<nb::dict>(PyDict_Copy(blank_.ptr()));
   if (!arrays.is_valid()) nb::raise_python_error();
   for (size_t i = 0; i < batch.columns.size(); ++i) {
@@ -123,7 +124,7 @@ nb::dict BatchMaker::make(ColumnBatch batch, TextColumns* text) const {
     // length.
     const size_t rows = batch.columns[i].length != 0 ? batch.columns[i].length : batch.rows;
     const nb::object values =
-        array_of(batch.columns[i], rows, text != nullptr ? text->take(i) : Strings());
+        array_of(batch.columns[i], rows, maker, text != nullptr ? text->take(i) : Strings());
     if (PyDict_SetItem(arrays.ptr(), names_[i].ptr(), values.ptr()) != 0) nb::raise_python_error();
   }
   return arrays;

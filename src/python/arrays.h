@@ -15,13 +15,16 @@ namespace nb = nanobind;
 /// The strings of a whole read, made a stretch at a time so that its text is never all in memory.
 class TextColumns {
  public:
+  explicit TextColumns(StringMaker& maker) : maker_(maker) {}
+
   /// A TextSink. Needs the GIL.
-  void add(const ColumnBatch& text, bool first);
+  void add(std::span<const ColumnBatch> text, bool first);
   Strings take(size_t output) {
     return output >= columns_.size() ? Strings() : std::move(columns_[output]);
   }
 
  private:
+  StringMaker& maker_;
   std::vector<Strings> columns_;
 };
 
@@ -31,11 +34,12 @@ class BatchMaker {
 
   /// An array or a rowcast.Ragged for each output. Numbers are not copied. `text` has the strings
   /// of the columns that went to it.
-  nb::dict make(ColumnBatch batch, TextColumns* text = nullptr) const;
+  nb::dict make(ColumnBatch batch, StringMaker& maker, TextColumns* text = nullptr) const;
 
  private:
   /// `strings` has any that were made already.
-  nb::object array_of(ColumnData& column, size_t rows, Strings strings = {}) const;
+  nb::object array_of(ColumnData& column, size_t rows, StringMaker& maker,
+                      Strings strings = {}) const;
 
   std::vector<nb::str> names_;
   nb::dict blank_;  ///< Copying its keys is quicker than inserting them.

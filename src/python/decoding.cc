@@ -39,9 +39,10 @@ nb::tuple decode(const ArrayDecoder& self, const nb::tuple& lines) {
     records[i] = text_of_line(PyTuple_GET_ITEM(lines.ptr(), i), i);
   ErrorReport errors;
   ColumnBatch batch = run_released(nb::none(), [&] { return self.decode(records, &errors); });
-  return nb::make_tuple(self.maker.make(std::move(batch)), errors.count + errors.unlabelled != 0
-                                                               ? to_errors(errors, self.on_error)
-                                                               : nb::none());
+  StringMaker strings;
+  return nb::make_tuple(
+      self.maker.make(std::move(batch), strings),
+      errors.count + errors.unlabelled != 0 ? to_errors(errors, self.on_error) : nb::none());
 }
 
 }  // namespace

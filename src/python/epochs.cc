@@ -81,7 +81,7 @@ class PassHandle {
       if (!batch) return;
       if (!maker_ && !gives_tables_) maker_.emplace(*batch->outputs);
       result = gives_tables_ ? nb::cast(table_of(*batch, *shared_.files().options().decoded))
-                             : maker_->make(std::move(*batch));
+                             : maker_->make(std::move(*batch), strings_);
       if (!convert.is_none()) result = convert(result);
     });
     shared_.epochs.follow(*pass_);
@@ -104,6 +104,7 @@ class PassHandle {
   std::shared_ptr<Pass> pass_;
   bool gives_tables_;
   std::optional<BatchMaker> maker_;
+  StringMaker strings_;
   std::chrono::steady_clock::time_point next_tick_;
 };
 

@@ -32,9 +32,10 @@ nb::tuple with_remarks(nb::handle result, const Remarks& remarks, OnError on_err
 nb::tuple read(const Files& files, const Schema* schema, std::string_view dialect,
                const ReadOptions& rows, nb::handle tick) {
   Remarks remarks;
-  TextColumns text;
-  const TextSink sink = [&](const ColumnBatch& stretch, bool first) {
-    with_gil([&] { text.add(stretch, first); });
+  StringMaker strings;
+  TextColumns text(strings);
+  const TextSink sink = [&](std::span<const ColumnBatch> parts, bool first) {
+    with_gil([&] { text.add(parts, first); });
   };
   ColumnBatch batch = run_released(tick, [&] {
     const FileSetOptions options = files.options(rows);
@@ -43,7 +44,7 @@ nb::tuple read(const Files& files, const Schema* schema, std::string_view dialec
                : read_inferring(files.inputs, inference_from_json(dialect), options, remarks, sink);
   });
   const BatchMaker maker(*batch.outputs);
-  return with_remarks(maker.make(std::move(batch), &text), remarks, rows.on_error);
+  return with_remarks(maker.make(std::move(batch), strings, &text), remarks, rows.on_error);
 }
 
 nb::tuple table(const Files& files, const Schema* schema, std::string_view given,

@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -12,84 +13,151 @@
 namespace rowcast::python {
 namespace {
 
-// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): sizes are passed too.
-class StringMaker {
- public:
-  StringMaker(DType dtype, size_t count)
-      : bytes_(dtype == DType::bytes), recent_(std::min<size_t>(std::bit_ceil(count), 4096)) {}
+constexpr size_t kLongestShared = 48;
+// Once half of these are used, the table starts afresh.
+constexpr size_t kMostSlots = size_t{1} << 17;
+// So that texts which were made to collide cost no more than others.
+constexpr size_t kMostProbes = 32;
+// The slots of so many texts are fetched before any is looked at.
+constexpr size_t kTextsAtOnce = 64;
+// In a key's size.
+constexpr uint32_t kIsBytes = 1U << 31;
 
-  /// A new reference, or null with an error set. It and `text` must outlive the maker.
-  PyObject* make(std::string_view text) {
-    // Short cells are often categories, and sharing their objects saves most of the time and
-    // memory.
-    constexpr size_t kLongestShared = 48;
-    if (text.size() > kLongestShared) return make_new(text);
-    const TextKey key(text);
-    Recent& recent = recent_[key.hash() & (recent_.size() - 1)];
-    if (recent.key == key && recent.object != nullptr &&
-        (key.is_whole() || std::memcmp(recent.text, text.data(), text.size()) == 0)) {
-      return Py_NewRef(recent.object);
-    }
-    recent = {key, text.data(), make_new(text)};
-    return recent.object;
-  }
-
- private:
-  struct Recent {
-    TextKey key;
-    const char* text = nullptr;
-    PyObject* object = nullptr;
-  };
-
-  // Python's own decoder starts narrow, and allocates and copies again at each wider character.
-  PyObject* make_new(std::string_view text) {
-    const auto size = static_cast<Py_ssize_t>(text.size());
-    if (bytes_) return PyBytes_FromStringAndSize(text.data(), size);
-    const auto [characters, highest] =
-        kernels_ != nullptr ? kernels_->measure(text.data(), text.size()) : TextShape();
-    if (characters <= 1 || highest == 0xF0) return PyUnicode_DecodeUTF8(text.data(), size, nullptr);
-    // Lead bytes up to C3 are the characters below 256, which Python must store in one byte.
-    const Py_UCS4 largest = highest == 0 ? 0x7F : highest == 0x80 ? 0xFF : 0xFFFF;
-    PyObject* made = PyUnicode_New(static_cast<Py_ssize_t>(characters), largest);
-    if (made == nullptr) return nullptr;
-    if (largest == 0x7F) {
-      std::memcpy(PyUnicode_1BYTE_DATA(made), text.data(), text.size());
-    } else if (largest == 0xFFFF) {
-      kernels_->to_utf16(text.data(), PyUnicode_2BYTE_DATA(made), characters);
-    } else {
-      kernels_->to_utf16(text.data(), room_for(units_, characters), characters);
-      std::copy_n(units_.data(), characters, PyUnicode_1BYTE_DATA(made));
-    }
-    return made;
-  }
-
-  bool bytes_;
-  const Kernels* kernels_ = active_kernels();
-  std::vector<Recent> recent_;
-  std::vector<uint16_t> units_;
-};
-// NOLINTEND(bugprone-suspicious-stringview-data-usage)
+uint64_t hash_of(const TextView& key) {
+  const __uint128_t product =
+      __uint128_t{(uint64_t{key.size} << 32 | key.start) ^ 0x9AE16A3B2F90404F} *
+      (key.rest ^ 0x9E3779B97F4A7C15);
+  return static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
+}
 
 }  // namespace
 
-Strings::~Strings() {
-  for (size_t i = 0; i < size_; ++i) Py_DECREF(objects()[i]);
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): sizes are passed too.
+// Python's own decoder starts narrow, and allocates and copies again at each wider character.
+PyObject* StringMaker::make_new(std::string_view text, bool is_bytes) {
+  const auto checked = [](PyObject* made) {
+    if (made == nullptr) nanobind::raise_python_error();
+    return made;
+  };
+  const auto size = static_cast<Py_ssize_t>(text.size());
+  if (is_bytes) return checked(PyBytes_FromStringAndSize(text.data(), size));
+  const auto [characters, highest] =
+      kernels_ != nullptr ? kernels_->measure(text.data(), text.size()) : TextShape();
+  if (characters <= 1 || highest == 0xF0)
+    return checked(PyUnicode_DecodeUTF8(text.data(), size, nullptr));
+  // Lead bytes up to C3 are the characters below 256, which Python must store in one byte.
+  const Py_UCS4 largest = highest == 0 ? 0x7F : highest == 0x80 ? 0xFF : 0xFFFF;
+  uint16_t* const units = largest == 0xFF ? room_for(units_, characters) : nullptr;
+  PyObject* made = checked(PyUnicode_New(static_cast<Py_ssize_t>(characters), largest));
+  if (largest == 0x7F) {
+    std::memcpy(PyUnicode_1BYTE_DATA(made), text.data(), text.size());
+  } else if (largest == 0xFFFF) {
+    kernels_->to_utf16(text.data(), PyUnicode_2BYTE_DATA(made), characters);
+  } else {
+    kernels_->to_utf16(text.data(), units, characters);
+    std::copy_n(units, characters, PyUnicode_1BYTE_DATA(made));
+  }
+  return made;
 }
 
-void Strings::append(const ColumnData& column) {
+inline PyObject* StringMaker::find_or_make(const TextView& key, uint64_t hash,
+                                           std::string_view text, bool is_bytes) {
+  const bool is_long = text.size() > TextView::kLongestInline;
+  for (size_t probe = 0; probe < kMostProbes; ++probe) {
+    Slot& slot = slots_[(hash + probe) & (slots_.size() - 1)];
+    if (slot.object == nullptr) {
+      slot = {key, nullptr, is_long ? long_texts_.copy(text).data() : nullptr};
+      ++used_;
+      return slot.object = make_new(text, is_bytes);
+    }
+    if (slot.key == key && (!is_long || std::memcmp(slot.long_text, text.data(), text.size()) == 0))
+      return slot.object;
+  }
+  return nullptr;
+}
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)
+
+void StringMaker::make(const Texts& texts, DType dtype, PyObject** out, size_t& made) {
+  const bool is_bytes = dtype == DType::bytes;
+  std::array<TextView, kTextsAtOnce> keys;
+  std::array<uint64_t, kTextsAtOnce> hashes{};
+  std::array<uint8_t, kTextsAtOnce> missed;
+  for (size_t first = 0; first < texts.size(); first += kTextsAtOnce) {
+    if ((made / kTextsAtOnce) % 1024 == 1023 && PyErr_CheckSignals() != 0)
+      nanobind::raise_python_error();
+    const size_t count = std::min(kTextsAtOnce, texts.size() - first);
+    make_room(count);
+    for (size_t i = 0; i < count; ++i) {
+      TextView& key = keys[i] = texts.views[first + i];
+      if (key.size > kLongestShared) continue;
+      if (key.size > TextView::kLongestInline) key.rest = fingerprint(texts[first + i]);
+      key.size |= is_bytes ? kIsBytes : 0;
+      hashes[i] = hash_of(key);
+      __builtin_prefetch(&slots_[hashes[i] & (slots_.size() - 1)]);
+    }
+    // Most texts are in their first slot. Listing the others takes no branch to mispredict.
+    size_t misses = 0;
+    for (size_t i = 0; i < count; ++i) {
+      const Slot& slot = slots_[hashes[i] & (slots_.size() - 1)];
+      const uint64_t is_found =
+          uint64_t{slot.key.size == keys[i].size} & uint64_t{slot.key.start == keys[i].start} &
+          uint64_t{slot.key.rest == keys[i].rest} & uint64_t{slot.object != nullptr} &
+          uint64_t{slot.long_text == nullptr};
+      out[i] = is_found != 0 ? slot.object : Py_None;
+      __builtin_prefetch(slot.object, 1);
+      missed[misses] = i;
+      misses += 1 - is_found;
+    }
+    for (size_t i = 0; i < count; ++i) Py_INCREF(out[i]);
+    made += count;
+    for (const uint8_t i : std::span(missed).first(misses)) {
+      const std::string_view text = texts[first + i];
+      PyObject* shared = text.size() <= kLongestShared
+                             ? find_or_make(keys[i], hashes[i], text, is_bytes)
+                             : nullptr;
+      Py_SETREF(out[i], shared != nullptr ? Py_NewRef(shared) : make_new(text, is_bytes));
+    }
+    out += count;
+  }
+}
+
+void StringMaker::make_room(size_t count) {
+  if (2 * (used_ + count) <= slots_.size()) return;
+  if (slots_.size() == kMostSlots) return forget();
+  const size_t size = std::min(std::bit_ceil(4 * (used_ + count)), kMostSlots);
+  for (const Slot& slot : std::exchange(slots_, PooledVector<Slot>(size, Slot()))) {
+    if (slot.object == nullptr) continue;
+    size_t at = hash_of(slot.key);
+    while (slots_[at % size].object != nullptr) ++at;
+    slots_[at % size] = slot;
+  }
+}
+
+void StringMaker::forget() {
+  constexpr size_t kAhead = 32;
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    __builtin_prefetch(slots_[(i + kAhead) & (slots_.size() - 1)].object, 1);
+    Py_CLEAR(slots_[i].object);
+  }
+  used_ = 0;
+  long_texts_ = {};
+}
+
+Strings::~Strings() {
+  for (size_t i = 0; i < size_; ++i) Py_XDECREF(objects()[i]);
+}
+
+void Strings::append(const ColumnData& column, StringMaker& maker) {
   const Texts texts = column.leaves().texts();
   if (texts.empty()) return;
   if (const size_t bytes = (size_ + texts.size()) * sizeof(void*); bytes > objects_.capacity())
     objects_.reserve(bytes + size_ * sizeof(void*), size_ * sizeof(void*));
-  StringMaker maker(column.leaves().dtype, texts.size());
-  for (size_t i = 0; i < texts.size(); ++i) {
-    if (size_ % 65536 == 65535 && PyErr_CheckSignals() != 0) nanobind::raise_python_error();
-    PyObject* made = maker.make(texts[i]);
-    if (made == nullptr) nanobind::raise_python_error();
-    objects()[size_++] = made;
-  }
+  maker.make(texts, column.leaves().dtype, objects() + size_, size_);
 }
 
-void Strings::move_to(PyObject** slots) { std::copy_n(objects(), std::exchange(size_, 0), slots); }
+std::shared_ptr<void> Strings::share() && {
+  const auto owner = std::make_shared<Strings>(std::move(*this));
+  return {owner, owner->objects()};
+}
 
 }  // namespace rowcast::python

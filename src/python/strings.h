@@ -2,9 +2,46 @@
 #pragma once
 
 #include <Python.h>
+
+#include <memory>
+#include <vector>
+
 #include "column/column.h"
+#include "decode/kernels.h"
 
 namespace rowcast::python {
+
+/// Makes str and bytes objects. Short texts are often categories, so it keeps those that it has
+/// made, and gives the same object for the same text. Needs the GIL, also to be dropped.
+class StringMaker {
+ public:
+  StringMaker() = default;
+  StringMaker(StringMaker&&) = default;
+  ~StringMaker() { forget(); }
+
+  /// Writes a new reference for each text, and counts it in `made`. For DType::text they must be
+  /// valid UTF-8.
+  void make(const Texts& texts, DType dtype, PyObject** out, size_t& made);
+
+ private:
+  struct Slot {
+    TextView key;  ///< Of a long text, `rest` is its hash.
+    PyObject* object;
+    const char* long_text;
+  };
+
+  PyObject* make_new(std::string_view text, bool is_bytes);
+  /// A borrowed reference, or null if the table has no room near its place.
+  PyObject* find_or_make(const TextView& key, uint64_t hash, std::string_view text, bool is_bytes);
+  void make_room(size_t count);
+  void forget();
+
+  PooledVector<Slot> slots_;
+  size_t used_ = 0;
+  Arena long_texts_;
+  std::vector<uint16_t> units_;
+  const Kernels* kernels_ = active_kernels();
+};
 
 /// Owns a list of str or bytes objects. Needs the GIL, also to be dropped.
 class Strings {
@@ -14,11 +51,10 @@ class Strings {
       : objects_(std::move(other.objects_)), size_(std::exchange(other.size_, 0)) {}
   ~Strings();
 
-  /// The column's innermost values, which for DType::text are valid UTF-8.
-  void append(const ColumnData& column);
-
-  /// Gives the references away.
-  void move_to(PyObject** slots);
+  /// Adds the column's innermost values.
+  void append(const ColumnData& column, StringMaker& maker);
+  /// The list as the memory of an array of objects, which may replace them.
+  std::shared_ptr<void> share() &&;
 
  private:
   [[nodiscard]] PyObject** objects() const { return reinterpret_cast<PyObject**>(objects_.data()); }

@@ -38,7 +38,9 @@ BatchJob::BatchJob(Outputs outputs, const FileSetOptions& options, const Batchin
       packs_(options.rows.choice.pack.has_value()),
       builder_(std::in_place, std::move(outputs), policy_,
                batching.size == Batching::Size::by_rows ? BatchBuilder::Lifetime::apart
-                                                        : BatchBuilder::Lifetime::together) {}
+                                                        : BatchBuilder::Lifetime::together) {
+  if (batching.sink) builder_.value().start_new_text();
+}
 
 size_t BatchJob::rows_of(size_t batches) const {
   return bounds_.first_row(first_batch_ + batches) - bounds_.first_row(first_batch_);
@@ -59,14 +61,14 @@ BatchJob::Part& BatchJob::add_part(std::vector<Piece> pieces, size_t capacity, b
     const std::vector<uint32_t>& starts = piece.chunk->group_starts;
     for (size_t i = piece.first; has_groups_ && i < piece.first + piece.count; ++i)
       group_sizes_.push_back(starts[i + 1] - starts[i]);
-    stretch_bytes_ += piece.bytes();
+    bytes_since_sink_ += piece.bytes();
   }
   rows_ += part.rows;
   part.pieces = std::move(pieces);
   part.capacity = capacity;
-  if (batching_.sink && (is_last || stretch_bytes_ >= kSinkBytes)) {
-    part.text_stretch = {stretch_start_, rows_ - stretch_start_};
-    std::tie(stretch_start_, stretch_bytes_) = std::pair(rows_, 0);
+  part.calls_sink = batching_.sink && (is_last || bytes_since_sink_ >= kSinkBytes);
+  if (part.calls_sink) {
+    bytes_since_sink_ = 0;
     builder_.value().start_new_text();
   }
   unfinished_ += is_last ? 0 : 1;
@@ -100,6 +102,7 @@ void BatchJob::decode(Part& part, Engine& engine) try {
     staying.lock();
   }
   if (has_threads_ && batching_.size == Batching::Size::whole) builder.fault_ahead(rows);
+  if (batching_.sink) builder.keep_text_apart(part.to, part.rows);
   if (!has_threads_) builder.lend_levels(part.to);
   if (batching_.inspect) part.inspector = batching_.inspect();
   const ReportOf report_of = [&](size_t row) -> ErrorReport& { return part.errors[batch_of(row)]; };
@@ -137,10 +140,10 @@ void BatchJob::absorb_parts() {
     ends_.insert(ends_.end(), part.ends.begin(), part.ends.end());
     last_ = part.last.value_or(last_);
     if (part.inspector) inspectors_.push_back(std::move(part.inspector));
-    if (!part.text_stretch || failed_) continue;
-    const std::shared_lock staying(moving_);
-    batching_.sink(builder_.value().release_text(*part.text_stretch, part.to.text),
-                   part.text_stretch->first == 0);
+    if (!batching_.sink || failed_) continue;
+    for_sink_.push_back(builder_.value().release_text(part.to, part.rows));
+    if (part.calls_sink)
+      batching_.sink(std::exchange(for_sink_, {}), !std::exchange(has_called_sink_, true));
   }
 }
 

@@ -12,9 +12,9 @@
 
 namespace rowcast {
 
-/// Takes the text columns of a whole read a stretch of rows at a time, so that the read need not
-/// keep them. `first` marks the first stretch, which comes again if the files are read again.
-using TextSink = std::function<void(const ColumnBatch& text, bool first)>;
+/// Takes the text columns of a whole read a few parts at a time, so that the read need not keep
+/// them. `first` marks the first call, which comes again if the files are read again.
+using TextSink = std::function<void(std::span<const ColumnBatch> text, bool first)>;
 
 /// How a pass makes its batches, beyond what ReadOptions say.
 struct Batching {
@@ -41,7 +41,7 @@ class BatchJob : public Job {
     size_t capacity = 0;  ///< The rows to make room for, if its own do not fit.
     Destination to;
     std::unique_ptr<Inspector> inspector;
-    std::optional<RowRange> text_stretch;  ///< Set if it is the last of one.
+    bool calls_sink = false;
     std::map<size_t, ErrorReport> errors;  ///< By batch, from the job's first.
     std::vector<FilePosition> ends;        ///< Of the batches that end in it.
     std::optional<FilePosition> last;
@@ -99,8 +99,7 @@ class BatchJob : public Job {
 
   size_t rows_ = 0;
   std::vector<uint32_t> group_sizes_;
-  size_t stretch_start_ = 0;
-  size_t stretch_bytes_ = 0;
+  size_t bytes_since_sink_ = 0;
   bool dropped_ = false;
 
   std::mutex listing_;  ///< Guards `parts_`, and their `is_decoded`.
@@ -111,6 +110,8 @@ class BatchJob : public Job {
   std::mutex absorbing_;
   std::optional<BatchBuilder> builder_;
   std::vector<size_t> skipped_;  ///< Only with groups.
+  std::vector<ColumnBatch> for_sink_;
+  bool has_called_sink_ = false;
 
   ColumnBatch whole_;
   std::vector<Allocator> allocators_;  ///< For the batches that are cut from it.

@@ -7,28 +7,34 @@ namespace {
 
 // `cells` is a copy, which need not be loaded again after each store of bytes.
 void write_views(const Cells cells, TextStore& store, TextView* out) {
-  uint32_t long_bytes = 0;
-  for (size_t i = 0; i < cells.count; ++i) {
-    const uint32_t size = cells.end[i] - cells.before[i] - 1;
-    long_bytes += size > TextView::kLongestInline ? size : 0;
-  }
-  if (long_bytes == 0) {
-    for (size_t i = 0; i < cells.count; ++i) out[i] = TextView::of(cells[i], 0);
-    return;
-  }
-  const auto [start, place] = store.allocate(long_bytes);
+  constexpr size_t kAtOnce = 1024;
   // One size of copy for most cells saves a call and its branches.
   constexpr size_t kUsual = 64;
-  for (size_t i = 0, done = 0; i < cells.count; ++i) {
-    const std::string_view cell = cells[i];
-    const size_t kept = cell.size() & (0 - size_t{cell.size() > TextView::kLongestInline});
-    out[i] = TextView::of(cell, place + (done << 32));
-    if (kept <= kUsual && done + kUsual <= long_bytes) {
-      std::memcpy(start + done, cell.data(), kUsual);
-    } else {
-      std::memcpy(start + done, cell.data(), kept);
+  std::array<uint32_t, kAtOnce> long_cells;
+  for (size_t first = 0; first < cells.count; first += kAtOnce) {
+    size_t count = 0;
+    for (size_t i = first; i < std::min(first + kAtOnce, cells.count); ++i) {
+      const std::string_view cell = cells[i];
+      prefetch_to_write(reinterpret_cast<uintptr_t>(out + i) + 1024);
+      out[i].set(cell);
+      long_cells[count] = static_cast<uint32_t>(i);
+      count += cell.size() > TextView::kLongestInline ? 1 : 0;
     }
-    done += kept;
+    size_t bytes = 0;
+    for (const uint32_t i : std::span(long_cells).first(count)) bytes += out[i].size;
+    const auto [start, place] = store.allocate(bytes);
+    size_t done = 0;
+    for (const uint32_t i : std::span(long_cells).first(count)) {
+      const std::string_view cell = cells[i];
+      prefetch_to_write(reinterpret_cast<uintptr_t>(start + done) + 1024);
+      out[i].rest = place + (done << 32);
+      if (cell.size() <= kUsual && done + kUsual <= bytes) {
+        std::memcpy(start + done, cell.data(), kUsual);
+      } else {
+        std::memcpy(start + done, cell.data(), cell.size());
+      }
+      done += cell.size();
+    }
   }
 }
 
