@@ -217,9 +217,18 @@ void Engine::convert_cells(const Group& group, const Cells& cells, const Convers
   const std::span<const uint64_t> nulls = find_nulls(cells, with);
   if (fields == 1 && !nulls.empty())
     return set_bits(to_->level(group.fields[0], 0).nulls, first, nulls);
+  if (nulls.empty()) return;
+  const size_t words = tile_.rows() / 64 + 1;
+  field_nulls_.assign(fields * words, 0);
   for_each_bit(nulls, [&](uint32_t cell) {
-    set_bit(to_->level(group.fields[cell % fields], 0).nulls, first + cell / fields);
+    const uint32_t row = cell / fields;
+    field_nulls_[cell % fields * words + row / 64] |= uint64_t{1} << row % 64;
   });
+  for (size_t i = 0; i < fields; ++i) {
+    const std::span own = std::span(field_nulls_).subspan(i * words, words);
+    if (std::ranges::any_of(own, std::identity()))
+      set_bits(to_->level(group.fields[i], 0).nulls, first, own);
+  }
 }
 
 bool Engine::widens_for(const Group& group, size_t cell, std::string_view text) {

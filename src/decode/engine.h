@@ -108,6 +108,7 @@ class Engine {
   Lookahead lookahead_;
   std::vector<uint8_t> bad_;
   std::vector<uint64_t> nulls_;
+  std::vector<uint64_t> field_nulls_;  ///< The same, for each field of a merged group in turn.
   std::vector<uint32_t> failed_;
   ConversionScratch scratch_;
   std::vector<ListSplitter> lists_;  ///< For each depth.

@@ -25,10 +25,13 @@ class QuoteTracker {
   };
 
   HWY_INLINE Masks step(uint64_t quotes, uint64_t separators) {
-    if ((quotes | inside_ | closed_) == 0) {
-      may_open_ = separators >> 63;
-      return {};
-    }
+    if ((quotes | inside_ | closed_) != 0) return step_among_quotes(quotes, separators);
+    may_open_ = separators >> 63;
+    return {};
+  }
+
+  /// The same with no branch, which would be mispredicted where quotes are common.
+  HWY_INLINE Masks step_among_quotes(uint64_t quotes, uint64_t separators) {
     const uint64_t inside = prefix_parity(quotes) ^ inside_;
     const uint64_t opens = quotes & inside;
     const uint64_t closes = quotes & ~inside;
@@ -104,36 +107,37 @@ inline DelimiterScan find_delimiters(const char* text, uint32_t begin, uint32_t 
   uint64_t irregular = 0;
   uint32_t* out = found;
   uint32_t at = begin;
-  const auto find_until_quote = [&]<int kUsual>() ROWCAST_INLINE {
+  size_t plain_blocks = 0;
+  const auto find_all = [&]<int kUsual>() ROWCAST_INLINE {
     for (; at + 64 <= end; at += 64) {
       if (quoting != 0 && has_byte(text + at, quote)) break;
       if (refuse_line_ends && match_line_ends(text + at) != 0) break;
       out = append_positions<kUsual>(match64(text + at, delimiter), at, out);
     }
+    plain_blocks = (at - begin) / 64;
+    if (at != begin) tracker.resume(text[at - 1] == syntax.delimiter);
+    for (uint64_t* marks = doubled + plain_blocks; at < end; at += 64) {
+      uint64_t valid = ~uint64_t{0};
+      if (HWY_UNLIKELY(end - at < 64)) valid = low_bits(end - at);
+      const uint64_t delimiters = match64(text + at, delimiter) & valid;
+      const uint64_t quotes = match64(text + at, quote) & valid & quoting;
+      const QuoteTracker::Masks block = tracker.step_among_quotes(quotes, delimiters);
+      any_quotes |= quotes;
+      any_doubled |= * marks++ = block.doubled;
+      irregular |= block.irregular;
+      if (refuse_line_ends) irregular |= match_line_ends(text + at) & valid & ~block.inside;
+      out = append_positions<kUsual == 3 ? 4 : kUsual>(delimiters & ~block.inside, at, out);
+    }
   };
   const size_t in_ten_blocks = expected * 640 / (end - begin);
   if (in_ten_blocks <= 27) {
-    find_until_quote.template operator()<3>();
+    find_all.template operator()<3>();
   } else if (in_ten_blocks <= 45) {
-    find_until_quote.template operator()<6>();
+    find_all.template operator()<6>();
   } else if (in_ten_blocks <= 77) {
-    find_until_quote.template operator()<9>();
+    find_all.template operator()<9>();
   } else {
-    find_until_quote.template operator()<64>();
-  }
-  const size_t plain_blocks = (at - begin) / 64;
-  if (at != begin) tracker.resume(text[at - 1] == syntax.delimiter);
-  for (; at < end; at += 64) {
-    uint64_t valid = ~uint64_t{0};
-    if (HWY_UNLIKELY(end - at < 64)) valid = low_bits(end - at);
-    const uint64_t delimiters = match64(text + at, delimiter) & valid;
-    const uint64_t quotes = match64(text + at, quote) & valid & quoting;
-    const QuoteTracker::Masks block = tracker.step(quotes, delimiters);
-    any_quotes |= quotes;
-    any_doubled |= doubled[(at - begin) / 64] = block.doubled;
-    irregular |= block.irregular;
-    if (refuse_line_ends) irregular |= match_line_ends(text + at) & valid & ~block.inside;
-    out = append_positions(delimiters & ~block.inside, at, out);
+    find_all.template operator()<64>();
   }
   if (any_doubled != 0) std::fill_n(doubled, plain_blocks, 0);
   return {static_cast<size_t>(out - found), any_quotes != 0, any_doubled != 0,
@@ -235,10 +239,43 @@ LineScan find_line_ends_with(const char* text, uint32_t size, const Syntax& synt
   QuoteTracker tracker;
   size_t count = 0;
   uint32_t blocks[kLongestStretch / 64];
+  // Returns false where it must stop.
+  const auto list_ends = [&](uint32_t at, uint64_t ends,
+                             const QuoteTracker::Masks& block) ROWCAST_INLINE {
+    if (HWY_UNLIKELY(block.irregular != 0)) ends &= low_bits(std::countr_zero(block.irregular));
+    do {
+      // Two a turn, since one more than usual would be mispredicted.
+      for (int i = 0; i < 2; ++i, ends &= ends - 1) {
+        const uint32_t place = lowest_bit(ends) % 64;
+        found[count] = (at + place) | static_cast<uint32_t>(block.inside >> place) << 31;
+        count += ends != 0 ? 1 : 0;
+      }
+    } while (ends != 0);
+    return block.irregular == 0 && count < room;
+  };
+  const auto resume_at = [&](uint32_t at) ROWCAST_INLINE {
+    const char last = at == 0 ? '\n' : text[at - 1];
+    tracker.resume((int{last == separator} | int{last == '\n'} | int{last == '\r'}) != 0 &&
+                   !(kEscapes && at == after_escaped));
+  };
   bool sparse = false;
+  size_t quoted_blocks = 0;
   // Stretches start short, since an odd quote in every record would waste the rest of each.
   for (uint32_t begin = 0, stretch = 256; begin < size;
        begin += stretch, stretch = HWY_MIN(2 * stretch, kLongestStretch)) {
+    // Where quotes were common in the last stretch, it is quicker to follow them in every block.
+    if (std::exchange(quoted_blocks, 0) * 1024 > stretch && !kEscapes && begin + stretch <= size) {
+      resume_at(begin);
+      for (uint32_t at = begin; at < begin + stretch; at += 64) {
+        const uint64_t ends = match_line_ends(text + at);
+        const uint64_t quotes = match64(text + at, quote);
+        quoted_blocks += quotes != 0 ? 1 : 0;
+        const uint64_t separators = match64(text + at, delimiter) | ends;
+        if (HWY_UNLIKELY(!list_ends(at, ends, tracker.step_among_quotes(quotes, separators))))
+          return {count, false};
+      }
+      continue;
+    }
     const size_t busy = list_busy_blocks<kEscapes>(text, begin, HWY_MIN(begin + stretch, size),
                                                    quote, escape, sparse, blocks);
     sparse = busy * 2048 <= stretch;
@@ -246,27 +283,20 @@ LineScan find_line_ends_with(const char* text, uint32_t size, const Syntax& synt
       const uint32_t at = blocks[i];
       uint64_t valid = ~uint64_t{0};
       if (HWY_UNLIKELY(size - at < 64)) valid = low_bits(size - at);
-      uint64_t ends = match_line_ends(text + at) & valid;
+      const uint64_t ends = match_line_ends(text + at) & valid;
       const uint64_t escaped = kEscapes ? escapes.step(match64(text + at, escape)) : 0;
       const uint64_t quotes = quoting ? match64(text + at, quote) & valid & ~escaped : 0;
       QuoteTracker::Masks block;
       if (quotes != 0 || tracker.is_engaged()) {
-        const char last = at == 0 ? '\n' : text[at - 1];
-        tracker.resume((int{last == separator} | int{last == '\n'} | int{last == '\r'}) != 0 &&
-                       !(kEscapes && at == after_escaped));
-        block = tracker.step(quotes, (match64(text + at, delimiter) | ends) & ~escaped);
+        quoted_blocks += quotes != 0 ? 1 : 0;
+        resume_at(at);
+        block =
+            tracker.step_among_quotes(quotes, (match64(text + at, delimiter) | ends) & ~escaped);
         block.irregular &= valid;
-        if (HWY_UNLIKELY(block.irregular != 0)) ends &= low_bits(std::countr_zero(block.irregular));
       }
       if (escaped >> 63 != 0) after_escaped = at + 64;
       block.inside |= escaped;
-      do {
-        const int place = std::countr_zero(ends | uint64_t{1} << 63);
-        found[count] = (at + place) | static_cast<uint32_t>(block.inside >> place) << 31;
-        count += ends != 0 ? 1 : 0;
-        ends &= ends - 1;
-      } while (ends != 0);
-      if (HWY_UNLIKELY(block.irregular != 0 || count >= room)) return {count, false};
+      if (HWY_UNLIKELY(!list_ends(at, ends, block))) return {count, false};
     }
   }
   return {count, true};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace rowcast {
@@ -21,6 +22,15 @@ constexpr auto set_bit_places() {
 
 inline constexpr auto kSetBitPlaces = set_bit_places<uint8_t>();
 alignas(64) inline constexpr auto kWideSetBitPlaces = set_bit_places<uint32_t>();
+
+/// The same for lanes of two bytes, as the places of those bytes.
+alignas(64) inline constexpr auto kSetBitPairs = [] {
+  std::array<std::array<uint8_t, 16>, 256> table{};
+  for (size_t byte = 0; byte < 256; ++byte) {
+    for (size_t i = 0; i < 16; ++i) table[byte][i] = 2 * kSetBitPlaces[byte][i / 2] + i % 2;
+  }
+  return table;
+}();
 
 /// Far enough from the ends of a double's range that no step with 24 digits leaves it.
 inline constexpr int kLargestPower = 270;

@@ -109,59 +109,74 @@ inline TextShape measure(const char* text, size_t size) {
   return {size - continuations, reached};
 }
 
-// Only AVX3_DL compresses 16-bit lanes in one step. The others look eight up in a table.
-inline constexpr hn::CappedTag<uint16_t, HWY_TARGET == HWY_AVX3_DL ? 32 : 8> d_units;
-
-/// Decodes a character at every byte, and keeps those at the bytes that start one. Returns how
-/// many, and passes them to `store`.
-template <class Store>
-HWY_INLINE size_t decode_units(const uint8_t* text, Store store) {
-  const hn::Rebind<uint8_t, decltype(d_units)> narrow;
-  const hn::RebindToSigned<decltype(d_units)> signed_units;
-  const auto payload = [&](size_t at) ROWCAST_INLINE {
-    return hn::And(hn::PromoteTo(d_units, hn::LoadU(narrow, text + at)), hn::Set(d_units, 0x3F));
-  };
-  const auto lead = hn::PromoteTo(d_units, hn::LoadU(narrow, text));
-  const auto lead_below = [&](int16_t limit) ROWCAST_INLINE {
-    return hn::RebindMask(d_units,
-                          hn::Lt(hn::BitCast(signed_units, lead), hn::Set(signed_units, limit)));
-  };
-  const auto ascii = lead_below(0x80);
-  const auto two = hn::Or(hn::ShiftLeft<6>(hn::And(lead, hn::Set(d_units, 0x1F))), payload(1));
-  const auto three = hn::Or(hn::ShiftLeft<6>(two), payload(2));
-  const auto units = hn::IfThenElse(ascii, lead, hn::IfThenElse(lead_below(0xE0), two, three));
-  const auto starts = hn::Or(ascii, hn::Not(lead_below(0xC0)));
 #if HWY_TARGET == HWY_AVX3_DL
-  // Merging, for the reason that compress_bytes does.
-  store(decltype(units){_mm512_mask_compress_epi16(units.raw, starts.raw, units.raw)});
+/// Decodes a character at every byte, and keeps those at the bytes that start one.
+inline void to_utf16(const char* text, uint16_t* out, size_t characters) {
+  constexpr size_t kLanes = hn::MaxLanes(d16);
+  const hn::Rebind<uint8_t, decltype(d16)> narrow;
+  for (size_t done = 0; done < characters; text += kLanes) {
+    const auto bytes_at = [&](size_t at) ROWCAST_INLINE {
+      return hn::PromoteTo(d16, hn::LoadU(narrow, as_bytes(text) + at));
+    };
+    const auto lead = bytes_at(0);
+    const auto lead_below = [&](uint16_t limit)
+                                ROWCAST_INLINE { return hn::Lt(lead, hn::Set(d16, limit)); };
+    const auto two = hn::Or(hn::ShiftLeft<6>(hn::And(lead, hn::Set(d16, 0x1F))),
+                            hn::And(bytes_at(1), hn::Set(d16, 0x3F)));
+    const auto three = hn::Or(hn::ShiftLeft<6>(two), hn::And(bytes_at(2), hn::Set(d16, 0x3F)));
+    const auto ascii = lead_below(0x80);
+    const auto units = hn::IfThenElse(ascii, lead, hn::IfThenElse(lead_below(0xE0), two, three));
+    const auto starts = hn::Or(ascii, hn::Not(lead_below(0xC0)));
+    // Merging, for the reason that compress_bytes does.
+    hn::BlendedStore(decltype(units){_mm512_mask_compress_epi16(units.raw, starts.raw, units.raw)},
+                     hn::FirstN(d16, HWY_MIN(characters - done, kLanes)), d16, out + done);
+    done += hn::CountTrue(d16, starts);
+  }
+}
 #else
-  // Highway's own Compress has its table copied to the stack at each call, by GCC.
-  uint8_t bits[8];
-  hn::StoreMaskBits(d_units, starts, bits);
-  const auto places = hn::PromoteTo(d_units, hn::LoadU(narrow, kSetBitPlaces[bits[0]].data()));
-  const auto pairs = hn::Add(hn::Mul(places, hn::Set(d_units, 0x0202)), hn::Set(d_units, 0x0100));
-  store(hn::TableLookupBytes(units, pairs));
-#endif
-  return hn::CountTrue(d_units, starts);
+/// Decodes a character at each byte of a vector, and keeps those at the bytes that start one.
+/// Returns how many. It may write a unit for each byte.
+HWY_INLINE size_t decode_units(const uint8_t* text, uint16_t* out) {
+  const Bytes lead = hn::LoadU(d8, text);
+  const Bytes second = hn::LoadU(d8, text + 1);
+  const ByteMask has_three = at_least(lead, 0xE0);
+  const ByteMask is_wide = less(lead, hn::Zero(d8));
+  // The two last bytes of a character give its low twelve bits.
+  const Bytes middle = hn::IfThenElse(has_three, second, lead);
+  const Bytes last = hn::IfThenElse(has_three, hn::LoadU(d8, text + 2), second);
+  const Bytes low =
+      hn::IfThenElse(is_wide, hn::Or(hn::ShiftLeft<6>(middle), hn::And(last, splat(0x3F))), lead);
+  const Bytes high =
+      hn::Or(hn::IfThenElseZero(is_wide, hn::And(hn::ShiftRight<2>(middle), splat(15))),
+             hn::IfThenElseZero(has_three, hn::ShiftLeft<4>(lead)));
+  alignas(64) uint8_t halves[2][kVectorBytes];
+  hn::Store(hn::InterleaveLower(d8, low, high), d8, halves[0]);
+  hn::Store(hn::InterleaveUpper(d8, low, high), d8, halves[1]);
+  const uint64_t starts = ~mask_bits(d8, less(lead, splat(0xC0)));
+  const hn::FixedTag<uint8_t, 16> d;
+  size_t count = 0;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < kVectorBytes / 8; ++i) {
+    const auto kept = static_cast<uint8_t>(starts >> 8 * i);
+    hn::StoreU(hn::TableLookupBytes(hn::Load(d, &halves[i % 2][i / 2 * 16]),
+                                    hn::Load(d, kSetBitPairs[kept].data())),
+               d, reinterpret_cast<uint8_t*>(out + count));
+    count += std::popcount(kept);
+  }
+  return count;
 }
 
 inline void to_utf16(const char* text, uint16_t* out, size_t characters) {
-  constexpr size_t kLanes = hn::MaxLanes(d_units);
-  for (size_t done = 0; done < characters; text += kLanes) {
-    const size_t room = HWY_MIN(characters - done, kLanes);
-    done += decode_units(as_bytes(text), [&](auto units) ROWCAST_INLINE {
-      if (HWY_TARGET == HWY_AVX3_DL) {
-        hn::BlendedStore(units, hn::FirstN(d_units, room), d_units, out + done);
-      } else if (room == kLanes) {
-        hn::StoreU(units, d_units, out + done);
-      } else {
-        uint16_t last[kLanes];
-        hn::StoreU(units, d_units, last);
-        std::memcpy(out + done, last, room * sizeof *out);
-      }
-    });
-  }
+  const uint8_t* at = as_bytes(text);
+  size_t done = 0;
+  for (; done + kVectorBytes <= characters; at += kVectorBytes)
+    done += decode_units(at, out + done);
+  uint16_t last[2 * kVectorBytes];
+  for (size_t more = 0; done + more < characters; at += kVectorBytes)
+    more += decode_units(at, last + more);
+  std::memcpy(out + done, last, (characters - done) * sizeof *out);
 }
+#endif
 
 }  // namespace rowcast::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

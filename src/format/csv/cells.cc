@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "column/column.h"
 
 namespace rowcast {
 
@@ -56,15 +57,30 @@ bool CsvCells::index_all_rows() {
   for (size_t row = 0; row < tile_.rows(); ++row) {
     if (ends[(row + 1) * width_ - 1] != tile_.row_ends[row]) return false;
   }
-  if (scan.escaped)
-    kernels_->drop_bytes(text_, 1, tile_.size, tile_.marks.data(), ends, scan.count);
+  const std::span marks(tile_.marks.data(), scan.escaped ? (tile_.size + 62) / 64 : 0);
+  // A few cells are quicker to close up than all of the text.
+  const bool has_few = (marks.size() - std::ranges::count(marks, 0)) * 8 <= marks.size();
+  if (!has_few) kernels_->drop_bytes(text_, 1, tile_.size, marks.data(), ends, scan.count);
   tile_.found.had_quotes = scan.quoted;
   tile_.found.all = {text_, ends - 1, ends, scan.count};
   if (scan.quoted || syntax_.trim) {
     tile_.list_cells();
     unwrap(ends - 1, scan.count, scan.quoted, 0);
   }
+  if (has_few) unescape_marked({ends, scan.count}, marks);
   return true;
+}
+
+void CsvCells::unescape_marked(std::span<const uint32_t> ends, std::span<const uint64_t> marks) {
+  CellList& cells = tile_.found.cells;
+  auto next = ends.begin();
+  for_each_bit(marks, [&](size_t mark) {
+    if (next != ends.begin() && next[-1] > mark + 1) return;
+    next = std::upper_bound(next, ends.end(), mark + 1);
+    const size_t cell = next++ - ends.begin();
+    const uint32_t start = cells.before[cell] + 1;
+    cells.end[cell] = start + unescape(text_ + start, cells.end[cell] - start, syntax_, true);
+  });
 }
 
 bool CsvCells::index_row(size_t row) {
@@ -122,6 +138,8 @@ void CsvCells::unwrap(const uint32_t* delimiters, size_t count, bool any_quoted,
   for (size_t i = 0; i < count; ++i) {
     uint32_t start = before[i] + 1;
     if (start != delimiters[i] + 1) continue;
+    // The usual padding is one space, and a branch on it would be mispredicted in the first column.
+    start += is_padding(all[start]) ? 1 : 0;
     while (is_padding(all[start])) ++start;
     before[i] = start - 1;
     while (is_padding(all[end[i] - 1]) && end[i] > start) --end[i];

@@ -20,6 +20,8 @@ class CsvCells {
   bool split_row(size_t row);
   /// Narrows the cells between `delimiters` to their content, as cells `first` and on.
   void unwrap(const uint32_t* delimiters, size_t count, bool any_quoted, size_t first);
+  /// Halves the doubled quotes in the cells that have a mark. `ends` are the cells' delimiters.
+  void unescape_marked(std::span<const uint32_t> ends, std::span<const uint64_t> marks);
   void blank_from(size_t row, size_t column) {
     tile_.blank(row * width_ + column, width_ - column);
   }
