@@ -29,6 +29,8 @@ constexpr size_t kPoolBytes = 0;
 constexpr size_t kSmallestMapped = size_t{128} << 10;
 constexpr size_t kPoolBytes = size_t{96} << 20;
 #endif
+// A larger team of threads gets a pool in proportion.
+constexpr size_t kThreadsOfPool = 8;
 
 // Four size classes per doubling, so that similar requests share buffers. Above one huge page,
 // sizes are whole huge pages.
@@ -85,18 +87,27 @@ class Pool {
   }
 
   void give(char* data, size_t bytes) {
-    const std::scoped_lock lock(fork_safe_mutex<Pool>());
+    std::unique_lock lock(fork_safe_mutex<Pool>());
     Shelf& shelf = shelves_[shelf_of(bytes)];
     shelf.bytes = bytes;
     std::memcpy(data, static_cast<const void*>(&shelf.top), sizeof shelf.top);
     shelf.top = data;
     held_ += bytes;
     // Sizes that nobody asks for any more make way.
-    while (held_ > kPoolBytes) {
+    while (held_ > limit_) {
       Shelf& stale = *std::ranges::min_element(
           shelves_, {}, [](const Shelf& s) { return s.top == nullptr ? UINT64_MAX : s.last_use; });
-      deallocate(pop(stale), stale.bytes);
+      const auto [dropped, size] = std::pair(pop(stale), stale.bytes);
+      // Unmapping is slow, and other threads must not wait for it.
+      lock.unlock();
+      deallocate(dropped, size);
+      lock.lock();
     }
+  }
+
+  void size_for(size_t threads) {
+    const std::scoped_lock lock(fork_safe_mutex<Pool>());
+    limit_ = std::max(limit_, kPoolBytes / kThreadsOfPool * threads);
   }
 
  private:
@@ -121,6 +132,7 @@ class Pool {
 
   std::array<Shelf, 72> shelves_;
   size_t held_ = 0;
+  size_t limit_ = kPoolBytes;
   uint64_t clock_ = 0;
 };
 
@@ -142,6 +154,8 @@ void return_to_pool(char* data, size_t bytes) {
     deallocate(data, bytes);
   }
 }
+
+void size_pool_for(size_t threads) { Pool::get().size_for(threads); }
 
 Buffer::Buffer(size_t bytes) : data_(take_from_pool(bytes)), capacity_(rounded(bytes)) {}
 

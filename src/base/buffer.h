@@ -14,6 +14,8 @@ inline constexpr size_t kAlignment = 64;
 /// The pool itself. `bytes` must be the same in both calls.
 char* take_from_pool(size_t bytes);
 void return_to_pool(char* data, size_t bytes);
+/// Lets the pool hold what so many threads keep in use.
+void size_pool_for(size_t threads);
 
 /// Elements that `resize` adds are left uninitialised.
 template <class T>

@@ -179,7 +179,6 @@ void find_doubts(Detected& found, const Sample& sample, const TableStart& start,
   const auto add = [&](Doubt kind, size_t row, const auto&... problem) {
     found.doubts.push_back({kind, sample.records.lines[row], concat(problem...)});
   };
-  const std::string first = shown(sample.records.text[start.row]);
   if (start.row != 0) {
     add(Doubt::title, 0, "passed over ", shown(sample.records.text[0]),
         start.row > 1 ? " and what follows it" : "", " as a title; set skip_rows=", found.skip_rows,
@@ -198,7 +197,7 @@ void find_doubts(Detected& found, const Sample& sample, const TableStart& start,
   if (const auto problem = start.row == 0 || start.guess == Guess::has_words
                                ? doubt_first_row(sample, start, found.shape, schema)
                                : std::nullopt)
-    add(Doubt::header, start.row, "read ", first, *problem);
+    add(Doubt::header, start.row, "read ", shown(sample.records.text[start.row]), *problem);
   if (schema.dropped && found.shape.width >= schema.dropped->second && !schema.dialect.width &&
       !schema.dialect.names) {
     add(Doubt::dropped_column, start.row, "the schema is for text that lacks ",

@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/text.h"
+
 namespace rowcast {
 namespace {
 
@@ -26,7 +28,6 @@ bool is_document(std::string_view name) {
 }
 
 bool is_sidecar(std::string_view name) {
-  // Most names are ruled out at once, since a folder may hold millions.
   for (const char* usual : {".csv", ".tsv", ".jsonl", ".gz", ".zst"}) {
     if (name.ends_with(usual)) return false;
   }
@@ -113,10 +114,15 @@ void leave_out_duplicates(std::span<Listed* const> files) {
   }
 }
 
-bool is_named_like(std::string_view path, std::initializer_list<const char*> patterns) {
+bool is_named_like(std::string_view path, std::initializer_list<std::string_view> patterns) {
   const std::string name(path.substr(path.rfind('/') + 1));
-  return std::ranges::any_of(patterns, [&](const char* pattern) {
-    return fnmatch(pattern, name.c_str(), FNM_CASEFOLD) == 0;
+  // Looking at both ends first saves most of the calls, which are slow.
+  const auto may_match = [](char wanted, char found) {
+    return wanted == '*' || wanted == ']' || to_lower(wanted) == to_lower(found);
+  };
+  return !name.empty() && std::ranges::any_of(patterns, [&](std::string_view pattern) {
+    return may_match(pattern.back(), name.back()) && may_match(pattern[0], name[0]) &&
+           fnmatch(pattern.begin(), name.c_str(), FNM_CASEFOLD) == 0;
   });
 }
 

@@ -48,6 +48,6 @@ Standing standing_in_archive(std::string_view path);
 void leave_out_duplicates(std::span<Listed* const> files);
 
 /// Whether the last name in the path matches one of the patterns, in any case.
-bool is_named_like(std::string_view path, std::initializer_list<const char*> patterns);
+bool is_named_like(std::string_view path, std::initializer_list<std::string_view> patterns);
 
 }  // namespace rowcast

@@ -10,6 +10,7 @@ constexpr size_t kPrefetched = size_t{16} << 20;
 // More than the requests that are on their way can hold, even of compressed text.
 constexpr size_t kRequested = size_t{256} << 20;
 constexpr size_t kMostInflating = size_t{256} << 20;
+constexpr size_t kThreadsForWindow = 16;
 // A file object may pay a request for each read.
 constexpr size_t kForeignRead = size_t{1} << 20;
 
@@ -217,11 +218,11 @@ void IndexedPieces::start_window(Load& load, Executor& executor) {
 void IndexedPieces::load_ahead(Executor& executor) {
   const size_t most_bytes =
       executor.has_workers() ? 2 * executor.threads() * files_.options().sizes.read_block : 0;
-  // A span may be longer than that, and each thread still needs one.
-  const size_t most_spans =
-      executor.has_workers() && !order_.shuffles() ? executor.threads() + 1 : 1;
+  // A span may be longer than that, and each thread still needs one. A window keeps several busy.
+  const size_t threads_for_each = order_.shuffles() ? kThreadsForWindow : 1;
+  const size_t most_loads = executor.has_workers() ? executor.threads() / threads_for_each + 1 : 1;
   while (loads_.empty() || loading_bytes_ < most_bytes ||
-         (loads_.size() < most_spans && loading_bytes_ < kMostInflating)) {
+         (loads_.size() < most_loads && loading_bytes_ < kMostInflating)) {
     plan_ahead(executor);
     if (planned_.empty()) return;
     const auto holds_up = [](const Load& load) {

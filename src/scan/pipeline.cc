@@ -1,5 +1,6 @@
 #include "scan/pipeline.h"
 
+#include "base/cores.h"
 #include "base/interrupts.h"
 
 namespace rowcast {
@@ -14,6 +15,7 @@ constexpr size_t kJobsInFlight = 128;
 Pipeline::Pipeline(PieceSource& source, JobMaker& maker, size_t threads)
     : source_(source), maker_(maker), executor_(threads, [this] { advance(); }) {
   engines_.resize(executor_.lanes());
+  size_pool_for(std::min(threads, usable_cores()));
 }
 
 void Pipeline::open(std::unique_ptr<Job> job) {
