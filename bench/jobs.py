@@ -6,6 +6,7 @@ import json
 import os
 import re
 import sys
+import tempfile
 import time
 import zlib
 from collections import deque
@@ -33,11 +34,20 @@ def _dataset(files: Any, schema: rc.Schema, **options: Any) -> Any:
     return rtf.dataset(files, schema, batch_size=BATCH, **options)
 
 
+def _index(files: Any, schema: rc.Schema) -> Iterator[Any]:
+    """Its batches are read only by a check, and are shuffled so that they depend on the index."""
+    folder = tempfile.TemporaryDirectory()
+    reader = _reader(files, schema, shuffle=True, index=folder.name)
+    reader.num_batches()
+    return (batch for batch in reader if folder)
+
+
 _JOBS: dict[str, Callable[..., Iterable[Any]]] = {
     "Reader": _reader,
     "rc.read": lambda *given, **options: [rc.read(*given, **options)],
     "rc.read, no schema": lambda files, _: [rc.read(files)],
     "rc.table": lambda files, _: [rc.table(files)],
+    "index": _index,
     "first batch": lambda *given, **options: itertools.islice(_reader(*given, **options), 1),
     "rtf.dataset": lambda *given, **options: _dataset(*given, **options).as_numpy_iterator(),
 }
@@ -71,11 +81,11 @@ def _checksum(batches: Iterable[Any]) -> int:
 
 
 def _costs() -> dict[str, float]:
-    workers = _core.serial_seconds() if hasattr(_core, "serial_seconds") else 0
     return {
         "bytes": int(Path("/proc/self/io").read_text().split()[1]),
         "cpu": time.process_time(),
-        "serial": time.thread_time() + workers,
+        "caller": time.thread_time(),
+        "locked": _core.serial_seconds(),
         "seconds": time.perf_counter(),
     }
 
@@ -92,7 +102,9 @@ def main() -> None:
             continue
         before = _costs()
         batches = _JOBS[job](files, schema, **options)
-        checksum = _checksum(batches) if checks else deque(batches, maxlen=0).maxlen
+        checksum = _checksum(batches) if checks else 0
+        if not checks and job != "index":
+            deque(batches, maxlen=0)
         costs = {name: after - before[name] for name, after in _costs().items()}
         kept.append(batches)
         costs["peak"] = 1024 * int(

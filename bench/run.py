@@ -16,6 +16,8 @@ SUITES = (
     "files",
     "training",
     "release",
+    "first",
+    "cores",
     "scale",
     "gzip",
     "remote",
@@ -27,6 +29,7 @@ SUITES = (
     "engines",
     "serving",
     "glue",
+    "real",
     "dropin",
     "cliffs",
 )

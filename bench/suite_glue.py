@@ -1,6 +1,5 @@
-"""From a first look to a model: tables, inferred schemas, hex ids, times and vocabularies."""
+"""From a first look to a model: inferred schemas, hex ids, times and vocabularies."""
 
-import statistics
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -89,22 +88,3 @@ def _large_vocabulary(bench: Bench) -> None:
 def run(bench: Bench) -> None:
     _fields(bench)
     _large_vocabulary(bench)
-    for cores in (1, 2) if bench.real_files else ():
-        title = f"Real files to a dataframe on {'one core' if cores == 1 else 'two cores'}, MB/s"
-        ratios = []
-        for source in bench.real_files:
-            ours, arrays, *theirs = in_process(
-                "real_table", cores, source, bench.folder, bench.megabytes
-            )
-            ratios.append(ours / max(theirs))
-            row = dict(
-                zip(
-                    ("file", "rc.table", "rc.read", "Polars", "Arrow"),
-                    (source.name, ours, arrays, *theirs),
-                    strict=True,
-                )
-            )
-            bench.add(title, row | against(ratios[-1], 1.2))
-        bench.add(
-            title, dict.fromkeys(row) | {"file": "median"} | against(statistics.median(ratios), 3.5)
-        )

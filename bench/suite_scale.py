@@ -1,4 +1,4 @@
-"""Data that is not in memory, many cores, many ranks and many files."""
+"""Data that is not in memory, many ranks and many files."""
 
 import os
 import random
@@ -9,39 +9,13 @@ import time
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from harness import CORES, Bench, Timer, against, best_seconds, on_cores, rates, under
+from harness import Bench, Timer, against, best_seconds, on_cores, rates, under
 from processes import ROOT, Process, check_same
 from workloads import WORKLOADS
 
 _LARGE_COPIES = 32
 _MANY_FILES = 100_000
-
-
-def _side_by_side(processes: list[Process], *job: Any) -> float:
-    for process in processes:
-        process.start(*job, threads=1)
-    return max(float(process.result()["seconds"]) for process in processes)
-
-
-def _two_cores(bench: Bench, ours: Process, other: Process) -> None:
-    """Two unconnected one-thread readers show what the machine lets a second core add."""
-    for job in ("Reader", "rc.read"):
-        for name, workload in WORKLOADS.items():
-            path = bench.copies(workload, 4)
-            check_same([ours, other], job, path, name, 2)
-            one, two, apart = rates(
-                path,
-                ours.timer(job, path, name, 1),
-                ours.timer(job, path, name, 2),
-                partial(_side_by_side, [ours, other], job, path, name, 2),
-            )
-            runs = [ours.run(job, path, name, 2) for _ in range(5)]
-            serial = min(100 * run["serial"] / run["cpu"] for run in runs)
-            row = {"workload": name, "MB/s": two, "gain": two / one, "unconnected": 2 * apart / one}
-            row |= against(two / (2 * apart), 0.9) | under("serial %", serial, 3)
-            bench.add(f"{job} on two cores", row)
 
 
 def _cold(path: Path, timed: Timer) -> float:
@@ -156,9 +130,7 @@ def _small_files(bench: Bench, ours: Process, release: Process) -> None:
 
 
 def run(bench: Bench) -> None:
-    with Process() as ours, Process() as other, Process(bench.folder) as release:
-        if len(CORES) > 1:
-            _two_cores(bench, ours, other)
+    with Process() as ours, Process(bench.folder) as release:
         _from_disk(bench, ours, release)
         _small_files(bench, ours, release)
     _ranks(bench)
