@@ -64,7 +64,7 @@ class Conditions:
 
 
 def _listed(given: Any, is_list: bool) -> Collection[object]:
-    return given if is_list else [given]  # type: ignore[no-any-return]
+    return given if is_list else [given]
 
 
 def _dtype_of(field: dict[str, Any]) -> str:

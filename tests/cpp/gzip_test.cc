@@ -88,8 +88,9 @@ TEST(Gzip, SeekPointsAreTheFirstBlockEndsInEachSpan) {
     std::string inflated(text.size() + 1, '\0');
     size_t size = 0;
     for (size_t more = 1; more != 0; size += more) {
-      more = source->read(&inflated[size],
-                          std::min<size_t>(1 + random() % (round < 12 ? 300'000 : 300), inflated.size() - size));
+      more = source->read(
+          &inflated[size],
+          std::min<size_t>(1 + random() % (round < 12 ? 300'000 : 300), inflated.size() - size));
     }
     ASSERT_TRUE(inflated.substr(0, size) == text) << round;
     ASSERT_TRUE(found == expected_points(packed, text, spacing)) << round;

@@ -81,14 +81,14 @@ def check_every_host(path, schema, folder, count=256):
     import tensorflow as tf
 
     import rowcast.tensorflow as rtf
-    import rowcast.torch
+    from rowcast.torch import decode as torch_decode
 
     schema = schema.resolve(path)
     with open(path, newline="") as file:
         lines = file.readlines()[int(schema.header) :][:count]
     trained = next(iter(rc.Reader(path, schema, batch_size=count)))
     found = {
-        "torch": rowcast.torch.decode(lines, schema),
+        "torch": torch_decode(lines, schema),
         "onnx": dict(
             zip(
                 trained,

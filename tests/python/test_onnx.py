@@ -89,7 +89,7 @@ def predict(model, schema, folder, lines=REQUESTS, **options):
 def test_pytorch(tmp_path):
     import torch
 
-    import rowcast.torch
+    from rowcast.torch import decode as torch_decode
 
     class Model(torch.nn.Module):
         def __init__(self):
@@ -100,7 +100,7 @@ def test_pytorch(tmp_path):
             return self.linear(x) + self.table(ids)
 
     schema = rc.Schema({"x": rc.Number([0, 1]), "ids": rc.Hash(1, 9), "id": rc.Text(2)}, **CSV)
-    model, batch = Model().eval(), rowcast.torch.decode(REQUESTS, schema)
+    model, batch = Model().eval(), torch_decode(REQUESTS, schema)
     example, rows = (batch["ids"], batch["x"]), {0: torch.export.Dim("rows")}
     program = torch.onnx.export(model, example, dynamic_shapes=(rows, rows), verbose=False)
     scores, ids = predict(program, schema, tmp_path, REQUESTS[:7], passthrough="id")

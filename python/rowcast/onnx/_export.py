@@ -69,7 +69,8 @@ def export(
     own = [_OWN + tensor.name for tensor in tensors]
     attributes = {"schema": schema.to_json(), "on_error": on_error}
     nodes = [helper.make_node(_OP, ["lines"], own, _OWN + _OP, domain=_DOMAIN, **attributes)]
-    sources, rows = {name: by_name[name] for name in passed}, ROWS
+    sources = {name: by_name[name] for name in passed}
+    rows: int | str = ROWS
     for each in inputs:
         tensor = sources[each.name] = _source_of(each, tensors, passed, features, len(inputs) == 1)
         shape = _shape_of(each)
@@ -140,7 +141,7 @@ def _source_of(
     if wanted.type.tensor_type.elem_type != _type_of(tensor.dtype):
         raise ValueError(
             f"the model's input {name!r} is {_dtype_of(wanted)}, but field {tensor.field!r} gives "
-            f"{tensor.dtype}; change the field's dtype, or the type that the model was converted with"
+            f"{tensor.dtype}; change the field's dtype, or convert the model with that type"
         )
     if shape is not None and not (fits(tensor.shape, shape) or needs_column(tensor.shape, shape)):
         raise ValueError(

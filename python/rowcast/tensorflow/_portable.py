@@ -111,7 +111,9 @@ class _Table:
     def _patterns(self, width: int) -> list[str | None]:
         """Integers come last, since one that is ordinary is an ordinary float too."""
         patterns: list[str | None] = [None] * width
-        fields = [each for each in self._schema.fields.items() if isinstance(each[1], Number)]
+        fields = [
+            (k, field) for k, field in self._schema.fields.items() if isinstance(field, Number)
+        ]
         for name, field in sorted(fields, key=lambda each: "float" not in each[1].dtype):
             pattern = ordinary_number(field, self._schema.decimal or ".")
             for at in self._positions[name]:
@@ -146,7 +148,7 @@ class _Table:
         skipped = 0
         if run is not None and columns[0][0] == self._digit_field:
             skipped = self._digits
-            taken = matrix[:, run.start : run.start + run.count - skipped]
+            taken = matrix[:, run.start : run.start + run.width - skipped]
         else:
             moved = positions if run is None else positions - self._digits * (positions > run.start)
             # A slice is several times quicker.
@@ -165,7 +167,7 @@ class _Table:
             if isinstance(field, Number):
                 key = field.dtype, field.na, field.default is None, name == self._digit_field
                 groups.setdefault(key, {})[name] = field
-        found = {}
+        found: Batch = {}
         for fields in groups.values():
             sizes = [len(self._positions[name]) for name in fields]
             parts = tf.split(self._convert_numbers(fields), sizes, axis=1)

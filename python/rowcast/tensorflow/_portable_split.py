@@ -1,6 +1,7 @@
 """A schema lowered to stock TensorFlow ops: from lines to a matrix of cells.
 
-A batch of ordinary lines takes a plain split, once one regular expression has passed each. Any other takes `decode_csv`, behind a `tf.cond`.
+A batch of ordinary lines takes a plain split, once one regular expression has passed each. Any
+other takes `decode_csv`, behind a `tf.cond`.
 """
 
 import itertools
@@ -21,7 +22,7 @@ class DigitRun(NamedTuple):
     """Neighbouring columns of numbers, of which the first may well have one digit each."""
 
     start: int
-    count: int
+    width: int
     greatest: int
 
 
@@ -35,7 +36,7 @@ class Split(NamedTuple):
 
 
 def split(lines: Any, schema: Schema, numbers: list[str | None], run: DigitRun | None) -> Split:
-    """`numbers` has the pattern of the ordinary numbers in each column, or None if it has others."""
+    """`numbers` has the pattern of each column's ordinary numbers, or None if it has others."""
     delimiter, width = schema.delimiter or ",", len(numbers)
     lines = _without_line_ends(lines)
     rows = tf.size(lines)
@@ -86,8 +87,8 @@ def _ordinary_line(
 ) -> tuple[str, bool]:
     """A regular expression, and whether it checks the numbers too.
 
-    It leaves open the length of one stretch of like columns, which keeps it small and lets digits be
-    taken out. The count of all cells then settles that length.
+    It leaves open the length of one stretch of like columns, which keeps it small and lets digits
+    be taken out. The count of all cells then settles that length.
     """
     delimiter, pad = schema.delimiter or ",", _padding(schema)
     end, quote = literal(delimiter), '"' * (schema.quote != "")
@@ -114,7 +115,7 @@ def _take_digits(lines: Any, delimiter: str, run: DigitRun) -> tuple[Any, Any]:
         pieces = tf.strings.split(lines, delimiter, maxsplit=run.start)
         tail = tf.gather(pieces.values, pieces.row_splits[1:] - 1)
     # A digit and its delimiter are one little-endian number. The last column is left as a cell.
-    pairs = tf.io.decode_raw(tail, tf.int16, fixed_length=2 * (run.count - 1))
+    pairs = tf.io.decode_raw(tail, tf.int16, fixed_length=2 * (run.width - 1))
     values = tf.cast(pairs, tf.float32) - (ord("0") + 256 * ord(delimiter))
     are_digits = (tf.reduce_min(values, 0) >= 0) & (tf.reduce_max(values, 0) <= run.greatest)
     count = tf.argmin(tf.pad(tf.cast(are_digits, tf.int32), [[0, 1]]), output_type=tf.int32)

@@ -107,22 +107,20 @@ def check_notices():
             for path in Path(rc.__path__[0], "notices").iterdir()
             if path.stat().st_size > 300
         }
-        assert found == set(
-            [
-                "bzip2",
-                "farmhash",
-                "fast_float",
-                "highway",
-                "isal",
-                "json",
-                "nanobind",
-                "robin-map",
-                "utf8proc",
-                "xz",
-                "zlib",
-                "zstd",
-            ]
-        ), found
+        assert found == {
+            "bzip2",
+            "farmhash",
+            "fast_float",
+            "highway",
+            "isal",
+            "json",
+            "nanobind",
+            "robin-map",
+            "utf8proc",
+            "xz",
+            "zlib",
+            "zstd",
+        }, found
         assert not Path(rc.__path__[0]).with_suffix(".libs").exists(), "it needs more than glibc"
 
 
