@@ -1,7 +1,7 @@
 """Ray Data's readers beside rowcast's, on one node of two CPUs. It prints rows of JSON."""
 
 import json
-import resource
+import re
 import shutil
 import sys
 import tempfile
@@ -22,6 +22,8 @@ import rowcast.ray
 from harness import against, rates, under
 
 _Read = Callable[[], Any]
+# Small enough that its pages are soon used again. A page that is new to a virtual machine is slow.
+_STORE_BYTES = 3 << 30
 
 
 def _timer(read: _Read) -> Callable[[], float]:
@@ -102,14 +104,15 @@ def _plan(folder: Path) -> dict[str, Any]:
     tasks = read.datasource.get_read_tasks(read.parallelism, data_context=dataset.context)
     held = [ray.put(task) for task in tasks]
     seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    # getrusage would give the peak of the process that started this one.
+    peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1e3
     return {"tasks": len(held)} | under("s", seconds, 10) | under("peak MB", peak, 500)
 
 
 def main(job: str, *arguments: str) -> None:
     with tempfile.TemporaryDirectory(prefix="ray") as folder:
         ray.init(
-            "local", num_cpus=2, include_dashboard=False, log_to_driver=False, _temp_dir=folder
+            "local", num_cpus=2, include_dashboard=False, log_to_driver=False, _temp_dir=folder, object_store_memory=_STORE_BYTES
         )
         try:
             ray.data.DataContext.get_current().enable_progress_bars = False

@@ -1,5 +1,6 @@
 #include "decode/evidence.h"
 
+#include <array>
 #include <bit>
 #include <charconv>
 #include <limits>
@@ -48,36 +49,50 @@ struct ShortNumber {
 // Most cells are plain numbers whose digits, without the point, make less than 2^23. Neighbouring
 // values of float32 are then closer than a unit of the last digit, so it prints them back.
 std::optional<ShortNumber> scan_short(std::string_view text, char decimal) {
-  const bool is_negative = text.starts_with('-');
-  text.remove_prefix(is_negative ? 1 : 0);
-  if (text.empty() || text.size() > 16 || !is_digit(text[0])) return std::nullopt;
-  if (text[0] == '0' && (text.size() == 1 ? is_negative : text[1] != decimal)) return std::nullopt;
+  if (text.empty() || text.size() > 16) return std::nullopt;
+  // The sign, the point and a first zero come at random, so nothing branches on them.
+  const size_t first = text[0] == '-' ? 1 : 0;
+  if (first == text.size()) return std::nullopt;
   uint64_t digits = 0;
-  bool is_integer = true;
+  size_t points = 0;
+  size_t others = 0;
   for (const char c : text) {
-    if (is_digit(c)) {
-      digits = digits * 10 + (c - '0');
-    } else if (c != decimal || !std::exchange(is_integer, false)) {
-      return std::nullopt;
-    }
+    const uint64_t digit = static_cast<uint8_t>(c - '0');
+    const uint64_t if_digit = 0 - uint64_t{digit < 10};
+    digits += (digits * 9 + digit) & if_digit;
+    points += c == decimal ? 1 : 0;
+    others -= ~if_digit;
   }
-  return digits < uint64_t{1} << 23 ? std::optional(ShortNumber{is_negative, is_integer})
-                                    : std::nullopt;
+  const char second = text[std::min(first + 1, text.size() - 1)];
+  const int has_odd_zero = int{text[first] == '0'} & int{text.size() > 1} & int{second != decimal};
+  const int is_plain = int{is_digit(text[first])} & int{points < 2} &
+                       int{others == first + points} & int{digits < uint64_t{1} << 23};
+  if ((is_plain & ~has_odd_zero) == 0) return std::nullopt;
+  return ShortNumber{first != 0, points == 0};
 }
 
 }  // namespace
 
 Evidence Evidence::of(std::string_view cell, char decimal, const MissingWords& na) {
   const std::string_view text = strip_spaces(cell);
-  Evidence evidence;
   if (const std::optional<ShortNumber> number = na ? std::nullopt : scan_short(text, decimal)) {
-    evidence.types_ = bit(DType::float32) | bit(DType::float64);
-    evidence.allow(DType::int64, number->is_integer);
-    evidence.allow(DType::uint64, number->is_integer && !number->is_negative);
-    evidence.allow(DType::boolean, text.size() == 1 && text[0] <= '1');
-    std::tie(evidence.seen_, evidence.time_form_) = std::pair(kValue, TimeForm::none);
-    return evidence;
+    // Decimals, negative integers, others, and 0 or 1. Reading one that was just put together
+    // would stall the processor.
+    static const std::array<Evidence, 4> kinds = [] {
+      std::array<Evidence, 4> made;
+      for (size_t kind = 0; Evidence& each : made) {
+        each.types_ = bit(DType::float32) | bit(DType::float64);
+        each.allow(DType::int64, kind >= 1);
+        each.allow(DType::uint64, kind >= 2);
+        each.allow(DType::boolean, kind++ == 3);
+        std::tie(each.seen_, each.time_form_) = std::pair(kValue, TimeForm::none);
+      }
+      return made;
+    }();
+    const size_t is_bit = size_t{text.size() == 1} & size_t{text[0] <= '1'};
+    return kinds[size_t{number->is_integer} * (2 - size_t{number->is_negative} + is_bit)];
   }
+  Evidence evidence;
   if (is_missing(text, na)) {
     evidence.seen_ = text.empty() ? kEmpty : kMissingWord;
     // A Time knows only the usual words.

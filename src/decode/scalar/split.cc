@@ -93,6 +93,16 @@ size_t split_record(std::string_view record, const Syntax& syntax, Grammar gramm
   // tf.io.decode_csv passes over line ends where a cell would start, and an empty record has none.
   const bool like_decode_csv = grammar == Grammar::decode_csv;
   size_t at = 0;
+  // Cells in front of the first quote need only their delimiter found.
+  if (syntax.is_usual() && !syntax.trim && !is_tensorflow(grammar)) {
+    const std::string_view plain = record.substr(0, syntax.quoting ? record.find(syntax.quote) : SIZE_MAX);
+    for (size_t end = 0; count + 1 < most && (end = plain.find(syntax.delimiter, at)) < plain.size(); ++count) {
+      RawCell& cell = cells.emplace_back();
+      cell.begin = at;
+      cell.end = end;
+      cell.next = at = end + 1;
+    }
+  }
   while (at < record.size()) {
     if (like_decode_csv ? is_line_end(record[at]) : syntax.spaced && syntax.delimits(record, at)) {
       ++at;
