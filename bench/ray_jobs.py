@@ -112,7 +112,12 @@ def _plan(folder: Path) -> dict[str, Any]:
 def main(job: str, *arguments: str) -> None:
     with tempfile.TemporaryDirectory(prefix="ray") as folder:
         ray.init(
-            "local", num_cpus=2, include_dashboard=False, log_to_driver=False, _temp_dir=folder, object_store_memory=_STORE_BYTES
+            "local",
+            num_cpus=2,
+            include_dashboard=False,
+            log_to_driver=False,
+            _temp_dir=folder,
+            object_store_memory=_STORE_BYTES,
         )
         try:
             ray.data.DataContext.get_current().enable_progress_bars = False

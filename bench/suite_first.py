@@ -1,4 +1,4 @@
-"""What users meet first, on one core: no schema, prose, a gzip's index, and TensorFlow's pipeline."""
+"""What users meet first: no schema, prose, a gzip's index, and TensorFlow's pipeline."""
 
 import gzip
 from functools import partial

@@ -11,7 +11,7 @@
 namespace rowcast {
 namespace {
 
-// docs/serving.md states these.
+// docs/exports.md states these.
 constexpr size_t kMostRequestLines = size_t{1} << 20;
 constexpr size_t kMostRequestBytes = size_t{64} << 20;
 constexpr size_t kMostRequestValues = size_t{64} << 20;

@@ -6,6 +6,7 @@
 #include <new>
 
 #include "base/text_key.h"
+#include "index/segment_scan.h"
 
 namespace rowcast {
 namespace {
@@ -33,25 +34,22 @@ bool PointWriter::has_point(uint64_t first, uint64_t last) const {
   return found != points_.end() && found->text <= last;
 }
 
-void PointWriter::finish(std::vector<IndexEntry>& entries, std::string& payloads) && {
-  const IndexEntry blocks = entries.back();
+void PointWriter::finish(Scanned& scanned) && {
+  const IndexEntry blocks = scanned.entries.back();
   const uint64_t end = blocks.end + (blocks.kind == IndexEntry::Kind::last_blocks ? 0 : 1);
   for (; !points_.empty() && points_.back().text >= end; points_.pop_back())
     windows_.resize(points_.back().window_offset);
   if (points_.empty()) return;
   const std::string list(reinterpret_cast<const char*>(points_.data()),
                          points_.size() * sizeof(StoredPoint));
-  const std::string payload = list + windows_;
-  entries.push_back({.kind = IndexEntry::Kind::seek_points,
-                     .keys = blocks.keys,
-                     .aim = blocks.aim,
-                     .begin = blocks.begin,
-                     .end = blocks.end,
-                     .lines = fingerprint(list),
-                     .rows = points_.size(),
-                     .payload_size = payload.size(),
-                     .payload_checksum = fingerprint(payload)});
-  payloads += payload;
+  scanned.add({.kind = IndexEntry::Kind::seek_points,
+               .keys = blocks.keys,
+               .aim = blocks.aim,
+               .begin = blocks.begin,
+               .end = blocks.end,
+               .lines = fingerprint(list),
+               .rows = points_.size()},
+              list + windows_);
 }
 
 std::optional<EntryRef> points_of(const EntryRef& blocks) {

@@ -9,6 +9,8 @@
 
 namespace rowcast {
 
+struct Scanned;
+
 /// A payload is a list of these, and then their windows, each compressed with zstd.
 struct StoredPoint {
   uint64_t text = 0;
@@ -25,7 +27,7 @@ class PointWriter {
   /// Whether there is one in [first, last].
   [[nodiscard]] bool has_point(uint64_t first, uint64_t last) const;
   /// Appends an entry for those in the text of the last of `entries`, if there are any.
-  void finish(std::vector<IndexEntry>& entries, std::string& payloads) &&;
+  void finish(Scanned& scanned) &&;
 
  private:
   std::vector<StoredPoint> points_;

@@ -217,7 +217,7 @@ void scan_segment(const FileSet& files, const Index::File& file, const SegmentSt
   }
   scanned.add(found.entry, found.payload);
   const IndexEntry blocks = scanned.entries.back();
-  std::move(found.points).finish(scanned.entries, scanned.payloads);
+  std::move(found.points).finish(scanned);
   if (found.marks && blocks.rows != 0) found.marks->finish(file.keys, blocks, scanned);
 }
 

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "base/buffer.h"
-#include "base/errand.h"
 #include "base/fork_safe.h"
+#include "base/io_task.h"
 #include "io/stores.h"
 
 namespace rowcast {
@@ -22,15 +22,15 @@ uint64_t end_of(ByteRange range) { return range.offset + range.size; }
 
 // One mutex guards all of these and their readers.
 struct ReadAhead {
-  struct Wish {
+  struct PendingRange {
     RangeReader* reader;  ///< A RemoteRanges.
     ByteRange range;
   };
 
-  void grant_wishes();
+  void start_pending();
 
-  std::deque<Wish> wishes;  ///< Not yet requested.
-  size_t held = 0;          ///< Requested in its turn, and not yet read.
+  std::deque<PendingRange> pending;  ///< Not yet requested.
+  size_t held = 0;                   ///< Requested in its turn, and not yet read.
 };
 
 namespace {
@@ -41,7 +41,7 @@ struct Request {
       : range(wanted),
         unread(wanted.size),
         counted(is_counted ? wanted.size : 0),
-        errand([address, version, wanted, is_checked, to = bytes] {
+        task([address, version, wanted, is_checked, to = bytes] {
           *to = Buffer(wanted.size);
           fetch(address, version, wanted, is_checked, to->data());
         }) {}
@@ -50,7 +50,7 @@ struct Request {
   size_t unread;
   size_t counted;
   std::shared_ptr<Buffer> bytes = std::make_shared<Buffer>();
-  Errand errand;
+  IoTask task;
 };
 
 class RemoteRanges : public RangeReader {
@@ -61,8 +61,8 @@ class RemoteRanges : public RangeReader {
   ~RemoteRanges() override {
     const std::scoped_lock lock(fork_safe_mutex<ReadAhead>());
     if (!ahead_) return;
-    if (wished_ != 0)
-      std::erase_if(ahead_->wishes, [this](const auto& wish) { return wish.reader == this; });
+    if (pending_bytes_ != 0)
+      std::erase_if(ahead_->pending, [this](const auto& next) { return next.reader == this; });
     for (const auto& [offset, request] : requests_) ahead_->held -= request->counted;
   }
 
@@ -82,10 +82,10 @@ class RemoteRanges : public RangeReader {
         requests_.erase(found);
       }
     }
-    if (ahead_) ahead_->grant_wishes();
+    if (ahead_) ahead_->start_pending();
     lock.unlock();
     for (const auto& [request, part] : parts) {
-      request->errand.wait();
+      request->task.wait();
       std::memcpy(std::exchange(to, to + part.size), request->bytes->data() + part.offset,
                   part.size);
     }
@@ -96,10 +96,10 @@ class RemoteRanges : public RangeReader {
     const std::scoped_lock lock(fork_safe_mutex<ReadAhead>());
     if (!ahead_) ahead_ = bound;
     for (const ByteRange& range : ranges) {
-      if (range.size != 0) ahead_->wishes.push_back({this, range});
-      wished_ += range.size;
+      if (range.size != 0) ahead_->pending.push_back({this, range});
+      pending_bytes_ += range.size;
     }
-    ahead_->grant_wishes();
+    ahead_->start_pending();
   }
 
   void request(ByteRange range) override {
@@ -112,13 +112,13 @@ class RemoteRanges : public RangeReader {
 
   using Requests = std::multimap<uint64_t, std::shared_ptr<Request>>;
 
-  /// Requests the front of a wish, which is left with the rest.
-  Requests::iterator grant(ByteRange& wish, bool in_turn) {
-    const ByteRange granted = front_of(wish);
-    wish = {end_of(granted), wish.size - granted.size};
-    wished_ -= granted.size;
-    ahead_->held += in_turn ? granted.size : 0;
-    return start(granted, in_turn);
+  /// Requests the front of a pending range, which is left with the rest.
+  Requests::iterator start_request(ByteRange& next, bool in_turn) {
+    const ByteRange front = front_of(next);
+    next = {end_of(front), next.size - front.size};
+    pending_bytes_ -= front.size;
+    ahead_->held += in_turn ? front.size : 0;
+    return start(front, in_turn);
   }
 
  private:
@@ -140,22 +140,22 @@ class RemoteRanges : public RangeReader {
     const bool is_held = before != requests_.end() && at < end_of(before->second->range);
     if (is_held && (before->first == at || before->second->unread != before->second->range.size))
       return before;
-    if (wished_ != 0) {
-      auto& wishes = ahead_->wishes;
-      auto wish = std::ranges::find_if(wishes, [&](const auto& each) {
+    if (pending_bytes_ != 0) {
+      auto& pending = ahead_->pending;
+      auto next = std::ranges::find_if(pending, [&](const auto& each) {
         return each.reader == this && each.range.offset == at && each.range.size != 0;
       });
-      if (wish == wishes.end() && !is_held) {
-        wish = std::ranges::find_if(wishes, [&](const auto& each) {
+      if (next == pending.end() && !is_held) {
+        next = std::ranges::find_if(pending, [&](const auto& each) {
           return each.reader == this && at - each.range.offset < each.range.size;
         });
       }
-      if (wish != wishes.end()) {
-        if (const ByteRange passed{wish->range.offset, at - wish->range.offset}; passed.size != 0) {
-          wish->range = {at, wish->range.size - passed.size};
-          wish = std::next(wishes.insert(wish, {this, passed}));
+      if (next != pending.end()) {
+        if (const ByteRange passed{next->range.offset, at - next->range.offset}; passed.size != 0) {
+          next->range = {at, next->range.size - passed.size};
+          next = std::next(pending.insert(next, {this, passed}));
         }
-        return grant(wish->range, false);
+        return start_request(next->range, false);
       }
     }
     if (is_held) return before;
@@ -167,7 +167,7 @@ class RemoteRanges : public RangeReader {
   const FileVersion version_;
   Requests requests_;  ///< By offset, until all of each has been read.
   std::shared_ptr<ReadAhead> ahead_;
-  uint64_t wished_ = 0;
+  uint64_t pending_bytes_ = 0;
   bool is_checked_ = false;
 };
 
@@ -190,11 +190,12 @@ class RemoteInput : public Input {
 
 }  // namespace
 
-void ReadAhead::grant_wishes() {
-  while (!wishes.empty() && (held < kMostAhead || wishes[0].range.size == 0)) {
-    Wish& wish = wishes[0];
-    if (wish.range.size != 0) static_cast<RemoteRanges*>(wish.reader)->grant(wish.range, true);
-    if (wish.range.size == 0) wishes.pop_front();
+void ReadAhead::start_pending() {
+  while (!pending.empty() && (held < kMostAhead || pending[0].range.size == 0)) {
+    PendingRange& next = pending[0];
+    if (next.range.size != 0)
+      static_cast<RemoteRanges*>(next.reader)->start_request(next.range, true);
+    if (next.range.size == 0) pending.pop_front();
   }
 }
 

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <random>
 
-#include "base/errand.h"
 #include "base/interrupts.h"
+#include "base/io_task.h"
 #include "base/python_exit.h"
 #include "base/text.h"
 #include "rowcast/error.h"
@@ -82,7 +82,7 @@ std::string ask(std::string_view verb, const std::string& address, const std::st
 std::string ask_and_wait(std::string_view verb, const std::string& address,
                          const std::string& arguments = "") {
   const auto answer = std::make_shared<std::string>();
-  Errand([=] { *answer = ask(verb, address, arguments); }).wait();
+  IoTask([=] { *answer = ask(verb, address, arguments); }).wait();
   return std::move(*answer);
 }
 

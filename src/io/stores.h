@@ -38,7 +38,7 @@ std::string shown_url(const std::string& address);
 std::vector<FoundFile> find_remote(const std::string& address);
 FileVersion remote_version(const std::string& address);
 void upload(const std::string& path, const std::string& address);
-/// For an Errand: the others start their own. `is_checked` is RangeReader::rely_on_checksums.
+/// For an IoTask: the others start their own. `is_checked` is RangeReader::rely_on_checksums.
 void fetch(const std::string& address, const FileVersion& version, ByteRange range, bool is_checked,
            char* to);
 

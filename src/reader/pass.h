@@ -20,7 +20,7 @@ struct PassSetup {
   /// For a stream that is asked to pass over batches: the same order from an index, or null.
   std::function<std::shared_ptr<const Order>()> find_order;
   uint64_t rows_before = 0;     ///< For a stream: the rows that earlier stages of the epoch took.
-  uint64_t failed_batches = 0;  ///< Their numbers were used up, and their rows were not.
+  uint64_t failed_batches = 0;  ///< Failed batches consume a batch number but no rows.
   Turn turn;
   uint64_t end_batch = UINT64_MAX;
   bool has_positions = false;

@@ -1,6 +1,6 @@
 #include "tokens/tokenizer.h"
 
-#include "base/errand.h"
+#include "base/io_task.h"
 #include "base/text_key.h"
 #include "decode/kernels.h"
 
@@ -53,10 +53,10 @@ std::vector<Tokenizer::Reply> Tokenizer::ask_host(std::vector<std::string> cells
                                                   bool option) const {
   // On a thread of its own, since whoever stops this worker may hold Python's lock.
   const auto replies = std::make_shared<std::vector<Reply>>();
-  const Errand errand([encode = host()->encode, cells = std::move(cells), width, option, replies] {
+  const IoTask task([encode = host()->encode, cells = std::move(cells), width, option, replies] {
     *replies = encode(cells, width, option);
   });
-  errand.wait();
+  task.wait();
   return std::move(*replies);
 }
 

@@ -2,7 +2,7 @@
 
 from rowcast._extras import require as _require
 
-_require("tensorflow", "tensorflow", "keras")
+_require("tensorflow", "tensorflow")
 
 from rowcast.tensorflow._dataset import dataset
 from rowcast.tensorflow._decode import decode, fextract

@@ -1,4 +1,4 @@
-#include "base/errand.h"
+#include "base/io_task.h"
 
 #include <unistd.h>
 
@@ -13,7 +13,7 @@
 
 namespace rowcast {
 
-struct Errand::State {
+struct IoTask::State {
   std::packaged_task<void()> work;
   std::shared_future<void> result = work.get_future();
   std::atomic<bool> is_wanted = true;
@@ -26,34 +26,34 @@ constexpr size_t kMostRunning = 64;
 
 struct Unwanted : std::exception {};
 
-struct Errands {
-  std::deque<std::shared_ptr<Errand::State>> queue;
+struct IoTasks {
+  std::deque<std::shared_ptr<IoTask::State>> queue;
   size_t threads = 0;
   pid_t process = getpid();
 };
 
 // Under the mutex. A forked child has none of its parent's threads.
-Errands& errands() {
-  static auto* all = new Errands;
-  if (all->process != getpid()) all = new Errands;
+IoTasks& io_tasks() {
+  static auto* all = new IoTasks;
+  if (all->process != getpid()) all = new IoTasks;
   return *all;
 }
 
-std::shared_ptr<Errand::State> next_or_leave() {
-  const std::scoped_lock lock(fork_safe_mutex<Errand>());
-  Errands& all = errands();
+std::shared_ptr<IoTask::State> next_or_leave() {
+  const std::scoped_lock lock(fork_safe_mutex<IoTask>());
+  IoTasks& all = io_tasks();
   if (all.queue.empty()) {
     --all.threads;
     return nullptr;
   }
-  std::shared_ptr<Errand::State> next = std::move(all.queue.front());
+  std::shared_ptr<IoTask::State> next = std::move(all.queue.front());
   all.queue.pop_front();
   return next;
 }
 
-void run_errands() {
+void run_io_tasks() {
   os::name_this_thread("rowcast fetch");
-  while (const std::shared_ptr<Errand::State> state = next_or_leave()) {
+  while (const std::shared_ptr<IoTask::State> state = next_or_leave()) {
     const InterruptCheck interrupts([&] {
       if (!state->is_wanted) throw Unwanted();
     });
@@ -62,19 +62,19 @@ void run_errands() {
 }
 
 bool has_threads() {
-  const std::scoped_lock lock(fork_safe_mutex<Errand>());
-  return errands().threads != 0;
+  const std::scoped_lock lock(fork_safe_mutex<IoTask>());
+  return io_tasks().threads != 0;
 }
 
 }  // namespace
 
-Errand::Errand(std::function<void()> work)
+IoTask::IoTask(std::function<void()> work)
     : state_(std::make_shared<State>(std::packaged_task<void()>(std::move(work)))) {
-  const std::scoped_lock lock(fork_safe_mutex<Errand>());
-  Errands& all = errands();
+  const std::scoped_lock lock(fork_safe_mutex<IoTask>());
+  IoTasks& all = io_tasks();
   try {
     if (all.threads < kMostRunning) {
-      std::thread(run_errands).detach();
+      std::thread(run_io_tasks).detach();
       ++all.threads;
     }
   } catch (const std::system_error&) {
@@ -83,9 +83,9 @@ Errand::Errand(std::function<void()> work)
   all.queue.push_back(state_);
 }
 
-Errand::~Errand() { state_->is_wanted = false; }
+IoTask::~IoTask() { state_->is_wanted = false; }
 
-void Errand::wait() const {
+void IoTask::wait() const {
   while (state_->result.wait_for(InterruptCheck::kInterval) != std::future_status::ready) {
     InterruptCheck::check();
     if (!has_threads() && !state_->is_taken.exchange(true)) state_->work();

@@ -9,13 +9,13 @@ namespace rowcast {
 
 /// A process runs up to 64 at once, and the rest in their order. Nobody is held up by one that is
 /// no longer wanted: it ends by itself, so its work must own all that it uses.
-class Errand {
+class IoTask {
  public:
-  explicit Errand(std::function<void()> work);
-  Errand(const Errand&) = delete;
-  Errand& operator=(const Errand&) = delete;
+  explicit IoTask(std::function<void()> work);
+  IoTask(const IoTask&) = delete;
+  IoTask& operator=(const IoTask&) = delete;
   /// The work does not start after this, and its interrupt checks throw.
-  ~Errand();
+  ~IoTask();
 
   /// Throws what the work threw.
   void wait() const;
