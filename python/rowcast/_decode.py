@@ -11,9 +11,16 @@ def decode(lines: Iterable[str | bytes], schema: Schema, *, on_error: OnError = 
     """Decode records to a dict of arrays. Nothing is detected, and row i answers line i.
 
     Args:
-        lines: One record each, with or without its line end.
-        on_error: "raise" for the earliest bad record; "skip" to drop it and warn; "mask" to keep
-            its row, zeroed, and add a bool array named "valid".
+        lines: The records, each with or without its line end.
+        schema: The fields and the dialect.
+        on_error: "raise" stops at the earliest bad record. "skip" drops bad records and warns.
+            "mask" keeps their rows, zeroed, and adds a bool output named "valid".
+
+    Example:
+        ```python
+        pair = rc.Schema({"x": rc.Number([0, 1])})
+        assert rc.decode(["1,2", "3,4"], pair)["x"].tolist() == [[1, 2], [3, 4]]
+        ```
     """
     if isinstance(lines, str | bytes):
         raise TypeError("decode takes a list of lines; wrap one line as [line]")

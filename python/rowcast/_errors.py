@@ -23,6 +23,14 @@ class DecodeError(ValueError):
         line: From 1: the physical line on which the record starts, or its place among the lines.
         column: From 0, as in a schema. None if no one cell is at fault.
         text: The cell, or else the record, clipped.
+
+    Example:
+        ```python
+        try:
+            rc.decode(["1", "oops"], rc.Schema({"x": rc.Number(0)}))
+        except rc.DecodeError as error:
+            assert (error.line, error.column, error.text) == (2, 0, "oops")
+        ```
     """
 
     _context: tuple[str, str, str] = ("", "", "")  # Before the cell, the cell, and after it.

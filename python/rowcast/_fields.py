@@ -141,13 +141,20 @@ class Number(Field):
     """Numbers, correctly rounded to `dtype`.
 
     Args:
-        columns: One position or name gives shape [N]; a list, range or slice gives [N, k].
-        dtype: float16/32/64, int8/16/32/64, uint8/16/32/64 or bool.
-        default: The value of a missing cell. Without it, a missing cell is an error. A list has
-            one for each column.
-        na: The words that mean missing, in place of NA, N/A, null, None, ?, #N/A and \\N.
-            An empty cell is always missing.
+        columns: A position or a name gives shape `[N]`. A list, range or slice of them gives `[N,
+            k]`.
+        dtype: float16, float32, float64, int8 to int64, uint8 to uint64, or bool.
+        default: The value of a missing cell, or a list with one for each column. Without it, a
+            missing cell is an error.
+        na: The words that mean a missing value, in place of `NA`, `N/A`, `null`, `None`, `?`,
+            `#N/A` and `\\N`. An empty cell is always missing.
         base: 10, or 16 for hexadecimal integers.
+
+    Example:
+        ```python
+        field = rc.Number([0, 1], default=-1)
+        assert rc.decode(["2.5,"], rc.Schema({"x": field}))["x"].tolist() == [[2.5, -1]]
+        ```
     """
 
     columns: Columns
@@ -166,7 +173,18 @@ class Number(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Digits(Field):
-    """One cell of `width` packed digits, such as `0110`, as shape [N, width]."""
+    """One cell of packed digits, such as `0110`, as shape `[N, width]`.
+
+    Args:
+        column: A position or a name.
+        width: The number of digits in each cell.
+        dtype: A numeric type, as for `Number`.
+
+    Example:
+        ```python
+        assert rc.decode(["011"], rc.Schema({"x": rc.Digits(0, 3)}))["x"].tolist() == [[0, 1, 1]]
+        ```
+    """
 
     column: Column
     width: int
@@ -178,7 +196,18 @@ class Digits(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Text(Field):
-    """Cells as they are written: `str`, checked to be UTF-8, or unchecked `bytes`."""
+    """Cells as they are written, in a NumPy object array or a `tf.string` tensor.
+
+    Args:
+        columns: A position or a name gives shape `[N]`. A list, range or slice of them gives `[N,
+            k]`.
+        dtype: `str`, which must be valid UTF-8, or `bytes`, which is not checked.
+
+    Example:
+        ```python
+        assert rc.decode(['"a, b"'], rc.Schema({"x": rc.Text(0)}))["x"].tolist() == ["a, b"]
+        ```
+    """
 
     columns: Columns
     dtype: Any = str
@@ -191,10 +220,18 @@ class Text(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Hash(Field):
-    """int64 buckets, equal to `tf.strings.to_hash_bucket_fast`.
+    """int64 ids from a hash of each cell, equal to those of `tf.strings.to_hash_bucket_fast`.
 
     Args:
-        buckets: One number, or one for each column.
+        columns: A position or a name gives shape `[N]`. A list, range or slice of them gives `[N,
+            k]`.
+        buckets: The number of ids, or a list with a number for each column.
+
+    Example:
+        ```python
+        ids = rc.read("clicks.csv", rc.Schema({"id": rc.Hash("site", 1000)}))["id"]
+        assert ids[1] == ids[2] != ids[0]
+        ```
     """
 
     columns: Columns
@@ -210,9 +247,17 @@ class Vocab(Field):
     """int64 indices, equal to Keras `StringLookup`: unknown words first, then the vocabulary.
 
     Args:
+        columns: A position or a name gives shape `[N]`. A list, range or slice of them gives `[N,
+            k]`.
         vocabulary: The words, or the path of a file with one on each line, which is read at once.
             A list of lists has a vocabulary for each column.
         oov_buckets: How many indices unknown words are hashed to. With 0 they are errors.
+
+    Example:
+        ```python
+        field = rc.Vocab(0, ["news", "shop"])
+        assert rc.decode(["shop", "other"], rc.Schema({"x": field}))["x"].tolist() == [2, 0]
+        ```
     """
 
     columns: Columns
@@ -257,9 +302,18 @@ class Time(Field):
     """int64 since 1970 in UTC, rounded down. A time with no zone is taken to be in UTC.
 
     Args:
-        format: Of `%Y %y %m %b %B %d %a %A %H %I %p %M %S %f %z %Z`. By default, ISO 8601.
-        unit: "D", "s", "ms" or "us".
+        columns: A position or a name gives shape `[N]`. A list, range or slice of them gives `[N,
+            k]`.
+        format: A pattern of `%Y %y %m %b %B %d %a %A %H %I %p %M %S %f %z %Z`. By default, cells
+            are ISO 8601.
+        unit: "D" for days, "s", "ms" or "us".
         default: The value of a missing cell. Without it, a missing cell is an error.
+
+    Example:
+        ```python
+        field = rc.Time(0, "%d/%m/%Y", unit="D")
+        assert rc.decode(["03/01/1970"], rc.Schema({"x": field}))["x"].tolist() == [2]
+        ```
     """
 
     columns: Columns
@@ -277,7 +331,17 @@ class Lookup(Field):
     """A number for each word, as for labels.
 
     Args:
+        columns: A position or a name gives shape `[N]`. A list, range or slice of them gives `[N,
+            k]`.
+        mapping: A dict from each word to its number.
+        dtype: A numeric type, as for `Number`.
         default: The value of any other word. Without it, such a word is an error.
+
+    Example:
+        ```python
+        field = rc.Lookup(0, {"no": 0, "yes": 1})
+        assert rc.decode(["yes"], rc.Schema({"y": field}))["y"].tolist() == [1]
+        ```
     """
 
     columns: Columns
@@ -298,7 +362,17 @@ class Lookup(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Json(Field):
-    """A value's own JSON text, whatever it is, as `str`. A key that is absent gives no text."""
+    """A value's own JSON text, whatever it is, as `str`. A key that is absent gives no text.
+
+    Args:
+        columns: A key or a dotted path, or a list of them.
+
+    Example:
+        ```python
+        raw = rc.Schema({"x": rc.Json("a")}, format="jsonl")
+        assert rc.decode(['{"a": [1, {}]}'], raw)["x"].tolist() == ["[1, {}]"]
+        ```
+    """
 
     columns: Columns
 
@@ -320,6 +394,12 @@ class List(Field):
         keep: Whether a long list is cut to its "first" or its "last" items.
         pad_side: Whether padding goes to the "right" or the "left" of the items.
         trim: Whether to remove spaces around items.
+
+    Example:
+        ```python
+        field = rc.List(rc.Number(0, "int64"), "|", length=3)
+        assert rc.decode(["4|9"], rc.Schema({"x": field}))["x"].tolist() == [[4, 9, 0]]
+        ```
     """
 
     field: "Number | Hash | Vocab | Text | Time | Lookup | Json | List"
@@ -357,9 +437,17 @@ class Pairs(Field):
     Args:
         field: A Number with an integer dtype, a Hash or a Vocab. It names the column, and converts
             the keys to indices.
-        dtype: Of the values.
-        width: Gives a dense [N, width], in which an index may not repeat. Without it, the result
-            is sparse.
+        separator: The character between two pairs.
+        assign: The character between a key and its value.
+        dtype: The type of the values.
+        width: Gives a dense `[N, width]`, in which an index may not repeat. Without it, the result
+            is a `Sparse`.
+
+    Example:
+        ```python
+        field = rc.Pairs(rc.Number(0, "int32"), width=3)
+        assert rc.decode(["0:0.5 2:1"], rc.Schema({"x": field}))["x"].tolist() == [[0.5, 0, 1]]
+        ```
     """
 
     field: Number | Hash | Vocab

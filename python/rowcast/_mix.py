@@ -14,6 +14,15 @@ class Mix:
     Args:
         sources: Each source's share, by its path, glob or tuple of them. Shares need not add to 1.
         rows: The rows in an epoch. By default, those of all sources together.
+
+    Example:
+        ```python
+        with open("rare.csv", "w") as file:
+            file.write("y,age\\n1,99\\n")
+        mix = rc.Mix({"clicks.csv": 3, "rare.csv": 1}, rows=100)
+        (batch,) = rc.Reader(mix, schema, batch_size=100, shuffle=True)
+        assert (batch["x"] == 99).sum() == 25
+        ```
     """
 
     def __init__(self, sources: Mapping[Any, float], *, rows: int | None = None) -> None:

@@ -11,6 +11,16 @@ class Ragged(NamedTuple):
     """Lists of different lengths: row i is `values[row_splits[i]:row_splits[i + 1]]`.
 
     For lists of lists, `values` is a `Ragged` too.
+
+    Attributes:
+        values: The items of all rows, one after another.
+        row_splits: Where each row starts, and where the last ends.
+
+    Example:
+        ```python
+        lists = rc.decode(["4|9", "2"], rc.Schema({"x": rc.List(rc.Number(0), "|")}))["x"]
+        assert lists.row_splits.tolist() == [0, 2, 3] and lists.take([1]).to_list() == [[2]]
+        ```
     """
 
     values: Any
@@ -22,43 +32,79 @@ class Ragged(NamedTuple):
         return self.row_splits[1:] - self.row_splits[:-1]
 
     def to(self, device: Any, non_blocking: bool = False) -> "Ragged":
-        """For PyTorch's tensors. Text stays where it is."""
+        """A copy of PyTorch's tensors on another device. Text stays where it is.
+
+        Args:
+            device: The device, as for `Tensor.to`.
+            non_blocking: Whether the copy may be asynchronous.
+        """
         is_text = getattr(self.values, "dtype", None) is np.dtype(object)
         values = self.values if is_text else self.values.to(device, non_blocking=non_blocking)
         return Ragged(values, self.row_splits.to(device, non_blocking=non_blocking))
 
     def to_list(self) -> list[list[Any]]:
+        """Python lists, one for each row."""
         values = self.values.to_list() if isinstance(self.values, Ragged) else self.values.tolist()
         return [values[start:stop] for start, stop in pairwise(self.row_splits.tolist())]
 
     def take(self, rows: Any) -> "Ragged":
-        """The lists that a slice, indices or a mask picks. A field of k columns has k x N lists."""
+        """Some of the lists. A field of k columns has k x N of them.
+
+        Args:
+            rows: A slice, indices, or a mask of bools.
+        """
         items, splits = _take_lists(self.row_splits, rows)
         return Ragged(_take(self.values, items), splits)
 
 
 class Sparse(NamedTuple):
-    """Rows of pairs: row i has the `indices` and `values` from `row_splits[i]` to the next."""
+    """Rows of pairs: row i has the `indices` and `values` from `row_splits[i]` to the next.
+
+    Attributes:
+        indices: The keys of all rows, one after another.
+        values: The value of each key.
+        row_splits: Where each row starts, and where the last ends.
+
+    Example:
+        ```python
+        pairs = rc.decode(["3:0.5"], rc.Schema({"x": rc.Pairs(rc.Number(0, "int32"))}))["x"]
+        assert pairs.to_scipy().toarray().tolist() == [[0, 0, 0, 0.5]]
+        ```
+    """
 
     indices: Any
     values: Any
     row_splits: Any
 
     def to(self, device: Any, non_blocking: bool = False) -> "Sparse":
-        """For PyTorch's tensors."""
+        """A copy of PyTorch's tensors on another device.
+
+        Args:
+            device: The device, as for `Tensor.to`.
+            non_blocking: Whether the copy may be asynchronous.
+        """
         return Sparse(*(part.to(device, non_blocking=non_blocking) for part in self))
 
     def to_list(self) -> list[list[tuple[int, Any]]]:
+        """A list of `(index, value)` pairs for each row."""
         pairs = list(zip(self.indices.tolist(), self.values.tolist(), strict=True))
         return [pairs[start:stop] for start, stop in pairwise(self.row_splits.tolist())]
 
     def take(self, rows: Any) -> "Sparse":
-        """The rows that a slice, indices or a mask picks."""
+        """Some of the rows.
+
+        Args:
+            rows: A slice, indices, or a mask of bools.
+        """
         items, splits = _take_lists(self.row_splits, rows)
         return Sparse(_take(self.indices, items), _take(self.values, items), splits)
 
     def to_scipy(self, width: int | None = None) -> Any:
-        """A CSR matrix of `width` columns: by default, one more than the largest index."""
+        """A SciPy CSR matrix.
+
+        Args:
+            width: Its number of columns. By default, one more than the largest index.
+        """
         import scipy.sparse
 
         indices, values, splits = map(np.asarray, self)

@@ -16,41 +16,56 @@ from rowcast._schema import Schema
 
 
 class Reader:
-    """An iterable of batches, each a dict of NumPy arrays that is the caller's to keep.
+    """Reads files as batches. Each batch is a dict of NumPy arrays, which you may keep.
 
-    The order depends on the files, options, seed and epoch alone. Each finished pass advances
-    the epoch; one that is abandoned starts again. Polars, pyarrow and DuckDB take it as a stream
-    of Arrow batches.
+    Each pass that finishes moves on to the next epoch, and a pass that is abandoned starts again.
+    The order depends only on the files, the options, the seed and the epoch. Polars, pyarrow and
+    DuckDB can take a reader as a stream of Arrow batches.
 
     Args:
         files: A path, glob, folder, URL or binary file object, a list of them, or a `Mix`.
-        batch_size: Records in a batch, for one rank.
-        shuffle: Permute blocks of the files, then the rows of a window of blocks.
-        shard: (rank, world): each row goes to one rank, and all get as many batches.
-        drop_remainder: Drop the rows that do not fill a batch on every rank.
-        on_error: "raise", "skip" or "mask", as for `decode`.
-        threads: By default, the cores that the process may use.
-        progress: Whether to show a bar. By default, for a long read on a terminal.
-        split: (start, stop): read only these fractions of the rows, in file order.
+        schema: The fields of each batch.
+
+    Keyword Args:
+        batch_size: The rows in a batch, for one rank.
+        shuffle: Whether to give the rows in a new order in each epoch.
+        seed: Decides the shuffled orders and the samples.
+        shard: `(rank, world)`. Each row goes to one rank, and all ranks get as many batches.
+        drop_remainder: Whether to drop the rows that do not fill a batch on every rank.
+        on_error: "raise" stops at the earliest bad record. "skip" drops bad records and warns.
+            "mask" keeps their rows, zeroed, and adds a bool output named "valid".
+        threads: The most cores to keep busy. By default, all that the process may use.
+        progress: Whether to show a bar. By default there is one for a long read on a terminal.
+        split: `(start, stop)`. Read only the rows between these fractions, in file order.
         split_seed: Makes `split` a random choice of single rows, whatever `seed` is.
         index: The folder or URL for indexes. By default `ROWCAST_INDEX`, or the user's cache.
-        shuffle_block: Bytes that move together.
-        shuffle_window: Bytes whose rows are shuffled together.
-        storage_options: For fsspec, which opens URLs.
+        shuffle_block: The bytes of text that a shuffle moves together.
+        shuffle_window: The bytes of text whose rows are shuffled among each other.
+        storage_options: Options for fsspec, which opens URLs.
         filters: Conditions that a row must all pass, as in `[("day", ">=", "2024-01-05")]`, or a
             list of such lists, of which it must pass one.
-        limit: Read only the first so many rows that the filters keep.
-        sample: A share of the rows, drawn afresh each epoch; or `(name, {value: share})`.
-        split_by: Makes `split` go by a hash of this field or column, so that no value is in two.
-        group: Keeps together neighbouring rows with one value of this field or column.
-            `batch_size` then counts groups, and a batch gains `group_splits`.
+        limit: Read only this many of the rows that the filters keep.
+        sample: A share of the rows to draw in each epoch, or `(name, {value: share})` to thin only
+            the rows with those values.
+        split_by: Makes `split` go by a hash of this field or column, so that no value is on both
+            sides.
+        group: Keeps together neighbouring rows with one value of this field or column. `batch_size`
+            then counts groups, and a batch gains `group_splits`.
         group_length: Cuts or pads each group to this many rows, and gives `group_mask`.
         pack: Packs the documents of the schema's `Tokens`, `Chat` or list of ids into rows of this
             many positions. Batches are then `input_ids`, `labels` and `position_ids`.
-        pack_whole: Cut only the documents that are longer than a row. A `Chat` always has it.
-        partitions: Overrides the schema's.
-        file_column: Overrides the schema's, and adds a `Text` field unless one reads that column.
-        union: Overrides the schema's.
+        pack_whole: Whether to cut only the documents that are longer than a row. It is always so
+            for a `Chat`.
+        partitions: Overrides the schema's option.
+        file_column: Overrides the schema's option, and adds a `Text` field unless one reads that
+            column.
+        union: Overrides the schema's option.
+
+    Example:
+        ```python
+        for batch in rc.Reader("clicks.csv", schema, batch_size=2, shuffle=True):
+            assert batch["x"].shape == (2, 1)
+        ```
     """
 
     @takes_options()
@@ -80,7 +95,7 @@ class Reader:
 
     @property
     def errors(self) -> Errors:
-        """This or the last pass's `count` of bad records, `examples`, `causes`, `empty_rows`."""
+        """The bad records that this pass, or else the last one, skipped or masked."""
         return self._epochs.errors()
 
     def num_batches(self) -> int:
@@ -89,7 +104,11 @@ class Reader:
             return self._epochs.num_batches(bar.tick)
 
     def set_epoch(self, epoch: int) -> None:
-        """Choose the next pass's epoch. A place just loaded in that same epoch is kept."""
+        """Choose the next pass's epoch. A state that was just loaded in that same epoch is kept.
+
+        Args:
+            epoch: The number of the epoch, from 0.
+        """
         self._epochs.set_epoch(epoch_of(epoch))
 
     def state_dict(self) -> dict[str, Any]:
@@ -100,6 +119,10 @@ class Reader:
         """The state after that many batches of an epoch, for loops that prefetch.
 
         In the epoch of a loaded state, batches count from that state.
+
+        Args:
+            epoch: The number of the epoch, from 0.
+            batch: How many of its batches the loop has used.
         """
         place = epoch_of(epoch), count_of("batch", batch, 0, 2**48)
         return dict(json.loads(self._epochs.state_at(*place)))
@@ -108,10 +131,20 @@ class Reader:
         """Make the next pass go on from a saved place.
 
         With the same world and batch size, the very next batch follows. Otherwise the rest of the
-        epoch is dealt out afresh.
+        epoch is shared out again.
+
+        Args:
+            state: What `state_dict` or `state_at` gave, on any rank.
 
         Raises:
-            ValueError: If it is damaged, or was saved with other files or options, saying which.
+            ValueError: If the state is damaged, or was saved with other files or options.
+
+        Example:
+            ```python
+            reader = rc.Reader("clicks.csv", schema, batch_size=2)
+            reader.load_state_dict(reader.state_at(0, 1))
+            assert [batch["x"].tolist() for batch in reader] == [[[45], [27]]]
+            ```
         """
         self._epochs.load_state(json.dumps(dict(state)))
         report(self._epochs.take_notices())

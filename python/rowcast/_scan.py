@@ -23,7 +23,9 @@ Helper = Callable[[ShardFiles, bytes], bytes]
 
 
 class Scan:
-    """A stream of Arrow batches that reads the files anew each time. It pickles."""
+    """What `scan` returns: a stream of Arrow batches that reads the files again each time. It can
+    be pickled.
+    """
 
     def __init__(self, files: Files, schema: Schema | None, given: dict[str, Any]) -> None:
         given = {name: value for name, value in given.items() if value is not None}
@@ -108,6 +110,14 @@ class Scan:
         There are fewer if the data is too small or cannot be cut. It makes the index of a file
         that cannot be cut safely without one. Reading a shard raises `OSError` if one of its files
         has changed since.
+
+        Args:
+            n: The most shards to make.
+
+        Example:
+            ```python
+            assert sum(len(shard.to_arrow()) for shard in rc.scan("clicks.csv").shards(2)) == 4
+            ```
         """
         count = count_of("n", n, 1)
         if not self._options.counts_rows or not self._files.is_shareable:
@@ -205,14 +215,22 @@ def scan(
     parse_dates: bool = False,
     **schema_options: Any,
 ) -> Scan:
-    """`table`'s columns as a stream of Arrow batches, in bounded memory. It takes `Reader`'s
-    options, and with no schema `infer`'s. Text is `large_string`.
+    """`table`'s columns as a stream of Arrow batches, in bounded memory. Text is `large_string`.
 
     Args:
-        schema: Without one, the types come from a sample. A later cell that does not fit, or a new
-            key, is then an error.
-        batch_size: By default, the rows of about 16 MiB, and at most 65,536.
-        parse_dates: As for `table`.
+        files: A path, glob, folder, URL or binary file object, or a list of them.
+        schema: The fields. Without it, the types come from a sample. A later cell that does not
+            fit, or a new key, is then an error.
+        batch_size: The rows in a batch. By default, those of about 16 MiB, and at most 65,536.
+        parse_dates: Whether `Time` fields, and inferred columns of ISO 8601 dates and times, become
+            Arrow's dates and timestamps.
+        **schema_options: The options of `Reader`. With no schema, also those of `infer`.
+
+    Example:
+        ```python
+        lazy = rc.scan("clicks.csv").to_polars()
+        assert lazy.select("age").max().collect().item() == 45
+        ```
     """
     return Scan(
         files,

@@ -60,10 +60,11 @@ def dialect_of(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Schema:
-    """Named fields and a dialect. Immutable, picklable and comparable.
+    """Named fields, and the dialect in which the text is written. A schema is immutable, and can be
+    compared and pickled.
 
-    An option that is set is obeyed. One left as None is detected from the head of each file;
-    lines in memory get no detection. Each option is also an attribute.
+    An option that is left as None is detected from the start of each file. Lines in memory get no
+    detection. Each option is also an attribute.
 
     Args:
         fields: The outputs, by name.
@@ -87,6 +88,12 @@ class Schema:
             field names the key.
         file_column: The name of a column that holds the file's path.
         union: Whether a named column that a file lacks is missing there, and no error.
+
+    Example:
+        ```python
+        tabs = rc.Schema({"y": rc.Number(0), "site": rc.Text(1)}, delimiter="\\t")
+        assert rc.decode(["1\\tnews"], tabs)["site"].tolist() == ["news"]
+        ```
     """
 
     _native: _core.Schema
@@ -137,8 +144,14 @@ class Schema:
         """Load what `to_json` of this or an earlier release wrote.
 
         Args:
+            text: The JSON.
             tokenizers: Those of its `Chat`, and of any `Tokens` that is not byte-level BPE. The
                 JSON holds only their fingerprints.
+
+        Example:
+            ```python
+            assert rc.Schema.from_json(schema.to_json()) == schema
+            ```
         """
         text = text.decode() if isinstance(text, bytes) else text
         return cls._with_tokenizers(text, _token_fields.bind_stored(text, tokenizers))
@@ -149,7 +162,7 @@ class Schema:
         return cls._wrap(_core.Schema.from_json(text))
 
     def to_json(self) -> str:
-        """Versioned and self-contained."""
+        """The schema as JSON, with its vocabularies. Every later release can load it."""
         return self._native.to_json() if self._large_words else self._text
 
     @cached_property
@@ -166,10 +179,20 @@ class Schema:
         )
 
     def replace(self, fields: Mapping[str, Field | None] | None = None, **options: Any) -> "Schema":
-        """A changed copy. A field mapped to None is dropped, and its columns stay in the text.
+        """A copy with other fields or options.
 
-        With `format="jsonl"` or `"json"`, a schema for CSV loses the options that describe CSV files,
-        so that a model that was trained on CSV takes JSON requests.
+        With `format="jsonl"` or `"json"`, a schema for CSV loses the options that describe CSV
+        files, so that a model that was trained on CSV takes JSON requests.
+
+        Args:
+            fields: Fields to add or change. One that is mapped to None is dropped, and its columns
+                stay in the text.
+            **options: Options of `Schema` to change.
+
+        Example:
+            ```python
+            assert list(schema.replace({"y": None}, delimiter=";").fields) == ["x"]
+            ```
         """
         dialect_of(options)
         changed = {**self.fields, **(fields or {})}
@@ -188,7 +211,17 @@ class Schema:
         return Schema(kept, **dialect | options)
 
     def without(self, name: str | Iterable[str]) -> "Schema":
-        """The schema for lines that lack these fields' columns, as requests lack the label."""
+        """The schema for lines that lack these fields' columns, as requests lack the label.
+
+        Args:
+            name: The name of a field, or a list of names.
+
+        Example:
+            ```python
+            requests = schema.resolve("clicks.csv").without("y")
+            assert rc.decode(["31,news"], requests)["x"].tolist() == [[31]]
+            ```
+        """
         native = self._native
         for each in name if isinstance(name, Iterable) and not isinstance(name, str) else [name]:
             native = native.without(field_name(each))
@@ -198,6 +231,15 @@ class Schema:
         """The schema with its unset options filled in as reading these files would.
 
         An option on which the files differ stays unset.
+
+        Args:
+            files: A path, glob, folder, URL or binary file object, or a list of them.
+            storage_options: Options for fsspec, which opens URLs.
+
+        Example:
+            ```python
+            assert schema.resolve("clicks.csv").delimiter == ","
+            ```
         """
         native, notices = _core.resolve(open_files(files, storage_options), self._native)
         report(notices)

@@ -16,7 +16,16 @@ from rowcast._schema import Schema
 
 @dataclass(frozen=True)
 class Statistics:
-    """Of one field. Each attribute is shaped like one row of it."""
+    """What `stats` gives for one field. Each attribute is shaped like one row of the field.
+
+    Attributes:
+        count: The values that are not missing.
+        missing: Defaults, padding, NaN and infinities.
+        mean: Their mean.
+        std: The standard deviation of the population.
+        min: The least value.
+        max: The greatest value.
+    """
 
     count: Any
     missing: Any
@@ -43,10 +52,19 @@ def _statistics(dtype: str, shape: list[int], places: int, packed: bytes) -> Sta
 
 @takes_options(*WHOLE)
 def stats(files: Files, schema: Schema, **options: Any) -> dict[str, Statistics]:
-    """For each numeric field: `count`, `missing`, `mean`, `std`, `min` and `max`, shaped like one
-    row, in one parallel pass. The options are those of `Reader`.
+    """The count, mean, standard deviation and range of each numeric field, in one parallel pass.
 
-    `std` is that of the population. Defaults, padding, NaN and infinities count as missing.
+    Args:
+        files: A path, glob, folder, URL or binary file object, or a list of them.
+        schema: The fields. Text and ids are left out.
+        **options: Those of `Reader` that choose rows, `on_error`, `threads`, `progress`, `index`
+            and `storage_options`.
+
+    Example:
+        ```python
+        ages = rc.stats("clicks.csv", schema)["x"]
+        assert (ages.count, ages.missing, ages.max) == (3, 1, 45)
+        ```
     """
     if isinstance(files, Mix):
         raise TypeError("a Mix has epochs; pass its files")

@@ -19,7 +19,9 @@ def pandas_of(table: Any) -> Any:
 
 
 class Table:
-    """Arrow columns, for `pl.DataFrame(table)`, `pa.table(table)` and DuckDB. Reusable."""
+    """What `table` returns: Arrow columns, which `pl.DataFrame`, `pa.table` and DuckDB take any
+    number of times. `len` gives its rows.
+    """
 
     def __init__(self, native: _core.Table, has_views: bool = True) -> None:
         self._native = native

@@ -44,6 +44,7 @@ class Tokens(_Tokenized):
     """A text's int64 token ids, equal to the tokenizer's own. They are ragged without `length`.
 
     Args:
+        column: A position or a name.
         tokenizer: The path of a `tokenizer.json`, a `tokenizers.Tokenizer` or a transformers
             tokenizer. Byte-level BPE runs in C++, and any other kind in Python.
         length: Pad and cut each row to this. The special tokens are never cut off.
@@ -51,6 +52,15 @@ class Tokens(_Tokenized):
         pad_side: Whether padding goes to the "right" or the "left".
         special: The tokenizer's `add_special_tokens`.
         eos: True to append the tokenizer's end token, or an id to append.
+
+    Example:
+        ```python
+        from transformers import AutoTokenizer
+
+        tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+        ids = rc.decode(["Hello you"], rc.Schema({"ids": rc.Tokens(0, tokenizer)}))["ids"]
+        assert ids.to_list() == [tokenizer("Hello you")["input_ids"]]
+        ```
     """
 
     column: Column
@@ -96,6 +106,16 @@ class Chat(_Tokenized):
         tokenizer: A transformers tokenizer that has a chat template.
         length: Pad and cut each row to this. Without it, both outputs are ragged.
         train_on: "assistant", or "all" to label every token.
+
+    Example:
+        ```python
+        from transformers import AutoTokenizer
+
+        tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+        chats = rc.Schema({"ids": rc.Chat([0, 1], tokenizer)})
+        labels = rc.decode(["Two and two?,Four."], chats)["labels"].values
+        assert tokenizer.decode(labels[labels != -100]) == "Four.<|im_end|>"
+        ```
     """
 
     column: Column | Iterable[Column]

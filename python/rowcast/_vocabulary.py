@@ -25,14 +25,23 @@ def vocabulary(
 ) -> list[str]:
     """The values of a Text, Hash or Vocab field, or of a List of one, by falling count.
 
-    Equal counts are in the order of their bytes. Only this field's columns are converted.
+    The field's columns are counted together. Values with equal counts are in the order of their
+    bytes.
 
     Args:
-        name: The field in `schema`. Its columns are counted together.
+        files: A path, glob, folder, URL or binary file object, or a list of them.
+        schema: A schema that has the field.
+        name: The field's name.
         max_size: Keep only this many of the most frequent values.
-        min_count: Leave out values that occur less often.
+        min_count: Leave out values that occur less often than this.
+        **options: Those of `Reader` that choose rows, `on_error`, `threads`, `progress`, `index`
+            and `storage_options`.
 
-    The other arguments are those of `read` and `Reader`.
+    Example:
+        ```python
+        sites = rc.Schema({"site": rc.Text("site")})
+        assert rc.vocabulary("clicks.csv", sites, "site") == ["news", "shop"]
+        ```
     """
     return _count(locals(), by_column=False)[0]
 
@@ -47,9 +56,23 @@ def vocabularies(
     min_count: int = 1,
     **options: Any,
 ) -> list[list[str]]:
-    """A `vocabulary` for each of the field's columns, in one pass. `Vocab` takes the result.
+    """A `vocabulary` for each of a field's columns, in one pass. `Vocab` takes the result. The
+    limits apply to each column.
 
-    The arguments are those of `vocabulary`. `max_size` and `min_count` apply to each column.
+    Args:
+        files: A path, glob, folder, URL or binary file object, or a list of them.
+        schema: A schema that has the field.
+        name: The field's name.
+        max_size: Keep only this many of the most frequent values.
+        min_count: Leave out values that occur less often than this.
+        **options: Those of `Reader` that choose rows, `on_error`, `threads`, `progress`, `index`
+            and `storage_options`.
+
+    Example:
+        ```python
+        both = rc.Schema({"ids": rc.Text(["y", "site"])})
+        assert rc.vocabularies("clicks.csv", both, "ids") == [["0", "1"], ["news", "shop"]]
+        ```
     """
     return _count(locals(), by_column=True)
 

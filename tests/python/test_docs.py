@@ -1,64 +1,74 @@
-"""Every snippet in the README and docs runs. A page's snippets share a folder and their names."""
+"""Every snippet and example runs. `make manual` checks the links inside the manual."""
 
+import importlib
 import importlib.metadata
+import inspect
+import json
 import os
 import re
 import sys
 
-import pytest
-
 import rowcast as rc
-from helpers import ROOT, run
+from helpers import FIXTURES, PROGRAMS, ROOT, run
+from manual import PAGES, example_of, snippets
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def snippets(page):
-    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+MODULES = ["", ".tensorflow", ".torch", ".transformers", ".onnx", ".ray"]
 
 
-def test_python_snippets(tmp_path):
-    driver = """if True:
-        import os, sys, warnings
-        warnings.filterwarnings("error", "rowcast")
-        for path in sys.argv[1:]:
-            os.mkdir(folder := path + ".d")
-            os.chdir(folder)
-            exec(compile(open(path).read(), path, "exec"), {"__name__": "snippet"})
-    """
-    for page in PAGES:
-        code = "\n".join(text for language, text in snippets(page) if language == "python")
-        (tmp_path / f"{page.stem}.py").write_text(code)
-    run(sys.executable, "-c", driver, *sorted(tmp_path.glob("*.py")))
+def run_pages(pages, folder, warnings="error"):
+    (folder / "pages.json").write_text(json.dumps(pages))
+    run(sys.executable, f"-W{warnings}:rowcast", PROGRAMS / "snippets.py", folder / "pages.json")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_other_snippets_and_links(page, tmp_path):
-    for language, text in snippets(page):
-        assert language in ("python", "sh", "make", "json", "text")
-        if language == "sh":
-            prelude = f'rowcast() {{ "{sys.executable}" -m rowcast "$@"; }}\n'
-            run("bash", "-ec", prelude + text, cwd=tmp_path)
-        elif language == "make":
-            # This test is itself run by one of them.
-            for line in text.splitlines():
-                run(
-                    "bash",
-                    "-c",
-                    line.replace("make", "make --dry-run", 1),
-                    cwd=ROOT,
-                    env={"PATH": os.defpath},
-                )
-        elif language == "json":
-            rc.Schema.from_json(text)
-    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
-    for target in re.findall(r"\]\((?!http|#)([^)#]+)", prose):
-        assert (page.parent / target).exists(), target
+def public():
+    modules = [importlib.import_module(f"rowcast{name}") for name in MODULES]
+    return {f"{m.__name__}.{name}": getattr(m, name) for m in modules for name in m.__all__}
 
 
-def test_the_api_reference_is_current():
-    printed = run(sys.executable, ROOT / "scripts" / "api_reference.py").stdout
-    assert printed == (ROOT / "docs" / "api.md").read_text(), "run `make api-reference`"
+def test_the_manual(tmp_path):
+    run_pages({page.name: snippets(page.read_text()) for page in PAGES}, tmp_path)
+
+
+def test_the_manuals_of_the_releases(tmp_path):
+    stored = {path.stem: json.loads(path.read_text()) for path in FIXTURES.glob("manual-*.json")}
+    assert len(stored) >= 2
+    pages = {
+        f"{version}-{page}": own for version in stored for page, own in stored[version].items()
+    }
+    # A later release may warn of more.
+    run_pages(pages, tmp_path, warnings="default")
+
+
+def test_the_examples_in_docstrings(tmp_path):
+    found = public() | {"Scan": importlib.import_module("rowcast._scan").Scan}
+    # It starts servers, so it runs with Ray's other tests.
+    del found["rowcast.ray.read"]
+    for name, owner in list(found.items()):
+        if inspect.isclass(owner):
+            found |= {f"{name}.{k}": getattr(owner, k) for k in vars(owner) if k[0] != "_"}
+    run_pages({name: example_of(value) for name, value in found.items()}, tmp_path)
+
+
+def test_every_public_name_has_its_arguments_and_an_example_in_the_reference():
+    pages = "".join(page.read_text() for page in PAGES)
+    for name, value in public().items():
+        assert f"::: {name}\n" in pages and example_of(value), name
+        described = re.findall(r"^    \**(\w+): ", inspect.getdoc(value), re.MULTILINE)
+        if name.endswith(("Trainer", "TrainerMixin", "DecodeError")):
+            continue
+        # The readers' options are described once, for Reader.
+        own = inspect.unwrap(value.__init__ if inspect.isclass(value) else value)
+        taken = inspect.signature(value if value in (rc.Reader, rc.Ragged, rc.Sparse) else own)
+        assert set(taken.parameters) - {"self"} <= set(described), name
+
+
+def test_the_readmes_commands_and_links():
+    text = PAGES[0].read_text()
+    (commands,) = [own for language, own in snippets(text) if language == "make"]
+    # This test is itself run by one of them.
+    run("bash", "-ec", commands.replace("make ", "make -n "), cwd=ROOT, env={"PATH": os.defpath})
+    for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
+        assert (ROOT / target).exists(), target
 
 
 def test_the_version_is_the_packages():

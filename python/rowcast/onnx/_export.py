@@ -22,7 +22,17 @@ _LARGEST_INLINE = 1 << 30
 
 
 def library_path() -> str:
-    """The file for `SessionOptions.register_custom_ops_library`. It is also the C library."""
+    """The file for `SessionOptions.register_custom_ops_library`. It is also the C library.
+
+    Example:
+        ```python
+        import onnxruntime
+
+        import rowcast.onnx
+
+        onnxruntime.SessionOptions().register_custom_ops_library(rowcast.onnx.library_path())
+        ```
+    """
     return str(Path(_core.__file__).with_name("librowcast_c.so"))
 
 
@@ -37,18 +47,32 @@ def export(
 ) -> None:
     """Write an ONNX model whose only input is `lines`, a vector of strings.
 
-    The model's inputs take the fields of their names, and a single input takes the only field of its
-    shape. A ragged field `ids` is the inputs `ids_values` and `ids_row_splits`.
+    The model's inputs take the fields of their names, and a single input takes the only field of
+    its shape. A ragged field `ids` is the inputs `ids_values` and `ids_row_splits`.
 
     Args:
-        model: An `onnx.ModelProto`, its file, or what `torch.onnx.export` returns. It is not changed.
-        schema: For the lines of a request: usually `schema.resolve(files).without(label)`.
+        model: An `onnx.ModelProto`, its file, or what `torch.onnx.export` returns. It is not
+            changed.
+        schema: The schema of a request's lines, usually `schema.resolve(files).without(label)`.
+        path: The file to write.
         on_error: With "mask", a bad line fails alone, and the output `valid` says which.
         passthrough: Fields to return beside the model's outputs, such as a request's id.
         features: The field that a model with one input takes, if several could be meant.
 
     Raises:
         ValueError: If an input has no field, or another type or shape than its field.
+
+    Example:
+        ```python
+        import skl2onnx
+        from sklearn.linear_model import LinearRegression
+
+        import rowcast.onnx
+
+        data = rc.read("clicks.csv", schema)
+        model = skl2onnx.to_onnx(LinearRegression().fit(data["x"], data["y"]), data["x"])
+        rowcast.onnx.export(model, schema.resolve("clicks.csv").without("y"), "model.onnx")
+        ```
     """
     require("onnx", "onnx")
     import onnx

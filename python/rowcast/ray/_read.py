@@ -33,17 +33,28 @@ def read(
     ray_remote_args: dict[str, Any] | None = None,
     **schema_options: Any,
 ) -> Any:
-    """A `ray.data.Dataset` with `rc.table`'s columns. It takes `rc.scan`'s options.
+    """A `ray.data.Dataset` with `rc.table`'s columns.
 
     Tasks read the shards of a scan, and decode only the columns and rows that the dataset's later
     steps need. Every node must see the files at the same paths.
 
     Args:
+        files: A path, glob, folder or URL, or a list of them.
+        schema: The fields. Without it, the types come from a sample.
+        batch_size: The rows that a task decodes at a time, as for `rc.scan`.
         override_num_blocks: The number of shards. By default, one for about each 128 MiB, and at
             least two for each CPU of the cluster.
         concurrency: The most tasks that read at once.
         ray_remote_args: Options for each task, such as `resources`, `memory` or `label_selector`. A
             task has one thread and one CPU, unless `threads` is set.
+        **schema_options: The options of `rc.scan`.
+
+    Example:
+        ```python
+        import rowcast.ray
+
+        assert rowcast.ray.read("clicks.csv").sum("y") == 2
+        ```
     """
     threads = schema_options.pop("threads", None)
     whole = scan(files, schema, batch_size=batch_size, **{"progress": False, **schema_options})

@@ -28,18 +28,27 @@ def dataset(
     state: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Any:
-    """A dataset of whole batches. It takes `Reader`'s options, and its iterators checkpoint.
+    """A `tf.data.Dataset` of whole batches. Its iterators can be checkpointed.
 
     Args:
         files: A path, glob, folder or URL, a list of them, or a `Mix`.
+        schema: The fields of each batch.
         label: A field's name. Elements are then `(features, label)`, as Keras `fit` takes them.
         weight: A field's name. Elements are then `(features, label, weight)`.
         features: A field's name. Elements then hold that tensor in place of the dict.
         epoch: Give `Reader`'s order for this epoch on every pass. Without it the first pass is
             epoch 0, and each later one has a new order of the rank's same rows, repeatably.
         state: A `Reader`'s state, at which the first pass starts.
-        shard: (rank, world). It turns off TensorFlow's own sharding.
-        progress: Whether to show a bar while the index is made.
+        **options: The options of `Reader`. `shard` turns off TensorFlow's own sharding, and
+            `progress` applies while the index is made.
+
+    Example:
+        ```python
+        import rowcast.tensorflow as rtf
+
+        for features, label in rtf.dataset("clicks.csv", schema, batch_size=2, label="y"):
+            assert features["x"].shape == (2, 1) and label.shape == (2,)
+        ```
     """
     given = BatchOptions(**options)
     if tf.is_tensor(files) and not hasattr(files, "numpy"):

@@ -28,12 +28,22 @@ unconverted: _Decorator = tf.autograph.experimental.do_not_convert
 def decode(
     lines: Any, schema: Schema, *, on_error: OnError = "raise", portable: bool = False
 ) -> Batch:
-    """Decode a rank-1 tensor of records to a dict of tensors. Row i answers line i.
+    """Decode lines to a dict of tensors. A bad record raises `InvalidArgumentError`.
 
     Args:
-        on_error: "raise" gives an InvalidArgumentError for the earliest bad record; "skip" drops
-            it and warns; "mask" keeps its row, zeroed, and adds a bool tensor named "valid".
-        portable: Use only stock TensorFlow ops. They are slower, and give the same values.
+        lines: A string tensor of rank 1.
+        schema: The fields and the dialect. Nothing is detected.
+        on_error: "raise" stops at the earliest bad record. "skip" drops bad records and warns.
+            "mask" keeps their rows, zeroed, and adds a bool output named "valid".
+        portable: Whether to use only TensorFlow's own ops. They are slower, and give the same
+            values.
+
+    Example:
+        ```python
+        import rowcast.tensorflow as rtf
+
+        assert rtf.decode(["1,2"], rc.Schema({"x": rc.Number([0, 1])}))["x"].shape == (1, 2)
+        ```
     """
     return decode_lines(lines, schema, on_error, portable, is_request=False)
 
@@ -59,8 +69,20 @@ def decode_lines(
 def fextract(lines: Any, num_features: int = 1976) -> tuple[Any, Any, Any]:
     """Decode lines of features, a label and a weight: `0,1,1,0,1,5` or, packed, `0110,1,5`.
 
+    Args:
+        lines: A string tensor of rank 1.
+        num_features: The number of features in each line.
+
     Returns:
-        float32 feature [N, num_features], label [N, 1] and weight [N, 1].
+        The float32 features `[N, num_features]`, label `[N, 1]` and weight `[N, 1]`.
+
+    Example:
+        ```python
+        import rowcast.tensorflow as rtf
+
+        feature, label, weight = rtf.fextract(["0110,1,5"], num_features=4)
+        assert feature.numpy().tolist() == [[0, 1, 1, 0]]
+        ```
     """
     num_features = count_of("num_features", num_features, 1, 999_998)
     feature, label, weight = ops.fextract(as_lines(lines), num_features=num_features)

@@ -41,7 +41,26 @@ def decode_csv(
     select_cols: Sequence[int] | None = None,
     name: str | None = None,
 ) -> list[Any]:
-    """`tf.io.decode_csv`, with its grammar, results and errors: a tensor for each column."""
+    """`tf.io.decode_csv`, with its grammar, results and errors: a tensor for each column.
+
+    Args:
+        records: A string tensor of lines.
+        record_defaults: For each column, a default that also gives its type. An empty one makes the
+            column required.
+        field_delim: The character between cells.
+        use_quote_delim: Whether double quotes enclose cells.
+        na_value: A word that means a missing value, as an empty cell does.
+        select_cols: The positions of the columns to return, in rising order.
+        name: The op's name.
+
+    Example:
+        ```python
+        import rowcast.tensorflow as rtf
+
+        count, site = rtf.decode_csv(["3,news", ",shop"], [0, ""])
+        assert count.numpy().tolist() == [3, 0]
+        ```
+    """
     if select_cols is not None:
         if any(left >= right for left, right in pairwise(select_cols)):
             raise ValueError("select_cols is not strictly increasing.")

@@ -13,7 +13,17 @@ from rowcast._schema import Schema
 
 
 def library_path() -> str:
-    """The op library's file, for `tf.load_op_library` or `TF_LoadLibrary`."""
+    """The op library's file, for `tf.load_op_library` or `TF_LoadLibrary`.
+
+    Example:
+        ```python
+        import os
+
+        import rowcast.tensorflow as rtf
+
+        assert os.path.isfile(rtf.library_path())
+        ```
+    """
     return str(Path(_core.__file__).with_name("librowcast_ops.so"))
 
 

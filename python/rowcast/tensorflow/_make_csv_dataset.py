@@ -110,9 +110,40 @@ def make_csv_dataset(
     ignore_errors: bool = False,
     encoding: str = "utf-8",
 ) -> Any:
-    """`tf.data.experimental.make_csv_dataset`, with its elements and, unshuffled, its batches.
+    """`tf.data.experimental.make_csv_dataset`, with the same elements. Without shuffling, the
+    batches are the same too.
 
-    Shuffling mixes the whole of the files, whatever `shuffle_buffer_size` is, unless it is 1.
+    Args:
+        file_pattern: A glob, or a list of them.
+        batch_size: The rows in a batch.
+        column_names: The names of the columns. By default, those in the header.
+        column_defaults: A default or a dtype for each selected column. By default they are
+            inferred.
+        label_name: A column to give as the second part of each element.
+        select_columns: The names or positions of the columns to read.
+        field_delim: The character between cells.
+        use_quote_delim: Whether double quotes enclose cells.
+        na_value: A word that means a missing value.
+        header: Whether each file's first line names its columns.
+        num_epochs: The number of passes. By default it repeats for ever.
+        shuffle: Whether to shuffle. All of the data is mixed.
+        shuffle_buffer_size: 1 turns shuffling off. Other values have no effect.
+        shuffle_seed: Makes the order repeatable.
+        prefetch_buffer_size: How many batches to prepare ahead.
+        num_parallel_reads: How many files to interleave. Decoding is parallel without it.
+        sloppy: Whether the order of interleaved rows may differ from TensorFlow's.
+        num_rows_for_inference: The rows from which types are inferred, or None for all.
+        compression_type: "GZIP" or "ZLIB". gzip is detected without it.
+        ignore_errors: Whether to drop bad records.
+        encoding: The encoding in which the header and the sampled rows are read.
+
+    Example:
+        ```python
+        import rowcast.tensorflow as rtf
+
+        batches = rtf.make_csv_dataset("clicks.csv", 2, label_name="y", num_epochs=1)
+        assert len(list(batches)) == 2
+        ```
     """
     paths = _matching(file_pattern)
     batch_size, compression = _value(batch_size), _value(compression_type) or ""

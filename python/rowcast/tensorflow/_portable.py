@@ -24,7 +24,7 @@ from rowcast.tensorflow._portable_values import convert
 from rowcast.tensorflow._tensors import known_rows
 
 _FEWEST_DIGITS = 16
-# A cell, or an item of a list, takes a hundred bytes or more here. docs/serving.md states these.
+# A cell, or an item of a list, takes a hundred bytes or more here. docs/exports.md states these.
 _MOST_REQUEST_LINES = 1 << 20
 _MOST_REQUEST_CELLS = 16 << 20
 _MOST_REQUEST_MIB = 64

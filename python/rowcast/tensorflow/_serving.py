@@ -22,6 +22,22 @@ class Decode(keras.layers.Layer):
     """A Keras layer from a batch of lines, shaped [N] or [N, 1], to a dict of tensors.
 
     `import rowcast.tensorflow` before loading a model that has one.
+
+    Args:
+        schema: The fields and the dialect, usually from `Schema.resolve`.
+        on_error: "raise" stops at the earliest bad record. "skip" drops bad records and warns.
+            "mask" keeps their rows, zeroed, and adds a bool output named "valid".
+        portable: Whether to use only TensorFlow's own ops. They are slower, and give the same
+            values.
+        **layer_options: Options of `keras.layers.Layer`, such as `name`.
+
+    Example:
+        ```python
+        import rowcast.tensorflow as rtf
+
+        layer = rtf.Decode(schema.resolve("clicks.csv").without("y"))
+        assert layer(["31,news"])["x"].shape == (1, 1)
+        ```
     """
 
     def __init__(
@@ -121,12 +137,24 @@ def export(
     Args:
         model: A Keras model or tf.Module that takes the decoded fields. Its outputs keep their
             names if they are a dict, and are otherwise `output_0`, `output_1` and so on.
-        schema: For the lines of a request: usually `schema.resolve(files).without(label)`.
+        schema: The schema of a request's lines, usually `schema.resolve(files).without(label)`.
+        path: The folder to write.
         on_error: With "mask", a bad line fails alone, and the output `valid` says which.
-        portable: Use only stock ops, so that the host needs nothing of rowcast.
+        portable: Whether to use only TensorFlow's own ops, so that the host needs nothing of
+            rowcast.
         passthrough: Fields to return beside the predictions, such as a request's id.
         features: The field that a model with one input takes, as given to `rtf.dataset`. It is
             needed only if several fields have that input's shape.
+
+    Example:
+        ```python
+        import keras
+
+        import rowcast.tensorflow as rtf
+
+        model = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1)])
+        rtf.export(model, schema.resolve("clicks.csv").without("y"), "exported")
+        ```
     """
     passed = check_export(schema, on_error, passthrough, features)
 

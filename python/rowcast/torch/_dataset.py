@@ -36,12 +36,27 @@ os.register_at_fork(before=_before_fork)
 
 
 class Dataset(torch.utils.data.IterableDataset):
-    """Batches of tensors that share memory with the decoder. Text stays a NumPy object array.
+    """An iterable dataset of whole batches of tensors. Text stays a NumPy object array.
 
-    Use it with `DataLoader(dataset, batch_size=None)`. It takes `Reader`'s options, and gives
-    `Reader`'s batches in `Reader`'s order with any number of workers. Each pass that starts
-    advances the epoch. `shard` may also be a process group or a device mesh, and is by default the
-    `torch.distributed` rank.
+    It gives `Reader`'s batches in `Reader`'s order, with any number of workers. Each pass that
+    starts moves on to the next epoch.
+
+    Args:
+        files: A path, glob, folder, URL or binary file object, a list of them, or a `Mix`.
+        schema: The fields of each batch.
+        **options: The options of `Reader`. `shard` may also be a process group or a device mesh,
+            and is by default the `torch.distributed` rank.
+
+    Example:
+        ```python
+        from torch.utils.data import DataLoader
+
+        import rowcast.torch
+
+        dataset = rowcast.torch.Dataset("clicks.csv", schema, batch_size=2, shuffle=True)
+        for batch in DataLoader(dataset, batch_size=None):
+            assert batch["x"].shape == (2, 1)
+        ```
     """
 
     @takes_options()
@@ -174,7 +189,11 @@ class Dataset(torch.utils.data.IterableDataset):
         return True
 
     def set_epoch(self, epoch: int) -> None:
-        """Choose the next pass's epoch, for persistent workers too."""
+        """Choose the next pass's epoch, for persistent workers too.
+
+        Args:
+            epoch: The number of the epoch, from 0.
+        """
         self._settle()
         if not self._accelerate.obeys_set_epoch(self):
             return
@@ -192,7 +211,12 @@ class Dataset(torch.utils.data.IterableDataset):
             self._loaded = self._reader = None
 
     def state_at(self, epoch: int, batch: int) -> dict[str, Any]:
-        """The state after that many batches of an epoch, as for `Reader`. It suits any loader."""
+        """The state after that many batches of an epoch, as for `Reader`. It suits any loader.
+
+        Args:
+            epoch: The number of the epoch, from 0.
+            batch: How many of its batches the loop has used.
+        """
         return self._open().state_at(epoch, batch)
 
     def state_dict(self) -> dict[str, Any]:
@@ -233,7 +257,11 @@ class Dataset(torch.utils.data.IterableDataset):
         return reader.state_dict() if self._begun else reader.state_at(epoch, 0)
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Make the next pass go on from a saved place, with any loader."""
+        """Make the next pass go on from a saved place, with any loader.
+
+        Args:
+            state: What `state_dict` or `state_at` gave, on any rank.
+        """
         state = dict(state)
         worker = torch.utils.data.get_worker_info()
         workers, turn = state.pop("workers", 1), state.pop("turn", worker and worker.id)

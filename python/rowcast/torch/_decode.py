@@ -13,7 +13,16 @@ def decode(lines: Iterable[str | bytes], schema: Schema, *, on_error: OnError = 
     """`rc.decode`, as the tensors that `Dataset` gives. Text stays a NumPy object array.
 
     Args:
-        lines: One record each, with or without its line end.
-        on_error: "raise", "skip" or "mask", as for `rc.decode`.
+        lines: The records, each with or without its line end.
+        schema: The fields and the dialect.
+        on_error: "raise" stops at the earliest bad record. "skip" drops bad records and warns.
+            "mask" keeps their rows, zeroed, and adds a bool output named "valid".
+
+    Example:
+        ```python
+        import rowcast.torch
+
+        assert rowcast.torch.decode(["1,2"], rc.Schema({"x": rc.Number([0, 1])}))["x"].sum() == 3
+        ```
     """
     return to_tensors(_decode.decode(lines, schema, on_error=on_error))

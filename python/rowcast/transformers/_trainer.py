@@ -41,10 +41,20 @@ class RowcastPosition(transformers.TrainerCallback, ExportableState):
 
 
 class TrainerMixin:
-    """Lets a subclass of Hugging Face's Trainer take a `rowcast.torch.Dataset`. List it first, as
-    in `class Mine(TrainerMixin, SomeTrainer)`.
+    """Lets a subclass of Hugging Face's Trainer take a `rowcast.torch.Dataset`. List it first.
 
     The dataset's own `batch_size`, `shuffle` and `seed` apply, and no data collator does.
+
+    Example:
+        ```python
+        import transformers
+
+        import rowcast.transformers
+
+
+        class MyTrainer(rowcast.transformers.TrainerMixin, transformers.Seq2SeqTrainer):
+            pass
+        ```
     """
 
     _trainer_takes_rowcast = True
@@ -134,4 +144,24 @@ class TrainerMixin:
 
 
 class Trainer(TrainerMixin, transformers.Trainer):
-    """Hugging Face's Trainer, which trains, evaluates and resumes on a `rowcast.torch.Dataset`."""
+    """Hugging Face's Trainer, with the same arguments. It trains, evaluates and resumes on a
+    `rowcast.torch.Dataset`.
+
+    Example:
+        ```python
+        import transformers
+
+        import rowcast.torch
+        import rowcast.transformers
+
+        with open("ids.jsonl", "w") as file:
+            file.write('{"ids": [1, 2, 3]}\\n' * 8)
+        ids = rc.Schema({"ids": rc.List(rc.Number("ids", "int64"))})
+        config = transformers.GPT2Config(vocab_size=4, n_embd=8, n_layer=1, n_head=1)
+        rowcast.transformers.Trainer(
+            transformers.GPT2LMHeadModel(config),
+            transformers.TrainingArguments("run", max_steps=2),
+            train_dataset=rowcast.torch.Dataset("ids.jsonl", ids, batch_size=2, pack=6),
+        ).train()
+        ```
+    """

@@ -20,6 +20,7 @@ import rowcast as rc
 import rowcast.ray
 from engine_cases import SCHEMA, predicate, write_days
 from helpers import ID, ROOT, bytes_read, numbered, run
+from manual import example_of
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -188,3 +189,9 @@ def test_training_resumes_on_another_number_of_workers(cluster):
 def test_files_are_scored_through_map_batches(cluster):
     said = example("score_ray.py", cluster)
     assert "scored 2000 rows" in said and float(re.search(r"accuracy (\S+)", said)[1]) > 0.9
+
+
+def test_the_example_in_the_docstring(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    preamble, own = example_of(rowcast.ray.read)
+    exec(preamble[1] + own[1], {})
