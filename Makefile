@@ -27,7 +27,7 @@ BUILT := $(BUILD)/.installed
 INSTALL := $(BIN)/pip install --quiet --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test setup lint format api-reference bench wheel test-cpp test-python test-old-tensorflow \
+.PHONY: demo test setup lint format manual bench wheel test-cpp test-python test-old-tensorflow \
 	test-requirements test-asan test-tsan test-slow wheel-aarch64 sdist test-wheel test-posix test-macos-compiles \
 	test-installs test-floors fuzz fuzz-short clean
 .NOTPARALLEL:
@@ -94,7 +94,7 @@ $(OLD_VENV)/.installed: | $(BIN)/python
 	touch $@
 
 # Only the downloads of the tests, so that CI can compile meanwhile.
-test-requirements: $(VENV)/torchrec-installed $(VENV)/.tensorflow $(VENV)/.lint $(OLD_VENV)/.installed $(ONNXRUNTIME)
+test-requirements: $(VENV)/torchrec-installed $(VENV)/.tensorflow $(VENV)/.lint $(VENV)/.manual $(OLD_VENV)/.installed $(ONNXRUNTIME)
 
 # The same built op library, under an older TensorFlow.
 test-old-tensorflow: $(OLD_VENV)/.installed $(BUILT)
@@ -143,8 +143,9 @@ format: $(VENV)/.lint
 	ruff format .
 	clang-format -i $(CXX_FILES)
 
-api-reference: $(VENV)/.test $(BUILT)
-	$(BIN)/python scripts/api_reference.py > docs/api.md
+# A broken link fails it.
+manual: $(VENV)/.manual
+	mkdocs build
 
 bench: $(VENV)/.bench $(BUILT)
 	$(BIN)/python bench/run.py $(BENCH)

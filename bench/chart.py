@@ -1,4 +1,4 @@
-"""The README's chart."""
+"""The manual's chart."""
 
 from pathlib import Path
 from typing import Any
