@@ -71,6 +71,18 @@ def loopback_only():
     return _NAMESPACE
 
 
+def run_with_servers(checks, folder):
+    """Runs a file of tests in `servers`, where nothing but loopback can be reached."""
+    environment = os.environ | {
+        "AWS_ACCESS_KEY_ID": "made-up",
+        "AWS_SECRET_ACCESS_KEY": "made-up-secret",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "RAY_USAGE_STATS_ENABLED": "0",
+    }
+    command = [sys.executable, "-m", "pytest", "-qx", "--tb=short", "--basetemp", folder / "inner"]
+    run(*loopback_only(), *command, f"tests/python/servers/{checks}", cwd=ROOT, env=environment)
+
+
 def reading_threads():
     names = []
     for task in Path("/proc/self/task").iterdir():

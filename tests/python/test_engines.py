@@ -4,7 +4,6 @@ import json
 import os
 import pickle
 import random
-import sys
 
 import duckdb
 import polars as pl
@@ -13,26 +12,12 @@ from polars.testing import assert_frame_equal
 
 import rowcast as rc
 from engine_cases import SCHEMA, predicate, write_days
-from helpers import ID, ROOT, bytes_read, loopback_only, numbered, python, run
+from helpers import ID, bytes_read, numbered, python, run_with_servers
 
 
 @pytest.mark.timeout(900)
 def test_on_a_ray_cluster(tmp_path):
-    environment = {
-        **os.environ,
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "AWS_EC2_METADATA_DISABLED": "true",
-    }
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-qx",
-        "--tb=short",
-        "--basetemp",
-        tmp_path / "inner",
-    ]
-    run(*loopback_only(), *command, "tests/python/servers/check_ray.py", cwd=ROOT, env=environment)
+    run_with_servers("check_ray.py", tmp_path)
 
 
 @pytest.mark.parametrize("format", ["csv", "jsonl"])

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 import zipfile
 
 import fsspec
@@ -11,23 +10,12 @@ import tensorflow as tf
 
 import rowcast as rc
 import rowcast.torch
-from helpers import ID, ROOT, flat, ids, loopback_only, numbered, run
+from helpers import ID, flat, ids, numbered, run_with_servers
 
 
 @pytest.mark.parametrize("checks", ["check_http.py", "check_s3.py", "check_stores.py"])
 def test_with_a_server(checks, tmp_path):
-    keys = {"AWS_ACCESS_KEY_ID": "made-up", "AWS_SECRET_ACCESS_KEY": "made-up-secret"}
-    environment = {**os.environ, **keys, "AWS_EC2_METADATA_DISABLED": "true"}
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-qx",
-        "--tb=short",
-        "--basetemp",
-        tmp_path / "inner",
-    ]
-    run(*loopback_only(), *command, f"tests/python/servers/{checks}", cwd=ROOT, env=environment)
+    run_with_servers(checks, tmp_path)
 
 
 def write_to(url, text):
