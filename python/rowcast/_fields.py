@@ -385,8 +385,8 @@ class List(Field):
     """A list in one cell, such as `4|9|2`, `[8, 1, 6]` or `0.1 0.2`. An empty cell has no items.
 
     Args:
-        field: Any field but Digits or Pairs. It names the columns and converts the items. In
-            JSON, a path such as "m[].c" needs a List for each `[]`.
+        field: Any field but Digits, Pairs, Tokens or Chat. It names the columns and converts the
+            items. In JSON, a path such as "m[].c" needs a List for each `[]`.
         separator: One character. JSON's arrays and libsvm's labels need none.
         length: Pad and cut each list to this. Without it, the result is ragged: of k columns,
             k x N lists, a column after another.

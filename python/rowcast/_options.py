@@ -15,7 +15,7 @@ from rowcast._errors import OnError, policy_of
 from rowcast._fields import Text
 from rowcast._files import StorageOptions, has_scheme
 from rowcast._remote._stores import Store
-from rowcast._schema import Schema, check_schema
+from rowcast._schema import OPTIONS, Schema, check_schema
 
 Folder: TypeAlias = str | os.PathLike[str]
 # Those that are a schema's options too.
@@ -216,7 +216,9 @@ def takes_options(*only: str, keeps_others: bool = False) -> Callable[[_Function
             try:
                 signature.bind(*arguments, **keywords)
             except TypeError as error:
-                raise TypeError(f"{function.__qualname__}() {error}") from None
+                misplaced = [name for name in OPTIONS if f"argument {name!r}" in str(error)]
+                advice = "".join(f"; set {name}= on the schema" for name in misplaced)
+                raise TypeError(f"{function.__qualname__}() {error}{advice}") from None
             return function(*arguments, **keywords)
 
         checked.__signature__ = signature  # type: ignore[attr-defined]

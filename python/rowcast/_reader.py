@@ -27,13 +27,13 @@ class Reader:
         schema: The fields of each batch.
 
     Keyword Args:
-        batch_size: The rows in a batch, for one rank.
+        batch_size: The rows in a batch, for one rank. It is the only option that is required.
         shuffle: Whether to give the rows in a new order in each epoch.
-        seed: Decides the shuffled orders and the samples.
+        seed: Decides the shuffled orders and the samples. By default 0, so each run has the same.
         shard: `(rank, world)`. Each row goes to one rank, and all ranks get as many batches.
         drop_remainder: Whether to drop the rows that do not fill a batch on every rank.
-        on_error: "raise" stops at the earliest bad record. "skip" drops bad records and warns.
-            "mask" keeps their rows, zeroed, and adds a bool output named "valid".
+        on_error: "raise", the default, stops at the earliest bad record. "skip" drops bad records
+            and warns. "mask" keeps their rows, zeroed, and adds a bool output named "valid".
         threads: The most cores to keep busy. By default, all that the process may use.
         progress: Whether to show a bar. By default there is one for a long read on a terminal.
         split: `(start, stop)`. Read only the rows between these fractions, in file order.

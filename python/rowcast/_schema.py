@@ -205,10 +205,23 @@ class Schema:
         if options.get("format") in ("jsonl", "json") and self._is_for_csv:
             # Positions need the names, to stand for keys.
             by_name = all(map(_is_by_name, kept.values()))
+            if "names" not in options:
+                self._check_spelled_as_in_header()
             dialect = {
                 name: dialect[name] for name in (*_OF_ANY_FORMAT, *["names"] * (not by_name))
             }
         return Schema(kept, **dialect | options)
+
+    def _check_spelled_as_in_header(self) -> None:
+        """CSV finds a column in any case, and JSON would give the default for another spelling."""
+        spellings = {name.strip().lower(): name for name in self.names or ()}
+        for name in sorted(self._column_names - set(self.names or ())):
+            if written := spellings.get(name.strip().lower()):
+                raise ValueError(
+                    f"a field reads {name!r}, which the header spells {written!r}, and JSON's keys "
+                    "match exactly; spell it alike, or pass names=None if requests have the "
+                    "field's spelling"
+                )
 
     def without(self, name: str | Iterable[str]) -> "Schema":
         """The schema for lines that lack these fields' columns, as requests lack the label.

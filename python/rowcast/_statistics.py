@@ -21,7 +21,7 @@ class Statistics:
     Attributes:
         count: The values that are not missing.
         missing: Defaults, padding, NaN and infinities.
-        mean: Their mean.
+        mean: The mean of the values that are not missing.
         std: The standard deviation of the population.
         min: The least value.
         max: The greatest value.

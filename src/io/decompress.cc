@@ -147,7 +147,8 @@ size_t Decompressor::read(char* to, size_t size) {
 
 void Decompressor::read_more() {
   char* const start = buffer_.data() + kLookBehind;
-  if (input.data() != nullptr) std::memmove(buffer_.data(), input.data() - kLookBehind, kLookBehind);
+  if (input.data() != nullptr)
+    std::memmove(buffer_.data(), input.data() - kLookBehind, kLookBehind);
   input = {start, 0};
   input = {start, file_.source->read(start, buffer_.capacity() - kLookBehind)};
   input_end_ += input.size();

@@ -206,8 +206,7 @@ class Inflater : public Members {
 #else
 class Inflater : public Members {
  public:
-  Inflater(CompressedFile file, Compression compression)
-      : Members(std::move(file), compression) {
+  Inflater(CompressedFile file, Compression compression) : Members(std::move(file), compression) {
     if (inflateInit2(&stream_, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   }
   ~Inflater() override { inflateEnd(&stream_); }

@@ -202,8 +202,17 @@ void FileSet::add_path_values(FileLayout& layout, const HeadReader& head) const 
 
 // A misspelt key of JSON is missing in every record, which is no error in itself.
 void FileSet::check_keys_judged(FileLayout& layout, const HeadReader& head) const {
-  if (!layout.plan->paths || schema_->dialect.unites == true) return;
+  if (schema_->dialect.unites == true) return;
   const RowChoice& choice = options_.rows.choice;
+  // Every libsvm file has this column, even if no line has a value for it.
+  if (layout.dialect.format == Format::libsvm &&
+      (choice.group == "qid" || choice.split_by == "qid") &&
+      std::ranges::count(judge_->other_names(), "qid") != 0) {
+    require(head.pending().empty() || head.pending().find("qid:") != std::string_view::npos,
+            "none of the first lines has a qid, so all would be one query; write qid:NUMBER after "
+            "each label");
+  }
+  if (!layout.plan->paths) return;
   for (const std::string& name : judge_->other_names()) {
     if (find_path_column(*schema_, name) ||
         has_own_column(layout, head.pending(), head.ended(), name))

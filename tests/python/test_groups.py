@@ -89,3 +89,9 @@ def test_large_batches_of_uneven_groups(write):
         assert (batch["q"] == queries[batch["id"]]).all()
         seen.append(batch["id"].tolist())
     assert sorted(flat(seen)) == list(range(len(queries))) != flat(seen)
+
+
+@pytest.mark.parametrize("options", [{"group": "qid"}, {"split": (0, 0.5), "split_by": "qid"}])
+def test_libsvm_with_no_qid_is_not_one_query(write, options):
+    with pytest.raises(rc.DecodeError, match="none of the first lines has a qid"):
+        rc.read(write("1 1:0.5 2:1\n0 1:0.2 2:1\n"), **options)

@@ -187,6 +187,7 @@ FLOATS = TensorProto.FLOAT
             r"shape \[None, 4\], but field 'x' gives \['rows', 3\]",
         ),
         (taking(input=(FLOATS, [None, None])), {}, "features="),
+        (taking(input=(FLOATS, [None, None])), {"passthrough": "y"}, "features="),
         (taking(input=(FLOATS, [None, 3])), {"features": "y"}, "field 'y' gives"),
         (taking(x=(FLOATS, [None, 3])), {"on_error": "mask"}, "named 'valid' already"),
         (taking(x=(FLOATS, [None, 3])), {"on_error": "skip"}, "would not line up"),

@@ -180,3 +180,8 @@ def test_progress_is_shown_on_request_and_not_in_a_log(write, capsys):
 def test_bad_options(write, options):
     with pytest.raises(ValueError, match=next(iter(options))):
         rc.Reader(write("1,a\n"), ID, **{"batch_size": 1, **options})
+
+
+def test_an_option_of_the_schema_is_sent_there(write):
+    with pytest.raises(TypeError, match="set delimiter= on the schema"):
+        rc.Reader(write("1,a\n"), ID, batch_size=1, delimiter="\t")

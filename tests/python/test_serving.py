@@ -57,3 +57,12 @@ def test_a_schema_for_csv_takes_json_requests(columns, write):
         assert plain(rc.decode([line.encode()], requests)) == trained
     with pytest.raises(ValueError, match="quote= is for CSV"):
         schema.replace(format="jsonl", quote="'")
+
+
+def test_json_requests_must_not_miss_a_key_that_csv_found_in_another_case(write):
+    schema = rc.Schema({"x": rc.Number("age", default=0)}).resolve(write("y,Age\n1,31\n"))
+    with pytest.raises(ValueError, match="'age', which the header spells 'Age'"):
+        schema.replace(format="jsonl")
+    assert plain(rc.decode(['{"age": 31}'], schema.replace(format="jsonl", names=None))) == {
+        "x": [31]
+    }

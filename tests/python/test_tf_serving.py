@@ -115,6 +115,10 @@ def test_a_sequential_model_trained_on_one_field_exports_with_no_glue(write, tmp
     alike = requests.replace({"z": rc.Number(["b", "a"])}, format="jsonl")
     with pytest.raises(ValueError, match="features="):
         rtf.export(model, alike, tmp_path / "b", portable=False)
+    with pytest.warns(UserWarning, match="takes the field 'z', and not 'x'"):
+        rtf.export(model, alike, tmp_path / "b", portable=False, passthrough=["x"])
+    rtf.export(model, requests, tmp_path / "c", passthrough=["x"])
+    np.testing.assert_allclose(served(tmp_path / "c", ["u,3,1"])["output_0"], expected, 1e-6)
     rtf.export(model, alike, tmp_path / "b", portable=False, features="x")
     np.testing.assert_allclose(
         served(tmp_path / "b", ['{"b": 1, "a": 3}'])["output_0"], expected, 1e-6

@@ -134,6 +134,16 @@ def test_padded_tokens_get_an_attention_mask(write, tmp_path, side):
     torch.testing.assert_close(batch, dict(expected))
 
 
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_an_end_token_that_is_the_pad_id_is_attended_to(write, tmp_path, side):
+    field = rc.Tokens("text", from_hub("gpt2"), length=3, eos=True, pad_side=side)
+    path = write("".join(lines_of(["", "a", "a b", "a b c d"])))
+    dataset = rowcast.torch.Dataset(path, rc.Schema({"input_ids": field}), batch_size=8)
+    (batch,) = trainer_for(rowcast.transformers.Trainer, dataset, tmp_path).get_train_dataloader()
+    mask = batch["attention_mask"].flip(1) if side == "left" else batch["attention_mask"]
+    assert mask.tolist() == [[1, 0, 0], [1, 1, 0], [1, 1, 1], [1, 1, 1]]
+
+
 def test_misuses_name_their_cure(write, tmp_path):
     packed, ragged = (
         rowcast.torch.Dataset(write(TEXT), IDS, batch_size=2, pack=pack) for pack in (8, None)

@@ -317,7 +317,8 @@ def index(files: tuple[str, ...], schema_file: str | None, **dialect: Any) -> No
         epochs.store_index(bar.tick)
     report(epochs.take_notices())
     unit = "groups" if options.group else "rows"
-    click.echo(f"indexed {epochs.num_batches(None):,} {unit} in {epochs.count_files():,} files")
+    count = epochs.count_files()
+    click.echo(f"indexed {epochs.num_batches(None):,} {unit} in {count:,} file{'s' * (count != 1)}")
 
 
 def _say(kind: str, message: object) -> None:

@@ -152,15 +152,15 @@ def _source_of(
     name, shape = wanted.name, _shape_of(wanted)
     if features is not None and not is_alone:
         raise ValueError("features= is for a model with one input; name the inputs as the fields")
+    offered = [tensor for tensor in tensors if features in (None, tensor.field)]
+    # A field that is passed through, such as an id, is seldom of the input's type.
     offered = [
         tensor
-        for tensor in tensors
-        if (
-            tensor.field == features
-            if features
-            else tensor.name == name or tensor.name not in passed
-        )
-    ]
+        for tensor in offered
+        if tensor.name == name
+        or tensor.name not in passed
+        or wanted.type.tensor_type.elem_type == _type_of(tensor.dtype)
+    ] or offered
     tensor = choose(offered or tensors, name, shape, is_alone)
     if wanted.type.tensor_type.elem_type != _type_of(tensor.dtype):
         raise ValueError(

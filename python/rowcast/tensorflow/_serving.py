@@ -9,7 +9,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from rowcast._errors import OnError
+from rowcast._errors import OnError, warn
 from rowcast._outputs import Batch, Output
 from rowcast._schema import Schema
 from rowcast._serving import check_export, check_settled
@@ -92,6 +92,12 @@ def _has_shape_of(field: Any, wanted: Any) -> bool:
     return isinstance(field, tf.Tensor) and field.shape[1:].is_compatible_with(wanted.shape[1:])
 
 
+def _is_like(field: Any, other: Any) -> bool:
+    return (
+        isinstance(other, tf.Tensor) and _has_shape_of(field, other) and field.dtype == other.dtype
+    )
+
+
 def _inputs_for(model: Any, features: Batch, passed: list[str]) -> Any:
     """The fields that a model's inputs name, in their structure; else all of them."""
     wanted = getattr(model, "input", None) if getattr(model, "inputs", None) else None
@@ -112,9 +118,17 @@ def _inputs_for(model: Any, features: Batch, passed: list[str]) -> Any:
     inputs = tf.nest.flatten(wanted)
     own = [name for name in features if name not in passed] or list(features)
     if len(inputs) == 1 and inputs[0].name not in features:
-        fitting = [name for name in own if _has_shape_of(features[name], inputs[0])]
-        if len(own) == 1 or len(fitting) == 1:
-            return features[(fitting or own)[0]]
+        fitting = [name for name in features if _has_shape_of(features[name], inputs[0])]
+        fitting = [name for name in fitting if name in own] or fitting
+        if len(fitting) == 1 or len(own) == 1:
+            chosen = fitting[0] if len(fitting) == 1 else own[0]
+            for name in passed:
+                if name != chosen and _is_like(features[name], features[chosen]):
+                    warn(
+                        f"the model takes the field {chosen!r}, and not {name!r}, which is passed "
+                        "through; say which it takes with features="
+                    )
+            return features[chosen]
         raise ValueError(
             f"the model has the input {inputs[0].name!r}, but the schema's fields are "
             f"{list(features)[:20]}; say which it takes with features="

@@ -9,6 +9,7 @@ import torch.utils.data
 
 from rowcast._errors import warn
 from rowcast._outputs import Batch
+from rowcast._token_fields import Tokens
 from rowcast.torch import Dataset
 
 IGNORED_LABEL = -100
@@ -31,9 +32,13 @@ def flattened(batch: Batch) -> Batch:
 def _mask_of(ids: Any, field: Any) -> Any:
     """Only the run at one end is padding, since the pad id may also end a turn."""
     is_token = (ids != field._bound.pad).long()
+    # The end token that the field appends may be the pad id too.
+    ends_like_padding = isinstance(field, Tokens) and field._end_id() == field._bound.pad
     if getattr(field, "pad_side", "right") == "left":
+        is_token[:, -1] |= ends_like_padding
         return is_token.cummax(1).values
-    return is_token.flip(1).cummax(1).values.flip(1)
+    mask = is_token.flip(1).cummax(1).values.flip(1)
+    return torch.nn.functional.pad(mask[:, :-1], (1, 0), value=1) if ends_like_padding else mask
 
 
 class Loader:

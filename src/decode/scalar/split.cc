@@ -95,8 +95,10 @@ size_t split_record(std::string_view record, const Syntax& syntax, Grammar gramm
   size_t at = 0;
   // Cells in front of the first quote need only their delimiter found.
   if (syntax.is_usual() && !syntax.trim && !is_tensorflow(grammar)) {
-    const std::string_view plain = record.substr(0, syntax.quoting ? record.find(syntax.quote) : SIZE_MAX);
-    for (size_t end = 0; count + 1 < most && (end = plain.find(syntax.delimiter, at)) < plain.size(); ++count) {
+    const std::string_view plain =
+        record.substr(0, syntax.quoting ? record.find(syntax.quote) : SIZE_MAX);
+    for (size_t end = 0;
+         count + 1 < most && (end = plain.find(syntax.delimiter, at)) < plain.size(); ++count) {
       RawCell& cell = cells.emplace_back();
       cell.begin = at;
       cell.end = end;

@@ -75,7 +75,7 @@ std::string width_detail(size_t found, std::string_view record, const Plan& plan
   std::string fix =
       longer ? "quote a cell that holds the delimiter, set uneven=True to ignore extra cells, or "
                "check delimiter="
-             : "set uneven=True to fill short records, set on_error=\"skip\", or check delimiter=";
+             : "set uneven=True to fill short records, set on_error=, or check delimiter=";
   if (longer && !place.path.empty()) fix += ", skip_rows= and width=";
   if (longer && implied)
     fix = concat("if lines have more columns than the schema uses, set width=", found);
