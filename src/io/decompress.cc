@@ -149,7 +149,7 @@ void Decompressor::read_more() {
   char* const start = buffer_.data() + kLookBehind;
   if (input.data() != nullptr)
     std::memmove(buffer_.data(), input.data() - kLookBehind, kLookBehind);
-  input = {start, 0};
+  input = {start, start};  // In case the read throws.
   input = {start, file_.source->read(start, buffer_.capacity() - kLookBehind)};
   input_end_ += input.size();
 }

@@ -157,7 +157,7 @@ void Strings::append(const ColumnData& column, StringMaker& maker) {
 
 std::shared_ptr<void> Strings::share() && {
   const auto owner = std::make_shared<Strings>(std::move(*this));
-  return {owner, owner->objects()};
+  return {owner, owner->objects_.data()};
 }
 
 }  // namespace rowcast::python

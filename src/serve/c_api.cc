@@ -28,6 +28,7 @@ namespace rowcast {
 namespace {
 
 // Making another might fail too.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): so short a string allocates nothing.
 rowcast_error no_memory{ROWCAST_NO_MEMORY, "out of memory"};
 
 template <class Work>

@@ -62,8 +62,9 @@ class Kernel {
       first_tensors_.push_back(count);
       // The runtime sizes each tensor by the type that the model declares.
       for_each_tensor(blank.columns[i], [&](const ColumnData& values, auto /*shape*/) {
-        require(count < declared && values.dtype != DType::bytes &&
-                    declared_type(api, info, count++) == kTypes[static_cast<size_t>(values.dtype)],
+        const size_t at = count++;
+        require(at < declared && values.dtype != DType::bytes &&
+                    declared_type(api, info, at) == kTypes[static_cast<size_t>(values.dtype)],
                 "the node's outputs do not suit field ", shown((*blank.outputs)[i].name),
                 "; make it with rowcast.onnx.export");
       });

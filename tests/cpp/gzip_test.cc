@@ -33,11 +33,12 @@ std::string in_random_blocks(const std::string& text, size_t longest, std::mt199
 }
 
 // By zlib, which stops at the end of every block.
-std::vector<Point> expected_points(const std::string& packed, std::string text, size_t spacing) {
+std::vector<Point> expected_points(const std::string& packed, size_t size, size_t spacing) {
+  std::string text(size, 0);
   std::vector<Point> points;
   z_stream stream{.next_in = bytes_of(packed),
                   .avail_in = static_cast<uInt>(packed.size()),
-                  .next_out = bytes_of(text),
+                  .next_out = reinterpret_cast<Bytef*>(text.data()),
                   .avail_out = static_cast<uInt>(text.size())};
   inflateInit2(&stream, 16 + MAX_WBITS);
   for (size_t last = 0; ::inflate(&stream, Z_BLOCK) == Z_OK;) {
@@ -93,7 +94,7 @@ TEST(Gzip, SeekPointsAreTheFirstBlockEndsInEachSpan) {
           std::min<size_t>(1 + random() % (round < 12 ? 300'000 : 300), inflated.size() - size));
     }
     ASSERT_TRUE(inflated.substr(0, size) == text) << round;
-    ASSERT_TRUE(found == expected_points(packed, text, spacing)) << round;
+    ASSERT_TRUE(found == expected_points(packed, text.size(), spacing)) << round;
     points += found.size();
   }
   EXPECT_GT(points, 1000);
