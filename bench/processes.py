@@ -44,10 +44,12 @@ def _build_release(folder: Path) -> Path:
 
 
 class Process:
-    """Runs the jobs of jobs.py, with today's rowcast or with the release."""
+    """Runs the jobs of jobs.py, with the installed rowcast, the release, or an unpacked wheel."""
 
-    def __init__(self, release_folder: Path | None = None) -> None:
+    def __init__(self, release_folder: Path | None = None, wheel: Path | None = None) -> None:
         environment = dict(os.environ)
+        if wheel is not None:
+            environment["PYTHONPATH"] = str(wheel)
         if release_folder is not None:
             environment["PYTHONPATH"] = str(_build_release(release_folder))
             environment["XDG_CACHE_HOME"] = str(release_folder / "release-cache")

@@ -17,6 +17,7 @@ SUITES = (
     "training",
     "release",
     "first",
+    "wheel",
     "cores",
     "scale",
     "gzip",
