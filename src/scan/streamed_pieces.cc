@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "io/extent.h"
+
 namespace rowcast {
 namespace {
 

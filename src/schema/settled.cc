@@ -4,6 +4,7 @@
 
 #include "schema/binding.h"
 #include "schema/json.h"
+#include "tokens/tokenizer.h"
 
 namespace rowcast {
 namespace {
