@@ -64,7 +64,7 @@ struct Owner {
   }
 };
 
-nb::object array_over(std::shared_ptr<void> data, DType dtype, std::span<const npy_intp> shape) {
+nb::object number_array(std::shared_ptr<void> data, DType dtype, std::span<const npy_intp> shape) {
   nb::object array = new_array(dtype, shape, data.get());
   if (PyArray_SetBaseObject(as_array(array), Owner::make(std::move(data))) != 0)
     nb::raise_python_error();
@@ -98,7 +98,8 @@ nb::object BatchMaker::array_of(ColumnData& column, size_t rows, StringMaker& ma
   if (column.layout == ColumnData::Layout::list) {
     ColumnData& items = column.children[0];
     dims[0] = static_cast<npy_intp>(column.length + 1);
-    const nb::object splits = array_over(std::move(column.values), DType::int64, {dims.data(), 1});
+    const nb::object splits =
+        number_array(std::move(column.values), DType::int64, {dims.data(), 1});
     const bool is_sparse = items.layout == ColumnData::Layout::structure;
     const nb::object values = array_of(is_sparse ? items.children[1] : items, items.length, maker);
     const nb::object indices =
@@ -111,9 +112,12 @@ nb::object BatchMaker::array_of(ColumnData& column, size_t rows, StringMaker& ma
   for (; !leaves->children.empty(); leaves = leaves->children.data())
     dims.at(rank++) = leaves->width;
   if (!leaves->text)
-    return array_over(std::move(leaves->values), leaves->dtype, {dims.data(), rank});
+    return number_array(std::move(leaves->values), leaves->dtype, {dims.data(), rank});
   strings.append(*leaves, maker);
-  return array_over(std::move(strings).share(), DType::text, {dims.data(), rank});
+  // It owns its memory, so that it can be resized in place.
+  nb::object array = new_array(DType::text, {dims.data(), rank}, nullptr);
+  strings.move_to(static_cast<PyObject**>(PyArray_DATA(as_array(array))));
+  return array;
 }
 
 nb::dict BatchMaker::make(ColumnBatch batch, StringMaker& maker, TextColumns* text) const {

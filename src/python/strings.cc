@@ -144,7 +144,7 @@ void StringMaker::forget() {
 }
 
 Strings::~Strings() {
-  for (size_t i = 0; i < size_; ++i) Py_XDECREF(objects()[i]);
+  for (size_t i = 0; i < size_; ++i) Py_DECREF(objects()[i]);
 }
 
 void Strings::append(const ColumnData& column, StringMaker& maker) {
@@ -155,9 +155,6 @@ void Strings::append(const ColumnData& column, StringMaker& maker) {
   maker.make(texts, column.leaves().dtype, objects() + size_, size_);
 }
 
-std::shared_ptr<void> Strings::share() && {
-  const auto owner = std::make_shared<Strings>(std::move(*this));
-  return {owner, owner->objects_.data()};
-}
+void Strings::move_to(PyObject** slots) { std::copy_n(objects(), std::exchange(size_, 0), slots); }
 
 }  // namespace rowcast::python

@@ -3,7 +3,6 @@
 
 #include <Python.h>
 
-#include <memory>
 #include <vector>
 
 #include "column/column.h"
@@ -53,8 +52,8 @@ class Strings {
 
   /// Adds the column's innermost values.
   void append(const ColumnData& column, StringMaker& maker);
-  /// The list as the memory of an array of objects, which may replace them.
-  std::shared_ptr<void> share() &&;
+  /// Gives the references away.
+  void move_to(PyObject** slots);
 
  private:
   [[nodiscard]] PyObject** objects() const { return reinterpret_cast<PyObject**>(objects_.data()); }

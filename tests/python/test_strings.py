@@ -42,6 +42,7 @@ def test_an_array_holds_and_drops_its_objects():
     array = rc.decode(["some word"] * 100, SCHEMA)["a"]
     word, other = array[0], object()
     held, alone = sys.getrefcount(word), sys.getrefcount(other)
+    array.resize(101, refcheck=False)
     array[:10] = other
     view = array[5:]
     del array
