@@ -215,9 +215,8 @@ void Engine::convert_cells(const Group& group, const Cells& cells, const Convers
   const auto fields = static_cast<uint32_t>(group.fields.size());
   const size_t first = (row_ - to_->first_row) * (group.width / fields);
   const std::span<const uint64_t> nulls = find_nulls(cells, with);
-  if (fields == 1 && !nulls.empty())
-    return set_bits(to_->level(group.fields[0], 0).nulls, first, nulls);
   if (nulls.empty()) return;
+  if (fields == 1) return set_bits(to_->level(group.fields[0], 0).nulls, first, nulls);
   const size_t words = tile_.rows() / 64 + 1;
   field_nulls_.assign(fields * words, 0);
   for_each_bit(nulls, [&](uint32_t cell) {

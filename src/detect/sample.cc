@@ -117,9 +117,6 @@ void require_columns_within_limit(size_t width) {
 }
 
 Sample::Vote Sample::usual_width(size_t least) const {
-  if (size() != 0 && width(0) >= least &&
-      std::ranges::count(widths_, width(0)) == std::ssize(widths_))
-    return {width(0), size(), 0};
   std::map<size_t, Vote> votes;
   Vote best;
   for (size_t row = 0; row < size(); ++row) {

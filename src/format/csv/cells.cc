@@ -138,8 +138,6 @@ void CsvCells::unwrap(const uint32_t* delimiters, size_t count, bool any_quoted,
   for (size_t i = 0; i < count; ++i) {
     uint32_t start = before[i] + 1;
     if (start != delimiters[i] + 1) continue;
-    // The usual padding is one space, and a branch on it would be mispredicted in the first column.
-    start += is_padding(all[start]) ? 1 : 0;
     while (is_padding(all[start])) ++start;
     before[i] = start - 1;
     while (is_padding(all[end[i] - 1]) && end[i] > start) --end[i];
