@@ -8,9 +8,10 @@ from typing import Any, Literal, NoReturn
 
 from rowcast import _core, _json, _token_fields
 from rowcast._errors import policy_of, report
-from rowcast._fields import Field, field_from_json, source_of
+from rowcast._fields import Field, source_of
 from rowcast._files import Files, StorageOptions, open_files
 from rowcast._outputs import Output, outputs_of
+from rowcast._stored_fields import field_from_json
 from rowcast._tokenizers import Bound
 
 OPTIONS = (
