@@ -1,6 +1,8 @@
 """Timing, checking and reporting."""
 
+import gzip
 import os
+import re
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -86,6 +88,19 @@ def seconds_waited(items: Iterable[Any], use: Callable[[Any], object]) -> float:
         use(item)
         start = time.perf_counter()
     return waited + time.perf_counter() - start
+
+
+def gzipped(path: Path) -> Path:
+    """A compressed copy, unless an earlier run left one."""
+    packed = path.with_suffix(".gz")
+    if not packed.exists():
+        packed.write_bytes(gzip.compress(path.read_bytes(), 6))
+    return packed
+
+
+def peak_bytes() -> int:
+    """getrusage would give the peak of the process that started this one."""
+    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
 def drain(batches: Iterable[object]) -> None:

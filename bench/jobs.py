@@ -4,7 +4,6 @@ import functools
 import itertools
 import json
 import os
-import re
 import sys
 import tempfile
 import time
@@ -18,6 +17,7 @@ import numpy as np
 
 import rowcast as rc
 from format_workloads import SCHEMAS
+from harness import peak_bytes
 from rowcast import _core
 from workloads import BATCH, WORKLOADS
 
@@ -107,9 +107,7 @@ def main() -> None:
             deque(batches, maxlen=0)
         costs = {name: after - before[name] for name, after in _costs().items()}
         kept.append(batches)
-        costs["peak"] = 1024 * int(
-            re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-        )
+        costs["peak"] = peak_bytes()
         print(json.dumps({**costs, "checksum": checksum}), flush=True)
 
 

@@ -1,7 +1,6 @@
 """Ray Data's readers beside rowcast's, on one node of two CPUs. It prints rows of JSON."""
 
 import json
-import re
 import shutil
 import sys
 import tempfile
@@ -19,7 +18,7 @@ import ray.data
 
 import rowcast as rc
 import rowcast.ray
-from harness import against, rates, under
+from harness import against, peak_bytes, rates, under
 
 _Read = Callable[[], Any]
 # Small enough that its pages are soon used again. A page that is new to a virtual machine is slow.
@@ -104,8 +103,7 @@ def _plan(folder: Path) -> dict[str, Any]:
     tasks = read.datasource.get_read_tasks(read.parallelism, data_context=dataset.context)
     held = [ray.put(task) for task in tasks]
     seconds = time.perf_counter() - start
-    # getrusage would give the peak of the process that started this one.
-    peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1e3
+    peak = peak_bytes() / 1e6
     return {"tasks": len(held)} | under("s", seconds, 10) | under("peak MB", peak, 500)
 
 

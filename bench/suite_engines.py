@@ -1,6 +1,5 @@
 """A scan inside Polars and on Ray, against their own readers."""
 
-import gzip
 import json
 import os
 import shutil
@@ -14,7 +13,7 @@ from polars.testing import assert_frame_equal
 
 import format_workloads
 import rowcast as rc
-from harness import Bench, against, on_cores, rates, timer
+from harness import Bench, against, gzipped, on_cores, rates, timer
 from processes import LOOPBACK_ONLY
 from workloads import WORKLOADS, Workload
 
@@ -64,9 +63,7 @@ def _ray(bench: Bench) -> None:
             Workload(format_workloads.chat, 0),
         )
     )
-    packed = clicks.with_suffix(".ray.gz")
-    if not packed.exists():
-        packed.write_bytes(gzip.compress(clicks.read_bytes(), 6))
+    packed = gzipped(clicks)
     files = [
         ("floats", floats, floats, ","),
         ("clicks", clicks, clicks, "\t"),

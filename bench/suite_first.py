@@ -1,6 +1,5 @@
 """What users meet first: no schema, prose, a gzip's index, and TensorFlow's pipeline."""
 
-import gzip
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import rapidgzip
 import rowcast as rc
 import rowcast.tensorflow as rtf
 import tf_peers
-from harness import Bench, Timer, against, paired_ratio, rates, timer
+from harness import Bench, Timer, against, gzipped, paired_ratio, rates, timer
 from processes import Process, check_same
 from suite_files import stream
 from workloads import BATCH, WORKLOADS
@@ -31,9 +30,7 @@ def _rapidgzip_index(path: Path) -> None:
 
 def _against_the_release(bench: Bench) -> None:
     clicks = bench.file(WORKLOADS["clicks"])
-    packed = clicks.with_suffix(".gz")
-    if not packed.exists():
-        packed.write_bytes(gzip.compress(clicks.read_bytes(), 6))
+    packed = gzipped(clicks)
     with Process() as ours, Process(bench.folder) as release:
         for job, name, target in (
             ("rc.read, no schema", "wide", 1.5),

@@ -1,12 +1,11 @@
 """The wheel that `make wheel` built, if there is one, against the local build."""
 
-import gzip
 import os
 import shutil
 import statistics
 
 import format_workloads
-from harness import Bench, against, paired_ratio
+from harness import Bench, against, gzipped, paired_ratio
 from processes import ROOT, Process, check_same
 from workloads import WORKLOADS, Workload
 
@@ -14,9 +13,7 @@ from workloads import WORKLOADS, Workload
 def run(bench: Bench) -> None:
     files = {name: bench.file(workload) for name, workload in WORKLOADS.items()}
     files["events"] = bench.file(Workload(format_workloads.events, 0))
-    packed = files["clicks"].with_suffix(".gz")
-    if not packed.exists():
-        packed.write_bytes(gzip.compress(files["clicks"].read_bytes(), 6))
+    packed = gzipped(files["clicks"])
     for built in (ROOT / "dist").glob(f"*{os.uname().machine}.whl"):
         shutil.unpack_archive(built, folder := bench.folder / "wheel", "zip")
         table, ratios = f"Reader from {built.name}, against the local build", []
