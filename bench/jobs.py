@@ -21,7 +21,15 @@ from harness import peak_bytes
 from rowcast import _core
 from workloads import BATCH, WORKLOADS
 
-_SCHEMAS = SCHEMAS | {name: workload.schema for name, workload in WORKLOADS.items()}
+
+@functools.cache
+def _schema_of(workload: str) -> rc.Schema:
+    if workload != "tokenized reviews":
+        return SCHEMAS[workload] if workload in SCHEMAS else WORKLOADS[workload].schema
+    from tokenizers import Tokenizer
+
+    tokens = rc.Tokens(3, Tokenizer.from_pretrained("openai-community/gpt2"))
+    return rc.Schema({"ids": tokens}, delimiter=",", header=False)
 
 
 def _reader(files: Any, schema: rc.Schema, **options: Any) -> rc.Reader:
@@ -57,7 +65,7 @@ _JOBS: dict[str, Callable[..., Iterable[Any]]] = {
 def _dataset_timer(path: str, workload: str) -> Callable[[], float]:
     from tf_peers import dataset_timer
 
-    return dataset_timer(_dataset(path, _SCHEMAS[workload]))
+    return dataset_timer(_dataset(path, _schema_of(workload)))
 
 
 def _arrays(batch: Any) -> Iterator[Any]:
@@ -96,7 +104,7 @@ def main() -> None:
     for line in sys.stdin:
         job, files, workload, cores, options = json.loads(line)
         os.sched_setaffinity(0, cores)
-        schema, checks = _SCHEMAS[workload], options.pop("check", False)
+        schema, checks = _schema_of(workload), options.pop("check", False)
         if job == "rtf.dataset" and not checks:
             print(json.dumps({"seconds": _dataset_timer(files, workload)()}), flush=True)
             continue

@@ -4,9 +4,12 @@ import statistics
 from functools import partial
 from typing import Any
 
+from format_workloads import tokens
 from harness import CORES, Bench, against, paired_ratio, rates, under
 from processes import Process, check_same
-from workloads import WORKLOADS
+from workloads import WORKLOADS, Workload
+
+_FILES = WORKLOADS | {"tokens": Workload(tokens, 0), "tokenized reviews": WORKLOADS["reviews"]}
 
 
 def _side_by_side(processes: list[Process], *job: Any, **options: Any) -> float:
@@ -22,7 +25,7 @@ def _two_cores(bench: Bench, ours: Process, other: Process) -> None:
         ("Reader, shuffled,", "Reader", {"shuffle": True}),
         ("rc.read", "rc.read", {}),
     ):
-        for name, workload in WORKLOADS.items():
+        for name, workload in _FILES.items():
             request = (job, bench.copies(workload, 4), name)
             check_same([ours, other], *request, 2, **options)
             both = ours.timer(*request, 2, **options)

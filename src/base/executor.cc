@@ -13,7 +13,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds kPatience{1};
+constexpr std::chrono::milliseconds kPatience{4};
 
 std::atomic<int64_t> serial_nanoseconds = 0;
 

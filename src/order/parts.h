@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/buffer.h"
 #include "base/random.h"
 #include "index/index.h"
 
@@ -27,7 +28,7 @@ struct BlockPart {
   uint32_t list;  ///< 0, or the number from 1 of the Order's list of what a resumed epoch has left.
 };
 
-using Parts = std::vector<BlockPart>;
+using Parts = PooledVector<BlockPart>;
 
 /// Which blocks move together when an epoch is shuffled.
 class Units {

@@ -1,11 +1,37 @@
 #include "order/share.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "base/interrupts.h"
 
 namespace rowcast {
+namespace {
+
+struct Wanted {
+  uint64_t unit;
+  uint64_t turn;
+};
+
+// Dealt units are spread evenly, so after a counting sort into as many buckets, few are out of
+// place.
+PooledVector<Wanted> in_file_order(std::span<const uint64_t> chosen, uint64_t units) {
+  const int shift = std::bit_width(units / (chosen.size() + 1));
+  std::vector<uint32_t> ends((units >> shift) + 2);
+  for (const uint64_t unit : chosen) ++ends[(unit >> shift) + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  PooledVector<Wanted> sorted(chosen.size());
+  for (size_t turn = 0; turn < chosen.size(); ++turn)
+    sorted[ends[chosen[turn] >> shift]++] = {chosen[turn], turn};
+  for (size_t next = 1; next < sorted.size(); ++next) {
+    for (size_t i = next; i != 0 && sorted[i].unit < sorted[i - 1].unit; --i)
+      std::swap(sorted[i], sorted[i - 1]);
+  }
+  return sorted;
+}
+
+}  // namespace
 
 std::vector<Parts> shares_in_order(Offer& offer, std::span<const uint64_t> cuts) {
   Parts parts;
@@ -92,14 +118,7 @@ std::vector<uint64_t> Shuffler::rows_before_rounds(const Deal& deal) {
 }
 
 Parts Shuffler::blocks_of(std::vector<uint64_t> chosen) {
-  struct Wanted {
-    uint64_t unit;
-    uint64_t turn;
-  };
-  std::vector<Wanted> wanted(chosen.size());
-  for (size_t turn = 0; turn < chosen.size(); ++turn) wanted[turn] = {chosen[turn], turn};
-  std::ranges::sort(wanted, {}, &Wanted::unit);
-
+  const PooledVector<Wanted> wanted = in_file_order(chosen, count_);
   Parts found;
   found.reserve(chosen.size());
   std::vector<uint64_t>& first_of = chosen;

@@ -68,6 +68,7 @@ size_t Batcher::estimate_grouped_rows(size_t rows) const {
 
 void Batcher::add_part(bool is_last, Pipeline& pipeline) {
   job_bytes_ += bytes_;
+  all_bytes_ += bytes_;
   if (const size_t rows = job_->rows() + records_; rows > capacity_)
     capacity_ = is_last        ? rows
                 : has_groups() ? estimate_grouped_rows(rows)
@@ -91,11 +92,11 @@ void Batcher::add(Piece& piece, Pipeline& pipeline) {
   if (job_ == nullptr) open_job(piece, pipeline);
 
   const size_t lacking = job_->lacking_rows() - rows_;
-  const size_t task_bytes = files_.options().sizes.read_block;
+  const Sizes& sizes = files_.options().sizes;
   Piece taken = piece;
   taken.count = std::min(piece.count, lacking);
   // A window is too much for one task.
-  const size_t tasks = taken.bytes() / task_bytes;
+  const size_t tasks = taken.bytes() / sizes.task_after(all_bytes_);
   if (tasks >= 2 && batching_.size != Batching::Size::by_piece)
     taken.count = std::max<size_t>(taken.count / tasks, 1);
   piece.drop(taken.count);
@@ -106,7 +107,7 @@ void Batcher::add(Piece& piece, Pipeline& pipeline) {
   pieces_.push_back(std::move(taken));
   // Small files go many to a task, but the end of a chunk must not wait until it has left the
   // cache.
-  if (is_last || bytes_ >= task_bytes / 16) add_part(is_last, pipeline);
+  if (is_last || bytes_ >= sizes.read_block / 16) add_part(is_last, pipeline);
 }
 
 // A bad record is reported before a failure that comes after it.

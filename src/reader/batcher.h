@@ -55,6 +55,7 @@ class Batcher : public JobMaker {
   BatchJob* job_ = nullptr;
   size_t capacity_ = 0;
   uint64_t job_bytes_ = 0;
+  uint64_t all_bytes_ = 0;
   // For the job's next part.
   std::vector<Piece> pieces_;
   size_t rows_ = 0;  ///< A group is one.

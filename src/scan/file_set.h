@@ -1,7 +1,9 @@
 // Files and a schema: opens each file, detects its layout and compiles its plan.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <bit>
 #include <map>
 #include <memory>
 #include <optional>
@@ -28,6 +30,13 @@ struct Progress {
 /// Tests shrink these. All but `read_block`, `index_segment` and `index_lead` are part of the
 /// shuffled order, and so of the stored state.
 struct Sizes {
+  /// The text for one of several threads to take at once, when so much has been read. The first
+  /// tasks are small, so that a small file keeps all busy. Later ones are larger, since each costs
+  /// some serial work.
+  [[nodiscard]] size_t task_after(uint64_t bytes) const {
+    return std::bit_floor(std::clamp<uint64_t>(bytes / read_block / 8, 1, 4)) * read_block;
+  }
+
   size_t read_block = size_t{256} << 10;
   size_t index_block = size_t{32} << 10;
   size_t index_block_rows = 512;

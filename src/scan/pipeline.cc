@@ -9,11 +9,16 @@ namespace {
 // For each thread. Small jobs queue this deeply so that threads seldom wake each other.
 constexpr size_t kBytesInFlight = size_t{4} << 20;
 constexpr size_t kJobsInFlight = 128;
+// Fewer threads get the queue of so many. The caller is woken each time that half of it fills.
+constexpr size_t kLeastQueues = 4;
 
 }  // namespace
 
 Pipeline::Pipeline(PieceSource& source, JobMaker& maker, size_t threads)
-    : source_(source), maker_(maker), executor_(threads, [this] { advance(); }) {
+    : source_(source),
+      maker_(maker),
+      queues_(std::max(threads, kLeastQueues)),
+      executor_(threads, [this] { advance(); }) {
   engines_.resize(executor_.lanes());
   size_pool_for(std::min(threads, usable_cores()));
 }
@@ -39,14 +44,12 @@ void Pipeline::start(std::function<void(Engine&)> task) {
 bool Pipeline::has_room() const {
   const size_t queued = executor_.queued(Priority::decode);
   if (!executor_.has_workers()) return closed_jobs() == 0 && queued == 0;
-  const size_t threads = executor_.threads();
-  if (bytes_ < threads * kBytesInFlight && jobs_.size() < threads * kJobsInFlight) return true;
-  return closed_jobs() < 2 && queued < 2 * threads;
+  if (bytes_ < queues_ * kBytesInFlight && jobs_.size() < queues_ * kJobsInFlight) return true;
+  return closed_jobs() < 2 && queued < 2 * executor_.threads();
 }
 
 bool Pipeline::is_half_full() const {
-  const size_t threads = executor_.threads();
-  return 2 * bytes_ >= threads * kBytesInFlight || 2 * jobs_.size() >= threads * kJobsInFlight;
+  return 2 * bytes_ >= queues_ * kBytesInFlight || 2 * jobs_.size() >= queues_ * kJobsInFlight;
 }
 
 bool Pipeline::has_finished_job() const { return closed_jobs() != 0 && jobs_[0]->tasks.done(); }
@@ -80,6 +83,7 @@ std::unique_ptr<Job> Pipeline::next_if_ready() {
     job = std::move(jobs_[0]);
     jobs_.pop_front();
     bytes_ -= job->bytes;
+    has_delivered_ = true;
     // A deep queue is filled again in one go, once half of it is used.
     if (executor_.has_workers() && (closed_jobs() < 2 || !is_half_full())) advance();
   });
@@ -96,7 +100,7 @@ std::unique_ptr<Job> Pipeline::next() {
   InterruptCheck::check();
   executor_.wait([this] { return has_finished_job() || (ended_ && closed_jobs() == 0); },
                  [this] {
-                   return ended_ ||
+                   return ended_ || !has_delivered_ ||
                           (is_half_full() && jobs_[(closed_jobs() - 1) / 2]->tasks.done());
                  });
   std::unique_ptr<Job> job = next_if_ready();

@@ -82,12 +82,14 @@ class Pipeline {
 
   PieceSource& source_;
   JobMaker& maker_;
+  size_t queues_;  ///< How many threads' worth of jobs may be in flight.
   std::vector<std::unique_ptr<Engine>> engines_;  ///< For each lane.
 
   std::optional<Piece> piece_;
   std::deque<std::unique_ptr<Job>> jobs_;
   bool has_open_job_ = false;
   size_t bytes_ = 0;
+  bool has_delivered_ = false;
   bool ended_ = false;
   std::exception_ptr failure_;  ///< It follows the closed jobs.
   Executor executor_;

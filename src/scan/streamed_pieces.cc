@@ -134,8 +134,13 @@ bool StreamedPieces::frame_blocks(File& file, Executor& executor) {
   }
   for (; framing_ < most && layout.seekable && !file.listed; ++framing_, ++file.framed) {
     const uint64_t size = layout.version.value().size;
-    uint64_t end = file.next_offset + file.joiner->block_size();
-    if (file.joiner->block_size() > kPage) end -= end % kPage;
+    const size_t bytes =
+        std::max(file.joiner->block_size(),
+                 executor.has_workers()
+                     ? files_.options().sizes.task_after(file.next_offset - file.start.offset)
+                     : 0);
+    uint64_t end = file.next_offset + bytes;
+    if (bytes > kPage) end -= end % kPage;
     file.listed = end >= size;
     const ByteRange range{file.next_offset, std::min(end, size) - file.next_offset};
     file.next_offset = end;
