@@ -186,7 +186,7 @@ void Buffer::fault_ahead(size_t begin, size_t end) const {
   constexpr size_t kAhead = kHugePage;
   const size_t first = (begin + kAhead + kHugePage - 1) / kHugePage * kHugePage;
   for (size_t page = first; page < std::min(end + kAhead, capacity_); page += kHugePage)
-    os::populate(data_ + page);
+    os::populate(data_ + page, 1);
 }
 
 std::string_view Arena::copy(std::string_view text) {

@@ -16,8 +16,8 @@ void name_this_thread(const char* name);
 
 // These three are only advice.
 void prefer_huge_pages(char* start, size_t bytes);
-/// Maps the page that holds this byte, which will be written soon.
-void populate(char* byte);
+/// Maps the pages that hold these bytes, which will be written soon.
+void populate(char* start, size_t bytes);
 void will_read(int file, uint64_t offset, size_t bytes);
 
 /// Moves a mapping's pages over a larger one, with no copy. Returns false if it has not.

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <thread>
@@ -21,10 +22,11 @@ void name_this_thread(const char* name) { pthread_setname_np(pthread_self(), nam
 
 void prefer_huge_pages(char* start, size_t bytes) { madvise(start, bytes, MADV_HUGEPAGE); }
 
-void populate(char* byte) {
+void populate(char* start, size_t bytes) {
   // MADV_POPULATE_WRITE, which glibc names only from 2.35. An older kernel refuses it, harmlessly.
   constexpr int kPopulateWrite = 23;
-  madvise(byte, 1, kPopulateWrite);
+  const size_t lead = reinterpret_cast<uintptr_t>(start) % getpagesize();
+  madvise(start - lead, lead + bytes, kPopulateWrite);
 }
 
 void will_read(int file, uint64_t offset, size_t bytes) {

@@ -13,7 +13,7 @@ namespace rowcast::os {
 size_t allowed_cores() { return std::thread::hardware_concurrency(); }
 
 void prefer_huge_pages(char* /*start*/, size_t /*bytes*/) {}
-void populate(char* /*byte*/) {}
+void populate(char* /*start*/, size_t /*bytes*/) {}
 bool move_pages(char* /*from*/, size_t /*from_bytes*/, char* /*to*/, size_t /*to_bytes*/) {
   return false;
 }

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstring>
 
+#include "base/os.h"
 #include "base/text_key.h"
 #include "decode/cell_list.h"
 
@@ -20,15 +21,19 @@ constexpr size_t kMostSlots = size_t{1} << 17;
 constexpr size_t kMostProbes = 32;
 // The slots of so many texts are fetched before any is looked at.
 constexpr size_t kTextsAtOnce = 64;
-// In a key's size.
-constexpr uint32_t kIsBytes = 1U << 31;
+constexpr size_t kLargeArray = size_t{256} << 10;
+// In the low word of a key, above any size that is shared.
+constexpr uint64_t kIsBytes = uint64_t{1} << 31;
 
-uint64_t hash_of(const TextView& key) {
+// It is even, so that the first two slots to be tried share a cache line.
+uint64_t hash_of(StringMaker::Key key) {
   const __uint128_t product =
-      __uint128_t{(uint64_t{key.size} << 32 | key.start) ^ 0x9AE16A3B2F90404F} *
-      (key.rest ^ 0x9E3779B97F4A7C15);
-  return static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
+      __uint128_t{key.low ^ 0x9AE16A3B2F90404F} * (key.high ^ 0x9E3779B97F4A7C15);
+  return (static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product)) << 1;
 }
+
+// All ones if so, and else zero.
+uintptr_t mask_if(bool holds) { return 0 - uintptr_t{holds}; }
 
 }  // namespace
 
@@ -60,8 +65,8 @@ PyObject* StringMaker::make_new(std::string_view text, bool is_bytes) {
   return made;
 }
 
-inline PyObject* StringMaker::find_or_make(const TextView& key, uint64_t hash,
-                                           std::string_view text, bool is_bytes) {
+inline PyObject* StringMaker::find_or_make(Key key, uint64_t hash, std::string_view text,
+                                           bool is_bytes) {
   const bool is_long = text.size() > TextView::kLongestInline;
   for (size_t probe = 0; probe < kMostProbes; ++probe) {
     Slot& slot = slots_[(hash + probe) & (slots_.size() - 1)];
@@ -79,35 +84,45 @@ inline PyObject* StringMaker::find_or_make(const TextView& key, uint64_t hash,
 
 void StringMaker::make(const Texts& texts, DType dtype, PyObject** out, size_t& made) {
   const bool is_bytes = dtype == DType::bytes;
-  std::array<TextView, kTextsAtOnce> keys;
-  std::array<uint64_t, kTextsAtOnce> hashes{};
+  std::array<Key, kTextsAtOnce> keys;
+  std::array<uint64_t, kTextsAtOnce> hashes;
   std::array<uint8_t, kTextsAtOnce> missed;
+  const auto none = reinterpret_cast<uintptr_t>(Py_None);
   for (size_t first = 0; first < texts.size(); first += kTextsAtOnce) {
     if ((made / kTextsAtOnce) % 1024 == 1023 && PyErr_CheckSignals() != 0)
       nanobind::raise_python_error();
     const size_t count = std::min(kTextsAtOnce, texts.size() - first);
     make_room(count);
+    const TextView* const views = &texts.views[first];
+    const Slot* const slots = slots_.data();
+    const size_t last_slot = slots_.size() - 1;
     for (size_t i = 0; i < count; ++i) {
-      TextView& key = keys[i] = texts.views[first + i];
-      if (key.size > kLongestShared) continue;
-      if (key.size > TextView::kLongestInline) key.rest = fingerprint(texts[first + i]);
-      key.size |= is_bytes ? kIsBytes : 0;
+      Key key = std::bit_cast<Key>(views[i]);
+      key.low |= is_bytes ? kIsBytes : 0;
+      if (views[i].size > TextView::kLongestInline)
+        key.high = views[i].size <= kLongestShared ? fingerprint(texts[first + i]) : 0;
+      keys[i] = key;
       hashes[i] = hash_of(key);
-      __builtin_prefetch(&slots_[hashes[i] & (slots_.size() - 1)]);
+      __builtin_prefetch(&slots[hashes[i] & last_slot]);
     }
-    // Most texts are in their first slot. Listing the others takes no branch to mispredict.
+    // Most texts are short, and in one of their first two slots. Listing the others takes no branch
+    // to mispredict.
     size_t misses = 0;
     for (size_t i = 0; i < count; ++i) {
-      const Slot& slot = slots_[hashes[i] & (slots_.size() - 1)];
-      const uint64_t is_found =
-          uint64_t{slot.key.size == keys[i].size} & uint64_t{slot.key.start == keys[i].start} &
-          uint64_t{slot.key.rest == keys[i].rest} & uint64_t{slot.object != nullptr} &
-          uint64_t{slot.long_text == nullptr};
-      out[i] = is_found != 0 ? slot.object : Py_None;
-      __builtin_prefetch(slot.object, 1);
+      const auto object_in = [&](const Slot& slot) {
+        const uint64_t difference = (slot.key.low ^ keys[i].low) | (slot.key.high ^ keys[i].high);
+        return reinterpret_cast<uintptr_t>(slot.object) & mask_if(difference == 0);
+      };
+      const Slot* const pair = &slots[hashes[i] & last_slot];
+      const uintptr_t found = (object_in(pair[0]) | object_in(pair[1])) &
+                              mask_if(views[i].size <= TextView::kLongestInline);
+      out[i] = std::bit_cast<PyObject*>(found | (none & mask_if(found == 0)));
+      __builtin_prefetch(out[i], 1);
       missed[misses] = i;
-      misses += 1 - is_found;
+      misses += found == 0 ? 1 : 0;
     }
+    for (const uint8_t i : std::span(missed).first(misses))
+      __builtin_prefetch(&slots[(hashes[i] + 2) & last_slot]);
     for (size_t i = 0; i < count; ++i) Py_INCREF(out[i]);
     made += count;
     for (const uint8_t i : std::span(missed).first(misses)) {
@@ -155,6 +170,11 @@ void Strings::append(const ColumnData& column, StringMaker& maker) {
   maker.make(texts, column.leaves().dtype, objects() + size_, size_);
 }
 
-void Strings::move_to(PyObject** slots) { std::copy_n(objects(), std::exchange(size_, 0), slots); }
+void Strings::move_to(PyObject** slots) {
+  // One call is quicker than a fault for each page.
+  if (const size_t bytes = size_ * sizeof(void*); bytes >= kLargeArray)
+    os::populate(reinterpret_cast<char*>(slots), bytes);
+  std::copy_n(objects(), std::exchange(size_, 0), slots);
+}
 
 }  // namespace rowcast::python

@@ -14,6 +14,14 @@ namespace rowcast::python {
 /// made, and gives the same object for the same text. Needs the GIL, also to be dropped.
 class StringMaker {
  public:
+  /// The bytes of a TextView, with a long text's hash in the place of its address.
+  struct Key {
+    uint64_t low;
+    uint64_t high;
+
+    bool operator==(const Key&) const = default;
+  };
+
   StringMaker() = default;
   StringMaker(StringMaker&&) = default;
   ~StringMaker() { forget(); }
@@ -24,14 +32,14 @@ class StringMaker {
 
  private:
   struct Slot {
-    TextView key;  ///< Of a long text, `rest` is its hash.
+    Key key;
     PyObject* object;
     const char* long_text;
   };
 
   PyObject* make_new(std::string_view text, bool is_bytes);
   /// A borrowed reference, or null if the table has no room near its place.
-  PyObject* find_or_make(const TextView& key, uint64_t hash, std::string_view text, bool is_bytes);
+  PyObject* find_or_make(Key key, uint64_t hash, std::string_view text, bool is_bytes);
   void make_room(size_t count);
   void forget();
 
