@@ -36,10 +36,14 @@ void Tile::fill(std::span<const std::string_view> records, size_t most_bytes) {
   size_t count = 0;
   size_t bytes = 1;
   bool has_empty = false;
+  // Whether they lie as they will in the tile, as the lines of a file do.
+  bool are_adjacent = true;
+  const auto origin = reinterpret_cast<uintptr_t>(records[0].data()) - 1;
   for (; count < records.size() && bytes < most_bytes; ++count) {
     const size_t length = without_line_end(records[count], grammar, escape).size();
     if (length > kLongestRecord) break;
     has_empty |= length == 0;
+    are_adjacent &= reinterpret_cast<uintptr_t>(records[count].data()) == origin + bytes;
     bytes += length + gap;
     ends[count] = static_cast<uint32_t>(bytes - gap);
   }
@@ -49,8 +53,10 @@ void Tile::fill(std::span<const std::string_view> records, size_t most_bytes) {
 
   char* const all = room_for(storage, kPadding + bytes) + kPadding;
   const char delimiter = plan->shape.syntax.delimiter;
+  if (are_adjacent && bytes > 1 + gap) std::memcpy(all + 1, records[0].data(), bytes - 1 - gap);
   for (size_t i = 0, start = 1; i < count; start = ends[i++] + gap) {
-    if (ends[i] != start) std::memcpy(all + start, records[i].data(), ends[i] - start);
+    if (!are_adjacent && ends[i] != start)
+      std::memcpy(all + start, records[i].data(), ends[i] - start);
     all[ends[i]] = delimiter;
   }
   for (size_t i = 0; gap > 1 && i < count; ++i)
