@@ -280,9 +280,10 @@ void list_archives(const Inputs& inputs) {
   Inputs unknown;
   for (const std::shared_ptr<Input>& input : inputs) {
     const std::string& name = input->name();
-    const bool may_be = inputs.size() <= kFewFiles || !input->wanted_tables.empty() ||
-                        is_named_like(name.substr(0, name.find('?')),
-                                      {"*.zip", "*.tar", "*.tar.*", "*.t[gbx]z*", "*.tzst"});
+    const bool may_be =
+        inputs.size() <= kFewFiles || !input->wanted_tables.empty() ||
+        is_named_like(name.substr(0, name.find('?')),
+                      {"*.zip", "*.tar", "*.tar.*", "*.tgz*", "*.tbz*", "*.txz*", "*.tzst"});
     if (may_be && !input->is_stream() && !known_archive(*input)) unknown.push_back(input);
   }
   parallel_for(unknown.size(), threads_for_looking(unknown, usable_cores()), [&](size_t i) {

@@ -116,13 +116,15 @@ void leave_out_duplicates(std::span<Listed* const> files) {
 
 bool is_named_like(std::string_view path, std::initializer_list<std::string_view> patterns) {
   const std::string name(path.substr(path.rfind('/') + 1));
-  // Looking at both ends first saves most of the calls, which are slow.
-  const auto may_match = [](char wanted, char found) {
-    return wanted == '*' || wanted == ']' || to_lower(wanted) == to_lower(found);
+  // fnmatch is slow, and most names lack even the pattern's first plain characters.
+  const auto may_match = [&](std::string_view pattern) {
+    pattern.remove_prefix(pattern.starts_with('*') ? 1 : 0);
+    const auto is_plain = [](char c) { return c != '*' && c != '['; };
+    const std::string_view plain(pattern.begin(), std::ranges::find_if_not(pattern, is_plain));
+    return !std::ranges::search(name, plain, {}, to_lower, to_lower).empty();
   };
-  return !name.empty() && std::ranges::any_of(patterns, [&](std::string_view pattern) {
-    return may_match(pattern.back(), name.back()) && may_match(pattern[0], name[0]) &&
-           fnmatch(pattern.begin(), name.c_str(), FNM_CASEFOLD) == 0;
+  return std::ranges::any_of(patterns, [&](std::string_view pattern) {
+    return may_match(pattern) && fnmatch(pattern.begin(), name.c_str(), FNM_CASEFOLD) == 0;
   });
 }
 

@@ -153,7 +153,7 @@ void refuse_misnamed(std::string_view start, const std::string& name, bool is_wi
   // A URL may go on with a query, or with the rest of its chain.
   const size_t end = std::min(name.rfind("?..."), name.find("::", name.find("://")));
   if (!is_named_like(name.substr(0, end), {"*.gz", "*.gzip", "*.bgz", "*.zst", "*.zstd", "*.bz2",
-                                           "*.xz", "*.zip", "*.tar", "*.t[gbx]z"}))
+                                           "*.xz", "*.zip", "*.tar", "*.tgz", "*.tbz", "*.txz"}))
     return;
   const bool is_cut =
       start.size() < kMagicSize && start.find_first_of(",\t\r\n") == std::string_view::npos;
