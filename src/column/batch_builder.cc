@@ -58,10 +58,11 @@ ColumnData by_column(const ColumnData& rows) {
 
 }  // namespace
 
-BatchBuilder::BatchBuilder(Outputs outputs, OnError on_error, Lifetime lifetime)
+BatchBuilder::BatchBuilder(Outputs outputs, OnError on_error, Lifetime lifetime, Text text)
     : outputs_(std::move(outputs)),
       on_error_(on_error),
       lifetime_(lifetime),
+      releases_text_(text == Text::released),
       memory_(outputs_->size()),
       rows_(outputs_->size()),
       all_{.rows = rows_, .text = stores_for(*outputs_)} {}
@@ -178,10 +179,7 @@ std::vector<RowRange> BatchBuilder::kept_of(RowRange rows) const {
   return kept;
 }
 
-void BatchBuilder::start_new_text() {
-  if (!releases_text_) releases_text_ = true;  // Other threads read it after the first call.
-  all_.text = stores_for(*outputs_);
-}
+void BatchBuilder::start_new_text() { all_.text = stores_for(*outputs_); }
 
 void BatchBuilder::keep_text_apart(Destination& part, size_t rows) const {
   size_t bytes = 0;

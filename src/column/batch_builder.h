@@ -58,7 +58,12 @@ class BatchBuilder {
   /// all.
   enum class Lifetime : uint8_t { apart, together };
 
-  BatchBuilder(Outputs outputs, OnError on_error, Lifetime lifetime = Lifetime::apart);
+  /// Text that is not ragged can be released part by part, so that its memory is used again.
+  /// `finish` then leaves the text columns empty.
+  enum class Text : uint8_t { kept, released };
+
+  BatchBuilder(Outputs outputs, OnError on_error, Lifetime lifetime = Lifetime::apart,
+               Text text = Text::kept);
 
   /// Makes room for `rows`, and keeps those that it has. Nothing may be decoding meanwhile.
   /// `allocate` is called once for each output, in order.
@@ -74,8 +79,8 @@ class BatchBuilder {
   /// Parts must come in the order of their rows.
   void absorb(Destination& part);
 
-  // For text that is handed over part by part, and is not ragged. Its memory is then used again.
-  /// `finish` will leave the text columns empty. Later destinations get new stores.
+  // These three are for Text::released.
+  /// Later destinations get new stores.
   void start_new_text();
   /// Gives a part of so many rows its own memory for text, before it is decoded.
   void keep_text_apart(Destination& part, size_t rows) const;
@@ -92,9 +97,9 @@ class BatchBuilder {
   Outputs outputs_;
   OnError on_error_;
   Lifetime lifetime_;
+  bool releases_text_;
   size_t capacity_ = 0;
   bool is_reserved_ = false;
-  bool releases_text_ = false;
   std::vector<std::shared_ptr<Buffer>> buffers_;  ///< Unless an allocator gave the memory.
   std::vector<std::shared_ptr<char>> memory_;
   std::vector<char*> rows_;

@@ -38,9 +38,8 @@ BatchJob::BatchJob(Outputs outputs, const FileSetOptions& options, const Batchin
       packs_(options.rows.choice.pack.has_value()),
       builder_(std::in_place, std::move(outputs), policy_,
                batching.size == Batching::Size::by_rows ? BatchBuilder::Lifetime::apart
-                                                        : BatchBuilder::Lifetime::together) {
-  if (batching.sink) builder_.value().start_new_text();
-}
+                                                        : BatchBuilder::Lifetime::together,
+               batching.sink ? BatchBuilder::Text::released : BatchBuilder::Text::kept) {}
 
 size_t BatchJob::rows_of(size_t batches) const {
   return bounds_.first_row(first_batch_ + batches) - bounds_.first_row(first_batch_);
