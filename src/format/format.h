@@ -51,6 +51,9 @@ struct FormatTraits {
   void (*find_cells)(Tile& tile, std::span<uint8_t> bad_rows);
   /// Says where and why a record in UTF-8 is bad.
   BadRecord (*explain)(const Plan& plan, std::string_view record, RecordPosition place);
+  /// With `has_own_columns`: throws if a file's start has no value in a column that rows are
+  /// grouped or split by.
+  void (*require_values)(std::string_view column, std::string_view head) = nullptr;
   /// What lists the columns of files that have no schema.
   std::unique_ptr<Surveyor> (*make_surveyor)(const Inference& inference);
 };

@@ -204,17 +204,11 @@ void FileSet::add_path_values(FileLayout& layout, const HeadReader& head) const 
 void FileSet::check_keys_judged(FileLayout& layout, const HeadReader& head) const {
   if (schema_->dialect.unites == true) return;
   const RowChoice& choice = options_.rows.choice;
-  // Every libsvm file has this column, even if no line has a value for it.
-  if (layout.dialect.format == Format::libsvm &&
-      (choice.group == "qid" || choice.split_by == "qid") &&
-      std::ranges::count(judge_->other_names(), "qid") != 0) {
-    require(head.pending().empty() || head.pending().find("qid:") != std::string_view::npos,
-            "none of the first lines has a qid, so all would be one query; write qid:NUMBER after "
-            "each label");
-  }
-  if (!layout.plan->paths) return;
+  const auto require_values = layout.plan->format().require_values;
   for (const std::string& name : judge_->other_names()) {
-    if (find_path_column(*schema_, name) ||
+    if (require_values != nullptr && (name == choice.group || name == choice.split_by))
+      require_values(name, head.pending());
+    if (!layout.plan->paths || find_path_column(*schema_, name) ||
         has_own_column(layout, head.pending(), head.ended(), name))
       continue;
     const std::string problem = concat("no field is named ", shown(name),

@@ -181,6 +181,12 @@ RecordShape shape_of_libsvm(const SchemaData& schema) {
   return shape;
 }
 
+void require_qid(std::string_view column, std::string_view head) {
+  require(column != "qid" || head.empty() || head.find("qid:") != std::string_view::npos,
+          "none of the first lines has a qid, so all would be one query; write qid:NUMBER after "
+          "each label");
+}
+
 void prepare_libsvm(Plan& plan) {
   require_flat_cells(plan, [&](uint32_t column) {
     return column != kOutside &&
@@ -251,6 +257,7 @@ constexpr FormatTraits kLibsvmFormat = {.name = "libsvm",
                                         .prepare = prepare_libsvm,
                                         .find_cells = find_libsvm_cells,
                                         .explain = explain_with_keys,
+                                        .require_values = require_qid,
                                         .make_surveyor = make_libsvm_surveyor};
 
 }  // namespace rowcast
