@@ -84,6 +84,8 @@ def test_missing_values():
         (rc.Number(1), '"1,234.5"', "grouped digits"),
         (rc.Number(1), '"1,5"', 'decimal=","'),
         (rc.Number(1), "12%", "percent"),
+        (rc.Number(1), "<=50K", "Lookup if it is a label"),
+        (rc.Number(1), "true", 'dtype="bool"'),
         (rc.Number(1), "1e39", "out of range"),
         (rc.Number(1, "int32"), "2.5", "not a whole number"),
         (rc.Number(1, "uint8"), "-1", "out of range"),

@@ -73,10 +73,13 @@ std::string advice_on_number(std::string_view text, char decimal, bool may_be_he
     return "it looks like a list; use List";
   if (const std::string_view number = strip_to_digits(text);
       !number.empty() && parses(number, decimal))
-    return "a unit, percent or currency sign is not part of a number; remove it, or use Text";
+    return "a unit, percent or currency sign is not part of a number; remove it, or use Text, or "
+           "Lookup if it is a label";
+  if (equals_lower(text, "true") || equals_lower(text, "false"))
+    return R"(it is a bool; set dtype="bool", or use Lookup)";
   return concat(
       "if it marks a missing value, list it in na= and set default=; if the column holds words, "
-      "use Text",
+      "use Text, or Lookup for labels",
       may_be_header ? "; if this row is a header, set header=True" : "");
 }
 
