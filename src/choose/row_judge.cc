@@ -160,6 +160,7 @@ RowJudge::RowJudge(const SchemaData& schema, const ReadOptions& options)
   }
   fingerprint_ = rowcast::fingerprint(concat(told, fingerprint_of(own_)));
   adapt_to_table(own_);
+  own_.chooses_rows = true;
   own_.dialect = schema.dialect;
   own_.path_columns = schema.path_columns;
 }

@@ -242,6 +242,10 @@ void Engine::note_problem(const Group& group, size_t cell, Problem problem) {
   const uint32_t field = group.fields[cell % group.fields.size()];
   const uint32_t column = plan_->positions[field][cell / group.fields.size()];
   problem.detail = concat("field ", shown(plan_->schema->fields[field].name), ' ', problem.detail);
+  if (plan_->schema->chooses_rows && !problem.text.empty())
+    problem.detail +=
+        "; rows are chosen by this value, so check that it is compared with one of its type: a "
+        "number, a string, True or False, or a date";
   if (!bad_cell_ || column < bad_cell_->column) bad_cell_ = {field, column, std::move(problem)};
 }
 

@@ -86,11 +86,6 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
         RecordPosition place = place_of(row);
         place.line = file.line_in_file(place.line);
         BadRecord error = explain(is_unfit ? *file.judging_plan : *file.plan, record, place);
-        if (is_unfit && !error.text.empty() && error.message.find(": field ") != std::string::npos)
-          error.message +=
-              "; rows are chosen by this value, so check that it is compared with one of its type: "
-              "a number, a string, True or False, or a date";
-
         const auto may_hide_records = plan.format().may_hide_records;
         if (on_error != OnError::raise && may_hide_records != nullptr && may_hide_records(record)) {
           error.message +=

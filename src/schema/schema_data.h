@@ -129,6 +129,7 @@ struct SchemaData {
   /// Under Grammar::lossless: rows are handed over as they are read, so what the sample missed is
   /// an error.
   bool is_final = false;
+  bool chooses_rows = false;  ///< Its fields are the values that filters and the like look at.
   /// If `without` has moved columns: the name of the field that it dropped, and the width with it.
   std::optional<std::pair<std::string, uint32_t>> dropped;
 
