@@ -29,10 +29,10 @@ constexpr size_t kPoolBytes = 0;
 constexpr size_t kSmallestMapped = size_t{128} << 10;
 constexpr size_t kPoolBytes = size_t{96} << 20;
 #endif
-// A larger team of threads gets a pool in proportion.
+// kPoolBytes suits this many threads. More threads raise the limit in proportion.
 constexpr size_t kThreadsOfPool = 8;
 
-// Four size classes per doubling, so that similar requests share buffers. Above one huge page,
+// Use four size classes per doubling, so that similar requests share buffers. Above one huge page,
 // sizes are whole huge pages.
 size_t rounded(size_t bytes) {
   if (bytes > SIZE_MAX / 4) throw std::bad_alloc();
@@ -42,6 +42,7 @@ size_t rounded(size_t bytes) {
   return (bytes + step - 1) / step * step;
 }
 
+// A mapping of a huge page or more is aligned to one, by mapping extra and trimming both ends.
 char* map(size_t bytes) {
   const size_t slack = bytes >= kHugePage ? kHugePage : 0;
   void* mapping = mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE,
@@ -73,7 +74,7 @@ void deallocate(char* data, size_t bytes) {
 
 class Pool {
  public:
-  // Never destroyed: tensors may outlive static destructors.
+  // The pool is never destroyed, since tensors may outlive static destructors.
   static Pool& get() {
     static Pool* const pool = new Pool;
     return *pool;
@@ -93,7 +94,7 @@ class Pool {
     std::memcpy(data, static_cast<const void*>(&shelf.top), sizeof shelf.top);
     shelf.top = data;
     held_ += bytes;
-    // Sizes that nobody asks for any more make way.
+    // Evict from the size class that was requested least recently.
     while (held_ > limit_) {
       Shelf& stale = *std::ranges::min_element(
           shelves_, {}, [](const Shelf& s) { return s.top == nullptr ? UINT64_MAX : s.last_use; });

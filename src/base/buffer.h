@@ -1,4 +1,5 @@
-// Aligned memory from a bounded pool: fresh pages cost more than decoding into them.
+// Aligned memory from a bounded, process-wide pool. Buffers are reused because faulting in fresh
+// pages costs more than decoding into them.
 #pragma once
 
 #include <cstddef>
@@ -11,13 +12,13 @@ namespace rowcast {
 
 inline constexpr size_t kAlignment = 64;
 
-/// The pool itself. `bytes` must be the same in both calls.
+/// Any thread may take memory or return it. `bytes` must be the same in both calls.
 char* take_from_pool(size_t bytes);
 void return_to_pool(char* data, size_t bytes);
-/// Lets the pool hold what so many threads keep in use.
+/// Raises the pool's limit to suit this many threads. The limit never falls.
 void size_pool_for(size_t threads);
 
-/// Elements that `resize` adds are left uninitialised.
+/// Allocates from the pool. Elements that `resize` adds are left uninitialised.
 template <class T>
 struct PoolAllocator {
   using value_type = T;
@@ -49,7 +50,7 @@ class Buffer {
   [[nodiscard]] size_t capacity() const { return capacity_; }
 
   /// Faults in the huge pages that start a little after [begin, end). Threads that fill
-  /// neighbouring stretches would otherwise each clear the same page.
+  /// neighbouring ranges would otherwise each zero the same page.
   void fault_ahead(size_t begin, size_t end) const;
 
   /// Makes room for `bytes`, keeping the first `used`. Large buffers move without a copy.
@@ -88,7 +89,7 @@ class GrowingBuffer {
 /// Storage for text that never moves once it is written.
 class Arena {
  public:
-  /// This many bytes after any text may be read, and those after the latest may be written.
+  /// Callers may read this many bytes past any allocation, and write them past the latest one.
   static constexpr size_t kSlack = 128;
 
   char* allocate(size_t bytes) {

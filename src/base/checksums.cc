@@ -31,7 +31,7 @@ uint32_t gzip_checksum(std::string_view text, uint32_t before) {
 #else
 
 uint32_t text_checksum(std::string_view text, uint32_t before) {
-  // Table k has the remainder of a byte that k more bytes follow.
+  // Slicing-by-8: table k holds the remainder of a byte that is followed by k zero bytes.
   static constexpr auto kRemainders = [] {
     constexpr uint32_t kCastagnoli = 0x82F63B78;
     std::array<std::array<uint32_t, 256>, 8> tables{};

@@ -1,4 +1,5 @@
-// With ISA-L where the build has it, and several times more slowly where not.
+// CRCs. They use ISA-L if the build has it, and are several times slower otherwise. To continue a
+// checksum, pass the previous result as `before`.
 #pragma once
 
 #include <cstdint>

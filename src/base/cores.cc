@@ -16,7 +16,7 @@ bool lists_cpu(const std::string& names) {
   return concat(',', names, ',').find(",cpu,") != std::string::npos;
 }
 
-// The process's group in the unified hierarchy, or else in the one with the CPU controller.
+// The process's cgroup in the unified (v2) hierarchy, or in the v1 hierarchy of the CPU controller.
 std::optional<std::string> own_group(const std::string& root, bool unified) {
   std::ifstream groups(root + "/proc/self/cgroup");
   std::string number;
@@ -29,7 +29,7 @@ std::optional<std::string> own_group(const std::string& root, bool unified) {
   return std::nullopt;
 }
 
-// No quota is written "max" in version 2, and -1 in version 1.
+// An unlimited quota is written as "max" in cgroup v2, and as -1 in v1.
 std::optional<size_t> quota_in(const std::string& folder, bool unified) {
   int64_t quota = 0;
   int64_t period = 0;
@@ -60,7 +60,7 @@ std::optional<size_t> cpu_quota(const std::string& root) {
     const bool unified = type == "cgroup2";
     if (!unified && !(type == "cgroup" && lists_cpu(options))) continue;
     std::string group = own_group(root, unified).value_or("");
-    // A container often mounts its own group as the top.
+    // A container often mounts its own cgroup as the root of the hierarchy.
     if (mounted != "/") group.erase(0, group.starts_with(mounted) ? mounted.size() : group.size());
     while (true) {
       if (const std::optional<size_t> quota = quota_in(concat(root, place, group), unified))

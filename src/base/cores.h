@@ -7,12 +7,12 @@
 
 namespace rowcast {
 
-/// This process's share of the cores that its affinity and its cgroups allow. The ranks of a node
-/// (`LOCAL_WORLD_SIZE`) each get an equal one.
+/// The cores that this process's affinity and cgroups allow, divided equally among the ranks of a
+/// node (`LOCAL_WORLD_SIZE`).
 size_t usable_cores();
 
-/// The least CPU quota, in whole cores, of this process's cgroup and those above it, version 1
-/// or 2. `root` is put before every path.
+/// The smallest CPU quota of this process's cgroup (v1 or v2) and its ancestors, rounded up to
+/// whole cores. `root` is prefixed to every path, for tests.
 std::optional<size_t> cpu_quota(const std::string& root = "");
 
 }  // namespace rowcast

@@ -46,8 +46,8 @@ void replace_from(std::string& text, size_t start, std::string_view sign, char a
 }  // namespace
 
 Transcoder::Transcoder(std::string_view encoding) : converter_(open_converter(encoding)) {
-  // iconv gives Shift-JIS a yen sign and an overline for these, but text that is all ASCII is not
-  // converted. Python reads them as ASCII.
+  // In Shift-JIS, iconv maps these two to a yen sign and an overline. Map them back, to agree with
+  // Python and with all-ASCII text, which is never converted.
   for (const std::string_view ascii : {"\\", "~"}) {
     std::string converted;
     if (convert_whole(ascii, converted) && converted.size() > 1)
@@ -108,7 +108,7 @@ bool hides_in_characters(std::string_view encoding, char byte) {
 EncodingKind kind_of_encoding(std::string_view encoding) {
   const std::string name = without_dashes(encoding);
   if (name == "utf8" || name == "utf8sig") return EncodingKind::utf8;
-  // The last part switches character set in the encodings that have a state.
+  // The probe ends with the shift sequences of UTF-7 and ISO 2022, to expose stateful encodings.
   constexpr std::string_view kAscii = "\t\n\r \",;|09AZaz+A-\x1B(B";
   std::string converted;
   const bool valid = Transcoder(encoding).convert_whole(kAscii, converted);

@@ -20,27 +20,28 @@ class Transcoder {
   Transcoder& operator=(const Transcoder&) = delete;
   ~Transcoder();
 
-  /// Appends what it can of `text` to `out` and removes that from `text`, leaving a character that
-  /// is cut short. Returns false if it stopped at bytes that the encoding does not allow.
+  /// Converts as much of `text` as it can, appends the result to `out` and advances `text`. An
+  /// incomplete last character stays in `text`. Returns false if it stopped at invalid bytes.
   bool convert(std::string_view& text, std::string& out);
 
-  /// Appends a whole text. Returns false if any of it was invalid, which is then left as it was.
+  /// Converts all of `text`. Invalid bytes are copied unchanged, and make it return false.
   bool convert_whole(std::string_view text, std::string& out);
 
  private:
   iconv_t converter_;
+  /// The signs that iconv gives in place of an ASCII character, each with that character.
   std::vector<std::pair<std::string, char>> restored_;
 };
 
 enum class EncodingKind : uint8_t {
   utf8,
-  by_record,  ///< ASCII stands for itself, so records can be found and sought before conversion.
+  by_record,  ///< ASCII bytes mean themselves, so records can be framed before conversion.
   by_stream,  ///< UTF-16 and the like, which are converted as they are read.
 };
 
 EncodingKind kind_of_encoding(std::string_view encoding);
 
-/// Whether this ASCII byte can also end a character of several bytes.
+/// Whether this ASCII byte can be the last byte of a two-byte character, as in Shift-JIS.
 bool hides_in_characters(std::string_view encoding, char byte);
 
 }  // namespace rowcast

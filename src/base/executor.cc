@@ -13,7 +13,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds kPatience{4};
+// The longest that `wait` sleeps on while `ready` holds and `plenty` does not.
+constexpr std::chrono::milliseconds kMostWakeDelay{4};
 
 std::atomic<int64_t> serial_nanoseconds = 0;
 
@@ -35,7 +36,7 @@ void Executor::stop() {
 }
 
 void Executor::start(TaskGroup& group, Priority priority, Work work, bool on_caller) {
-  // Alone, the caller would follow a chain far ahead of what it needs.
+  // With no workers, a top priority would make the caller run a chain far ahead of its needs.
   if (!has_workers() && (priority == Priority::chain || priority == Priority::waiting))
     priority = Priority::load;
   Queue* queue = priority == Priority::ahead ? &for_idle_caller_ : &for_caller_;
@@ -54,7 +55,7 @@ size_t Executor::queued(Priority priority) const {
 }
 
 Executor::Queue* Executor::queue_for_worker() {
-  if (!waiting_.empty() && !is_waiting_) return &waiting_;
+  if (!waiting_.empty() && !runs_waiting_task_) return &waiting_;
   if (queued_ == 0 || busy_ >= threads_) return nullptr;
   return &*std::ranges::find_if_not(queues_, &Queue::empty);
 }
@@ -63,12 +64,13 @@ bool Executor::needs_waking() {
   if (threads_ == 1 || stopped_ || queue_for_worker() == nullptr) return false;
   if (idle_ != 0) return true;
   // A worker that is neither busy nor idle is on its way to the queue.
-  const size_t wanted = std::min(threads_, busy_ + queued_) + (is_waiting_ || !waiting_.empty());
-  if (full_ || workers_.size() >= wanted) return false;
+  const size_t wanted =
+      std::min(threads_, busy_ + queued_) + (runs_waiting_task_ || !waiting_.empty());
+  if (out_of_threads_ || workers_.size() >= wanted) return false;
   try {
     workers_.emplace_back([this, lane = workers_.size() + 1] { work(lane); });
   } catch (const std::system_error&) {
-    full_ = true;
+    out_of_threads_ = true;
   }
   return false;
 }
@@ -85,7 +87,7 @@ void Executor::run(Queue& queue, size_t lane, std::unique_lock<std::mutex>& lock
   const bool waits = &queue == &waiting_;
   queued_ -= waits || &queue == &for_caller_ || &queue == &for_idle_caller_ ? 0 : 1;
   busy_ += waits ? 0 : 1;
-  is_waiting_ |= waits;
+  runs_waiting_task_ |= waits;
   unlock_and_call_worker(lock);
 
   const uint64_t interrupts = InterruptCheck::thrown();
@@ -99,14 +101,14 @@ void Executor::run(Queue& queue, size_t lane, std::unique_lock<std::mutex>& lock
   lock.lock();
   const Clock::time_point locked = lane != 0 ? Clock::now() : Clock::time_point();
   busy_ -= waits ? 0 : 1;
-  is_waiting_ &= !waits;
+  runs_waiting_task_ &= !waits;
   TaskGroup& group = *task.group;
   --group.unfinished_;
   if (failure && task.number < group.failed_task_) {
     group.failed_task_ = task.number;
     group.failure_ = failure;
   }
-  // Ctrl-C does not wait for the task's turn.
+  // Throw the caller's interrupt at once, without waiting for earlier tasks.
   if (failure && lane == 0 && InterruptCheck::thrown() != interrupts)
     std::rethrow_exception(failure);
   if (advance_ && !stopped_) advance_();
@@ -158,12 +160,12 @@ void Executor::wait(const Test& ready, const Test& plenty) {
       run(*queue, 0, lock);
       continue;
     }
-    if (queued_ + busy_ == 0 && waiting_.empty() && !is_waiting_)
+    if (queued_ + busy_ == 0 && waiting_.empty() && !runs_waiting_task_)
       throw std::logic_error("nothing is left to wait for");
     if (needs_waking()) work_ready_.notify_one();
     if (!has_workers() && queued_ + waiting_.size() != 0) continue;
     wakes_caller_ = patient ? &worth_waking : &ready;
-    result_ready_.wait_for(lock, patient ? kPatience : InterruptCheck::kInterval);
+    result_ready_.wait_for(lock, patient ? kMostWakeDelay : InterruptCheck::kInterval);
     wakes_caller_ = nullptr;
     if (ready() || std::exchange(patient, false)) continue;
     lock.unlock();

@@ -1,4 +1,4 @@
-// The one place where threads are started and work is run in the background.
+// The thread pool that reads, frames and decodes. Network requests run as IoTasks instead.
 #pragma once
 
 #include <array>
@@ -15,12 +15,12 @@
 
 namespace rowcast {
 
-/// Tasks that are waited for together. It must outlive them.
+/// Tasks that are waited for together. A group must outlive its tasks.
 class TaskGroup {
  public:
   [[nodiscard]] bool done() const { return unfinished_ == 0; }
   [[nodiscard]] bool failed() const { return failure_ != nullptr; }
-  /// Throws what the earliest task that failed threw, if any did.
+  /// If any task failed, throws the exception of the failed task that was started first.
   void rethrow() const {
     if (failure_) std::rethrow_exception(failure_);
   }
@@ -32,25 +32,26 @@ class TaskGroup {
   std::exception_ptr failure_;
 };
 
-/// Which tasks go first. Within a priority, the oldest does.
+/// Earlier priorities run first. Within a priority, the oldest task runs first.
 enum class Priority : uint8_t {
-  chain,   ///< A link of serial work that all else waits for, such as inflating.
-  decode,  ///< Before loading more, so that text is decoded while it is still in the cache.
+  chain,   ///< One step of sequential work that all other work waits for, such as inflating.
+  decode,  ///< Precedes `load`, so that text is decoded while it is still in the cache.
   load,
-  ahead,  ///< Nothing waits for it yet.
-  /// It mostly waits for a disk or a network. One such task at a time runs beside the others, and
-  /// is not counted.
+  ahead,  ///< Work that nothing waits for yet.
+  /// Work that mostly waits for a disk or a network. One such task runs at a time, on an extra
+  /// thread that does not count towards `threads`.
   waiting,
 };
 
 /// Runs tasks on up to `threads` workers, which start when there is work for them. With one thread,
 /// or if none can be started, the caller runs the tasks while it waits.
 ///
-/// What decides on tasks is *serial*: it runs under the executor's lock, in `advance`, which is
-/// called after each task, or in `serially`. Tasks run outside the lock.
+/// Code that schedules tasks is called *serial*: it runs under the executor's lock, either in
+/// `advance`, which is called after each task, or in `serially`. Tasks run outside the lock.
 class Executor {
  public:
-  /// A lane is below `lanes()`, and no two tasks have the same one at once.
+  /// A lane indexes per-thread scratch space. It is below `lanes()`, and unique among running
+  /// tasks.
   using Work = std::function<void(size_t lane)>;
   using Test = std::function<bool()>;
 
@@ -66,11 +67,14 @@ class Executor {
   [[nodiscard]] size_t threads() const { return threads_; }
   [[nodiscard]] size_t lanes() const { return threads_ + 2; }
 
-  // These three are serial.
-  /// A task `on_caller` runs only in `wait`; if it is also `ahead`, only when no other is left.
+  // Only serial code may call these three.
+  /// An `on_caller` task runs only on the caller's thread, inside `wait`. With Priority::ahead, it
+  /// runs only when no other task is left.
   void start(TaskGroup& group, Priority priority, Work work, bool on_caller = false);
   [[nodiscard]] size_t queued(Priority priority) const;
-  [[nodiscard]] bool has_workers() const { return threads_ > 1 && !(full_ && workers_.empty()); }
+  [[nodiscard]] bool has_workers() const {
+    return threads_ > 1 && !(out_of_threads_ && workers_.empty());
+  }
 
   template <class Step>
   void serially(const Step& step) {
@@ -79,8 +83,8 @@ class Executor {
     unlock_and_call_worker(lock);
   }
 
-  /// Returns once `ready`. Waking the caller takes a core from a worker, so it may be left to sleep
-  /// a moment longer, unless `plenty`. Both tests are serial.
+  /// Returns once `ready` holds. Waking the caller takes a core from a worker, so if `plenty` is
+  /// given, the caller may sleep a few milliseconds longer until that holds too. Both are serial.
   void wait(const Test& ready, const Test& plenty = nullptr);
 
   /// The time that workers of this process have spent in serial code.
@@ -98,7 +102,7 @@ class Executor {
   Queue* queue_for_worker();
   /// Releases the lock while the first task of `queue` runs.
   void run(Queue& queue, size_t lane, std::unique_lock<std::mutex>& lock);
-  /// Starts a worker if one is needed, and returns whether a sleeping one should be woken instead.
+  /// Returns true if an idle worker should be woken. If none is idle, starts one if it is needed.
   bool needs_waking();
   void unlock_and_call_worker(std::unique_lock<std::mutex>& lock);
   void work(size_t lane);
@@ -113,18 +117,19 @@ class Executor {
   Queue waiting_;
   Queue for_caller_;
   Queue for_idle_caller_;
-  size_t queued_ = 0;  ///< In `queues_`.
+  size_t queued_ = 0;  ///< The number of tasks in `queues_`.
   size_t busy_ = 0;
-  bool is_waiting_ = false;
+  bool runs_waiting_task_ = false;
   size_t idle_ = 0;
   uint64_t started_ = 0;
-  bool full_ = false;  ///< The system gives no more threads.
+  bool out_of_threads_ = false;  ///< The system refused to start a thread.
+  /// While the caller sleeps, workers test this to decide whether to wake it.
   const Test* wakes_caller_ = nullptr;
   std::atomic<bool> stopped_ = false;
   std::vector<std::thread> workers_;
 };
 
-/// Runs `task` for each index, and throws the exception of the lowest that failed.
+/// Runs `task` for each index. If some fail, throws the exception of the lowest index.
 void parallel_for(size_t count, size_t threads, const std::function<void(size_t)>& task);
 
 }  // namespace rowcast

@@ -4,7 +4,8 @@
 
 namespace rowcast {
 
-/// While one exists, its thread keeps subnormal numbers, which PyTorch and TensorFlow may flush.
+/// Gives this thread the default floating-point environment until it is destroyed. PyTorch and
+/// TensorFlow may have set the thread to flush subnormal numbers to zero.
 class StandardFloats {
  public:
   StandardFloats() {

@@ -7,8 +7,8 @@
 
 namespace rowcast {
 
-/// A mutex for each `Owner` that no thread holds across a fork, so that the child can take it.
-/// Hold it briefly, and take no other lock meanwhile.
+/// One process-wide mutex for each `Owner` type. It is locked around a fork, so the child never
+/// inherits it from another thread. Hold it briefly, and take no other lock meanwhile.
 template <class Owner>
 std::mutex& fork_safe_mutex() {
   static std::mutex mutex;
@@ -17,7 +17,7 @@ std::mutex& fork_safe_mutex() {
   return mutex;
 }
 
-/// It is greater in a child than it was in its parent, and quicker to ask for than the process id.
+/// A counter that grows in the child at each fork. It detects a fork more cheaply than getpid.
 inline uint64_t count_forks() {
   static uint64_t count = 0;
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++count; });

@@ -7,8 +7,8 @@
 
 namespace rowcast {
 
-/// While one exists, long work on its thread calls `check` often. The check stops the work by
-/// throwing: Python's raises for Ctrl-C, and a worker's once its executor is stopped.
+/// Installs a check for this thread until it is destroyed. Long work calls `check` often, and the
+/// check stops the work by throwing: Python's on Ctrl-C, and a worker's when its executor stops.
 class InterruptCheck {
  public:
   explicit InterruptCheck(std::function<void()> check);
@@ -20,7 +20,7 @@ class InterruptCheck {
   static void check();
   /// Sleeps, and checks meanwhile.
   static void sleep(std::chrono::nanoseconds time);
-  /// How often a check has thrown on this thread. It tells an interrupt from a failure.
+  /// How many times a check has thrown on this thread. A change tells an interrupt from a failure.
   static uint64_t thrown();
 
   static constexpr std::chrono::milliseconds kInterval{50};

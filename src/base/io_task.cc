@@ -32,13 +32,14 @@ struct IoTasks {
   pid_t process = getpid();
 };
 
-// Under the mutex. A forked child has none of its parent's threads.
+// Call this under the mutex. A forked child has none of its parent's threads, so it starts afresh.
 IoTasks& io_tasks() {
   static auto* all = new IoTasks;
   if (all->process != getpid()) all = new IoTasks;
   return *all;
 }
 
+// Returns null if the queue is empty, and the calling thread must then exit.
 std::shared_ptr<IoTask::State> next_or_leave() {
   const std::scoped_lock lock(fork_safe_mutex<IoTask>());
   IoTasks& all = io_tasks();

@@ -1,5 +1,5 @@
-// Work that waits for a network or for Python. It runs beside the executor, whose threads can then
-// be stopped at once.
+// Work that waits for a network or for Python. It runs on threads outside the executor, so that the
+// executor can stop without waiting for it.
 #pragma once
 
 #include <functional>
@@ -7,14 +7,14 @@
 
 namespace rowcast {
 
-/// A process runs up to 64 at once, and the rest in their order. Nobody is held up by one that is
-/// no longer wanted: it ends by itself, so its work must own all that it uses.
+/// A process runs up to 64 tasks at once, and queues the rest. Destroying a task does not wait for
+/// its work, so the work must own everything that it uses.
 class IoTask {
  public:
   explicit IoTask(std::function<void()> work);
   IoTask(const IoTask&) = delete;
   IoTask& operator=(const IoTask&) = delete;
-  /// The work does not start after this, and its interrupt checks throw.
+  /// Cancels the work: it will not start, and if it is running, its interrupt checks throw.
   ~IoTask();
 
   /// Throws what the work threw.

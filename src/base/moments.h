@@ -7,10 +7,11 @@
 
 namespace rowcast {
 
-/// The sums are of distances from one of the numbers, so that large ones that lie close together
-/// lose nothing. They and the count leave out NaN and infinities. The range leaves out only NaN.
+/// The sums are of distances from `origin`, which is one of the numbers, so that large numbers that
+/// lie close together keep their precision. The sums and the count exclude NaN and infinities. The
+/// range excludes only NaN.
 struct Moments {
-  /// A number, and what is left of it if it is an integer that a double does not hold.
+  /// A number as a double, plus the remainder if it is an integer that the double rounds.
   struct Exact {
     double rounded;
     int32_t rest = 0;

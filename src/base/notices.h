@@ -1,4 +1,4 @@
-// Warnings for the user, each kind of them once.
+// Warnings for the user. Each kind is given at most once.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 
 namespace rowcast {
 
+/// The kinds of warning.
 enum class Doubt : uint8_t {
   files,
   title,
@@ -39,13 +40,13 @@ struct Notice {
   std::string problem;
 };
 
-/// Any thread may use it.
+/// Collects warnings until `take` hands them over. Any thread may use it.
 class Notices {
  public:
-  /// Of those of one kind that come before the next `take`, the earliest in the files is kept.
+  /// Keeps one notice of each kind: the earliest in file order that is posted before `take`.
   void post(size_t file, const std::string& name, const Notice& notice);
   void add_once(Doubt kind, std::string message);
-  /// For one that is always given.
+  /// Adds a warning that has no kind, and so is never dropped as a repeat.
   void add(std::string message);
 
   std::vector<std::string> take();
@@ -53,7 +54,7 @@ class Notices {
  private:
   struct Posted {
     std::pair<size_t, uint64_t> place;
-    std::string message;  ///< Empty once it is given.
+    std::string message;  ///< Empty once it has been taken.
   };
 
   std::map<Doubt, Posted> posted_;

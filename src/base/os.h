@@ -1,5 +1,6 @@
-// Every call that only Linux has. os_linux.cc makes them, and os_posix.cc does the same job, or
-// does without, on any POSIX system. The option ROWCAST_POSIX picks the second on Linux too.
+// Wraps every call that only Linux has. os_linux.cc implements these with those calls, and
+// os_posix.cc with portable ones or no-ops. The build option ROWCAST_POSIX picks the latter on
+// Linux too.
 #pragma once
 
 #include <sys/stat.h>
@@ -14,15 +15,15 @@ size_t allowed_cores();
 /// For debuggers and profilers. The name has at most 15 bytes.
 void name_this_thread(const char* name);
 
-// These three are only advice.
+// These three are hints, and may do nothing.
 void prefer_huge_pages(char* start, size_t bytes);
-/// Maps the pages that hold these bytes, which will be written soon.
+/// Faults in the pages that hold these bytes, which will be written soon.
 void populate(char* start, size_t bytes);
 void will_read(int file, uint64_t offset, size_t bytes);
 
-/// Moves a mapping's pages over a larger one, with no copy. Returns false if it has not.
+/// Moves a mapping's pages onto a larger mapping, with no copy. Returns false if it could not.
 bool move_pages(char* from, size_t from_bytes, char* to, size_t to_bytes);
-/// Whether the byte is known to be in memory.
+/// Whether the byte is known to be in the page cache.
 bool is_cached(int file, uint64_t offset);
 
 // In nanoseconds since 1970.

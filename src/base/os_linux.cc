@@ -30,7 +30,7 @@ void populate(char* start, size_t bytes) {
 }
 
 void will_read(int file, uint64_t offset, size_t bytes) {
-  // Linux cuts each call to the device's read-ahead, which is this much by default.
+  // Linux caps each call at the device's read-ahead size, which is this much by default.
   constexpr size_t kStep = size_t{128} << 10;
   for (size_t done = 0; done < bytes; done += kStep) {
     posix_fadvise(file, static_cast<off_t>(offset + done),

@@ -1,4 +1,4 @@
-// macOS spells a few of these its own way.
+// The portable implementation of os.h. macOS needs its own calls for a few functions.
 #include <fcntl.h>
 #include <pthread.h>
 

@@ -6,15 +6,15 @@
 
 namespace rowcast {
 
-/// Once the interpreter is exiting, it ends any other thread that wants the GIL, and glibc does
-/// that by unwinding the stack. C++ frames do not survive that, so the thread sleeps here until the
-/// process ends.
+/// Runs `call`, which takes the GIL. An interpreter that is exiting ends any other thread that asks
+/// for the GIL, and glibc does so by unwinding the stack. C++ frames do not survive that, so such a
+/// thread sleeps here until the process ends.
 template <class Call>
 auto call_python(Call call) {
   try {
     return call();
   } catch (...) {
-    // That unwinding is no C++ exception, so it cannot be held.
+    // A forced unwind is not a C++ exception, so `current_exception` is null for it.
     if (std::current_exception()) throw;
     while (true) pause();
   }

@@ -7,14 +7,15 @@
 
 namespace rowcast {
 
-/// SplitMix64. The standard library's shuffles and distributions differ between implementations.
+/// SplitMix64 with its own shuffle, since the standard library's shuffles and distributions differ
+/// between implementations.
 class Random {
  public:
   Random(std::initializer_list<uint64_t> seeds) {
     for (const uint64_t seed : seeds) state_ = next() ^ seed;
   }
 
-  /// As it will be once `below` has been called so many times.
+  /// A copy of this generator, advanced by `draws` calls to `below`.
   [[nodiscard]] Random after(uint64_t draws) const {
     Random later = *this;
     later.state_ += draws * kStep;
@@ -45,7 +46,7 @@ class Random {
   uint64_t state_ = 0;
 };
 
-/// Where one of `shares` equal shares of `count` things starts.
+/// The start of share number `share`, when `count` items are cut into `shares` near-equal shares.
 inline uint64_t share_start(uint64_t count, uint64_t share, uint64_t shares) {
   return static_cast<uint64_t>(__uint128_t{count} * share / shares);
 }

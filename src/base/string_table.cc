@@ -1,16 +1,10 @@
 #include "base/string_table.h"
 
-#include <farmhash.h>
-
 #include <algorithm>
 #include <memory>
 #include <stdexcept>
 
 namespace rowcast {
-
-uint64_t fingerprint(std::string_view text) {
-  return util::Fingerprint64(text.data(), text.size());
-}
 
 StringTable::Slot& StringTable::slot_of(std::string_view text, uint64_t hash) {
   for (size_t at = hash;; ++at) {

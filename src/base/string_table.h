@@ -15,7 +15,7 @@ class StringTable {
  public:
   StringTable() { make_slots(16); }
 
-  /// The string's number, which is `size() - 1` if it is new.
+  /// Copies the string if it is new, and returns its number. `hash` must be `fingerprint(text)`.
   uint32_t insert(std::string_view text, uint64_t hash);
   void prefetch(uint64_t hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
 
@@ -30,11 +30,11 @@ class StringTable {
     uint32_t number = kAbsent;
   };
 
-  /// The string's own, or else an empty one.
+  /// The slot that holds the string, or else the empty slot where it belongs.
   Slot& slot_of(std::string_view text, uint64_t hash);
   void make_slots(size_t count);
 
-  Buffer memory_;  ///< Huge pages, since look-ups go anywhere.
+  Buffer memory_;  ///< Backs `slots_`. A Buffer has huge pages, which suit random access.
   std::span<Slot> slots_;
   std::vector<std::string_view> strings_;
   Arena storage_;

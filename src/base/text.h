@@ -1,4 +1,4 @@
-// Small helpers for bytes that may be anything.
+// Small text helpers. They accept any bytes, and ignore the locale.
 #pragma once
 
 #include <array>
@@ -21,7 +21,7 @@ inline std::string_view strip_spaces(std::string_view text) {
   return text;
 }
 
-/// From the first digit to the last. Empty if there is none.
+/// The text from its first digit to its last. Empty if it has no digit.
 inline std::string_view strip_to_digits(std::string_view text) {
   while (!text.empty() && !is_digit(text.front())) text.remove_prefix(1);
   while (!text.empty() && !is_digit(text.back())) text.remove_suffix(1);
@@ -43,10 +43,10 @@ bool is_utf8(std::string_view text);
 /// At most `limit` bytes, cut between characters.
 std::string_view clip(std::string_view text, size_t limit);
 
-/// Valid UTF-8 with no control characters, whatever the bytes were.
+/// Escapes control characters and invalid bytes, so that the result is printable UTF-8.
 std::string printable(std::string_view text);
 
-/// Printable, clipped and in quotes, for a message.
+/// The text made printable, clipped and quoted, for use in a message.
 std::string shown(std::string_view text);
 
 /// "1 row", "2 rows".

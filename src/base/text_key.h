@@ -1,4 +1,4 @@
-// A quick stand-in for a string in a table whose hash need not be FarmHash's.
+// Hashing strings: a stable fingerprint, and a cheaper key for tables that need no stable hash.
 #pragma once
 
 #include <cstdint>
@@ -10,10 +10,12 @@ namespace rowcast {
 /// FarmHash's Fingerprint64, which TensorFlow and Keras use.
 uint64_t fingerprint(std::string_view text);
 
+/// A string of up to eight bytes packed into a word, or the fingerprint of a longer one.
 struct TextKey {
   TextKey() = default;
   TextKey(uint64_t packed, uint64_t bytes) : bits(packed), size(bytes) {}
-  /// Eight bytes are read whatever its size, as an Arena allows: branches on it would mispredict.
+  /// Reads eight bytes even from a shorter string, as an Arena allows, because branches on the size
+  /// would mispredict.
   explicit TextKey(std::string_view text) : size(text.size()) {
     if (!is_whole()) {
       bits = fingerprint(text);

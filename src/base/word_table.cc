@@ -16,7 +16,7 @@
 namespace rowcast {
 namespace {
 
-// A graph, which may have to carry a vocabulary, holds under 2 GiB.
+// A TensorFlow graph may have to carry the vocabulary, and is limited to 2 GiB.
 constexpr size_t kLargestPacked = size_t{2000} << 20;
 constexpr size_t kCountSize = sizeof(uint32_t);
 
@@ -58,7 +58,7 @@ WordTable::Shared WordTable::Builder::finish() && {
   if (Shared known = held(key)) return known;
   Shared made(new WordTable(std::move(text_), size, key));
   const std::scoped_lock lock(fork_safe_mutex<WordTable>());
-  // Now and then, so that many tables take linear time.
+  // Sweep expired entries only when the size is a power of two, to keep the total cost linear.
   if (std::has_single_bit(all_tables().size()))
     std::erase_if(all_tables(), [](const auto& entry) { return entry.second.expired(); });
   all_tables()[key] = made;
@@ -107,7 +107,8 @@ WordTable::WordTable(GrowingBuffer packed, size_t size, std::string key)
       size_(size),
       ends_(packed_.bytes().end() - (size + 1) * kCountSize),
       key_(std::move(key)) {
-  // A large table is fuller: it misses the cache anyway, and the next slot is in the same line.
+  // A large table gets a higher load factor. It misses the cache anyway, and the next slot is
+  // usually in the same cache line.
   const size_t count = std::bit_ceil(size + 8 + (size < 1'000'000 ? size : size / 2));
   memory_ = Buffer(count * sizeof(Slot));
   slots_ = {reinterpret_cast<Slot*>(memory_.data()), count};

@@ -1,5 +1,5 @@
-// A vocabulary: words that are numbered in their order. It never changes, and a process holds
-// each one once, however many schemas and iterators use it.
+// A vocabulary: an immutable list of words, numbered in order. A process holds one copy of each,
+// however many schemas and iterators use it.
 #pragma once
 
 #include <atomic>
@@ -23,7 +23,7 @@ class WordTable {
   using Finder = Shared (*)(std::string_view key);
   static constexpr uint32_t kAbsent = UINT32_MAX;
 
-  /// What is made from the words once, and lives as long as they do.
+  /// An object that is built once from the words, such as a tokenizer. The table owns it.
   struct Attachment {
     virtual ~Attachment() = default;
   };
@@ -39,18 +39,19 @@ class WordTable {
     GrowingBuffer ends_;
   };
 
-  /// From what `packed` gave, which may be damaged.
+  /// Rebuilds a table from the bytes of `packed`. Throws std::invalid_argument if they are damaged.
   static Shared unpack(std::string_view packed);
   /// The table with this key, or null if nothing holds one.
   static Shared held(std::string_view key);
-  /// The op library has its own copy of this code, and also looks among the Python module's.
+  /// Makes `held` ask `finder` first. The op library has its own copy of this code, and uses this
+  /// to find the Python module's tables.
   static void also_find_with(Finder finder);
 
   WordTable(const WordTable&) = delete;
   WordTable& operator=(const WordTable&) = delete;
   ~WordTable() { delete attachment_.load(); }
 
-  /// The first stays.
+  /// Sets the attachment, unless the table already has one.
   void attach(std::unique_ptr<Attachment> made) const;
   [[nodiscard]] const Attachment* attachment() const { return attachment_; }
 
@@ -64,15 +65,16 @@ class WordTable {
     const uint32_t start = number == 0 ? 0 : end_of(number - 1);
     return {packed().data() + start, end_of(number) - start};
   }
-  /// The first word that came twice.
+  /// The first word that occurs twice, if any.
   [[nodiscard]] std::optional<std::string_view> repeated() const { return repeated_; }
   /// A fingerprint of the words, in hexadecimal.
   [[nodiscard]] const std::string& key() const { return key_; }
-  /// The words' bytes, where each ends, and their count, both as 32 bits. SavedModels store it.
+  /// The words' bytes, then each word's end offset, then the word count. The numbers have 32 bits.
+  /// SavedModels store this format.
   [[nodiscard]] std::string_view packed() const { return packed_.bytes(); }
 
  private:
-  // A word of up to eight bytes is whole in its slot, so most look-ups touch one cache line.
+  // A word of up to eight bytes is stored in its slot, so most look-ups touch one cache line.
   struct Slot {
     uint64_t bits = 0;
     uint32_t length = 0;
@@ -116,7 +118,7 @@ class WordTable {
   const char* ends_;
   std::string key_;
   std::optional<std::string_view> repeated_;
-  Buffer memory_;  ///< Huge pages, since look-ups go anywhere.
+  Buffer memory_;  ///< Backs `slots_`. A Buffer has huge pages, which suit random access.
   std::span<Slot> slots_;
   mutable std::atomic<const Attachment*> attachment_ = nullptr;
 };
