@@ -1,4 +1,4 @@
-// What the lists of zip and tar archives share.
+// An entry in the listing of a zip or tar archive.
 #pragma once
 
 #include <cstdint>
@@ -11,16 +11,17 @@ namespace rowcast {
 
 struct ArchiveMember : Listed {
   enum class Packing : uint8_t {
-    whole,  ///< A file in its own right, which may be compressed.
+    whole,  ///< The bytes are a complete file, which may itself be compressed.
     stored,
     deflated,
     encrypted,
     unsupported,
   };
 
-  /// Where a symbolic link leads. A zip keeps that as the member's text.
+  /// The target of a symbolic link. A zip stores that as the member's contents.
   std::optional<std::string> link;
-  uint64_t offset = 0;  ///< Of its bytes; in a zip, of the header in front of them.
+  /// Where the member's data starts. `list_zip` gives its local header instead.
+  uint64_t offset = 0;
   uint64_t size = 0;
   Packing packing = Packing::whole;
   // Only in a zip.

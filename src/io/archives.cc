@@ -22,8 +22,8 @@ namespace rowcast {
 
 struct Archive {
   FileVersion version;
-  std::vector<ArchiveMember> members;        ///< Their offsets are those of their bytes.
-  std::shared_ptr<ForwardReaders> unpacked;  ///< For a compressed tar.
+  std::vector<ArchiveMember> members;           ///< Their offsets point at their data.
+  std::shared_ptr<ForwardReaders> tar_readers;  ///< Set only for a compressed tar.
 };
 
 namespace {
@@ -33,6 +33,7 @@ namespace fs = std::filesystem;
 constexpr size_t kFewFiles = 8;
 constexpr size_t kMostNamed = 5;
 
+// Reads one member of an archive as if it were a file.
 class TableRanges : public RangeReader {
  public:
   TableRanges(std::shared_ptr<RangeReader> archive, MemberBytes bytes)
@@ -58,6 +59,7 @@ class TableRanges : public RangeReader {
   MemberBytes bytes_;
 };
 
+// The archive's own name, without the glob that follows it.
 std::string path_of(const Input& file) {
   const size_t wanted = file.wanted_tables.size();
   return file.name().substr(0, file.name().size() - (wanted == 0 ? 0 : wanted + 1));
@@ -77,7 +79,7 @@ class TableInput : public Input {
 
   [[nodiscard]] TablePlace place() const {
     return {address_of(*file_), member_,
-            listed_->unpacked ? listed_->unpacked->compression() : Compression::none};
+            listed_->tar_readers ? listed_->tar_readers->compression() : Compression::none};
   }
 
   std::optional<FileVersion> version() override {
@@ -89,8 +91,8 @@ class TableInput : public Input {
     return version;
   }
   std::shared_ptr<RangeReader> open_ranges(const FileVersion& /*version*/) override {
-    return std::make_shared<TableRanges>(listed_->unpacked
-                                             ? listed_->unpacked->open(file_, listed_->version)
+    return std::make_shared<TableRanges>(listed_->tar_readers
+                                             ? listed_->tar_readers->open(file_, listed_->version)
                                              : file_->open_ranges(listed_->version),
                                          bytes_);
   }
@@ -99,7 +101,7 @@ class TableInput : public Input {
   [[nodiscard]] bool is_zipped() const override {
     return member_.packing != ArchiveMember::Packing::whole;
   }
-  [[nodiscard]] bool is_forward_only() const override { return listed_->unpacked != nullptr; }
+  [[nodiscard]] bool is_forward_only() const override { return listed_->tar_readers != nullptr; }
   [[nodiscard]] std::string lasting_name() const override {
     const std::string own = file_->lasting_name();
     return own.empty() ? own : concat(own, '#', member_.offset);
@@ -112,11 +114,12 @@ class TableInput : public Input {
   MemberBytes bytes_;
 };
 
-bool matters(const ArchiveMember& member) {
+bool is_or_was_read(const ArchiveMember& member) {
   return member.standing.is_read() || member.standing.was_read;
 }
 
-// In an archive a wildcard crosses slashes, so "**/" alone would need a folder.
+// In an archive, a wildcard also matches slashes. fnmatch would still require a folder for "**/",
+// so the pattern is tried without each "**/" too.
 bool matches_at_any_depth(const std::string& pattern, const std::string& path, size_t at = 0) {
   for (; (at = pattern.find("**/", at)) != std::string::npos; ++at) {
     if (at != 0 && pattern[at - 1] != '/') continue;
@@ -126,6 +129,7 @@ bool matches_at_any_depth(const std::string& pattern, const std::string& path, s
   return fnmatch(pattern.c_str(), path.c_str(), FNM_LEADING_DIR) == 0;
 }
 
+// Drops the members that the glob does not match, and sets the standing of the rest.
 void judge_names(std::vector<ArchiveMember>& members, const Input& file) {
   for (ArchiveMember& member : members) {
     if (member.path.starts_with("./")) member.path.erase(0, 2);
@@ -152,7 +156,8 @@ void judge_names(std::vector<ArchiveMember>& members, const Input& file) {
   std::ranges::stable_sort(members, {}, &ArchiveMember::path);
 }
 
-// A link to something that is read anyway is a duplicate. No other is followed.
+// Leaves out links to members that are read anyway. Throws for any other link, for a member that
+// cannot be tar_readers, and if no table is left.
 void judge_links(std::vector<ArchiveMember>& members, const Input& file) {
   std::set<std::string> read;
   for (const ArchiveMember& member : members) {
@@ -203,7 +208,8 @@ std::vector<ArchiveMember> list_compressed_tar(ByteSource&& text, const std::str
 
 std::vector<ArchiveMember> list_plain_tar(RangeReader& ranges, uint64_t size,
                                           const std::string& name) {
-  // A read may be a request, and the zeros at the end alone take up to twenty blocks.
+  // Read in large steps, since each read may be a network request. The zeros that end an archive
+  // alone take up to twenty blocks.
   constexpr uint64_t kLeastRead = uint64_t{16} << 10;
   std::string held;
   uint64_t start = 0;
@@ -218,7 +224,7 @@ std::vector<ArchiveMember> list_plain_tar(RangeReader& ranges, uint64_t size,
   return list_tar(read, name);
 }
 
-// Moves a zip member's offset to its bytes, and reads where a link leads.
+// Moves a zip member's offset from its header to its data, and reads a link's target.
 void open_zipped(ArchiveMember& member, const std::shared_ptr<RangeReader>& ranges, uint64_t size,
                  const std::string& name) {
   member.offset = zip_data_offset(*ranges, size, member, name);
@@ -228,6 +234,7 @@ void open_zipped(ArchiveMember& member, const std::shared_ptr<RangeReader>& rang
   member.link = start_of(std::move(*decompress(std::move(packed), Compression::zip, name)));
 }
 
+// Returns null if the file is not an archive.
 std::shared_ptr<Archive> list_archive(Input& file) {
   Archive archive;
   std::shared_ptr<RangeReader> ranges;
@@ -243,7 +250,7 @@ std::shared_ptr<Archive> list_archive(Input& file) {
     compression = compression_of(start);
     if (compression != Compression::none) start = start_of(std::move(*open()));
   } catch (const FileError&) {
-    // The pass reports it, when it gets there.
+    // The pass reports the error when it reaches this file.
     if (!file.wanted_tables.empty() || file.is_remote()) throw;
     return nullptr;
   }
@@ -257,14 +264,14 @@ std::shared_ptr<Archive> list_archive(Input& file) {
     return nullptr;
   } else if (compression != Compression::none) {
     archive.members = list_compressed_tar(std::move(*open()), file.name());
-    archive.unpacked = std::make_shared<ForwardReaders>(compression);
+    archive.tar_readers = std::make_shared<ForwardReaders>(compression);
   } else {
     archive.members = list_plain_tar(*ranges, size, file.name());
   }
   judge_names(archive.members, file);
   parallel_for(is_zip ? archive.members.size() : 0, file.is_remote() ? kThreadsForRemoteFiles : 1,
                [&](size_t i) {
-                 if (matters(archive.members[i]))
+                 if (is_or_was_read(archive.members[i]))
                    open_zipped(archive.members[i], ranges, size, file.name());
                });
   judge_links(archive.members, file);
@@ -362,7 +369,7 @@ TablePlace place_of(const Input& table) {
 }
 
 Inputs tables_at(std::span<const TablePlace> places) {
-  // The tables of one archive share it, so that a compressed tar is inflated once.
+  // Neighbouring tables share their Archive, so that a compressed tar is inflated only once.
   const auto shares_archive = [&](size_t i) {
     return i != 0 && places[i].member && places[i - 1].member &&
            places[i].address == places[i - 1].address;
@@ -381,7 +388,7 @@ Inputs tables_at(std::span<const TablePlace> places) {
     if (member && !shares_archive(i)) {
       archive = std::make_shared<Archive>(Archive{file->version().value_or(FileVersion())});
       if (compression != Compression::none)
-        archive->unpacked = std::make_shared<ForwardReaders>(compression);
+        archive->tar_readers = std::make_shared<ForwardReaders>(compression);
     }
     tables.push_back(member ? std::make_shared<TableInput>(file, archive, *member) : file);
   }

@@ -1,4 +1,4 @@
-// The tables that inputs hold: the files that are read, with those in zip and tar archives.
+// Expands inputs into *tables*: the files to read, including those inside zip and tar archives.
 #pragma once
 
 #include <string>
@@ -11,25 +11,25 @@ namespace rowcast {
 
 struct TableSet {
   Inputs inputs;
-  std::vector<size_t> counts;        ///< How many of them each input gave.
+  std::vector<size_t> counts;        ///< How many tables each original input gave.
   bool differ_from_earlier = false;  ///< See Standing::was_read.
-  std::string left_out;              ///< A warning that names what a guess left out, or empty.
+  std::string left_out;  ///< A warning that names the files that were left out, or empty.
 };
 
-/// An archive is known by its first bytes. Among more than a few files, only those with an
-/// archive's name are looked into, so that a pass over many can start at once.
-/// Inputs that are `ruled_out` are not opened, and give no table.
+/// An archive is recognised by its first bytes. If there are more than a few inputs, only those
+/// named like archives are checked, so that a pass over many files starts at once. Inputs that are
+/// `ruled_out` are not opened, and give no table.
 TableSet tables_in(const Inputs& inputs, bool wants_earlier_files = false,
                    const std::vector<bool>& ruled_out = {});
 
-/// What opens a table again in another process, without listing its archive.
+/// What another process needs to open a table, without listing its archive again.
 struct TablePlace {
-  std::string address;                          ///< Of the file, or of its archive.
-  std::optional<ArchiveMember> member;          ///< If it is in an archive.
-  Compression compression = Compression::none;  ///< Of a tar.
+  std::string address;                          ///< The file's, or its archive's.
+  std::optional<ArchiveMember> member;          ///< Set if the table is in an archive.
+  Compression compression = Compression::none;  ///< The codec around a tar archive.
 };
 
-/// For one of a TableSet's inputs.
+/// `table` must be one of a TableSet's inputs.
 TablePlace place_of(const Input& table);
 Inputs tables_at(std::span<const TablePlace> places);
 

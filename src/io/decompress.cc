@@ -20,7 +20,7 @@ class Unzstd : public Decompressor {
  public:
   explicit Unzstd(CompressedFile file) : Decompressor(std::move(file), "zstd") {
     if (!context_) throw std::bad_alloc();
-    // Public dumps are made with --long=31.
+    // Allow the largest window, since public data dumps are made with --long=31.
     ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, 31);
   }
 
@@ -40,7 +40,9 @@ class Unzstd : public Decompressor {
     return out.pos;
   }
 
-  // pzstd marks no end. But it announces each frame, and cuts its text after whole MiB.
+  // pzstd writes no end marker, but it announces each frame with a skippable one, and cuts the text
+  // at whole MiB. So a file is truncated if it ends on an announcement, or on a full frame that
+  // stops in the middle of a line.
   [[nodiscard]] bool lacks_more() const override {
     const bool is_full = frame_.is_announced && frame_.text_size % (uint64_t{1} << 20) == 0;
     return announces_frame() || (is_full && "\n\r\0"sv.find(frame_.last) == std::string_view::npos);
@@ -91,7 +93,7 @@ class Unxz : public Decompressor {
 
  private:
   size_t step(char* to, size_t size) override {
-    // As much as zstd's longest window.
+    // The memory limit matches zstd's largest window.
     constexpr uint64_t kMostMemory = uint64_t{2} << 30;
     if (!in_member) {
       if (!skip_padding()) return 0;
@@ -122,7 +124,7 @@ Decompressor::Decompressor(CompressedFile file, std::string_view format)
       last_point_(text_size_) {}
 
 size_t Decompressor::read(char* to, size_t size) {
-  // A codec may end a few empty blocks with the bits that it holds.
+  // A step may neither read nor write, while the codec ends empty blocks from its buffered bits.
   constexpr int kMostIdleSteps = 16;
   size = std::min<size_t>(size, size_t{1} << 30);
   for (int idle = 0;;) {
@@ -149,7 +151,7 @@ void Decompressor::read_more() {
   char* const start = buffer_.data() + kLookBehind;
   if (input.data() != nullptr)
     std::memmove(buffer_.data(), input.data() - kLookBehind, kLookBehind);
-  input = {start, start};  // In case the read throws.
+  input = {start, start};  // Keep `input` valid if the read throws.
   input = {start, file_.source->read(start, buffer_.capacity() - kLookBehind)};
   input_end_ += input.size();
 }

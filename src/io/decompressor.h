@@ -1,4 +1,4 @@
-// What the codecs share.
+// The base class of the codecs.
 #pragma once
 
 #include "base/buffer.h"
@@ -12,7 +12,8 @@ struct CompressedFile {
   Seeking seeking;
 };
 
-/// A compressed file is one or more members, and may end only between them.
+/// Buffers the input, detects truncation and reports seek points. A compressed file is one or more
+/// members (streams or frames), and may end only between two.
 class Decompressor : public ByteSource {
  public:
   Decompressor(CompressedFile file, std::string_view format);
@@ -23,16 +24,17 @@ class Decompressor : public ByteSource {
   }
 
  protected:
-  /// Takes from `input` and sets `in_member`. Returns the bytes written, at the latest when a
-  /// member ends.
+  /// Consumes some of `input`, updates `in_member`, and returns the number of bytes written. It
+  /// must not run past the end of a member.
   virtual size_t step(char* to, size_t size) = 0;
-  /// After a step inside a member: whether it can be resumed here. `point` is at the next byte.
+  /// Called after a step inside a member, with `point` at the next input byte. If decompression can
+  /// resume here, fills in the rest of `point` and returns true.
   virtual bool complete_point(SeekPoint& /*point*/) { return false; }
 
-  /// After the last member: whether its writer would have gone on.
+  /// Called at the end of the file. Returns true if the last member shows that more should follow.
   [[nodiscard]] virtual bool lacks_more() const { return false; }
 
-  /// Tapes and xz pad a file with zeros. Returns whether there is more.
+  /// Skips the zeros that tapes and xz pad a file with. Returns whether any input is left.
   bool skip_padding();
   [[nodiscard]] const Seeking& seeking() const { return file_.seeking; }
   /// How much more text must come before another seek point is wanted.
@@ -52,6 +54,7 @@ class Decompressor : public ByteSource {
   CompressedFile file_;
   std::string_view format_;
   Buffer buffer_{size_t{128} << 10};
+  /// The last step did not fill its output, so the next one needs input.
   bool starved_ = true;
   uint64_t input_end_;
   uint64_t text_size_;

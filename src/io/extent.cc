@@ -7,6 +7,7 @@
 namespace rowcast {
 namespace {
 
+// Gives exactly the first `size` bytes of a source, and throws if it has fewer.
 class FirstBytes : public ByteSource {
  public:
   FirstBytes(std::unique_ptr<ByteSource> source, uint64_t size, std::string name)

@@ -9,10 +9,10 @@ namespace rowcast {
 
 struct FolderKey {
   std::string name;
-  std::string value;  ///< Empty if it is missing.
+  std::string value;  ///< Empty for a missing value.
 };
 
-/// From the outermost, and unescaped. Of two with one name, the inner counts.
+/// The unescaped keys in a path, outermost first. If a name repeats, the innermost one wins.
 std::vector<FolderKey> folder_keys(std::string_view path);
 
 }  // namespace rowcast

@@ -10,19 +10,19 @@ namespace rowcast {
 
 class ForwardReaders::Reader : public RangeReader {
  public:
-  Reader(std::shared_ptr<ForwardReaders> all, std::shared_ptr<Input> file,
+  Reader(std::shared_ptr<ForwardReaders> pool, std::shared_ptr<Input> file,
          const FileVersion& version)
-      : all_(std::move(all)), file_(std::move(file)), version_(version) {}
-  ~Reader() override { all_->keep(std::move(place_)); }
+      : pool_(std::move(pool)), file_(std::move(file)), version_(version) {}
+  ~Reader() override { pool_->keep(std::move(place_)); }
 
   void read(std::span<const ByteRange> ranges, char* to) override {
     for (const auto& [offset, size] : ranges) {
-      // Not kept if it fails.
+      // Take the decompressor out of `place_`, so that it is discarded if a read throws.
       Parked place = std::exchange(place_, {});
-      if (!place.text || place.offset > offset) place = all_->take(offset);
+      if (!place.text || place.offset > offset) place = pool_->take(offset);
       if (!place.text) {
         auto bytes = read_through(file_->open_ranges(version_), 0, version_.size);
-        place.text = decompress(std::move(bytes), all_->compression_, file_->name());
+        place.text = decompress(std::move(bytes), pool_->compression_, file_->name());
       }
       if (!place.text->discard(offset - place.offset) || place.text->read_fully(to, size) != size)
         throw_changed(file_->name());
@@ -32,7 +32,7 @@ class ForwardReaders::Reader : public RangeReader {
   }
 
  private:
-  std::shared_ptr<ForwardReaders> all_;
+  std::shared_ptr<ForwardReaders> pool_;
   std::shared_ptr<Input> file_;
   FileVersion version_;
   Parked place_;

@@ -1,4 +1,4 @@
-// Ranges of the text of a compressed file that has no seek points.
+// Reads ranges of a compressed file's text without seek points, by decompressing forward.
 #pragma once
 
 #include <sys/types.h>
@@ -10,13 +10,14 @@
 
 namespace rowcast {
 
-/// Keeps the decompressors of readers that are done, so that a later one can go on from there.
+/// Keeps the decompressors of finished readers, so that a later reader can continue from one
+/// instead of from the start of the file.
 class ForwardReaders : public std::enable_shared_from_this<ForwardReaders> {
  public:
   explicit ForwardReaders(Compression compression) : compression_(compression) {}
 
   [[nodiscard]] Compression compression() const { return compression_; }
-  /// For one thread at a time.
+  /// Only one thread at a time may use the reader that this returns.
   std::shared_ptr<RangeReader> open(std::shared_ptr<Input> file, const FileVersion& version);
 
  private:
@@ -27,7 +28,8 @@ class ForwardReaders : public std::enable_shared_from_this<ForwardReaders> {
     pid_t process = 0;
   };
 
-  /// The nearest that is not past `offset`. It has no text if there is none.
+  /// Removes and returns the nearest decompressor at or before `offset`. Its `text` is null if
+  /// there is none.
   Parked take(uint64_t offset);
   void keep(Parked place);
 

@@ -1,4 +1,4 @@
-// gzip and zlib. ISA-L inflates three times as fast as zlib, which serves where it is missing.
+// Decompresses gzip and zlib with ISA-L, which is three times as fast, or else with zlib.
 #ifdef ROWCAST_HAS_ISAL
 #include <isa-l/igzip_lib.h>
 #endif
@@ -23,23 +23,24 @@ std::string_view name_of(Compression compression) {
   return compression == Compression::gzip ? "gzip" : "zlib";
 }
 
-// Reads each member's header. ISA-L 2.30 forgets a header's flags between calls, so it misreads
-// one that spans two reads.
-class Members : public Decompressor {
+// Parses each member's header, for either library. ISA-L 2.30 forgets a header's flags between
+// calls, so it misreads a header that spans two reads.
+class InflaterBase : public Decompressor {
  public:
-  Members(CompressedFile file, Compression compression)
+  InflaterBase(CompressedFile file, Compression compression)
       : Decompressor(std::move(file), name_of(compression)),
         gzip(compression != Compression::zlib) {
     in_member = resumes_ = !seeking().from.window.empty();
   }
 
  protected:
-  /// `bits` holds what is left of the byte in which `from` lies.
+  /// `bits` holds the `bit_count` unread bits of the byte that `from` points into.
   virtual void begin_member(const SeekPoint& from, int bits, int bit_count) = 0;
   virtual size_t step_in_member(char* to, size_t size) = 0;
 
-  /// How much more of this member must come before a point inside it is wanted. Short members, such
-  /// as BGZF's, soon end, and a point between two needs no window.
+  /// How much more text must come before a seek point inside this member is wanted. Points are
+  /// avoided early in a member: short ones, such as BGZF's, soon end, and a point between members
+  /// needs no window.
   [[nodiscard]] uint64_t text_until_inner_point() const {
     if (!gzip || !seeking().found) return UINT64_MAX;
     const uint64_t least = seeking().spacing / 8 + 1;
@@ -72,7 +73,7 @@ class Members : public Decompressor {
     return count;
   }
 
-  // BGZF gives each member's size in an extra field, and ends with an empty one.
+  // A BGZF member is marked by the extra field "BC", and a complete file ends with an empty member.
   [[nodiscard]] bool lacks_more() const final {
     return gzip && has_text_ && header_.size() >= 16 && (header_[3] & 4) != 0 &&
            header_.compare(12, 4, "BC\2\0", 4) == 0;
@@ -89,7 +90,7 @@ class Members : public Decompressor {
     return !in_header_;
   }
 
-  // RFC 1950 and RFC 1952. More than the size of `header_` if that is not yet all of it.
+  // The header's size, by RFC 1950 or 1952. It exceeds `header_.size()` until that is complete.
   [[nodiscard]] size_t header_size() const {
     const auto byte = [&](size_t at) -> size_t {
       return at < header_.size() ? static_cast<uint8_t>(header_[at]) : 0;
@@ -119,11 +120,11 @@ class Members : public Decompressor {
 };
 
 #ifdef ROWCAST_HAS_ISAL
-// ISA-L has no call to stop at the end of a block, or to start inside a byte. This sets the public
-// fields of its state to do both, and the index's checksums prove the result.
-class Inflater : public Members {
+// ISA-L has no call to stop at the end of a block, or to start inside a byte. This class does both
+// by setting public fields of its state. The index's checksums verify the result.
+class Inflater : public InflaterBase {
  public:
-  using Members::Members;
+  using InflaterBase::InflaterBase;
 
  private:
   // The most that ISA-L inflates beyond what it is asked for.
@@ -150,10 +151,10 @@ class Inflater : public Members {
     if (const uint64_t far = text_until_inner_point(); far > kMostAhead) {
       size = std::min<uint64_t>(size, far - 1024);
     } else if (is_in_header) {
-      // A byte at a time, so that the block does not end before it is marked.
+      // Feed the block's header byte by byte, so that the block cannot end before it is marked.
       offered = std::min<size_t>(offered, 1);
     } else if (state_.bfinal == 0) {
-      // ISA-L stops after a block that is marked as the last. No trailer follows this one.
+      // Mark this block as the last, so that ISA-L stops after it, and expect no trailer.
       state_.bfinal = 1;
       state_.crc_flag = ISAL_GZIP_NO_HDR;
       stops_at_block_end_ = true;
@@ -204,9 +205,10 @@ class Inflater : public Members {
   bool at_block_end_ = false;
 };
 #else
-class Inflater : public Members {
+class Inflater : public InflaterBase {
  public:
-  Inflater(CompressedFile file, Compression compression) : Members(std::move(file), compression) {
+  Inflater(CompressedFile file, Compression compression)
+      : InflaterBase(std::move(file), compression) {
     if (inflateInit2(&stream_, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   }
   ~Inflater() override { inflateEnd(&stream_); }
@@ -237,13 +239,13 @@ class Inflater : public Members {
     crc_ = gzip ? gzip_checksum({to, count}, crc_) : adler32_z(crc_, as_bytes(to), count);
     size_ += count;
     in_trailer_ = result == Z_STREAM_END;
-    // 128 is the end of a block, and 64 says that it is the member's last.
+    // In `data_type`, 128 means the end of a block, and 64 that the block is the member's last.
     at_block_end_ = result == Z_OK && (stream_.data_type & 192) == 128;
     return count;
   }
 
   size_t take_trailer() {
-    // gzip ends with its CRC and size, and zlib with its Adler-32, big end first.
+    // gzip's trailer is the CRC and the size. zlib's is the Adler-32, in big-endian order.
     const std::array<uint32_t, 2> expected = {gzip ? crc_ : __builtin_bswap32(crc_), size_};
     const std::string_view bytes(reinterpret_cast<const char*>(expected.data()), gzip ? 8 : 4);
     const std::string_view more = input.substr(0, bytes.size() - trailer_.size());

@@ -1,4 +1,4 @@
-// Inputs other than paths.
+// Stream and file-object inputs, and the helpers that all inputs share.
 #include "io/input.h"
 
 #include <algorithm>
@@ -35,6 +35,7 @@ class StreamInput : public Input {
   }
 
  private:
+  // Gives the bytes that earlier peeks kept, and then the rest of the stream.
   struct Replay : ByteSource {
     size_t read(char* to, size_t size) override {
       if (const std::string_view known = kept->bytes(); at < known.size()) {
@@ -93,7 +94,7 @@ class ForeignInput : public Input {
           to += count;
           size -= count;
         }
-        // Asking may cost a request, so it is done only at the end.
+        // Getting the version may cost a request, so check it only at the end of the file.
         if (offset == version.size && input.file_.version() != version) throw_changed(input.name());
       }
     }
@@ -125,7 +126,7 @@ class RangeSource : public ByteSource {
   }
 
  private:
-  // The further it has come, the further it is likely to go.
+  // Requests up to `likely_end_`. Past that, the read-ahead grows with the distance already read.
   void ask_ahead(uint64_t needed) {
     constexpr uint64_t kLeast = uint64_t{64} << 10;
     constexpr uint64_t kStep = uint64_t{1} << 20;

@@ -13,18 +13,18 @@
 
 namespace rowcast {
 
-/// Bytes from the front, for one thread at a time.
+/// A sequential stream of bytes. Only one thread at a time may use it.
 class ByteSource {
  public:
   virtual ~ByteSource() = default;
   /// Reads at least one byte, or none at the end.
   virtual size_t read(char* to, size_t size) = 0;
-  /// Whether a read would return within this time. Only a pipe says no.
+  /// Whether a read would return within this time. Only a pipe can return false.
   virtual bool ready(int /*milliseconds*/) { return true; }
 
   /// Reads `size` bytes, or fewer at the end.
   size_t read_fully(char* to, size_t size);
-  /// Returns false if the end came first.
+  /// Skips `size` bytes. Returns false if the source ends first.
   bool discard(uint64_t size);
 };
 
@@ -37,19 +37,19 @@ struct ByteRange {
 struct ReadAhead;
 std::shared_ptr<ReadAhead> make_read_ahead();
 
-/// Bytes from anywhere in one version of a file. Several threads may use it at once.
+/// Random access to one version of a file. Several threads may use it at once.
 class RangeReader {
  public:
   virtual ~RangeReader() = default;
-  /// Reads the ranges whole, one after another at `to`. Throws if the file has changed.
+  /// Reads the ranges in full, and writes them end to end at `to`. Throws if the file has changed.
   virtual void read(std::span<const ByteRange> ranges, char* to) = 0;
-  /// Asks for ranges that will each be read once, soon and in about this order.
+  /// Hints that these ranges will each be read once, soon and in about this order.
   virtual void prefetch(std::span<const ByteRange> /*ranges*/,
                         const std::shared_ptr<ReadAhead>& /*bound*/) {}
-  /// Starts to fetch a range of a remote file, whatever else is on its way.
+  /// Starts to fetch a range of a remote file at once, outside the ReadAhead's bound.
   virtual void request(ByteRange /*range*/) {}
-  /// Says, before any read, that the caller holds all it reads against checksums. A store then need
-  /// not be asked after each read whether the file has changed.
+  /// Promises that the caller verifies all that it reads against checksums, so a store need not be
+  /// asked after each read whether the file has changed. Call it before any read.
   virtual void rely_on_checksums() {}
   /// Whether the byte is known to be in memory already.
   virtual bool is_cached(uint64_t /*offset*/) { return false; }
@@ -60,7 +60,7 @@ class RangeReader {
   }
 };
 
-/// The bytes in [begin, end). Those before `likely_end` will probably all be read.
+/// Reads [begin, end) in order. Bytes before `likely_end` are requested ahead.
 std::unique_ptr<ByteSource> read_through(std::shared_ptr<RangeReader> ranges, uint64_t begin,
                                          uint64_t end, uint64_t likely_end = 0);
 
@@ -69,12 +69,12 @@ struct FileVersion {
   uint64_t size = 0;
   uint64_t modified = 0;  ///< In nanoseconds since 1970, as is `changed`.
   uint64_t inode = 0;
-  uint64_t changed = 0;  ///< Also moves when only the permissions or links do.
+  uint64_t changed = 0;  ///< The ctime, which also changes with permissions and links.
 
   bool operator==(const FileVersion&) const = default;
 };
 
-/// A look at the start of a pipe keeps what it read, for the next to open it.
+/// `peek` buffers what it reads from a stream, so that the stream can be opened again.
 enum class Access : uint8_t { peek, consume };
 
 struct Archive;
@@ -87,29 +87,30 @@ class Input {
   virtual ~Input() = default;
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  /// Its absolute path, or its URL with the key of its options.
+  /// The absolute path, or a URL's address (see stores.h).
   [[nodiscard]] virtual std::string location() const { return name_; }
   [[nodiscard]] virtual bool is_stream() const { return false; }
-  /// Nothing for a stream. Throws if the file does not exist.
+  /// Returns nullopt for a stream. Throws if the file does not exist.
   virtual std::optional<FileVersion> version() { return std::nullopt; }
   virtual std::shared_ptr<RangeReader> open_ranges(const FileVersion& version);
   virtual std::unique_ptr<ByteSource> open_stream(Access access);
   /// Whether it calls into Python, so that only the caller's thread may read it.
   [[nodiscard]] virtual bool is_foreign() const { return false; }
-  /// Whether reads wait for a network. Opening its ranges, and asking for some, then never waits.
+  /// Whether reads wait for a network. If so, `open_ranges`, `prefetch` and `request` never block.
   [[nodiscard]] virtual bool is_remote() const { return false; }
-  /// Whether a read that goes back, or a new reader, starts over from far before.
+  /// Whether reading backwards may decompress from the start again, as in a compressed tar.
   [[nodiscard]] virtual bool is_forward_only() const { return false; }
-  /// Whether its bytes are a zip's, dressed as a gzip file.
+  /// Whether it is a zip member that is presented as a gzip file.
   [[nodiscard]] virtual bool is_zipped() const { return false; }
   /// A name that stays the same from one process to the next. Empty if there is none.
   [[nodiscard]] virtual std::string lasting_name() const { return {}; }
 
   Standing standing;
-  std::shared_ptr<const Extent> extent;  ///< If it belongs to a shard.
-  // For `tables_in`.
-  std::optional<std::shared_ptr<Archive>> archive;  ///< Null once it is known to be none.
-  std::string wanted_tables;                        ///< A glob, or empty for all.
+  std::shared_ptr<const Extent> extent;  ///< Set if the input belongs to a shard.
+  // `tables_in` uses these two.
+  /// Unset until the file is checked, and null if it is not an archive.
+  std::optional<std::shared_ptr<Archive>> archive;
+  std::string wanted_tables;  ///< A glob of an archive's members, or empty for all.
 
  private:
   std::string name_;
@@ -120,11 +121,12 @@ using Inputs = std::vector<std::shared_ptr<Input>>;
 /// A file, a named pipe, or tables in an archive, as in "a.zip/train*". Throws if there is none.
 std::shared_ptr<Input> path_input(const std::string& path);
 
-/// Each file that exists, the files below each folder, and the sorted matches of any other as a
-/// glob. Some may be left out: see their standing.
+/// Expands each pattern: a file gives itself, a folder the files below it, and anything else its
+/// sorted matches as a glob. The result includes files that are left out, so check `standing`.
 Inputs path_inputs(const std::vector<std::string>& patterns);
 
-/// Text that opens the input again, with its name and standing, in any process and folder.
+/// Text from which `inputs_at` reopens the input, with its name and standing, in any process and
+/// working directory.
 std::string address_of(const Input& input);
 Inputs inputs_at(const std::vector<std::string_view>& addresses);
 
@@ -132,7 +134,7 @@ Inputs inputs_at(const std::vector<std::string_view>& addresses);
 std::shared_ptr<Input> stream_input(std::string name, bool foreign,
                                     std::function<std::unique_ptr<ByteSource>()> open);
 
-/// How a binding reads something that can seek. Both throw on failure.
+/// A binding's callbacks for a seekable file object. Both throw on failure.
 struct ForeignFile {
   std::function<FileVersion()> version;
   std::function<size_t(uint64_t offset, char* to, size_t size)> read;
@@ -140,9 +142,9 @@ struct ForeignFile {
 
 std::shared_ptr<Input> foreign_input(std::string name, ForeignFile file);
 
-/// Threads for a quick look at each of so many files: few are not worth starting any.
+/// How many threads to stat or peek at this many files with. A few files need no extra thread.
 size_t threads_for_looking(size_t files, size_t threads);
-/// The same for these. A look at a remote file is all waiting, so `threads` does not bound it.
+/// The same for given inputs. Remote files mostly wait, so `threads` does not limit them.
 size_t threads_for_looking(const Inputs& inputs, size_t threads);
 inline constexpr size_t kThreadsForRemoteFiles = 32;
 

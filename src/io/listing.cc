@@ -17,7 +17,7 @@ namespace {
 
 using Kind = TreeEntry::Kind;
 
-// One way in which the pattern has matched so far. Past its end, everything matches.
+// A partial match: `next` is the pattern's next component. Past the last one, everything matches.
 struct Match {
   size_t next = 0;
   Standing standing;
@@ -26,7 +26,7 @@ struct Match {
 struct Folder {
   FoundFile found;
   std::vector<Match> matches;
-  std::vector<std::string> targets;  ///< Its own and those of the folders on the way to it.
+  std::vector<std::string> targets;  ///< The resolved paths of this folder and its ancestors.
 };
 
 struct Contents {
@@ -34,11 +34,12 @@ struct Contents {
   std::vector<FoundFile> files;
 };
 
+// Searches a tree breadth first, and lists the folders of each level in parallel.
 class Walk {
  public:
   Walk(const Tree& tree, std::string_view pattern) : tree_(tree) {
     for (const std::filesystem::path& name : std::filesystem::path(pattern)) names_.push_back(name);
-    // As in "logs/*/".
+    // A trailing slash, as in "logs/*/", matches only folders.
     wants_folders_ = !names_.empty() && names_.back().empty();
     if (wants_folders_) names_.pop_back();
   }
@@ -66,7 +67,7 @@ class Walk {
   }
   [[nodiscard]] bool is_deep(size_t at) const { return at == names_.size() || names_[at] == "**"; }
 
-  // What is reached in two ways has the better of their standings.
+  // An entry that matches in two ways gets the better of the two standings.
   static void merge(Standing& kept, Standing other) {
     kept = {std::min(kept.left_out, other.left_out), kept.was_read || other.was_read};
   }
@@ -78,7 +79,7 @@ class Walk {
       add(matches, {match.next + 1, match.standing});
   }
 
-  // A link that leads back up would be followed for ever.
+  // Whether a link leads to an ancestor, and so would be followed for ever.
   static bool is_circular(const Folder& folder, const TreeEntry& entry) {
     const std::string prefix = entry.target.ends_with('/') ? entry.target : entry.target + '/';
     return !entry.target.empty() && std::ranges::any_of(folder.targets, [&](const auto& above) {
@@ -103,7 +104,7 @@ class Walk {
       if (!own || (is_folder && is_deep(at) && is_circular(folder, entry))) continue;
       Standing standing = own->within(outer);
       const bool is_last = at + 1 == names_.size();
-      // The earlier files had nothing from a folder that a glob matched.
+      // The earlier files (Standing::was_read) exclude the contents of a folder matched by a glob.
       if (is_folder && is_last && !is_deep(at)) standing.was_read = false;
       if (is_folder && (standing.is_read() || standing.was_read)) {
         add(deeper, {is_deep(at) ? at : at + 1, standing});
@@ -111,7 +112,7 @@ class Walk {
       }
       if (!is_folder && at != names_.size() && (!is_last || wants_folders_)) {
         if (entry.kind == Kind::file) continue;
-        // It may have led to a folder.
+        // A broken link may have led to a folder, so report it.
         standing = Standing{LeftOut::broken_link, false}.within(standing);
       }
       found ? merge(*found, standing) : void(found = standing);
@@ -162,7 +163,7 @@ std::vector<FoundFile> find_files(const Tree& tree, const TreeEntry& root, std::
     return std::ranges::any_of(files, &Standing::is_read, &Listed::standing);
   };
   if (!has_one()) {
-    // With nothing else, they are the data.
+    // If every file was left out, fall back to the earlier files, except for markers.
     for (FoundFile& file : files) {
       if (file.standing.was_read && file.standing.left_out != LeftOut::marker) file.standing = {};
     }

@@ -9,7 +9,7 @@
 
 namespace rowcast {
 
-/// As std::filesystem would join them, which takes far longer.
+/// Joins a folder and a name as std::filesystem does, but much faster.
 inline std::string path_in(const std::string& folder, const std::string& name) {
   return folder.empty() || name.starts_with('/')
              ? name
@@ -22,11 +22,12 @@ struct TreeEntry {
   std::string name;
   std::string location;  ///< Its path or address.
   Kind kind = Kind::folder;
-  std::string target;  ///< Where it leads, if it may be a link.
+  std::string target;  ///< The resolved path, if the entry may be a link.
 };
 
+/// A file system to search: the local one, or a store.
 struct Tree {
-  /// All of a folder, or it throws. If `only` is not empty, other names may be left out.
+  /// Lists a folder in full, or throws. If `only` is not empty, it may omit all other names.
   std::vector<TreeEntry> (*list)(const std::string& folder, const std::string& only);
   size_t threads;
 };
@@ -39,9 +40,10 @@ inline bool has_wildcard(std::string_view pattern) {
   return pattern.find_first_of("*?[") != std::string_view::npos;
 }
 
-/// The matches of `pattern` in `root`, where `**` is any number of folders, and all that is in the
-/// folders among them. An empty pattern matches the root. They are sorted by their bytes, since the
-/// locale must not change the order of rows. Throws, naming `shown`, unless one is to be read.
+/// The files under `root` that match `pattern`, and the files below each folder that matches. `**`
+/// matches any number of folders, and an empty pattern matches the root. Files are sorted by bytes,
+/// since the locale must not change the order of rows. If none is to be read, it throws an error
+/// that names `shown`.
 std::vector<FoundFile> find_files(const Tree& tree, const TreeEntry& root, std::string_view pattern,
                                   const std::string& shown);
 

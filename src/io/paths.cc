@@ -35,7 +35,7 @@ FileVersion version_of(const struct stat& status) {
           os::changed_time(status)};
 }
 
-// A later change of folder must not make it another file.
+// The absolute path is fixed at once, so that a later chdir cannot change which file is read.
 struct Path {
   explicit Path(std::string given, const std::string& folder = "")
       : name(std::move(given)), absolute(path_in(folder, name)) {
@@ -92,7 +92,7 @@ class FileRanges : public RangeReader, Descriptor {
         size -= count;
       }
     }
-    // After the reads, so that no byte of a changed file is ever used.
+    // Check the version after reading, so that no byte of a changed file is ever used.
     struct stat status{};
     if (fstat(file, &status) != 0) throw_system(path);
     FileVersion now = version_of(status);
@@ -133,8 +133,8 @@ class PipeSource : public ByteSource, Descriptor {
   bool ready(int milliseconds) override {
     pollfd wanted{.fd = file, .events = POLLIN};
     if (ended_ || early_byte_ || poll(&wanted, 1, milliseconds) > 0) return true;
-    // A pipe reopened through /dev/fd after its writer has gone never reports the hang-up. Only a
-    // read tells, which may just then get a byte.
+    // A pipe that is reopened through /dev/fd after its writer has gone never reports the hang-up
+    // to poll. Only a read shows it, and that read may get a byte, which is kept for later.
     if (!path.starts_with("/dev/")) return false;
     char byte = 0;
     const ssize_t count = ::read(file, &byte, 1);
@@ -172,15 +172,15 @@ class FileInput : public Input {
   Path path_;
 };
 
-// Files such as those under /proc have text, and a size of 0.
+// Files such as those under /proc have text, but report a size of 0.
 bool hides_its_size(const Path& path, const struct stat& status) {
   char byte = 0;
   return status.st_size == 0 && PipeSource(path).read(&byte, 1) == 1 &&
          status_of(path).st_size == 0;
 }
 
-// The size of the start of `path` that names a file, if the path goes on after it.
-std::optional<size_t> file_on_the_way(const std::string& path) {
+// If `path` continues below a regular file, as in "a.zip/train", the length of that file's path.
+std::optional<size_t> file_prefix_size(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) == 0 || errno != ENOTDIR) return std::nullopt;
   for (size_t end = path.find('/', 1); end < path.size() - 1; end = path.find('/', end + 1)) {
@@ -200,7 +200,7 @@ std::shared_ptr<Input> input_in(const std::string& folder, const std::string& pa
   } catch (const FileError& error) {
     const std::string whole = path_in(folder, path);
     const std::optional<size_t> end =
-        error.code() == ENOTDIR ? file_on_the_way(whole) : std::nullopt;
+        error.code() == ENOTDIR ? file_prefix_size(whole) : std::nullopt;
     if (!end) throw;
     const size_t own_end = *end - (whole.size() - path.size());
     return std::make_shared<FileInput>(Path(path.substr(0, own_end), folder),
@@ -208,7 +208,7 @@ std::shared_ptr<Input> input_in(const std::string& folder, const std::string& pa
   }
 }
 
-// What is left out is not looked at, since it may be anything.
+// A file that is left out is not examined, since it may be a pipe or a broken link.
 std::shared_ptr<Input> input_for(const std::string& location, Standing standing,
                                  const std::string& folder = "") {
   std::shared_ptr<Input> input = is_url(location) ? remote_input(location)
@@ -224,7 +224,7 @@ std::string real_path(const fs::path& path) {
   return fs::canonical(path, ignored);
 }
 
-// `type` is a directory entry's. Nothing if it is not known, and there is no such entry.
+// `type` is a dirent's `d_type`. Returns nullopt if that is DT_UNKNOWN and there is no such entry.
 std::optional<TreeEntry> entry_of(const std::string& folder, const std::string& name, int type) {
   TreeEntry entry{name, path_in(folder, name), TreeEntry::Kind::file};
   struct stat status{};
@@ -245,7 +245,7 @@ std::optional<TreeEntry> entry_of(const std::string& folder, const std::string& 
   return entry;
 }
 
-// Not by std::filesystem, which takes twice as long over a folder for each partition.
+// Uses readdir, since std::filesystem takes twice as long when each partition has its own folder.
 std::vector<TreeEntry> list_folder(const std::string& folder, const std::string& only) {
   std::vector<TreeEntry> entries;
   const auto add = [&](const std::string& name, int type) {
@@ -281,7 +281,7 @@ void add_found(const std::string& root, std::string_view pattern, const std::str
   });
 }
 
-// Null for a folder.
+// One input for each path, or null where the path is a folder.
 Inputs files_at(std::span<const std::string> paths) {
   Inputs inputs(paths.size());
   parallel_for(paths.size(), threads_for_looking(paths.size(), usable_cores()), [&](size_t i) {
@@ -294,9 +294,9 @@ Inputs files_at(std::span<const std::string> paths) {
   return inputs;
 }
 
-// After a location come these, and then a digit for each part of a standing that is not the usual.
+// An address with an unusual standing ends with this mark, and a digit for each field of Standing.
 constexpr std::string_view kStandingMark{"\0\0", 2};
-// Between the folder that a relative path starts from and that path, which is the file's name.
+// In an address, this separates a relative path, which is the input's name, from its base folder.
 constexpr std::string_view kNameMark{"\0/", 2};
 
 }  // namespace
@@ -305,7 +305,8 @@ std::shared_ptr<Input> path_input(const std::string& path) { return input_in({},
 
 Inputs path_inputs(const std::vector<std::string>& patterns) {
   const auto is_glob = [](const std::string& pattern) {
-    return has_wildcard(pattern) && access(pattern.c_str(), F_OK) != 0 && !file_on_the_way(pattern);
+    return has_wildcard(pattern) && access(pattern.c_str(), F_OK) != 0 &&
+           !file_prefix_size(pattern);
   };
   Inputs inputs;
   for (auto at = patterns.begin(); at != patterns.end(); ++at) {

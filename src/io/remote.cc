@@ -1,4 +1,4 @@
-// Remote files: many requests are on their way at once, and what they hold is bounded.
+// Reads remote files with many requests in flight, and bounds the memory that they hold.
 #include <algorithm>
 #include <cstring>
 #include <deque>
@@ -12,7 +12,7 @@
 namespace rowcast {
 namespace {
 
-// At 30 ms and 80 MB/s a connection, these allow 1,200 MB/s.
+// With 30 ms of latency and 80 MB/s for each connection, these sizes allow 1,200 MB/s.
 constexpr size_t kRequestSize = size_t{2} << 20;
 constexpr size_t kMostAhead = size_t{64} << 20;
 
@@ -20,7 +20,7 @@ uint64_t end_of(ByteRange range) { return range.offset + range.size; }
 
 }  // namespace
 
-// One mutex guards all of these and their readers.
+// One process-wide mutex guards every ReadAhead and every RemoteRanges.
 struct ReadAhead {
   struct PendingRange {
     RangeReader* reader;  ///< A RemoteRanges.
@@ -30,7 +30,7 @@ struct ReadAhead {
   void start_pending();
 
   std::deque<PendingRange> pending;  ///< Not yet requested.
-  size_t held = 0;                   ///< Requested in its turn, and not yet read.
+  size_t held = 0;                   ///< Bytes requested by `start_pending`, and not yet read.
 };
 
 namespace {
@@ -112,7 +112,8 @@ class RemoteRanges : public RangeReader {
 
   using Requests = std::multimap<uint64_t, std::shared_ptr<Request>>;
 
-  /// Requests the front of a pending range, which is left with the rest.
+  /// Requests the front of the pending range `next`, and leaves the rest in it. Only a request that
+  /// is made `in_turn` counts towards the bound.
   Requests::iterator start_request(ByteRange& next, bool in_turn) {
     const ByteRange front = front_of(next);
     next = {end_of(front), next.size - front.size};
@@ -122,7 +123,7 @@ class RemoteRanges : public RangeReader {
   }
 
  private:
-  // A little more than usual is not worth a request of its own.
+  // A small remainder joins this request, since it is not worth one of its own.
   static ByteRange front_of(ByteRange range) {
     return {range.offset, range.size < kRequestSize * 3 / 2 ? range.size : kRequestSize};
   }
@@ -132,8 +133,8 @@ class RemoteRanges : public RangeReader {
                                                                      is_counted, is_checked_));
   }
 
-  // One that holds the byte. The ranges of neighbouring spans overlap, and each read must use up
-  // the one that was asked for it: the one that starts nearest.
+  // Finds or starts a request that holds byte `at`. The ranges of neighbouring spans overlap, and
+  // each read must consume the request that was made for it, which is the one that starts nearest.
   Requests::iterator request_at(uint64_t at, uint64_t end) {
     const auto after = requests_.upper_bound(at);
     const auto before = after == requests_.begin() ? requests_.end() : std::prev(after);
@@ -165,7 +166,7 @@ class RemoteRanges : public RangeReader {
 
   const std::string address_;
   const FileVersion version_;
-  Requests requests_;  ///< By offset, until all of each has been read.
+  Requests requests_;  ///< Keyed by offset. A request is removed once it has all been read.
   std::shared_ptr<ReadAhead> ahead_;
   uint64_t pending_bytes_ = 0;
   bool is_checked_ = false;

@@ -13,7 +13,7 @@ namespace {
 
 bool is_marker(std::string_view name) {
   if (name.starts_with('.') || name.ends_with("_$folder$")) return true;
-  // An index that is kept beside the data.
+  // rowcast's own index, stored beside the data.
   if (name.find(".rowcast-") != std::string_view::npos) return true;
   return name.starts_with('_') &&
          is_named_like(name, {"_SUCCESS", "_temporary", "_committed_*", "_started_*", "_metadata",
@@ -21,7 +21,7 @@ bool is_marker(std::string_view name) {
                               "__pycache__"});
 }
 
-// The earlier files of an archive lacked these too.
+// In an archive, the earlier files (see Standing::was_read) exclude these names too.
 bool is_document(std::string_view name) {
   return is_named_like(
       name, {"readme", "readme.txt", "licen[sc]e", "licen[sc]e.txt", "*.md", "*.pdf", "*.html"});

@@ -19,7 +19,7 @@ constexpr std::chrono::milliseconds kFirstPause{100};
 
 std::atomic<StoreCall> store_call = nullptr;
 
-// What fits goes to `room`, and the rest to `text`.
+// Collects the callback's answer. What fits goes to `room`, and the rest to `text`.
 struct Answer {
   static void give(void* sink, const char* bytes, size_t size) {
     Answer& answer = *static_cast<Answer*>(sink);
@@ -38,7 +38,7 @@ struct Answer {
   std::string text;
 };
 
-// Each ends with a NUL.
+// Splits text into NUL-terminated fields.
 std::vector<std::string> fields_of(const std::string& text) {
   std::vector<std::string> fields;
   for (size_t at = 0, end = 0; (end = text.find('\0', at)) != std::string::npos; at = end + 1)
@@ -71,14 +71,14 @@ std::string ask(std::string_view verb, const std::string& address, const std::st
         code != 0 ? said[0] : concat("it gave ", answer.given, " bytes of ", room.size());
     if (tries == kMostTries)
       throw FileError(url, concat(problem, "; gave up after ", tries, " tries"), EIO);
-    // At random, so that many ranks do not all come back at once.
+    // Add jitter to the back-off, so that many ranks do not all retry at once.
     const auto longest = kFirstPause * (1 << (tries - 1));
     const std::chrono::seconds asked(code != 0 && said.size() > 1 ? std::stoi(said[1]) : 0);
     InterruptCheck::sleep(asked + longest / 2 + longest * (std::random_device()() % 512) / 1024);
   }
 }
 
-// On another thread, so that this one can be interrupted.
+// Asks on an IoTask's thread, so that the calling thread can be interrupted.
 std::string ask_and_wait(std::string_view verb, const std::string& address,
                          const std::string& arguments = "") {
   const auto answer = std::make_shared<std::string>();
@@ -107,7 +107,7 @@ bool is_url(std::string_view path) {
 
 std::string shown_url(const std::string& address) {
   std::string url = url_of(address);
-  // Elsewhere than on the web, a question mark is a wildcard unless a key and a value follow.
+  // Outside HTTP, a question mark is a wildcard unless a key and a value follow.
   const size_t query = url.find('?');
   const bool is_web = url.find("http://") < query || url.find("https://") < query;
   if (query != std::string::npos && (is_web || url.find('=', query) < url.find('/', query)))
@@ -123,7 +123,7 @@ std::string shown_url(const std::string& address) {
 }
 
 std::vector<FoundFile> find_remote(const std::string& address) {
-  // A file, or else a folder whose name is the pattern to match in it.
+  // The answer is a file, or a folder whose `name` is the pattern to match in it.
   const TreeEntry root = ask_for_entries("find", address).at(0);
   if (root.kind == TreeEntry::Kind::file) return {{{}, address}};
   const auto list = [](const std::string& folder, const std::string& /*only*/) {

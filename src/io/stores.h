@@ -1,7 +1,7 @@
-// Object stores and web servers, through a call that Python lends.
+// Object stores and web servers, reached through a callback that Python provides.
 //
-// An *address* is a URL, and then a NUL and the key under which Python keeps its options. So no
-// secret ever gets here.
+// An *address* is a URL, a NUL, and the key under which Python keeps that URL's storage options.
+// The credentials in those options therefore never reach C++.
 #pragma once
 
 #include <cstddef>
@@ -15,14 +15,14 @@
 
 namespace rowcast {
 
-/// `request` is a verb and its arguments, between NULs. It answers by calling `give`, and returns
-/// 0; or gives null and a message, and returns an errno: EAGAIN if another try may help, ESTALE if
-/// the file has changed. After EAGAIN's message may come a NUL and the seconds to wait.
-/// python/rowcast/_remote/__init__.py is the other side.
+/// `request` is a verb and its arguments, separated by NULs. On success the callback passes its
+/// answer to `give`, and returns 0. On failure it gives null and then a message, and returns an
+/// errno: EAGAIN if a retry may help, or ESTALE if the file has changed. EAGAIN's message may be
+/// followed by a NUL and the seconds to wait. python/rowcast/_remote/__init__.py implements it.
 using StoreCall = int (*)(const char* request, size_t size,
                           void (*give)(void* sink, const char* bytes, size_t size), void* sink);
 
-/// Null takes it back.
+/// Installs the callback. Null removes it.
 void lend_stores(StoreCall call);
 
 bool is_url(std::string_view path);
@@ -30,15 +30,16 @@ inline std::string url_of(const std::string& address) {
   return address.substr(0, address.find('\0'));
 }
 
-/// Without its password and its query, which may be a signature.
+/// The URL for messages. It hides the password, and the query, which may hold a signature.
 std::string shown_url(const std::string& address);
 
-// These try again after passing errors, and then throw FileError.
+// These four retry after transient errors, and then throw FileError.
 /// The files that a URL, glob or folder names, in order.
 std::vector<FoundFile> find_remote(const std::string& address);
 FileVersion remote_version(const std::string& address);
 void upload(const std::string& path, const std::string& address);
-/// For an IoTask: the others start their own. `is_checked` is RangeReader::rely_on_checksums.
+/// Call this from an IoTask; the other three start their own. `is_checked` says that the caller has
+/// called RangeReader::rely_on_checksums.
 void fetch(const std::string& address, const FileVersion& version, ByteRange range, bool is_checked,
            char* to);
 

@@ -30,7 +30,7 @@ std::optional<uint64_t> to_number(std::string_view text, int base) {
 
 std::optional<uint64_t> size_in(std::string_view header) {
   if (header[124] != '\x80') return to_number(header.substr(124, 12), 8);
-  uint64_t size = 0;  // GNU's, from 8 GiB on.
+  uint64_t size = 0;  // GNU tar writes sizes of 8 GiB or more in base 256.
   for (const char byte : header.substr(130, 6)) size = size * 256 + static_cast<uint8_t>(byte);
   return size;
 }
@@ -52,7 +52,7 @@ void read_pax(std::string_view records, std::map<std::string, std::string>& exte
 }  // namespace
 
 bool is_tar_header(std::string_view start) {
-  // The oldest kind has no mark, but it ends in zeros, as text does not.
+  // A V7 header has no magic, but it ends in zeros, which text does not.
   if (start.size() < kTarBlock || (!is_ustar(start) && text_at(start, 510, 2).size() == 2))
     return false;
   uint64_t sum = 0;
@@ -68,9 +68,9 @@ std::vector<ArchiveMember> list_tar(const std::function<bool(uint64_t, std::stri
   };
   std::vector<ArchiveMember> members;
   std::map<std::string, size_t> by_name;
-  std::map<std::string, std::string> extension;  // For the next header.
+  std::map<std::string, std::string> extension;  // Overrides the next header's fields.
   std::string header(kTarBlock, '\0');
-  uint64_t zeros = 0;  // Blocks since the last header, as is `junk`.
+  uint64_t zeros = 0;  // This and `junk` count blocks since the last header.
   uint64_t junk = 0;
   bool has_ended = false;
   for (uint64_t at = 0;;) {
@@ -82,7 +82,7 @@ std::vector<ArchiveMember> list_tar(const std::function<bool(uint64_t, std::stri
       continue;
     }
     if (!is_tar_header(header)) {
-      // Old programs fill up their last record with whatever they have.
+      // Old programs pad their last record with garbage.
       require(zeros >= 2 && ++junk < kBlocksInRecord);
       continue;
     }
@@ -109,7 +109,7 @@ std::vector<ArchiveMember> list_tar(const std::function<bool(uint64_t, std::stri
       if (type != 'x') extension[type == 'L' ? "path" : "linkpath"] = text_at(text, 0, text.size());
       continue;
     }
-    // GNU's own format keeps times where POSIX has the folder.
+    // The GNU format keeps times where POSIX has the path's prefix.
     if (const std::string_view folder = text_at(header, 345, 155);
         is_ustar(header) && header[262] == '\0' && !folder.empty())
       member.path = std::string(folder) + '/' + member.path;
@@ -130,7 +130,7 @@ std::vector<ArchiveMember> list_tar(const std::function<bool(uint64_t, std::stri
     if (std::string_view("0127S\0", 6).find(type) == std::string_view::npos ||
         member.path.ends_with('/'))
       continue;
-    // What is appended to an archive replaces the file of that name.
+    // A member that is appended to an archive replaces an earlier one of the same name.
     const size_t place = by_name.try_emplace(member.path, members.size()).first->second;
     members.resize(std::max(members.size(), place + 1));
     members[place] = std::move(member);

@@ -1,4 +1,4 @@
-// The list of a tar archive: POSIX's ustar and pax, GNU's, and the one from before them.
+// Lists a tar archive in the ustar, pax, GNU or V7 format.
 #pragma once
 
 #include <functional>

@@ -31,17 +31,17 @@ class Counted : public ByteSource {
   std::atomic<uint64_t>& total_;
 };
 
-// Shows a source's first bytes without using them up.
+// Shows a source's first bytes without consuming them.
 class Peeked : public ByteSource {
  public:
-  /// Taking the head of a file of `whole` bytes saves a second read.
+  /// `whole` is the file's size, if it is known. Reading a larger head then saves a second read.
   explicit Peeked(std::unique_ptr<ByteSource> source, uint64_t whole = 0)
       : source_(std::move(source)) {
     const size_t wanted = std::clamp<uint64_t>(whole, kShown, kHead);
     bytes_ = Buffer(wanted);
     size_t size = 0;
-    for (size_t count = 1;
-         count != 0 && size < kShown && (is_open({bytes_.data(), size}) || source_->ready(0));
+    for (size_t count = 1; count != 0 && size < kShown &&
+                           (needs_more_bytes({bytes_.data(), size}) || source_->ready(0));
          size += count) {
       count = source_->read(bytes_.data() + size, wanted - size);
     }
@@ -59,8 +59,8 @@ class Peeked : public ByteSource {
   bool ready(int milliseconds) override { return !start_.empty() || source_->ready(milliseconds); }
 
  private:
-  // Whether it could still be the start of a mark, or of a format that is not text.
-  static bool is_open(std::string_view start) {
+  // Whether `start` is too short to tell a BOM or a binary format's magic from text.
+  static bool needs_more_bytes(std::string_view start) {
     return start.size() < 4 ||
            (start.size() < kMagicSize && (start.starts_with("BZh") || start[0] == '\xFD'));
   }
@@ -136,7 +136,7 @@ void refuse_other_formats(std::string_view start, const std::string& name) {
                                  "among many files unless its name ends in .zip or has .tar; "
                                  "save it under such a name, or unpack it"));
   }
-  // zlib's mark is "xœ" in Windows-1252, and could not start UTF-8.
+  // zlib's magic is "xœ" in Windows-1252, and is not valid UTF-8.
   const auto starts = [&](std::string_view magic) { return start.starts_with(magic); };
   if (std::ranges::any_of(
           std::array{"\x04\x22\x4D\x18"sv, "7z\xBC\xAF"sv, "]\0\0"sv, "\x1F\x9D"sv, "x\x9C"sv},
@@ -148,9 +148,10 @@ void refuse_other_formats(std::string_view start, const std::string& name) {
   }
 }
 
-// Browsers unpack a download and keep its name, so text under such a name is read.
+// Refuses an empty or damaged file that is named as compressed. Plain text under such a name is
+// read, since browsers unpack a download and keep its name.
 void refuse_misnamed(std::string_view start, const std::string& name, bool is_wide) {
-  // A URL may go on with a query, or with the rest of its chain.
+  // Ignore a URL's query, and the rest of an fsspec chain.
   const size_t end = std::min(name.rfind("?..."), name.find("::", name.find("://")));
   if (!is_named_like(name.substr(0, end), {"*.gz", "*.gzip", "*.bgz", "*.zst", "*.zstd", "*.bz2",
                                            "*.xz", "*.zip", "*.tar", "*.tgz", "*.tbz", "*.txz"}))
@@ -184,9 +185,9 @@ Text open_text(Input& input, const TextOptions& options) {
   if (input.is_forward_only()) ranges = nullptr;
   auto source = std::make_unique<Peeked>(std::move(bytes), size);
   Text text;
-  // A stream may have been unpacked by the object that has its name.
+  // A stream's name proves nothing, since its file object may already decompress it.
   bool is_as_named = input.is_stream();
-  // Twice, for a compressed file in a zip.
+  // Unwrap up to two layers, since a zip member may itself be compressed.
   for (const bool is_outer : {true, false}) {
     Compression compression = compression_of(source->start());
     if (is_outer && input.is_zipped()) compression = Compression::zip;

@@ -26,7 +26,7 @@ constexpr uint64_t kStoredBlock = kStoredText + 5;
   throw FileError(name, "the zip file is truncated or corrupt; fetch it again");
 }
 
-// Little-endian fields, which must be there.
+// Reads little-endian fields, and throws if one is out of bounds.
 struct Fields {
   [[nodiscard]] std::string_view text(size_t at, size_t size) const {
     if (at > bytes.size() || size > bytes.size() - at) throw_corrupt(name);
@@ -67,7 +67,7 @@ ByteRange find_directory(RangeReader& file, uint64_t size, const std::string& na
   return {end64.number(48, 8), end64.number(40, 8)};
 }
 
-// Sizes and offsets of 4 GiB or more stand in an extra field.
+// ZIP64 keeps sizes and offsets of 4 GiB or more in an extra field.
 void widen(ArchiveMember& member, const Fields& extra) {
   for (size_t at = 0; at + 4 <= extra.bytes.size(); at += 4 + extra.number(at + 2, 2)) {
     if (extra.number(at, 2) != 1) continue;
@@ -82,7 +82,7 @@ Packing packing_of(uint64_t method, uint64_t flags) {
   if ((flags & 1) != 0) return Packing::encrypted;
   if (method == 0) return Packing::stored;
   if (method == 8) return Packing::deflated;
-  // bzip2, zstd and xz.
+  // These methods are bzip2, zstd and xz, whose data is a complete compressed file.
   return method == 12 || method == 93 || method == 95 ? Packing::whole : Packing::unsupported;
 }
 
@@ -156,7 +156,7 @@ ByteRange MemberBytes::in_archive(ByteRange range) const {
 
 void MemberBytes::read(RangeReader& archive, ByteRange range, char* to) const {
   const uint64_t end = range.offset + range.size;
-  // The archive's bytes are read to the back, and move forward as the made-up ones go in.
+  // Read the archive's bytes into the end of `to`, then move them forward among the generated ones.
   const ByteRange own = in_archive(range);
   const char* from = to + range.size - own.size;
   archive.read({&own, 1}, to + range.size - own.size);

@@ -1,4 +1,4 @@
-// The list of a zip archive, and its members as gzip files.
+// Lists a zip archive, and presents its members as gzip files.
 #pragma once
 
 #include <memory>
@@ -10,27 +10,27 @@
 
 namespace rowcast {
 
-/// Each member's offset is that of its header.
+/// Each member's offset points at its local header.
 std::vector<ArchiveMember> list_zip(RangeReader& file, uint64_t size, const std::string& name);
 
-/// Where the bytes after the member's header start.
+/// Where the member's data starts, after its local header.
 uint64_t zip_data_offset(RangeReader& file, uint64_t size, const ArchiveMember& member,
                          const std::string& name);
 
-/// A member's bytes, with what makes them a file in their own right. A stored or deflated member
-/// becomes a gzip file, and so is checked against its CRC and gets seek points like any other.
+/// Presents a member as a complete file. A stored or deflated member gets a gzip header and
+/// trailer, so that it is checked against its CRC and gets seek points like any gzip file.
 class MemberBytes {
  public:
-  /// The member's offset is that of its bytes.
+  /// The member's offset must point at its data.
   explicit MemberBytes(const ArchiveMember& member);
 
   [[nodiscard]] uint64_t size() const { return head_.size() + body_size_ + tail_.size(); }
-  /// The archive's bytes among these.
+  /// The range of the archive that `range` of this file needs.
   [[nodiscard]] ByteRange in_archive(ByteRange range) const;
   void read(RangeReader& archive, ByteRange range, char* to) const;
 
  private:
-  /// How many of the archive's bytes come before this offset.
+  /// How many of this file's bytes before `offset` come from the archive.
   [[nodiscard]] uint64_t own_before(uint64_t offset) const;
 
   uint64_t offset_;
