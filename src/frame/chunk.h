@@ -23,11 +23,13 @@ struct TextPosition {
   bool operator==(const TextPosition&) const = default;
 };
 
-/// What was skipped in each packed block, by the place of its first row, whose batch reports it.
+/// The errors that each packed block skipped, keyed by the address of its first row. The batch that
+/// gets that row reports them.
 using PackedReports = std::map<const char*, ErrorReport>;
 
+/// Owns a buffer of text, and the records that point into it. Pieces share it between threads.
 struct Chunk {
-  /// The records from `first` on are of this file.
+  /// The records from `first` up to the next Origin come from this file.
   struct Origin {
     size_t first;
     std::shared_ptr<const FileLayout> file;
@@ -36,22 +38,24 @@ struct Chunk {
   Buffer buffer;
   size_t bytes = 0;
   Records records;
-  size_t first = 0;         ///< The entries of `records` before this are spare.
-  uint64_t line_shift = 0;  ///< Records are framed before it is known on which line they start.
+  size_t first = 0;  ///< The entries of `records` before this one are unused.
+  /// Added to `records.lines`, since a block is framed before its first line number is known.
+  uint64_t line_shift = 0;
   std::vector<Origin> files;
+  /// Whether all of `files` have the same `shared_plan`.
   bool has_one_plan = true;
-  PooledVector<uint32_t> order;  ///< Of the records, if they are shuffled.
-  /// If the records come in groups: where each starts in that order, and where the last ends.
+  PooledVector<uint32_t> order;  ///< The records' shuffled order, or empty.
+  /// If the records come in groups: where each group starts in that order, and where the last ends.
   std::vector<uint32_t> group_starts;
   bool has_unfit = false;  ///< Some record was kept because it could not be judged.
-  PackedReports reports;   ///< Only if its records are packed rows.
+  PackedReports reports;   ///< Set only if the records are packed rows.
 
-  // Only if it is one stretch of one file.
+  // These are set only if the chunk is a contiguous range of one file.
   const char* text = nullptr;
   uint64_t offset = 0;
   TextPosition end;
 
-  /// Records, or groups.
+  /// The number of groups, or of records if there are no groups.
   [[nodiscard]] size_t count() const {
     return group_starts.empty() ? records.size() - first : group_starts.size() - 1;
   }
@@ -65,14 +69,14 @@ struct Chunk {
   }
 };
 
-/// Some of a chunk's records, or of its groups if it has any, counted in its shuffled order.
+/// A run of a chunk's records, or of its groups if it has any, in the chunk's shuffled order.
 struct Piece {
   static Piece whole(std::shared_ptr<const Chunk> chunk, uint64_t row) {
     const Chunk& all = *chunk;
     return {std::move(chunk), all.first, all.count(), row, all.records.empty_rows.size()};
   }
 
-  /// Its share of the chunk's text.
+  /// An estimate of the piece's share of the chunk's text.
   [[nodiscard]] size_t bytes() const {
     return count == 0 ? 0 : chunk->bytes * count / chunk->count();
   }
@@ -92,8 +96,8 @@ struct Piece {
   std::shared_ptr<const Chunk> chunk;
   size_t first = 0;
   size_t count = 0;
-  uint64_t row = 0;         ///< Of its first record, among those of the pass.
-  uint64_t empty_rows = 0;  ///< Dropped on the way here.
+  uint64_t row = 0;         ///< The number of its first row in the pass.
+  uint64_t empty_rows = 0;  ///< Rows of empty cells that framing dropped, for the report.
 };
 
 }  // namespace rowcast

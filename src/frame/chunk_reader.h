@@ -10,12 +10,12 @@ namespace rowcast {
 
 class ChunkReader {
  public:
-  /// The text is that of `first`, if there is one, and then of `source`.
+  /// Reads `first`, if it is given, and then `source`. `first` must start at a record.
   ChunkReader(SeamJoiner joiner, std::unique_ptr<ByteSource> source,
               std::optional<TextBlock> first = std::nullopt)
       : joiner_(std::move(joiner)), source_(std::move(source)), first_(std::move(first)) {}
 
-  /// Null at the end. It reads at most one block, so a chunk may have nothing in it.
+  /// Returns null at the end. It reads at most one block, so a chunk may be empty.
   std::shared_ptr<Chunk> next();
 
   [[nodiscard]] TextPosition position() const { return joiner_.position(); }

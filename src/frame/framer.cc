@@ -27,7 +27,7 @@ class Framer {
     const size_t stop = std::min(limits.bytes, text_.size());
     for (const size_t known = records_.size();
          at_ < stop && records_.size() - known < limits.records;) {
-      if (kernels != nullptr && !frame_regular(*kernels, stop)) break;
+      if (kernels != nullptr && !frame_with_kernel(*kernels, stop)) break;
       if (at_ < stop && !frame_one()) break;
     }
     line = line_;
@@ -49,8 +49,9 @@ class Framer {
     return at;
   }
 
-  // Frames until something needs the plain path. Returns false if more text is needed instead.
-  bool frame_regular(const Kernels& kernels, size_t stop) {
+  // Frames with the SIMD kernel until a record needs the plain path. Returns false if it stopped
+  // for lack of text instead.
+  bool frame_with_kernel(const Kernels& kernels, size_t stop) {
     constexpr size_t kRoom = 2048;
     std::array<uint32_t, kRoom + 65> ends;
     const size_t base = at_;
@@ -59,7 +60,7 @@ class Framer {
                                                  ends.data(), kRoom);
     uint64_t inner_lines = 0;
     for (size_t i = 0; i < scan.count; ++i) {
-      if (inner_lines == 0) i += frame_usual({&ends[i], scan.count - i}, base);
+      if (inner_lines == 0) i += frame_simple_lines({&ends[i], scan.count - i}, base);
       if (i == scan.count) break;
       const size_t end = base + (ends[i] & ~kQuotedLineEnd);
       if (end < at_) continue;
@@ -74,9 +75,9 @@ class Framer {
     return last_ || !scan.complete || base + size < text_.size();
   }
 
-  // Frames one-line records that end with LF or CRLF and whose start shows that they are to be
-  // kept. Returns how many of the ends they have.
-  size_t frame_usual(std::span<const uint32_t> ends, size_t base) {
+  // The fast path: frames one-line records that end with LF or CRLF, and whose first bytes rule out
+  // a blank row or a comment. Returns how many of `ends` it consumed.
+  size_t frame_simple_lines(std::span<const uint32_t> ends, size_t base) {
     const char* const text = text_.data();
     const char delimiter = syntax_.delimiter;
     const char quote = syntax_.quote;
@@ -84,7 +85,7 @@ class Framer {
     size_t at = at_;
     uint64_t line = line_;
     size_t used = 0;
-    // Settled once, or each record would wait for the load of the line end before it.
+    // Choose LF or CRLF once, or each record would wait for the load of the previous line end.
     const bool has_return = text[base + (ends[0] & ~kQuotedLineEnd)] == '\r';
     const size_t size = has_return ? 2 : 1;
     while (used < ends.size()) {
@@ -115,8 +116,8 @@ class Framer {
     return std::string_view::npos;
   }
 
-  // Where the cell that opens at `open` is followed by its delimiter, a line end or the end of the
-  // text. Nothing if its quotes are not well formed.
+  // The offset of the delimiter, line end or end of text that follows the quoted cell at `open`.
+  // Returns nullopt if the quotes are malformed.
   [[nodiscard]] std::optional<size_t> after_quoted(size_t open) const {
     for (size_t at = open + 1;; at += 2) {
       at = next_quote(at);
@@ -130,6 +131,7 @@ class Framer {
     }
   }
 
+  // The plain path: frames one record. Returns false if it needs more text.
   bool frame_one() {
     if (at_comment()) return finish(next_line_end(at_), 0);
     uint64_t inner_lines = 0;
@@ -149,7 +151,7 @@ class Framer {
     }
   }
 
-  // Ends the current record at `end`. Returns false if its line end is not all there yet.
+  // Ends the current record at `end`. Returns false if its line end is incomplete.
   bool finish(size_t end, uint64_t inner_lines) {
     size_t next = end + 1;
     if (end == text_.size()) {
@@ -202,7 +204,8 @@ class Framer {
   Records& records_;
   size_t at_ = 0;  ///< The start of the current record.
   uint64_t line_;
-  size_t bare_returns_end_ = 0;  ///< Saves scanning a long run of CRs once for each.
+  /// The end of a run of bare CRs, so that the run is scanned only once.
+  size_t bare_returns_end_ = 0;
 };
 
 }  // namespace

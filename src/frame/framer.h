@@ -1,4 +1,4 @@
-// From text to records. The result never depends on where a block of text ends.
+// Framing: splitting text into records. The result never depends on where a block of text ends.
 #pragma once
 
 #include <cstdint>
@@ -11,13 +11,14 @@
 
 namespace rowcast {
 
+/// Which blank records framing drops.
 enum class Blanks : uint8_t {
   keep,
   /// In a one-column file, a blank line between rows is a missing value. `frame` keeps them all,
   /// since it cannot see whether a row follows.
   drop_trailing,
   drop_lines,
-  drop_rows,  ///< Lines of white space, and rows of empty cells.
+  drop_rows,  ///< Also drops lines of white space, and rows of empty cells.
 };
 
 struct Framing {
@@ -26,7 +27,7 @@ struct Framing {
   Blanks blanks = Blanks::drop_rows;
   /// If the records are the items of a JSON array: the keys that lead to it.
   std::optional<std::vector<std::string>> array_path;
-  bool is_cut = false;  ///< The text stops at the start of a record, before the file does.
+  bool is_cut = false;  ///< The text ends between two records, before the end of the file.
 
   [[nodiscard]] bool has_lines() const { return traits_of(syntax.format).frame == nullptr; }
 };
@@ -39,16 +40,16 @@ class TextEnding {
   virtual void add(std::string_view text, bool last) = 0;
 };
 
-/// The same for two framings only if they find the same records.
+/// A key for the framing. Two keys are equal only if the framings find the same records.
 std::string describe(const Framing& framing);
 
 struct Records {
   PooledVector<std::string_view> text;  ///< Without line ends.
   PooledVector<uint64_t> lines;         ///< The physical line on which each starts.
-  std::vector<uint64_t> empty_rows;     ///< The lines of dropped rows of delimiters alone.
-  bool are_all = false;  ///< A document has no more: framing stopped at something else.
+  std::vector<uint64_t> empty_rows;     ///< The lines of dropped rows of empty cells.
+  bool are_all = false;                 ///< Framing reached the end of a document's records.
 
-  /// How many are left without the blank ones at the end, but at least `least`.
+  /// The number of records without trailing blank ones, but at least `least`.
   [[nodiscard]] size_t size_without_trailing_blanks(size_t least = 0) const {
     size_t count = size();
     while (count > least && text[count - 1].empty()) --count;
@@ -70,15 +71,15 @@ struct Records {
   }
 };
 
-/// Framing stops at the first record that starts at or past `bytes`, and soon after it has
-/// appended `records`.
+/// Framing stops at the first record that starts at or past `bytes`, or soon after it has appended
+/// `records` records.
 struct FrameLimits {
   size_t bytes = SIZE_MAX;
   size_t records = SIZE_MAX;
 };
 
-/// Appends the whole records of `text`, which starts one and is followed by kPadding readable
-/// bytes. Returns the bytes used, and moves `line` on. `last` says that no text follows.
+/// Appends the complete records in `text`, returns the bytes used, and advances `line`. `text` must
+/// start at a record, and be followed by kPadding readable bytes. `last` says that no text follows.
 ///
 /// A quoted cell that is never properly closed ends its record at the first line end, so that the
 /// decoder reports that record and the rows after it survive.

@@ -12,11 +12,11 @@ namespace rowcast {
 namespace {
 
 constexpr size_t kLargestBlock = size_t{8} << 20;
-constexpr size_t kLongestCut = kLongestRecord + 4;  // With its line end.
+constexpr size_t kLongestCut = kLongestRecord + 4;  // Allows for the line end.
 // Up to this size a record is framed again with each block, so that a pipe's rows are not held up.
 constexpr size_t kAlwaysRetried = size_t{1} << 20;
 
-// Puts `seam` in place of the records before `kept`.
+// Replaces the chunk's records before index `kept` with those of `seam`.
 void splice(Chunk& chunk, const Records& seam, size_t kept) {
   Records& records = chunk.records;
   if (const size_t lacking = seam.size() - std::min(seam.size(), kept); lacking != 0) {
@@ -34,7 +34,7 @@ void splice(Chunk& chunk, const Records& seam, size_t kept) {
                             seam.empty_rows.end());
 }
 
-std::string packed(std::string_view text) {
+std::string compress_text(std::string_view text) {
   const Buffer room(ZSTD_compressBound(text.size()));
   const size_t size = ZSTD_compress(room.data(), room.capacity(), text.data(), text.size(), 1);
   if (ZSTD_isError(size) != 0) throw std::bad_alloc();
@@ -60,7 +60,8 @@ void SeamJoiner::add(TextBlock block) {
     cut_.clear();
   } else {
     std::ranges::copy(block.text(), cut_.extend(block.size));
-    // Waiting for twice the text keeps a long record, which is framed again each time, linear.
+    // A long record is framed from its start at each try. Waiting until its text has doubled keeps
+    // the total time linear.
     const size_t size = cut_.bytes().size();
     if (!ended_ && size < retry_size_) return;
     std::memset(cut_.extend(kPadding), 0, kPadding);
@@ -126,7 +127,8 @@ size_t SeamJoiner::meet_guess(Chunk& chunk, std::string_view text, TextBlock& bl
 
 size_t SeamJoiner::frame_long_record(Chunk& chunk, std::string_view text) {
   size_t used = 0;
-  // What is refused must not depend on how much more than the limit happens to be read.
+  // Frame at most kLongestCut bytes at a time, so that whether a record is too long does not depend
+  // on how much text happens to have been read.
   while (text.size() - used >= kLongestCut) {
     const std::string_view most = text.substr(used, kLongestCut);
     const size_t more = frame(most, false, framing_, position_.line, chunk.records);
@@ -142,12 +144,12 @@ void SeamJoiner::hold_trailing_blanks() {
   const size_t rows = chunk.records.size_without_trailing_blanks(chunk.first);
   const bool has_row = rows != chunk.first;
   if (has_row) blank_rows_ = blanks_.size();
-  // Behind lines that are held, a chunk with no row is held whole, so that all stay in order.
+  // If blank lines are already held, a chunk with no row is held whole too, to keep the order.
   const bool behind = !has_row && !blanks_.empty();
   if (!behind && rows == chunk.records.size()) return;
   const TextPosition start = behind ? blanks_.back().end : chunk.position_of(rows);
   const size_t kept = start.offset - chunk.offset;
-  blanks_.push_back({packed({chunk.text + kept, chunk.bytes - kept}), start, chunk.end});
+  blanks_.push_back({compress_text({chunk.text + kept, chunk.bytes - kept}), start, chunk.end});
   chunk.records.resize(rows);
   chunk.bytes = kept;
   chunk.end = start;
@@ -159,7 +161,8 @@ std::shared_ptr<Chunk> SeamJoiner::release(const BlankLines& lines) const {
   chunk->bytes = lines.end.offset - lines.start.offset;
   chunk->buffer = Buffer(chunk->bytes + kPadding);
   char* text = chunk->buffer.data();
-  if (ZSTD_decompress(text, chunk->bytes, lines.packed.data(), lines.packed.size()) != chunk->bytes)
+  if (ZSTD_decompress(text, chunk->bytes, lines.compressed.data(), lines.compressed.size()) !=
+      chunk->bytes)
     throw std::bad_alloc();
   std::memset(text + chunk->bytes, 0, kPadding);
   chunk->text = text;

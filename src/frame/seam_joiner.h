@@ -1,4 +1,4 @@
-// Joins blocks that were framed apart. The result is what framing all of the text at once gives.
+// Joins blocks that were framed separately. The result equals framing all of the text at once.
 #pragma once
 
 #include <deque>
@@ -12,36 +12,38 @@
 
 namespace rowcast {
 
-/// Each block is framed again from the true start of the record that it cuts, until that meets a
-/// record which the block's own framing found too. That is nearly always the first or the second.
+/// A *seam* is the edge between two blocks. The joiner frames from the true start of the record
+/// that a seam cuts, until it reaches a record that the block's own framing also found. That is
+/// nearly always the block's first or second record, and the rest are then reused.
 class SeamJoiner {
  public:
-  /// A record starts at `start`. Blocks have about `block` bytes until records turn out long.
+  /// `start` must be the start of a record. `block` is the first value of `block_size`.
   SeamJoiner(std::string name, Framing framing, TextPosition start, size_t block);
 
-  /// Takes the next block, once `next` has given all that it has.
-  /// Throws DecodeError for a record that is over the limit.
+  /// Takes the next block. Call it only once `next` has returned null. Throws DecodeError for a
+  /// record that is over the size limit.
   void add(TextBlock block);
-  /// Null if it needs another block. The chunks cover all of the text, so some have no record.
-  /// Those of a document end with its last record, and it throws DecodeError if the rest is
+  /// Returns null if it needs another block. The chunks cover all of the text, so some have no
+  /// record. A document's chunks end with its last record, and DecodeError is thrown if the rest is
   /// malformed.
   std::shared_ptr<Chunk> next();
 
-  /// Set it if the lines before the start are not counted. It gives a line's number in the file.
+  /// Maps a line number to the file's own. Set it if the lines before `start` were not counted.
   std::function<uint64_t(uint64_t line)> line_in_file = std::identity();
 
   [[nodiscard]] const Framing& framing() const { return framing_; }
-  /// Whether it has had the last block.
+  /// Whether the last block has been added.
   [[nodiscard]] bool ended() const { return ended_; }
-  /// A size for later blocks that keeps their seams a small part of them.
+  /// The size to read next. It grows with long records, so that seams stay a small part of a block.
   [[nodiscard]] size_t block_size() const { return block_; }
   /// How far the text is framed. It is ahead of `next` by the blank lines that are held.
   [[nodiscard]] TextPosition position() const { return position_; }
 
  private:
-  /// Blank lines of a one-column file. They are compressed, since there may be any number.
+  /// Blank lines of a one-column file, held until it is known whether a row follows. They are
+  /// compressed, since there may be any number.
   struct BlankLines {
-    std::string packed;
+    std::string compressed;
     TextPosition start;
     TextPosition end;
   };
@@ -66,11 +68,11 @@ class SeamJoiner {
   size_t retry_size_ = 0;
   bool ended_ = false;
 
-  std::unique_ptr<TextEnding> ending_;  ///< Once a document's records have all been framed.
-  std::exception_ptr failure_;          ///< It follows `joined_`.
+  std::unique_ptr<TextEnding> ending_;  ///< Set once a document's records have all been framed.
+  std::exception_ptr failure_;          ///< Thrown after `joined_` is delivered.
   std::shared_ptr<Chunk> joined_;
   std::deque<BlankLines> blanks_;
-  size_t blank_rows_ = 0;  ///< How many of `blanks_` are known to be rows.
+  size_t blank_rows_ = 0;  ///< How many entries of `blanks_` are known to be rows.
 };
 
 }  // namespace rowcast

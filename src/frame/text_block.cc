@@ -62,7 +62,7 @@ void TextBlock::frame_ahead(const Framing& framing, bool starts_record) {
   const std::string_view rest = text().substr(begin);
   records.reserve(128);
   records.resize(kSpareRecords);
-  // The first few tell how many to expect.
+  // Frame a small sample first, to estimate how many records to reserve.
   size_t used = frame(rest.substr(0, size / 32), false, framing, framed_lines, records);
   if (used != 0)
     records.reserve((records.size() - kSpareRecords) * size / used * 9 / 8 + kSpareRecords);

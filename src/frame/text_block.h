@@ -1,4 +1,5 @@
-// Text that is cut at any byte, and framed before the text in front of it is known.
+// A block of text that may start and end at any byte. It owns its buffer, and is framed before the
+// preceding text is known.
 #pragma once
 
 #include <string_view>
@@ -10,11 +11,11 @@
 namespace rowcast {
 
 struct TextBlock {
-  /// Entries at the front of `records` that are left for the records at the seam.
+  /// Entries at the front of `records` that are reserved for the records at the seam.
   static constexpr size_t kSpareRecords = 4;
 
   TextBlock() = default;
-  /// Room for `size` bytes, and in front of them for the start of a record that they cut.
+  /// Allocates `size` bytes, with room in front for the start of a record that the seam cuts.
   explicit TextBlock(size_t size);
 
   /// Reads up to `size` bytes, and fewer if a pipe pauses.
@@ -33,7 +34,7 @@ struct TextBlock {
   size_t size = 0;
   bool last = false;
 
-  // What `frame_ahead` found. Lines count from where it began.
+  // What `frame_ahead` found. Line numbers are relative to where it began.
   Records records;
   size_t framed_end = 0;
   uint64_t framed_lines = 0;
