@@ -16,7 +16,7 @@ ChosenPieces::ChosenPieces(const FileSet& files, std::unique_ptr<PieceSource> so
 }
 
 void ChosenPieces::drop_records(Piece& piece, Lane& lane) const {
-  // No one else has the chunk yet.
+  // Nothing else uses the chunk yet, so it is safe to change.
   auto& chunk = const_cast<Chunk&>(*piece.chunk);
   files_.judge()->judge(lane.engine, chunk, *chunk.files[0].file, lane.verdicts);
   const Verdicts& verdicts = lane.verdicts;

@@ -10,11 +10,11 @@
 
 namespace rowcast {
 
-/// Tasks judge each chunk of its source, and close it up over the records that are dropped.
+/// Wraps another source. Tasks judge each of its chunks, and remove the rejected records in place.
 class ChosenPieces : public PieceSource {
  public:
-  /// `row` is the number that the first kept record gets, and `kept_before` is how many came before
-  /// the source's start.
+  /// `row` is the number that the first kept record gets. `kept_before` counts the records that
+  /// were kept before the source's start, for the limit.
   ChosenPieces(const FileSet& files, std::unique_ptr<PieceSource> source, uint64_t row,
                uint64_t kept_before);
 
@@ -48,7 +48,8 @@ class ChosenPieces : public PieceSource {
   bool has_dropped_;
   std::vector<std::unique_ptr<Lane>> lanes_;
   std::deque<Judging> judging_;
-  std::exception_ptr failure_;  ///< It follows those. A limit may end the pass before it.
+  /// Thrown after the pieces in `judging_`, unless the limit ends the pass first.
+  std::exception_ptr failure_;
 };
 
 }  // namespace rowcast

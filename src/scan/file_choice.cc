@@ -34,7 +34,7 @@ void drop_tables(TableSet& tables, const std::vector<bool>& ruled_out) {
   std::erase(tables.inputs, nullptr);
 }
 
-// A Chat's labels follow the outputs of all fields.
+// The outputs of the fields that `decoded` has. A Chat's labels come after all fields' outputs.
 Outputs outputs_among(const Outputs& all, const SchemaData& schema, const SchemaData& decoded) {
   if (decoded.fields.size() == schema.fields.size()) return all;
   auto some = std::make_shared<std::vector<Output>>();
@@ -53,7 +53,7 @@ void settle_packing(const SchemaData& schema, FileSetOptions& options) {
   RowChoice& choice = options.rows.choice;
   choice.pack_whole |= schema.fields[packed_field(schema, choice)].kind == Field::Kind::chat;
   Sizes& sizes = options.sizes;
-  // Whole documents leave room in several rows of a block.
+  // Packing whole documents leaves several of a block's rows short, so it gets larger blocks.
   const size_t bytes = std::bit_ceil(choice.pack.value()) * sizes.packed_block;
   sizes.index_block =
       std::max(sizes.index_block, std::min(bytes * (choice.pack_whole ? 2 : 1), kLargestBlock));
@@ -70,8 +70,8 @@ FileSet::FileSet(const Inputs& inputs, std::shared_ptr<const SchemaData> schema,
   const RowChoice& choice = options_.rows.choice;
   if (choice.pack) settle_packing(*schema_, options_);
   bool has_files = choose_files(inputs, {});
-  // A file's own column comes before its folder's key. Those that are ruled out are not opened, and
-  // are taken to be like the others.
+  // A file's own column takes precedence over a folder key of that name. Files that are ruled out
+  // are not opened, and are assumed to have the same columns as the others.
   if (!choice.filters.empty() && !schema_->path_columns.empty()) {
     if (const std::vector<std::string> own = find_own_columns(); !own.empty())
       has_files = choose_files(inputs, own);
@@ -140,9 +140,9 @@ std::vector<std::string> FileSet::find_own_columns() {
         own.push_back(name);
     }
   } catch (const std::runtime_error&) {
-    own.clear();  // The pass reports it, when it gets there.
+    own.clear();  // The pass reports the error when it reaches this file.
   }
-  // They were made for these path columns, which may change.
+  // The plans were made for the current path columns, which may be about to change.
   plans_.clear();
   return own;
 }
@@ -150,7 +150,7 @@ std::vector<std::string> FileSet::find_own_columns() {
 void FileSet::check_some_file_has(std::vector<std::string> names) {
   std::erase_if(names, [&](const std::string& name) { return find_path_column(*schema_, name); });
   std::shared_ptr<const Plan> last;
-  // A column that was added or dropped is in the last file or the first.
+  // Try the first file, and then go back from the last: an added or dropped column is at one end.
   for (size_t i = 0; i < inputs().size() && !names.empty(); ++i) {
     const size_t file = i == 0 ? 0 : inputs().size() - i;
     if (inputs()[file]->is_stream()) return;
@@ -158,7 +158,7 @@ void FileSet::check_some_file_has(std::vector<std::string> names) {
     try {
       plan = peek(file).layout->plan;
     } catch (const std::runtime_error&) {
-      return;  // The pass reports it, when it gets there.
+      return;  // The pass reports the error when it reaches this file.
     }
     if (!plan) continue;
     if (plan->format().has_keys) return;  // Any record may bring a key.
@@ -192,7 +192,7 @@ void FileSet::add_path_values(FileLayout& layout, const HeadReader& head) const 
             shown(name), "; give file_column= another name");
     layout.path_values.push_back(std::move(value).value_or(""));
   }
-  // With no names, every named column would be taken for missing.
+  // Under union, every named column of a file with no header would silently be missing.
   if (dialect.unites != true || layout.dialect.header != false || dialect.names) return;
   for (const std::string_view name : column_names_used(*schema_)) {
     require(name.starts_with("column_"), "the file shows no header to find column ", shown(name),
@@ -200,7 +200,7 @@ void FileSet::add_path_values(FileLayout& layout, const HeadReader& head) const 
   }
 }
 
-// A misspelt key of JSON is missing in every record, which is no error in itself.
+// Catches a misspelt JSON key, which would otherwise just be missing from every record.
 void FileSet::check_keys_judged(FileLayout& layout, const HeadReader& head) const {
   if (schema_->dialect.unites == true) return;
   const RowChoice& choice = options_.rows.choice;

@@ -8,7 +8,7 @@
 namespace rowcast {
 namespace {
 
-// Counts the lines in front of an extent, once an error needs them.
+// Counts the lines before an extent, but only when an error message needs a line number.
 class LinesBefore {
  public:
   LinesBefore(std::shared_ptr<Input> input, FileLayout whole, size_t block)
@@ -45,7 +45,7 @@ OpenFile FileSet::open_extent(FileLayout layout) const {
                                 uint64_t line) { return before->count() + line; };
     }
     layout.data_start = {extent.begin, std::max<uint64_t>(extent.line, 1)};
-    layout.doubts.clear();  // The shard with the file's start gives them.
+    layout.doubts.clear();  // The shard that has the file's start reports them.
   }
   layout.framing.is_cut = extent.end != Extent::kToEnd;
   // A row follows the cut, so the blank lines before it are missing values.

@@ -14,10 +14,10 @@ namespace rowcast {
 namespace {
 
 constexpr size_t kMostPlans = 32;
-// So that many small files cost no more.
-constexpr size_t kFilesJudged = 4;
-// A shard reads the head of a file only to find its layout.
-constexpr size_t kHeadOfOthers = size_t{32} << 10;
+// Check only this many files for integers that float32 rounds, to keep many small files cheap.
+constexpr size_t kFilesCheckedForIntegers = 4;
+// A shard with part of a file reads the file's head only to detect the layout.
+constexpr size_t kShardHeadSize = size_t{32} << 10;
 
 Dialect dialect_used(const Detected& found, const Dialect& given) {
   const Syntax& syntax = found.framing.syntax;
@@ -32,7 +32,7 @@ Dialect dialect_used(const Detected& found, const Dialect& given) {
   return used;
 }
 
-// Gives a block's text again, and then the text after it.
+// Gives a block's text again, and then the rest of the source.
 class Unread : public ByteSource {
  public:
   Unread(TextBlock block, std::unique_ptr<ByteSource> source)
@@ -83,8 +83,8 @@ OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access a
   TextOptions options = text_options(version, access);
   options.ranges = std::move(ranges);
   Text text = open_text(input, options);
-  // A batch may hold a buffer from each of thousands of small files.
-  size_t block = std::min(options_.sizes.read_block, is_part ? kHeadOfOthers : SIZE_MAX);
+  // Fit the block to the file, since a batch may hold buffers from thousands of small files.
+  size_t block = std::min(options_.sizes.read_block, is_part ? kShardHeadSize : SIZE_MAX);
   if (version && text.ranges) block = std::min<uint64_t>(block, version->size + 1);
   HeadReader reader(*text.source, input.name(), block);
   Detected found = detect_layout(reader, input.name(), *schema_, text.utf8);
@@ -116,7 +116,7 @@ OpenFile FileSet::open(size_t file, std::optional<FileVersion> version, Access a
                renames ? "; to rename some columns, set header=False and skip_rows" : ""));
   }
   if (layout.plan) layout.shared_plan = first_alike(layout.plan);
-  if (layout.plan && file < kFilesJudged) {
+  if (layout.plan && file < kFilesCheckedForIntegers) {
     if (auto doubt = doubt_integers(*layout.plan, reader.pending(), reader.ended(), layout))
       layout.doubts.push_back(std::move(*doubt));
   }
@@ -160,7 +160,7 @@ std::string FileSet::describe_framing(size_t file, const FileVersion& version) c
     const Detected found = detect_layout(reader, name, *schema_, text.utf8);
     return found.shape.width == 0 ? "" : concat(describe(found.framing), found.data_start.offset);
   } catch (const DecodeError&) {
-    return "";  // The pass reports it, when it gets there.
+    return "";  // The pass reports the error when it reaches this file.
   }
 }
 

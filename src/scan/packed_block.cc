@@ -10,7 +10,7 @@
 namespace rowcast {
 namespace {
 
-// Set in the first id of a stretch, and of the padding.
+// A flag on the first id of each Packing::Stretch, and of the padding. Position ids restart there.
 constexpr uint32_t kStartsStretch = kMostTokenIds;
 
 bool holds_documents(const Field& field) {
@@ -67,7 +67,7 @@ std::vector<uint32_t> PackedBlock::decode(const FileSet& files, const Chunk& chu
   decode_pieces(engine, {&all, 1}, on_error, to, nullptr,
                 [&](size_t /*row*/) -> ErrorReport& { return errors_; });
   if (on_error == OnError::raise && errors_.count != 0) throw DecodeError(errors_.examples[0]);
-  // They stay in their places, and give no token.
+  // Bad rows are not removed. They become documents with no tokens.
   const std::vector<size_t> bad_rows = std::exchange(to.bad_rows, {});
   builder.absorb(to);
   const ColumnBatch batch = std::move(builder).finish(count);
@@ -110,7 +110,7 @@ void PackedBlock::write_row(size_t row, uint32_t* out) const {
   uint32_t* const end = out + width_;
   for (const auto& [document, first, count] : packing_.row(row)) {
     std::copy_n(&ids_[lists_.offsets()[document] + first], count, out);
-    // Nothing before it in the row could predict it.
+    // A stretch's first token gets no label, since nothing before it in the row could predict it.
     *std::exchange(out, out + count) |= kStartsStretch | kUnlabelled;
   }
   std::fill(out, end, pad_ | kUnlabelled);

@@ -10,18 +10,18 @@
 
 namespace rowcast {
 
-/// The field whose ids are packed. Throws std::invalid_argument unless the schema suits packing.
+/// The index of the field to pack. Throws std::invalid_argument unless the schema suits packing.
 size_t packed_field(const SchemaData& schema, const RowChoice& choice);
 Outputs packed_outputs(uint32_t width);
 
 class PackedBlock {
  public:
-  /// Decodes the records, which are of one file. Under OnError::raise it throws for a bad one.
+  /// Decodes the records, which must come from one file. Under OnError::raise, a bad one throws.
   PackedBlock(const FileSet& files, const Chunk& chunk);
 
   [[nodiscard]] size_t rows() const { return packing_.rows(); }
   [[nodiscard]] const ErrorReport& errors() const { return errors_; }
-  /// As `unpack_rows` reads it: 32 bits for each position.
+  /// Writes a row as `unpack_rows` reads it: 32 bits for each token, with its id and flags.
   void write_row(size_t row, uint32_t* out) const;
 
  private:

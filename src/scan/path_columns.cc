@@ -58,7 +58,7 @@ bool has_own_column(const FileLayout& file, std::string_view head, bool is_all,
   });
 }
 
-// Each path is judged as a record with nothing in it, by the conditions on path columns alone.
+// Each path is judged as a dummy record, by only the conditions on path columns.
 std::vector<bool> rule_out(const Inputs& inputs, const SchemaData& schema,
                            const RowChoice& choice) {
   const auto is_of_path = [&](const Condition& condition) {
@@ -82,7 +82,7 @@ std::vector<bool> rule_out(const Inputs& inputs, const SchemaData& schema,
   std::vector<bool> ruled_out(inputs.size(), true);
   for (size_t i = 0; i < inputs.size(); ++i) {
     for (std::optional<std::string>& value : path_values(schema, inputs[i]->name())) {
-      // It may be an archive with such folders inside, or have the column itself.
+      // The input may be an archive with such folders inside, or have the column in its records.
       if (!value) ruled_out[i] = false;
       values[i].push_back(std::move(value).value_or(""));
     }

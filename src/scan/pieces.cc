@@ -11,7 +11,7 @@ namespace rowcast {
 
 namespace {
 
-// Leaves in `more` those that were not known.
+// Offsets `more` by `first_row`, and merges it into `known`. Only the new rows stay in `more`.
 void add_bad_rows(std::vector<size_t>& known, std::vector<size_t>& more, size_t first_row) {
   for (size_t& row : more) row += first_row;
   std::erase_if(more, [&](size_t row) { return std::ranges::binary_search(known, row); });
@@ -24,7 +24,7 @@ void add_bad_rows(std::vector<size_t>& known, std::vector<size_t>& more, size_t 
 void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_error, Destination& to,
                    Inspector* inspector, const ReportOf& report_of) {
   size_t first_row = to.first_row;
-  // Few enough that even a huge batch is interrupted soon.
+  // Decode this many records between interrupt checks, so that even a huge batch stops soon.
   constexpr size_t kStep = 4096;
   PooledVector<std::string_view> shuffled;
   for (const Piece& piece : pieces) {

@@ -6,18 +6,18 @@
 namespace rowcast {
 namespace {
 
-// For each thread. Small jobs queue this deeply so that threads seldom wake each other.
+// Limits for each thread. Small jobs queue this deeply so that threads seldom wake each other.
 constexpr size_t kBytesInFlight = size_t{4} << 20;
 constexpr size_t kJobsInFlight = 128;
-// Fewer threads get the queue of so many. The caller is woken each time that half of it fills.
-constexpr size_t kLeastQueues = 4;
+// Size the queue for at least this many threads, since the caller wakes whenever it is half full.
+constexpr size_t kLeastQueueScale = 4;
 
 }  // namespace
 
 Pipeline::Pipeline(PieceSource& source, JobMaker& maker, size_t threads)
     : source_(source),
       maker_(maker),
-      queues_(std::max(threads, kLeastQueues)),
+      queue_scale_(std::max(threads, kLeastQueueScale)),
       executor_(threads, [this] { advance(); }) {
   engines_.resize(executor_.lanes());
   size_pool_for(std::min(threads, usable_cores()));
@@ -44,12 +44,14 @@ void Pipeline::start(std::function<void(Engine&)> task) {
 bool Pipeline::has_room() const {
   const size_t queued = executor_.queued(Priority::decode);
   if (!executor_.has_workers()) return closed_jobs() == 0 && queued == 0;
-  if (bytes_ < queues_ * kBytesInFlight && jobs_.size() < queues_ * kJobsInFlight) return true;
+  if (bytes_ < queue_scale_ * kBytesInFlight && jobs_.size() < queue_scale_ * kJobsInFlight)
+    return true;
   return closed_jobs() < 2 && queued < 2 * executor_.threads();
 }
 
 bool Pipeline::is_half_full() const {
-  return 2 * bytes_ >= queues_ * kBytesInFlight || 2 * jobs_.size() >= queues_ * kJobsInFlight;
+  return 2 * bytes_ >= queue_scale_ * kBytesInFlight ||
+         2 * jobs_.size() >= queue_scale_ * kJobsInFlight;
 }
 
 bool Pipeline::has_finished_job() const { return closed_jobs() != 0 && jobs_[0]->tasks.done(); }
@@ -84,7 +86,7 @@ std::unique_ptr<Job> Pipeline::next_if_ready() {
     jobs_.pop_front();
     bytes_ -= job->bytes;
     has_delivered_ = true;
-    // A deep queue is filled again in one go, once half of it is used.
+    // Refill a deep queue in one go, once half of it has been delivered.
     if (executor_.has_workers() && (closed_jobs() < 2 || !is_half_full())) advance();
   });
   return job;

@@ -7,8 +7,9 @@
 namespace rowcast {
 namespace {
 
-// Each may hold a descriptor.
+// Each open file may hold a descriptor.
 constexpr size_t kMostOpen = 64;
+// The most unframed text to hold from the current file, if it cannot seek.
 constexpr size_t kInflatedInTurn = size_t{2} << 20;
 constexpr size_t kPage = 4096;
 constexpr size_t kRequestedHeads = 32;
@@ -52,7 +53,7 @@ void StreamedPieces::open(File& file, FilePosition at) {
   if (head.last) std::tie(opened.rest, opened.ranges) = std::pair(nullptr, nullptr);
 }
 
-// So that opening a remote file seldom waits.
+// Requests the heads of the next remote files, so that opening them seldom waits.
 void StreamedPieces::request_heads() {
   const size_t end = std::min<size_t>(next_.file + kRequestedHeads, versions_.size());
   for (size_t file = next_.file + requested_.size(); file < end; ++file) {
@@ -66,11 +67,12 @@ void StreamedPieces::request_heads() {
 }
 
 void StreamedPieces::open_ahead(Executor& executor) {
-  // The first file with a record settles the outputs, which the others are then held to.
+  // Open one file at a time until one with a record fixes the outputs, which the others must match.
   if (!opens_many_)
     opens_many_ = executor.has_workers() && !files_.is_foreign() && files_.has_outputs();
   const size_t most = opens_many_ ? std::min(8 * executor.threads(), kMostOpen) : 1;
-  // A pipe's writer may be waiting for those before it to be read.
+  // Pipes and members of a compressed tar are opened one at a time. A pipe's writer may be waiting
+  // for the earlier pipes to be read.
   const auto waits_its_turn = [&] {
     return !versions_[next_.file] || files_.inputs()[next_.file]->is_forward_only();
   };
@@ -95,11 +97,11 @@ bool StreamedPieces::collect(File& file) {
     file.joiner.emplace(layout.name, layout.framing, file.start, files_.options().sizes.read_block);
     file.joiner->line_in_file = layout.line_in_file;
     file.next_offset = file.start.offset + file.opened.head.size;
-    file.listed = file.opened.head.last;
+    file.has_last_block = file.opened.head.last;
     file.blocks.push_back({.text = std::move(file.opened.head)});
     file.framed = 1;
   } else if (file.incoming) {
-    file.listed = file.incoming->last;
+    file.has_last_block = file.incoming->last;
     file.unframed_bytes += file.incoming->buffer.capacity();
     file.blocks.push_back({.text = std::move(*file.incoming)});
     file.incoming.reset();
@@ -112,7 +114,7 @@ void StreamedPieces::read_stream(File& file, bool is_first, Executor& executor) 
                       : is_first              ? kInflatedInTurn
                                               : inflated_ahead_ / executor.threads();
   if (file.unframed_bytes >= most || (!executor.has_workers() && !file.blocks.empty())) return;
-  // The caller must not be stuck in a pipe while it has rows to hand over.
+  // The caller must not block on a pipe while it has rows to deliver.
   const bool in_turn = is_first && !(file.paused && files_.is_foreign());
   const auto read = [&file, size = file.joiner->block_size()](size_t) {
     file.incoming = TextBlock::read(*file.opened.rest, size);
@@ -126,13 +128,14 @@ void StreamedPieces::read_stream(File& file, bool is_first, Executor& executor) 
 bool StreamedPieces::frame_blocks(File& file, Executor& executor) {
   const FileLayout& layout = *file.opened.layout;
   const size_t most = executor.has_workers() ? 2 * executor.threads() : 1;
-  for (; framing_ < most && file.framed < file.blocks.size(); ++framing_) {
+  for (; blocks_in_flight_ < most && file.framed < file.blocks.size(); ++blocks_in_flight_) {
     PendingText& block = file.blocks[file.framed++];
     file.unframed_bytes -= block.text.buffer.capacity();
     executor.start(block.framing, Priority::load,
                    [&block, &layout](size_t) { block.text.frame_ahead(layout.framing, false); });
   }
-  for (; framing_ < most && layout.seekable && !file.listed; ++framing_, ++file.framed) {
+  for (; blocks_in_flight_ < most && layout.seekable && !file.has_last_block;
+       ++blocks_in_flight_, ++file.framed) {
     const uint64_t size = layout.version.value().size;
     const size_t bytes =
         std::max(file.joiner->block_size(),
@@ -141,18 +144,19 @@ bool StreamedPieces::frame_blocks(File& file, Executor& executor) {
                      : 0);
     uint64_t end = file.next_offset + bytes;
     if (bytes > kPage) end -= end % kPage;
-    file.listed = end >= size;
+    file.has_last_block = end >= size;
     const ByteRange range{file.next_offset, std::min(end, size) - file.next_offset};
     file.next_offset = end;
     PendingText& block = file.blocks.emplace_back();
-    const auto load = [this, &block, &opened = file.opened, range, last = file.listed](size_t) {
+    const auto load = [this, &block, &opened = file.opened, range,
+                       last = file.has_last_block](size_t) {
       block.text = TextBlock::read(*opened.ranges, range, last);
       files_.options().progress->done += range.size;
       block.text.frame_ahead(opened.layout->framing, false);
     };
     executor.start(block.framing, Priority::load, load, files_.is_foreign());
   }
-  return file.listed && file.framed == file.blocks.size();
+  return file.has_last_block && file.framed == file.blocks.size();
 }
 
 void StreamedPieces::load_ahead(Executor& executor) {
@@ -164,7 +168,7 @@ void StreamedPieces::load_ahead(Executor& executor) {
     if (!file.joiner) break;
     const bool is_first = i == fully_framed_;
     if (is_first && frame_blocks(file, executor)) ++fully_framed_;
-    if (file.listed) continue;
+    if (file.has_last_block) continue;
     if (file.opened.layout->seekable) break;
     if (is_idle) read_stream(file, is_first, executor);
     ++streams;
@@ -192,7 +196,7 @@ std::optional<Piece> StreamedPieces::take_from_first() {
     file.blocks[0].framing.rethrow();
     // The head is framed by the task that opens the file, and is not counted.
     if (std::exchange(file.head_is_joined, true)) {
-      --framing_;
+      --blocks_in_flight_;
     } else {
       files_.note(layout);
     }
@@ -210,7 +214,7 @@ bool StreamedPieces::drop_first() {
   File& file = open_[0];
   const auto is_done = [](const PendingText& block) { return block.framing.done(); };
   if (!file.reading.done() || !std::ranges::all_of(file.blocks, is_done)) return false;
-  framing_ -= file.framed - (file.head_is_joined || file.framed == 0 ? 0 : 1);
+  blocks_in_flight_ -= file.framed - (file.head_is_joined || file.framed == 0 ? 0 : 1);
   fully_framed_ -= fully_framed_ != 0 ? 1 : 0;
   open_.pop_front();
   first_has_failed_ = false;
