@@ -283,14 +283,21 @@ std::optional<std::shared_ptr<Archive>> known_archive(const Input& input) {
   return input.archive;
 }
 
+// A question mark may start a URL's query, or be part of a local path.
+bool has_archive_name(std::string_view name) {
+  const auto matches = [](std::string_view path) {
+    return is_named_like(path,
+                         {"*.zip", "*.tar", "*.tar.*", "*.tgz*", "*.tbz*", "*.txz*", "*.tzst"});
+  };
+  const size_t mark = name.find('?');
+  return matches(name) || (mark != std::string_view::npos && matches(name.substr(0, mark)));
+}
+
 void list_archives(const Inputs& inputs) {
   Inputs unknown;
   for (const std::shared_ptr<Input>& input : inputs) {
-    const std::string& name = input->name();
-    const bool may_be =
-        inputs.size() <= kFewFiles || !input->wanted_tables.empty() ||
-        is_named_like(name.substr(0, name.find('?')),
-                      {"*.zip", "*.tar", "*.tar.*", "*.tgz*", "*.tbz*", "*.txz*", "*.tzst"});
+    const bool may_be = inputs.size() <= kFewFiles || !input->wanted_tables.empty() ||
+                        has_archive_name(input->name());
     if (may_be && !input->is_stream() && !known_archive(*input)) unknown.push_back(input);
   }
   parallel_for(unknown.size(), threads_for_looking(unknown, usable_cores()), [&](size_t i) {
