@@ -34,10 +34,6 @@ void convert_times(const Cells& cells, const Conversion& with, char* out) {
 }
 
 Problem explain_time(std::string_view cell, const Conversion& with) {
-  if (with.group.widens) {
-    return {"not a time", concat("expected a date or time like those of the sample, found ",
-                                 shown(cell), "; set the column to str in types=")};
-  }
   const std::string& format = with.group.field->format;
   const bool is_gap = is_usually_missing(strip_spaces(cell));
   return {is_gap ? "missing value" : "not a time",
