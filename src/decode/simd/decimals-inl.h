@@ -4,7 +4,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
 
-/// Each lane's low byte, in all eight.
+/// Copies each 64-bit lane's low byte to all eight of its bytes.
 HWY_INLINE Bytes spread(V64 lanes) {
   alignas(16) static constexpr uint8_t kLow[16] = {0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8};
   return hn::TableLookupBytes(hn::BitCast(d8, lanes), hn::LoadDup128(d8, kLow));
@@ -28,8 +28,8 @@ HWY_INLINE Bytes last_word(const char* text, const uint32_t* ends) {
   return hn::BitCast(d8, load_word_pairs(text - 16, ends).second);
 }
 
-/// Summing `from_end + kMark` over the bytes that match says at once whether there were none (0),
-/// one (kMark and its place) or more (2 * kMark or over).
+/// Summing `from_end + kMark` over the matching bytes gives both their count and position: 0 for no
+/// match, kMark plus the position for one, and at least 2 * kMark for more.
 inline constexpr int kMark = 64;
 
 template <int kWords>
@@ -160,8 +160,8 @@ HWY_INLINE uint64_t store_converted(Converted converted, V64 length, const Numbe
   return mask_bits(d64, hn::Or(converted.proved, empty));
 }
 
-/// A constant `lossless` keeps its steps out of the usual loop. Floats are doubles until they are
-/// stored, so their default must be one too.
+/// Makes `lossless` a compile-time constant, which keeps its steps out of the usual loop. Also
+/// widens a float default to double, since floats are doubles until they are stored.
 template <class T, bool kLossless>
 HWY_INLINE NumberRules prepared(NumberRules rules) {
   rules.lossless = kLossless;
@@ -205,14 +205,14 @@ size_t plain_decimals(const Cells& given, const NumberRules& given_rules, void* 
   return convert_in_passes<hn::MaxLanes(d64)>(cells, static_cast<T*>(out), declined, store, read);
 }
 
-/// What follows the digits that carry a cell's value. One that is not understood has length 0,
-/// and so is left to fail as part of those digits.
+/// An exponent or a ".0" at the end of a cell. An invalid suffix gets length 0, so it stays part of
+/// the mantissa and fails there.
 struct Suffix {
   V64 length;
   V64 power;
 };
 
-/// An exponent: "e", an optional sign and up to four characters in all.
+/// Reads an exponent: "e" and up to four more characters, including an optional sign.
 HWY_INLINE Suffix read_exponent(Bytes word, V64 length) {
   const ByteMask near_end = less(from_end(0), hn::Min(spread(length), splat(5)));
   const ByteMask letter = hn::And(near_end, hn::Eq(hn::Or(word, splat(0x20)), splat('e')));
@@ -235,7 +235,7 @@ HWY_INLINE Suffix read_exponent(Bytes word, V64 length) {
           hn::Add(hn::IfThenElseZero(valid, signed_size), hn::Set(d64, kLargestPower))};
 }
 
-/// The ".0" of an integer that was written as a float.
+/// Reads the ".0" of an integer that was written as a float.
 HWY_INLINE Suffix read_zero_fraction(Bytes word, V64 length, char decimal) {
   const ByteMask point = hn::And(less(from_end(0), spread(length)), hn::Eq(word, splat(decimal)));
   const V64 after =

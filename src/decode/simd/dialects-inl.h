@@ -8,7 +8,7 @@ class SeparatorTracker {
  public:
   struct Masks {
     uint64_t starts;
-    uint64_t covered;  ///< All of their bytes.
+    uint64_t covered;  ///< Every byte of each delimiter.
   };
 
   HWY_INLINE Masks step(const char* text, std::string_view separator, uint64_t allowed) {

@@ -45,7 +45,8 @@ HWY_INLINE uint64_t fill_empty(I32 length, uint64_t fill, T* values) {
   return mask_bits(di32, hn::Eq(length, hn::Zero(di32)));
 }
 
-/// A unit is a digit, or a digit and its delimiter; less `zero`, it must be at most `most`.
+/// Converts units, each a digit or a digit and its delimiter, and returns how many. It stops at the
+/// first unit whose XOR with `zero` is above `most`.
 template <class Unit, class T>
 size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* out,
                    uintptr_t upcoming) {
@@ -61,7 +62,7 @@ size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* o
     }
     return count;
   }
-  // After the first, stores are aligned: one that spans two cache lines costs as much as two.
+  // Stores after the first are aligned, since one that spans two cache lines costs as much as two.
   const size_t misaligned = reinterpret_cast<uintptr_t>(out) / sizeof(T) % kLanes;
   for (size_t next = 0; next < count; next += next == 0 ? kLanes - misaligned : kLanes) {
     // The last vector steps back over cells already done, so as not to read past the text.
@@ -77,8 +78,8 @@ size_t digit_units(const char* text, size_t count, Unit zero, int32_t most, T* o
   return count;
 }
 
-/// Whole cache lines go past the cache, which saves reading them first. Those at the ends, and one
-/// that has a longer cell, are shared with other stores and are written as usual.
+/// Writes whole cache lines with non-temporal stores, which saves reading them first. The lines at
+/// the ends, and one that has a longer cell, are shared with other stores and are written as usual.
 inline size_t stream_digits(const char* text, size_t count, uint16_t zero, float* out,
                             uintptr_t upcoming) {
   constexpr size_t kLanes = hn::MaxLanes(d32);

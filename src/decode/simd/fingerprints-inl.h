@@ -10,7 +10,7 @@ inline constexpr uint64_t kPrime = 0x9AE16A3B2F90404F;
 
 HWY_INLINE V64 fold_high_bits(V64 value) { return hn::Xor(value, hn::ShiftRight<47>(value)); }
 
-/// The factor's upper half is that of `kLike`.
+/// A 64-bit multiply. The upper 32 bits of `factor` must equal those of `kLike`.
 template <uint64_t kLike = kPrime>
 HWY_INLINE V64 multiply(V64 value, V64 factor) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
@@ -24,7 +24,7 @@ HWY_INLINE V64 multiply(V64 value, V64 factor) {
 #endif
 }
 
-/// Of up to 3 bytes: the first, the middle and the last.
+/// The fingerprint of a cell of 1 to 3 bytes, from its first, middle and last byte.
 HWY_INLINE V64 fingerprint_bytes(V64 head, V64 tail, V64 length) {
   constexpr uint64_t kOther = 0xC3A5C85C97CB3127;
   const V64 prime = hn::Set(d64, kPrime);
@@ -37,7 +37,7 @@ HWY_INLINE V64 fingerprint_bytes(V64 head, V64 tail, V64 length) {
       prime);
 }
 
-/// The first eight bytes of each lane's cell, and the last eight. Those outside it are anything.
+/// The first and the last eight bytes of each lane's cell. Bytes outside the cell are undefined.
 HWY_INLINE WordPair load_heads_and_tails(const char* text, const uint32_t* before,
                                          const uint32_t* end) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
@@ -68,7 +68,8 @@ inline void fingerprints(const Cells& given, uint64_t* out) {
   const auto factor_of = [&](size_t slot) ROWCAST_INLINE {
     return hn::Add(prime, hn::Add(lengths[slot], lengths[slot]));
   };
-  // From 8 bytes up the two inputs come from the first and last eight, from 4 up from four.
+  // A cell of 8 bytes or more is hashed from its first and last eight, and one of 4 to 7 bytes from
+  // its first and last four.
   const auto load = [&](size_t first, size_t slot) ROWCAST_INLINE {
     const V64 length = lengths[slot] = load_lengths(cells.before + first, cells.end + first);
     // GCC would keep a const pair on the stack.

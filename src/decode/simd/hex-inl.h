@@ -3,8 +3,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
 
-/// The value of the `word`th eight characters from each cell's end. Adds to `excess` if one is no
-/// digit.
+/// The value of the `word`th group of eight characters from each cell's end. Sets bits in `excess`
+/// for a character that is not a hex digit.
 HWY_INLINE V64 eight_hex_digits(V64 characters, int word, Bytes lengths, Bytes& excess) {
   const Bytes own =
       hn::IfThenElse(less(from_end(word), lengths), hn::BitCast(d8, characters), splat('0'));
@@ -13,14 +13,14 @@ HWY_INLINE V64 eight_hex_digits(V64 characters, int word, Bytes lengths, Bytes& 
   excess = hn::Or(excess,
                   hn::Min(hn::SaturatedSub(digit, splat(9)), hn::SaturatedSub(letter, splat(5))));
   const auto nibbles = hn::BitCast(d16, hn::Min(digit, hn::Add(letter, splat(10))));
-  // Each two make a byte, and the first is the most significant.
+  // Each pair of nibbles makes a byte, most significant first.
   const auto bytes = hn::BitCast(d8, hn::Or(hn::ShiftLeft<4>(nibbles), hn::ShiftRight<8>(nibbles)));
   alignas(16) static constexpr uint8_t kOrder[16] = {6,  4,  2,  0, 128, 128, 128, 128,
                                                      14, 12, 10, 8, 128, 128, 128, 128};
   return hn::BitCast(d64, hn::TableLookupBytesOr0(bytes, hn::LoadDup128(d8, kOrder)));
 }
 
-/// For uint64 the lanes are unsigned, and otherwise one of 2^63 or more is declined.
+/// Without `kUnsigned`, a value of 2^63 or more is declined.
 template <int kWords, bool kUnsigned>
 size_t hex_integers(const Cells& given, const NumberRules& given_rules, void* out,
                     uint32_t* declined) {

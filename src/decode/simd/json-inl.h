@@ -12,7 +12,7 @@ HWY_INLINE uint64_t match_digits(const char* text) {
   return bits;
 }
 
-/// The bytes that directly follow those of a mask, from one block to the next.
+/// Marks the byte after each marked byte, carrying over from one block to the next.
 class Followers {
  public:
   HWY_INLINE uint64_t of(uint64_t bits) { return bits << 1 | std::exchange(carried_, bits >> 63); }
@@ -21,7 +21,8 @@ class Followers {
   uint64_t carried_ = 0;
 };
 
-/// The first byte after each run that starts at one of `starts`: adding carries through a run.
+/// Marks the first byte after each run that begins at one of `starts`. It uses an addition, whose
+/// carry travels through the run.
 class RunEnds {
  public:
   HWY_INLINE uint64_t of(uint64_t runs, uint64_t starts) {
@@ -34,8 +35,8 @@ class RunEnds {
   uint64_t carried_ = 0;
 };
 
-/// Anything but `1, -2.5,3e+4]`, with at most one space and that after a comma, is declined.
-/// With `kNested`, anything but `[1, 2], [3]]`.
+/// Accepts only text like `1, -2.5,3e+4]`, or with `kNested` like `[1, 2], [3]]`. The only white
+/// space allowed is one space after a comma.
 template <bool kNested>
 uint32_t find_number_arrays(const char* text, uint32_t begin, uint32_t* before, uint32_t* end,
                             uint32_t* list_ends, uint32_t& count) {
@@ -98,7 +99,7 @@ uint32_t find_number_arrays(const char* text, uint32_t begin, uint32_t* before, 
     faults |= zero.of(match64(block, splat('0')) & first_digits) & digits;
     if ((faults & inside) != 0) return 0;
     if constexpr (kNested) {
-      // A fixed number first: a loop that ends with the bits would be mispredicted.
+      // Always do four, since a loop that runs until the bits end would be mispredicted.
       uint64_t left = brackets & ends;
       const int lists = std::popcount(left);
       const auto known = static_cast<uint32_t>(next_end - end);
@@ -121,7 +122,7 @@ inline uint32_t find_numbers(const char* text, uint32_t begin, uint32_t* before,
   return find_number_arrays<false>(text, begin, before, end, nullptr, count);
 }
 
-/// A bit for each byte at which copy_string has something to do.
+/// Copies 64 bytes, and returns a bit for each quote, backslash and control character.
 HWY_INLINE uint64_t copy_and_find_stops(const char* from, char* to) {
   uint64_t stops = 0;
   for (size_t at = 0; at < 64; at += kVectorBytes) {
@@ -134,10 +135,10 @@ HWY_INLINE uint64_t copy_and_find_stops(const char* from, char* to) {
   return stops;
 }
 
-/// Goes on from a backslash, as far as the escapes are those of prose: \n, \", \t and \r. It has no
-/// branch for each, which would be mispredicted.
+/// Continues a string from a backslash, while its escapes are those common in prose: \n, \", \t and
+/// \r. It does not branch on each escape, which would be mispredicted.
 HWY_INLINE StringCopy copy_prose(const char* from, char* to) {
-  // By four bits that tell those letters apart.
+  // The tables are indexed by bits 1 to 4 of the letter, which tell those four apart.
   alignas(16) static constexpr uint8_t kLetters[16] = {2, '"', 0, 0, 0, 0, 0, 'n', 0, 'r', 't'};
   alignas(16) static constexpr uint8_t kMeanings[16] = {0, '"', 0, 0, 0, 0, 0, '\n', 0, '\r', '\t'};
   const hn::FixedTag<uint8_t, 8> d;

@@ -27,7 +27,7 @@ HWY_INLINE bool sum_columns(const float* values, size_t rows, size_t width, Mome
   auto low_squares = low_sum;
   auto high_squares = low_sum;
   for (const float* row = values; rows-- != 0; row += width) {
-    // Rows are too far apart for the processor to see a stream.
+    // Rows are too far apart for the hardware prefetcher.
     __builtin_prefetch(row + 32);
     const auto given = hn::LoadU(floats, row);
     auto low = hn::PromoteTo(doubles, hn::LoadU(half, row));
@@ -76,7 +76,7 @@ inline void float_moments(const float* values, size_t rows, size_t width, Moment
   constexpr size_t kCount = HWY_LANES(float);
   bool has_gaps = false;
   for (size_t next = 0; next < width; next += kCount) {
-    // The last vector overlaps the one before it, and finds the same again.
+    // The last vector overlaps the one before it, and recomputes the shared columns.
     const size_t first = HWY_MIN(next, width - kCount);
     has_gaps = has_gaps || !sum_columns<false>(values + first, rows, width, columns + first);
     if (has_gaps) sum_columns<true>(values + first, rows, width, columns + first);

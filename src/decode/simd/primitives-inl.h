@@ -9,7 +9,7 @@
 #include "decode/kernels.h"
 #include "decode/simd/tables.h"
 
-// For lambdas. A call would pass vectors through memory, and reload every constant.
+// Forces a lambda inline. A call would pass vectors through memory, and reload every constant.
 #define ROWCAST_INLINE HWY_ATTR __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();
@@ -54,14 +54,15 @@ HWY_INLINE uint64_t low_bits(size_t count) {
   return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
 }
 
-/// Anything if no bit is set. std::countr_zero tests for that, which GCC may make a branch.
+/// The index of the lowest set bit, or any value if there is none. std::countr_zero tests for zero,
+/// which GCC may compile to a branch.
 HWY_INLINE uint32_t lowest_bit(uint64_t bits) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
   auto place = static_cast<uint32_t>(_tzcnt_u64(bits));
 #else
   auto place = static_cast<uint32_t>(__builtin_ctzll(bits | uint64_t{1} << 63));
 #endif
-  // Or else GCC gathers several into a vector, one slow insert at a time.
+  // Stops GCC from gathering several results into a vector, one slow insert at a time.
   asm("" : "+r"(place));
   return place;
 }
@@ -76,8 +77,8 @@ HWY_INLINE uint64_t match64(const char* text, Bytes byte) {
 }
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
-/// The bytes whose bits are set, and then anything. Zeroing the rest would make AMD's processors
-/// wait for the register's last value.
+/// Packs the bytes whose bits are set to the front, and leaves the rest undefined. The zeroing form
+/// has a false dependency on the destination register on AMD.
 HWY_INLINE Bytes compress_bytes(Bytes bytes, uint64_t bits) {
   return Bytes{_mm512_mask_compress_epi8(bytes.raw, bits, bytes.raw)};
 }
@@ -102,7 +103,7 @@ HWY_INLINE uint32_t* append_positions(uint64_t bits, uint32_t base, uint32_t* ou
     store(_mm512_extracti32x4_epi32(places.raw, 3), out + 48);
   }
 #else
-  // Fixed rounds: a loop that ends with the bits is mispredicted every time.
+  // Use fixed-size rounds, since a loop that runs until the bits end is mispredicted every time.
   constexpr int kRound = kUsual == 0 ? 6 : kUsual;
   if (kUsual < 64 && HWY_LIKELY(count <= (kUsual == 0 ? 2 : 1) * kRound)) {
     for (int round = 0; round < (kUsual == 0 ? count : 1); round += kRound) {
@@ -139,11 +140,12 @@ HWY_INLINE hn::Vec<D> load_blocks(D d, const char* text, const uint32_t* offsets
   }
 }
 
-/// For each lane, the 16 bytes at `text` plus its offset.
+/// Sixteen bytes for each lane, as two 64-bit words.
 struct WordPair {
   V64 first, second;
 };
 
+/// Loads, for each lane, the 16 bytes at `text` plus its offset.
 HWY_INLINE WordPair load_word_pairs(const char* text, const uint32_t* offsets) {
   const V64 even = hn::BitCast(d64, load_blocks<2>(d8, text, offsets));
   const V64 odd = hn::BitCast(d64, load_blocks<2>(d8, text, offsets + 1));
@@ -160,22 +162,22 @@ HWY_INLINE V64 load_lengths(const uint32_t* before, const uint32_t* end) {
                        hn::Sub(hn::Sub(hn::LoadU(d, end), hn::LoadU(d, before)), hn::Set(d, 1)));
 }
 
-/// For lanes below 2^63, where the signed comparison is right and is one instruction.
+/// The lanes must be below 2^63, so that a signed comparison, which is one instruction, is right.
 HWY_INLINE Mask64 below(V64 value, int64_t limit) {
   return hn::RebindMask(d64, hn::Lt(hn::BitCast(di64, value), hn::Set(di64, limit)));
 }
 
 HWY_INLINE Mask64 is_zero(V64 value) { return hn::Eq(value, hn::Zero(d64)); }
 
-/// Each 32-bit lane's low byte, in all four.
+/// Copies each 32-bit lane's low byte to all four of its bytes.
 HWY_INLINE Bytes spread32(I32 lanes) {
   alignas(16) static constexpr uint8_t kLow[16] = {0, 0, 0, 0, 4,  4,  4,  4,
                                                    8, 8, 8, 8, 12, 12, 12, 12};
   return hn::TableLookupBytes(hn::BitCast(d8, lanes), hn::LoadDup128(d8, kLow));
 }
 
-/// The sum of each lane's bytes, each times its own of `in_pair` and its pair's of `in_lane`.
-/// Those hold two factors each, the first one low.
+/// A weighted sum of each lane's four bytes. `in_pair` has the weights of the two bytes in a pair,
+/// and `in_lane` those of the two pairs. The first weight is in the low half.
 HWY_INLINE V32 weigh_bytes(Bytes bytes, uint16_t in_pair, uint32_t in_lane) {
 #if HWY_ARCH_X86
   // Highway 1.0.3 has no pairwise multiply-add.
@@ -217,7 +219,7 @@ HWY_INLINE uint32_t* append_rare(uint64_t bits, size_t base, uint32_t* out) {
 }
 
 /// Runs `step(first, out)`, which stores `kLanes` values and returns a bit for each that it proved.
-/// The last step stores aside, so nothing is written past the caller's buffer.
+/// A partial last step stores to a spare buffer, so nothing is written past the end of `out`.
 template <size_t kLanes, class T, class Step>
 HWY_INLINE uint32_t* convert_all(size_t begin, size_t end, Lookahead* lookahead, T* out,
                                  uint32_t* declined, Step step) {
@@ -243,11 +245,12 @@ HWY_INLINE uint32_t* convert_all(size_t begin, size_t end, Lookahead* lookahead,
   return declined;
 }
 
-/// Steps of a kernel whose results wait in memory for its next pass.
+/// How many vectors of cells each pass of `convert_in_passes` handles before the next pass runs.
 inline constexpr size_t kSlots = 16;
 
-/// As `convert_all`, but `step(first, slot, out)` follows `passes(first, slot)` over a few cells.
-/// The processor overlaps the steps of a short pass, and would wait out each of one long one.
+/// As `convert_all`, but runs each of `passes(first, slot)` over a few vectors of cells, and then
+/// `step(first, slot, out)`. The CPU overlaps the iterations of a short pass, whereas one long
+/// dependency chain would stall it.
 template <size_t kLanes, class T, class Step, class... Passes>
 HWY_INLINE size_t convert_in_passes(const Cells& cells, T* out, uint32_t* declined, Step step,
                                     Passes... passes) {

@@ -1,4 +1,4 @@
-// From digits and a power of ten to the correctly rounded float, or to a refusal.
+// Rounds digits times a power of ten to the nearest float, or declines if that cannot be proved.
 
 HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
@@ -44,9 +44,8 @@ HWY_INLINE Doubles look_up(const double* table, V64 index) {
   return hn::GatherIndex(df64, table, hn::BitCast(di64, index));
 }
 
-/// Whether every double within `kUnits` units of `value` in the last place narrows to one float, if
-/// that is normal. The 29 bits that narrowing drops are then not near a half, so no midpoint is
-/// that close.
+/// Whether every double within `kUnits` ULPs of `value` narrows to the same float, given that the
+/// float is normal. That holds if the 29 bits that narrowing drops are not near one half.
 template <int kUnits = 16>
 HWY_INLINE Mask64 clear_of_midpoints(Doubles value) {
   const V64 past_half = hn::Sub(hn::BitCast(d64, value), hn::Set(d64, 0x10000000 + kUnits + 1));
@@ -77,14 +76,14 @@ HWY_INLINE Doubles rough_power(V64 power, const PowersOfTen& powers) {
       hn::Min(hn::Max(power, hn::Set(d64, kLargestPower - 128)), hn::Set(d64, kLargestPower + 127));
   const V64 index = hn::Sub(clamped, hn::Set(d64, kLargestPower - 128));
   return hn::Mul(pick(&powers.high[kLargestPower], index),
-                 pick(powers.sixteenths.data(), hn::ShiftRight<4>(index)));
+                 pick(powers.every_16th.data(), hn::ShiftRight<4>(index)));
 #else
   return look_up(powers.high.data(), power);
 #endif
 }
 
-/// Six roundings at most, in the digits, the power and the product, stay within 6 units of a
-/// double. `kSmall` promises a power from 10^-15 to 1.
+/// The digits, the power and the product round at most six times, so the error is within 6 ULPs of
+/// a double. `kSmall` promises a power from 10^-15 to 1.
 template <bool kSmall>
 HWY_INLINE Rounded round_for_float32(const Scientific& number, const PowersOfTen& powers) {
   const Doubles digits = hn::MulAdd(number.upper, hn::Set(df64, 1e8), number.lower);
@@ -92,8 +91,8 @@ HWY_INLINE Rounded round_for_float32(const Scientific& number, const PowersOfTen
   return {value, kSmall ? clear_of_midpoints(value) : narrows_safely(value)};
 }
 
-/// The same in double-double, whose relative error is under 2^-90. If moving the result by 2^-80
-/// either way rounds alike, that is the correct double.
+/// Computes the value in double-double, with a relative error under 2^-90. The result is proved if
+/// moving it by 2^-80 of itself either way rounds to the same double.
 template <class T>
 HWY_INLINE Rounded round_precisely(const Scientific& number, const PowersOfTen& powers,
                                    bool lossless) {

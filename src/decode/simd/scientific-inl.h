@@ -1,19 +1,20 @@
-// float32 from cells that printf's %e wrote, as numpy.savetxt does. They differ only in their sign,
-// so each character has a known place, and the first 14 digits settle nearly all.
+// Converts cells in printf's %e format, which numpy.savetxt uses, to float32. Apart from the sign
+// they have one layout, so each character has a known place. The first 14 digits nearly always
+// decide the rounding.
 
 HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
 
-/// What 16 bytes of such a cell may hold, as two words.
+/// The range of values that each of 16 bytes of such a cell may have, as two words.
 struct ScientificPattern {
-  /// For the bytes from `first`, where a cell of `size` characters with no sign starts at 0.
+  /// Covers the bytes from offset `first` of an unsigned cell of `size` characters.
   HWY_INLINE ScientificPattern(int first, int size, char decimal) {
     uint8_t least[16];
     uint8_t range[16];
     for (int i = 0, at = first; i < 16; ++i, ++at) {
       const bool is_mark = at == 1 || at == size - 4;
       least[i] = at == 1 ? decimal : is_mark ? 'e' : '0';
-      // Signs are checked apart.
+      // Signs are checked separately.
       range[i] = at < 0 || at >= size || at == size - 3 ? 255 : is_mark ? 0 : 9;
     }
     for (int w = 0; w < 2; ++w) {
@@ -40,7 +41,7 @@ struct ScientificPattern {
   Bytes ranges[2];
 };
 
-/// The size, without its sign, of the first of a few cells that is like "1.5e+00". Otherwise 0.
+/// Looks for a cell like "1.5e+00" among the first few. Returns its size without the sign, or 0.
 inline int scientific_size(const Cells& cells) {
   for (size_t i = 0; i < HWY_MIN(cells.count, size_t{8}); ++i) {
     const size_t size = cells[i].size() - (cells[i].starts_with('-') ? 1 : 0);
@@ -88,7 +89,7 @@ inline size_t scientific_floats(const Cells& given, const NumberRules& given_rul
     heads[slot] = digits_of(start.first, 0);
     tails[slot] = digits_of(start.second, 1);
     signs[slot] = hn::IfThenElseZero(negative, all(uint64_t{1} << 63));
-    // After a first digit that is not 0, those left out are under 10^-13 of the value: 901 units.
+    // If the first digit is not 0, the dropped digits are under 10^-13 of the value, or 901 ULPs.
     const V64 late = hn::Or(hn::BitCast(d64, back.values(end.first, 0)),
                             hn::ShiftLeft<32>(hn::BitCast(d64, back.values(end.second, 1))));
     const Mask64 is_rough = hn::AndNot(is_zero(hn::And(late, all(size <= 19 ? 0 : UINT64_MAX))),

@@ -1,6 +1,6 @@
 // Signed integers and decimals of up to 12 characters and about nine digits: most numbers in most
-// files. A cell is one 32-bit lane of two or three vectors, so a step takes twice as many as
-// decimals-inl.h.
+// files. A cell is one 32-bit lane of two or three vectors, so a step takes twice as many cells as
+// in decimals-inl.h.
 
 HWY_BEFORE_NAMESPACE();
 namespace rowcast::HWY_NAMESPACE {
@@ -59,7 +59,7 @@ HWY_INLINE hn::Vec<decltype(df32)> float_power(I32 power) {
   return hn::Mul(pick(most), pick(hn::And(hn::Sub(power, most), hn::Set(di32, 7))));
 }
 
-/// A step's cells on their way through the passes.
+/// The state of one vector of cells between passes.
 struct ShortDecimal {
   // Written out, since an implicit constructor is not compiled for the target.
   HWY_INLINE ShortDecimal() {}
@@ -71,7 +71,7 @@ struct ShortDecimal {
   I32 first;       ///< The character after any sign.
   I32 digits;
   I32 fraction_digits;
-  I32 faults;  ///< Negative if there is any.
+  I32 faults;  ///< Negative if the cell must be declined.
 };
 
 template <int kWords, bool kPoint, bool kLossless>
@@ -93,7 +93,7 @@ HWY_INLINE void find_sign_and_point(const CellEnds& cell, I32 length, char decim
       kPoint ? hn::BitCast(di32, weigh_bytes(points, 0x0101, 0x00010001)) : hn::Zero(di32);
 }
 
-/// Of several points one is removed at most, so the others fail as digits.
+/// At most one point is removed, so any other fails the check for digits.
 template <int kWords, bool kPoint, bool kLossless>
 HWY_INLINE void join_digits(ShortDecimal& number) {
   const auto all = [](int32_t value) ROWCAST_INLINE { return hn::Set(di32, value); };

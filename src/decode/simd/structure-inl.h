@@ -14,8 +14,8 @@ HWY_INLINE uint64_t prefix_parity(uint64_t bits) {
 #endif
 }
 
-/// Counting quotes tells what is inside them only while each one opens a cell, closes one, or is
-/// doubled. This checks that as it counts.
+/// Finds the quoted bytes by the parity of the quotes. That is right only while every quote opens a
+/// cell, closes one or is doubled, so any other quote is marked as irregular.
 class QuoteTracker {
  public:
   struct Masks {
@@ -30,7 +30,7 @@ class QuoteTracker {
     return {};
   }
 
-  /// The same with no branch, which would be mispredicted where quotes are common.
+  /// As `step`, without the branch, which would be mispredicted where quotes are common.
   HWY_INLINE Masks step_among_quotes(uint64_t quotes, uint64_t separators) {
     const uint64_t inside = prefix_parity(quotes) ^ inside_;
     const uint64_t opens = quotes & inside;
@@ -44,9 +44,9 @@ class QuoteTracker {
     return {inside, (opens & ~may_open) | (closed & ~(outer | opens)), opens & closed};
   }
 
-  /// Whether the next block matters even if it has no quote.
+  /// Whether the next block must be stepped through even if it has no quote.
   [[nodiscard]] bool is_engaged() const { return (inside_ | closed_) != 0; }
-  /// After passing over any blocks that did not.
+  /// Call this after skipping blocks.
   void resume(bool after_separator) {
     may_open_ = (uint64_t{after_separator} & ~inside_) | closed_;
   }
@@ -60,8 +60,8 @@ class QuoteTracker {
   uint64_t closed_ = 0;
 };
 
-/// The first, third and so on of each run of bits: in `\\\\\\"`, the escapes that are not
-/// themselves escaped.
+/// Keeps the first, third and so on of each run of set bits. In a run of backslashes, those are the
+/// ones that are not themselves escaped.
 HWY_INLINE uint64_t every_other(uint64_t bits) {
   constexpr uint64_t kEven = 0x5555555555555555;
   const uint64_t starts = bits & ~(bits << 1);
@@ -176,7 +176,7 @@ inline bool find_some_delimiters(const char* text, std::span<const uint32_t> row
 inline size_t find_byte(const char* text, uint32_t begin, uint32_t end, char byte, uint32_t* found,
                         uint32_t* again) {
   uint32_t* out = found;
-  // Two blocks a turn, since the end of this loop is mispredicted once for each list.
+  // Take two blocks per iteration, since the loop's exit is mispredicted once for each list.
   for (uint32_t first = begin; first < end; first += 128) {
     for (const uint32_t at : {first, first + 64})
       out = append_positions(match64(text + at, splat(byte)) & low_bits(end - HWY_MIN(at, end)), at,
@@ -188,9 +188,9 @@ inline size_t find_byte(const char* text, uint32_t begin, uint32_t end, char byt
   return count;
 }
 
-/// Lists the blocks in [begin, end) that have a line end, a quote or an escape, or follow one
-/// directly, and a few others. Most have none, and a branch on which do would be mispredicted at
-/// every line. Only if they are `sparse` is that worth it, to pass over four at a time.
+/// Lists the 64-byte blocks in [begin, end) that have a line end, a quote or an escape, or directly
+/// follow one, and perhaps a few others. Most blocks have none, and branching on that would be
+/// mispredicted at every line. With `sparse`, it does branch, to skip four blocks at a time.
 template <bool kEscapes>
 HWY_INLINE size_t list_busy_blocks(const char* text, uint32_t begin, uint32_t end, Bytes quote,
                                    Bytes escape, bool sparse, uint32_t* blocks) {
@@ -244,7 +244,7 @@ LineScan find_line_ends_with(const char* text, uint32_t size, const Syntax& synt
                              const QuoteTracker::Masks& block) ROWCAST_INLINE {
     if (HWY_UNLIKELY(block.irregular != 0)) ends &= low_bits(std::countr_zero(block.irregular));
     do {
-      // Two a turn, since one more than usual would be mispredicted.
+      // List two per iteration, so that a block with an extra line end is not mispredicted.
       for (int i = 0; i < 2; ++i, ends &= ends - 1) {
         const uint32_t place = lowest_bit(ends) % 64;
         found[count] = (at + place) | static_cast<uint32_t>(block.inside >> place) << 31;
@@ -260,7 +260,7 @@ LineScan find_line_ends_with(const char* text, uint32_t size, const Syntax& synt
   };
   bool sparse = false;
   size_t quoted_blocks = 0;
-  // Stretches start short, since an odd quote in every record would waste the rest of each.
+  // Stretches start short, since an irregular quote ends the scan and wastes the rest of a stretch.
   for (uint32_t begin = 0, stretch = 256; begin < size;
        begin += stretch, stretch = HWY_MIN(2 * stretch, kLongestStretch)) {
     // Where quotes were common in the last stretch, it is quicker to follow them in every block.

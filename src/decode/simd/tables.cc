@@ -19,7 +19,7 @@ const PowersOfTen& powers_of_ten() {
       const double quotient = table.high[down] / 10;
       set(down - 1, quotient, (std::fma(-quotient, 10, table.high[down]) + table.low[down]) / 10);
     }
-    for (int i = 0; i < 16; ++i) table.sixteenths[i] = table.high[kLargestPower - 128 + 16 * i];
+    for (int i = 0; i < 16; ++i) table.every_16th[i] = table.high[kLargestPower - 128 + 16 * i];
     return table;
   }();
   return powers;

@@ -23,7 +23,7 @@ constexpr auto set_bit_places() {
 inline constexpr auto kSetBitPlaces = set_bit_places<uint8_t>();
 alignas(64) inline constexpr auto kWideSetBitPlaces = set_bit_places<uint32_t>();
 
-/// The same for lanes of two bytes, as the places of those bytes.
+/// Byte shuffles that keep the 16-bit lanes whose bits are set in the index.
 alignas(64) inline constexpr auto kSetBitPairs = [] {
   std::array<std::array<uint8_t, 16>, 256> table{};
   for (size_t byte = 0; byte < 256; ++byte) {
@@ -32,14 +32,15 @@ alignas(64) inline constexpr auto kSetBitPairs = [] {
   return table;
 }();
 
-/// Far enough from the ends of a double's range that no step with 24 digits leaves it.
+/// The largest power of ten in the tables. With 24 digits, no step overflows or underflows a
+/// double.
 inline constexpr int kLargestPower = 270;
 
 /// 10^(i - kLargestPower) is high[i] + low[i], to a relative error under 2^-94.
 struct PowersOfTen {
   std::array<double, 2 * kLargestPower + 1> high;
   std::array<double, 2 * kLargestPower + 1> low;
-  std::array<double, 16> sixteenths;  ///< 10^(16 * i - 128).
+  std::array<double, 16> every_16th;  ///< 10^(16 * i - 128).
 };
 
 const PowersOfTen& powers_of_ten();

@@ -1,6 +1,6 @@
 // Compiles the kernels once for each SIMD target, and chooses among them at run time.
 
-// Or else a -march above all of our targets would leave none of them.
+// Without this, a -march above all of our targets would leave none of them compiled.
 #define HWY_COMPILE_ALL_ATTAINABLE
 #include <hwy/cache_control.h>
 #include <hwy/detect_targets.h>
@@ -22,7 +22,7 @@
 #include <hwy/highway.h>
 
 #if HWY_TARGET & ROWCAST_TARGETS
-// These have no include guards: each is read once a target, after the ones that it builds on.
+// These have no include guards: each is included once per target, after those that it builds on.
 #include "decode/simd/primitives-inl.h"
 
 #include "decode/simd/rounding-inl.h"

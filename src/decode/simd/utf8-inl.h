@@ -127,7 +127,7 @@ inline void to_utf16(const char* text, uint16_t* out, size_t characters) {
     const auto ascii = lead_below(0x80);
     const auto units = hn::IfThenElse(ascii, lead, hn::IfThenElse(lead_below(0xE0), two, three));
     const auto starts = hn::Or(ascii, hn::Not(lead_below(0xC0)));
-    // Merging, for the reason that compress_bytes does.
+    // The merging form avoids a false dependency, as in compress_bytes.
     hn::BlendedStore(decltype(units){_mm512_mask_compress_epi16(units.raw, starts.raw, units.raw)},
                      hn::FirstN(d16, HWY_MIN(characters - done, kLanes)), d16, out + done);
     done += hn::CountTrue(d16, starts);

@@ -25,7 +25,7 @@ HWY_INLINE uint64_t run_starts(uint64_t bits) { return bits & ~(bits << 1); }
 template <WordRules::Pattern kPattern>
 HWY_INLINE WordClasses classify_words(const char* text, size_t size) {
   WordClasses found;
-  uint64_t hard = ~low_bits(size);
+  uint64_t undecided = ~low_bits(size);
   for (size_t at = 0; at < 64; at += kVectorBytes) {
     const Bytes bytes = hn::LoadU(d8, as_bytes(text + at));
     const auto bits = [&](ByteMask mask) ROWCAST_INLINE { return mask_bits(d8, mask) << at; };
@@ -34,7 +34,7 @@ HWY_INLINE WordClasses classify_words(const char* text, size_t size) {
       return bits(
           hn::RebindMask(d8, hn::Lt(shifted, hn::Set(di8, static_cast<int8_t>(count - 0x80)))));
     };
-    hard |= bits(hn::TestBit(bytes, splat(0x80)));
+    undecided |= bits(hn::TestBit(bytes, splat(0x80)));
     found.letters |= within(hn::Or(bytes, splat(0x20)), 'a', 26);
     found.digits |= within(bytes, '0', 10);
     found.spaces |= within(bytes, '\t', 5);
@@ -47,10 +47,10 @@ HWY_INLINE WordClasses classify_words(const char* text, size_t size) {
       found.apostrophes |= bits(hn::Eq(bytes, splat('\'')));
     }
   }
-  // It may belong to the symbols before the line end.
+  // Tekken may join a slash after a line end to the symbols before that, so leave it undecided.
   if constexpr (kPattern == WordRules::Pattern::tekken)
-    hard |= match64(text, splat('/')) & found.newlines << 1;
-  found.known = ~hard & (hard - 1);
+    undecided |= match64(text, splat('/')) & found.newlines << 1;
+  found.known = ~undecided & (undecided - 1);
   found.spaces |= found.blanks;
   return found;
 }
@@ -71,7 +71,7 @@ HWY_INLINE uint64_t gpt2_starts(const WordClasses& is, const WordRules& rules) {
   return starts & ~(is.blanks << 1 & joining);
 }
 
-// Tekken's too, which also starts a word where upper case follows lower.
+// This also serves Tekken, which starts a word where upper case follows lower as well.
 HWY_INLINE uint64_t llama_starts(const WordClasses& is, const WordRules& rules) {
   const uint64_t symbols = run_starts(is.symbols()) & ~(is.blanks << 1);
   const uint64_t inline_spaces = is.spaces & ~is.newlines;
