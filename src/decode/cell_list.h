@@ -19,8 +19,8 @@ T* room_for(std::vector<T>& scratch, size_t count) {
   return scratch.data();
 }
 
-/// Entries past the last cell are zero or left from earlier cells. Either is inside the tile's
-/// text, which never shrinks, so a kernel may load from them.
+/// Entries past the last cell are zero, or stale offsets of earlier cells. Both point inside the
+/// tile's buffer, which never shrinks, so a kernel may load from them.
 struct CellList {
   std::vector<uint32_t> before;
   std::vector<uint32_t> end;

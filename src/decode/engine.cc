@@ -15,19 +15,20 @@ namespace {
 // Text, offsets and values of a tile stay in the first two levels of cache.
 constexpr size_t kTileBytes = size_t{24} << 10;
 constexpr size_t kTileCells = 4096;
-// Scattering to an array a column is quick only if it writes whole cache lines.
+// Scattering into one array per column is fast only if it writes whole cache lines.
 constexpr size_t kMergedRows = 64;
 constexpr size_t kFewestMergedRows = 16;
 constexpr size_t kMergedCells = size_t{2} << 20;
 constexpr size_t kMergedBytes = size_t{4} << 20;
-// A call of Python costs more than the cache saves.
+// Use larger tiles when each one calls Python, since a call costs more than the cache misses.
 constexpr size_t kBytesForPython = size_t{128} << 10;
-// A larger array has mostly left a core's share of the cache before it is used.
+// A larger output is mostly evicted before it is used, so writing it through the cache is a waste.
 constexpr size_t kLargestCached = size_t{4} << 20;
 // Scratch memory for a larger tile is not kept for later ones.
 constexpr size_t kHugeTile = 2 * kMergedBytes;
 
-// The number kernels decline such words, and the plain path notes the first.
+// Whether some cell may be a missing word such as "NA". The number kernels decline such words, and
+// the plain path then records one in `tuning`.
 bool may_have_missing_words(const Group& group, const Tuning& tuning, const Kernels* kernels) {
   const Field& field = *group.field;
   return !holds_words(field) && (kernels == nullptr || field.na ||
@@ -51,7 +52,7 @@ bool Engine::decode(const Plan& plan, std::span<const std::string_view> records,
   size_t largest = 0;
   const Group* digits =
       plan.digit_run && kernels_ != nullptr ? &plan.groups[*plan.digit_run] : nullptr;
-  lookahead_ = lines_.list(records, digits != nullptr ? kTileBytes / 4 : kTileBytes);
+  lookahead_ = cache_lines_.list(records, digits != nullptr ? kTileBytes / 4 : kTileBytes);
   while (!records.empty() && (on_error != OnError::raise || to.bad_rows.empty())) {
     lookahead_.fetch(SIZE_MAX);
     const size_t most = std::min(records.size(), most_rows());
@@ -66,14 +67,14 @@ bool Engine::decode(const Plan& plan, std::span<const std::string_view> records,
     if (rows == 0) continue;
     records = records.subspan(rows);
     if (!try_digits) {
-      lookahead_ = lines_.list(records, tile_.size);
+      lookahead_ = cache_lines_.list(records, tile_.size);
       lookahead_.spread_over(rows * plan.cells_taken);
     }
     convert_tile(try_digits ? digits : nullptr);
     had_quotes |= tile_.found.had_quotes;
     largest = std::max<size_t>(largest, tile_.size);
-    const bool is_void = inspector != nullptr && inspector->met_unsampled;
-    for (size_t row = 0; row < rows && !is_void; ++row) {
+    const bool will_reread = inspector != nullptr && inspector->met_unsampled;
+    for (size_t row = 0; row < rows && !will_reread; ++row) {
       if (bad_[row] != 0) to.bad_rows.push_back(row_ + row);
     }
     row_ += rows;
@@ -106,10 +107,10 @@ std::optional<BadCell> Engine::find_bad_cell(const Plan& plan, std::string_view 
 }
 
 size_t Engine::most_rows() const {
-  const bool peeling = plan_->digit_run && digit_run_pause_ == 0;
+  const bool tries_digit_run = plan_->digit_run && digit_run_pause_ == 0;
   const size_t width = plan_->shape.width;
   const size_t merged = std::clamp(kMergedCells / width, kFewestMergedRows, kMergedRows);
-  return std::max(kTileCells / width, plan_->has_merged_groups || peeling ? merged : 1);
+  return std::max(kTileCells / width, plan_->has_merged_groups || tries_digit_run ? merged : 1);
 }
 
 std::span<const std::string_view> Engine::as_utf8(std::span<const std::string_view> records) {
@@ -124,7 +125,7 @@ void Engine::stage(std::span<const std::string_view> records) {
                                                   : kTileBytes;
   tile_.fill(records, most_bytes);
   if (tile_.rows() == 0) {
-    bad_[0] = 1;  // It is too long.
+    bad_[0] = 1;  // The record is too long.
     tile_.add("");
   }
   digit_run_pause_ -= std::min(digit_run_pause_, tile_.rows());
@@ -147,7 +148,8 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
             ? std::nullopt
             : convert_digit_run(record, digits, *plan_, *kernels_, out, hints);
     if (!rest || (rest->had_missing && needs_gaps)) {
-      // One odd record costs one indexed row, and data of another kind is seldom tried again.
+      // Back off exponentially: one odd record sends one row to the indexed path, and data that
+      // never suits is seldom retried.
       digit_run_pause_ = size_t{1} << std::min<size_t>(2 * digit_run_failures_++, 10);
       return;
     }
@@ -157,7 +159,7 @@ void Engine::stage_beside_digits(std::span<const std::string_view> records, cons
 }
 
 void Engine::convert_tile(const Group* digits) {
-  if (digits != nullptr) place(*digits);
+  if (digits != nullptr) scatter_merged(*digits);
   tile_.index(bad_);
   if (explains_ && bad_[0] != 0) return;
   if (inspector_ != nullptr) inspector_->met_unsampled |= tile_.found.met_unsampled;
@@ -210,7 +212,7 @@ void Engine::convert_cells(const Group& group, const Cells& cells, const Convers
     if (!widens_for(group, cell, cells[cell]))
       reject(group, cell, [&] { return explain_cell(cells[cell], with); });
   }
-  place(group);
+  scatter_merged(group);
   if (!group.treatment.has_nulls) return;
   const auto fields = static_cast<uint32_t>(group.fields.size());
   const size_t first = (row_ - to_->first_row) * (group.width / fields);
@@ -264,7 +266,7 @@ std::span<const uint64_t> Engine::find_nulls(const Cells& cells, const Conversio
     kernels_->mark_empty(cells, bits.data());
     bits.back() &= (uint64_t{1} << cells.count % 64) - 1;
   }
-  // JSON's "" is no null.
+  // An empty JSON string is not null. The quote in front of the cell tells them apart.
   if (holds_words(*group.field) && plan_->paths)
     for_each_bit(bits, [&](size_t i) {
       bits[i / 64] ^= uint64_t{cells.text[cells.before[i]] == '"'} << i % 64;
@@ -279,7 +281,7 @@ char* Engine::values_of(const Group& group, size_t rows) {
   return to_->rows[group.fields[0]] + row_ * row_bytes((*plan_->outputs)[group.fields[0]]);
 }
 
-void Engine::place(const Group& group) {
+void Engine::scatter_merged(const Group& group) {
   if (group.fields.size() > 1) scatter(values_.data(), tile_.rows(), group, to_->rows, row_);
 }
 

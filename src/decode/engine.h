@@ -1,4 +1,4 @@
-// Decodes records by a plan, a tile at a time. Holds one thread's scratch memory.
+// Decodes records by a plan, one tile at a time.
 #pragma once
 
 #include <cstdint>
@@ -17,23 +17,25 @@
 
 namespace rowcast {
 
-/// The first cell of a record that has no value.
+/// A cell that could not be converted, and why.
 struct BadCell {
   uint32_t field = 0;
   uint32_t column = 0;
   Problem problem;
 };
 
+/// Holds the scratch memory for decoding, so each thread needs its own.
 class Engine {
  public:
-  /// Record i goes to row `first_row + i`. Under OnError::raise it may stop after a bad record.
-  /// Returns whether any cell may have been quoted. A plan that reads paths needs `position_of`.
+  /// Decodes record i into row `first_row + i`, and lists the bad rows in `to`. Under
+  /// OnError::raise it may stop after a bad record. Returns whether any cell may have been quoted.
+  /// A plan with columns from the file's path needs `position_of`.
   bool decode(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
               size_t first_row, Destination& to, Inspector* inspector = nullptr,
               const PositionOf& position_of = nullptr);
 
-  /// Decodes a record in UTF-8 on the plain path. Nothing if its cells cannot be found, and `tile`
-  /// then says why, or if it is good.
+  /// Decodes a UTF-8 record on the plain path, and returns its first bad cell. Returns nothing if
+  /// the record is good, or if it cannot be split into cells, in which case `tile()` has the fault.
   std::optional<BadCell> find_bad_cell(const Plan& plan, std::string_view record,
                                        bool may_be_header, RecordPosition place = {});
   Tile& tile() { return tile_; }
@@ -44,14 +46,15 @@ class Engine {
  private:
   void begin(const Plan& plan, const Kernels* kernels, size_t first_row, Destination& to);
   std::span<const std::string_view> as_utf8(std::span<const std::string_view> records);
-  /// Each fills the tile from the front of `records`.
+  /// Both fill the tile from the front of `records`. The second converts the digit run straight
+  /// from each record, and copies only the rest.
   void stage(std::span<const std::string_view> records);
   void stage_beside_digits(std::span<const std::string_view> records, const Group& digits);
   void convert_tile(const Group* digits);
   void convert_cells(const Group& group, const Cells& cells, const Conversion& with);
-  /// Leaves in `failed_` the cells that have no value.
+  /// Lists in `failed_` the cells that could not be converted.
   void convert(const Cells& cells, const Conversion& with, char* out);
-  /// A bit for each that is null in a table. Valid until the next call.
+  /// Returns a bit for each cell, set if the cell is null. Valid until the next call.
   std::span<const uint64_t> find_nulls(const Cells& cells, const Conversion& with);
   /// Marks the row of one of the group's cells as bad. `explain` gives a Problem.
   template <class Explain>
@@ -60,12 +63,14 @@ class Engine {
     if (explains_) note_problem(group, cell, explain());
   }
   void note_problem(const Group& group, size_t cell, Problem problem);
-  /// Returns false if the group's type is final, so that `text` makes its row bad.
+  /// Reports a cell that does not fit an inferred type to the inspector, so that the type can be
+  /// widened. Returns false if the type may not change, and the cell is then an error.
   bool widens_for(const Group& group, size_t cell, std::string_view text);
-  /// Where a group's values go, for `rows` rows: its field's array, or a place to scatter from.
+  /// Returns where to write `rows` rows of a group: its field's array, or scratch memory if the
+  /// group is merged.
   char* values_of(const Group& group, size_t rows);
-  /// Moves a merged group's values on to its fields.
-  void place(const Group& group);
+  /// Transposes a merged group's values into its fields' arrays.
+  void scatter_merged(const Group& group);
   [[nodiscard]] size_t most_rows() const;
 
   // In engine_lists.cc.
@@ -73,16 +78,16 @@ class Engine {
   /// Finds the items at each depth, and returns the innermost.
   Cells split_lists(const Group& group, const Cells& cells);
   void convert_pairs(const Group& group, const Cells& cells, const Conversion& with);
-  /// Converts the items that `list_ends_` divides among the group's cells. `locate(cell, item,
-  /// problem)` words where in its cell an item is.
+  /// Converts the items of the group's cells, whose bounds are in `list_ends_`. For a bad item,
+  /// `locate(cell, item, problem)` returns an error detail that says where in its cell it is.
   template <class Locate>
   void convert_items(const Group& group, Cells items, Conversion with, char* out, Locate locate);
-  /// For each of the group's cells. Empty if the format has no nesting of its own.
+  /// Returns the nesting of each of the group's cells. Empty if the format has no nesting.
   std::span<const Nested> nested_of(const Group& group);
 
   // In engine_tokens.cc.
   void convert_tokens(const Group& group, const Cells& cells, const Conversion& with);
-  /// Leaves in `token_rows_` which of `token_ids_` each row has.
+  /// Fills `token_ids_`, and stores each row's range of them in `token_rows_`.
   void tokenize(const Group& group, const Cells& cells, const Conversion& with);
 
   // The call in progress.
@@ -97,18 +102,19 @@ class Engine {
   std::optional<BadCell> bad_cell_;
 
   uint64_t plan_serial_ = 0;
-  std::vector<Tuning> tunings_;  ///< For each group of that plan, then for the values of its pairs.
-  size_t digit_run_pause_ = 0;   ///< Records to index before the digit run is tried again.
+  /// One for each group of that plan, then one for each group's pair values.
+  std::vector<Tuning> tunings_;
+  size_t digit_run_pause_ = 0;  ///< Records to index before the digit run is tried again.
   size_t digit_run_failures_ = 0;
 
   size_t largest_tile_ = 0;
   Tile tile_;
   PathCells path_cells_;
-  LineList lines_;
+  CacheLineList cache_lines_;
   Lookahead lookahead_;
   std::vector<uint8_t> bad_;
   std::vector<uint64_t> nulls_;
-  std::vector<uint64_t> field_nulls_;  ///< The same, for each field of a merged group in turn.
+  std::vector<uint64_t> field_nulls_;  ///< `nulls_`, split among a merged group's fields.
   std::vector<uint32_t> failed_;
   ConversionScratch scratch_;
   std::vector<ListSplitter> lists_;  ///< For each depth.

@@ -1,4 +1,4 @@
-// Cells that hold several items: lists and pairs.
+// The part of Engine that converts cells with several items: lists and pairs.
 #include <algorithm>
 
 #include "decode/convert/list_writer.h"
@@ -60,7 +60,7 @@ Cells Engine::split_lists(const Group& group, const Cells& cells) {
     const Items lists = std::exchange(
         items, splitter.split(items, {*group.field, *group.lists[depth], depth + 1 == depths,
                                       plan_->shape.syntax, kernels_, tile_.found.items}));
-    for (const size_t list : splitter.doubtful) {
+    for (const size_t list : splitter.malformed) {
       const size_t cell =
           depth == 0 ? list : std::ranges::upper_bound(list_ends_, list) - list_ends_.begin();
       reject(group, cell, [&] {

@@ -1,4 +1,4 @@
-// Cells that a tokenizer turns into ids.
+// The part of Engine that tokenises cells.
 #include <algorithm>
 
 #include "decode/engine.h"
@@ -9,7 +9,8 @@ namespace {
 
 constexpr size_t kMostReserved = size_t{32} << 20;
 
-// Cuts the text's own ids, so that a model still gets the special tokens that it expects.
+// Truncates only the text's ids, so that a model still gets the special tokens that it expects.
+// `special` counts those at the front and at the back.
 std::span<uint32_t> cut_to_length(std::span<uint32_t> ids, const TokenOptions& options,
                                   std::pair<size_t, size_t> special) {
   const size_t length = options.length.value_or(ids.size());
@@ -21,7 +22,7 @@ std::span<uint32_t> cut_to_length(std::span<uint32_t> ids, const TokenOptions& o
                                ids.last(length).begin() + std::ssize(ids.first(front)));
     return ids.last(length);
   }
-  // A text that is cut has not ended.
+  // A truncated text has not ended, so it loses its EOS.
   std::ranges::copy(ids.last(back + eos).first(back), ids.first(length).last(back).begin());
   return ids.first(length);
 }
@@ -97,7 +98,7 @@ void Engine::convert_tokens(const Group& group, const Cells& cells, const Conver
   const TokenOptions& options = group.field->tokens;
   rows_tokenized_ += tile_.rows();
   ids_made_ += token_ids_.size();
-  // Growing to a batch's size would copy its ids, and take fresh pages.
+  // Reserve an estimate of the batch's ids, since growing would copy them and fault in new pages.
   if (const size_t likely = to_->batch_rows * (2 * ids_made_ / rows_tokenized_) * sizeof(int64_t);
       row_ == 0 && !options.length)
     to_->level(group.fields[0], 1).values.reserve(std::min(likely, kMostReserved));

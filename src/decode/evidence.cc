@@ -14,7 +14,8 @@
 namespace rowcast {
 namespace {
 
-// Whether the nearest `Float`, printed to as many digits or as few as tell it apart, is the text.
+// Whether the text round-trips through `Float`: the nearest value prints as the same digits, either
+// at the text's precision or in its shortest form.
 template <class Float, class Bits>
 bool prints_back(std::string_view text, const DecimalText& number, char decimal, DType dtype) {
   const bool modest = number.exponent > -20 && number.exponent < 20;
@@ -50,7 +51,7 @@ struct ShortNumber {
 // values of float32 are then closer than a unit of the last digit, so it prints them back.
 std::optional<ShortNumber> scan_short(std::string_view text, char decimal) {
   if (text.empty() || text.size() > 16) return std::nullopt;
-  // The sign, the point and a first zero come at random, so nothing branches on them.
+  // The sign, the point and a leading zero are unpredictable, so nothing branches on them.
   const size_t first = text[0] == '-' ? 1 : 0;
   if (first == text.size()) return std::nullopt;
   uint64_t digits = 0;
@@ -76,8 +77,8 @@ std::optional<ShortNumber> scan_short(std::string_view text, char decimal) {
 Evidence Evidence::of(std::string_view cell, char decimal, const MissingWords& na) {
   const std::string_view text = strip_spaces(cell);
   if (const std::optional<ShortNumber> number = na ? std::nullopt : scan_short(text, decimal)) {
-    // Decimals, negative integers, others, and 0 or 1. Reading one that was just put together
-    // would stall the processor.
+    // The evidence for a decimal, a negative integer, another integer, and 0 or 1. It is
+    // precomputed, since loading a struct that was just stored field by field stalls the CPU.
     static const std::array<Evidence, 4> kinds = [] {
       std::array<Evidence, 4> made;
       for (size_t kind = 0; Evidence& each : made) {
@@ -95,7 +96,7 @@ Evidence Evidence::of(std::string_view cell, char decimal, const MissingWords& n
   Evidence evidence;
   if (is_missing(text, na)) {
     evidence.seen_ = text.empty() ? kEmpty : kMissingWord;
-    // A Time knows only the usual words.
+    // A Time field accepts only the default missing words.
     if (!is_usually_missing(text)) evidence.time_form_ = TimeForm::none;
     return evidence;
   }

@@ -12,7 +12,7 @@ class Evidence {
  public:
   static Evidence of(std::string_view cell, char decimal, const MissingWords& na);
 
-  /// For a cell that says that it is text, as a JSON string does.
+  /// For a cell that its format marks as text, such as a JSON string.
   static Evidence of_string(TimeForm form = TimeForm::none) {
     Evidence evidence;
     evidence.time_form_ = form;
@@ -34,10 +34,10 @@ class Evidence {
   [[nodiscard]] bool has_words() const { return (seen_ & kWord) != 0; }
   [[nodiscard]] bool has_gaps() const { return (seen_ & (kEmpty | kMissingWord)) != 0; }
   [[nodiscard]] bool is_blank() const { return seen_ == kEmpty; }
-  /// Words such as "null" and nothing else, which are text unless numbers turn up.
+  /// Whether the cells are only words such as "null". Those are text unless numbers turn up.
   [[nodiscard]] bool has_only_missing_words() const { return (seen_ & ~kEmpty) == kMissingWord; }
 
-  /// Of all the cells that are not missing.
+  /// The time form that all the non-missing cells share.
   [[nodiscard]] TimeForm time_form() const { return time_form_.value_or(TimeForm::none); }
 
   /// The first of bool, int64, uint64, float32, float64 and text that fits.

@@ -12,10 +12,11 @@
 
 namespace rowcast {
 
-/// How a value holds its cells. As bits, so that they make sets.
+/// Whether a value holds other values. Each kind is one bit, so that kinds can form sets.
 enum Nesting : uint8_t { kScalar = 1, kArray = 2, kObject = 4 };
 
-/// The items of a cell that the format itself makes a list. An object's are its keys and values.
+/// Locates the items of a cell that is an array or object in its format. An object's items are its
+/// keys and values, alternating.
 struct Nested {
   Nesting nesting = kScalar;
   uint32_t first = 0;
@@ -29,7 +30,7 @@ struct ItemList {
     cells.make_room(count + more);
     if (has_lists) room_for(nested, count + more);
   }
-  /// Adds an empty one.
+  /// Adds an empty item.
   void add() {
     make_room(1);
     std::tie(cells.before[count], cells.end[count]) = std::pair(0, 1);
@@ -45,30 +46,31 @@ struct ItemList {
 
 /// Why a format refused a record.
 struct FormatFault {
-  uint32_t at = 0;  ///< In the text.
+  uint32_t at = 0;  ///< An offset in the text.
   std::string_view cause;
   std::string expected;
   std::optional<std::string> key;
-  std::string_view mend;
+  std::string_view advice;
 };
 
 struct FoundCells {
-  Cells all{};              ///< A row after another.
-  bool is_utf8 = false;     ///< All of the text is known to be.
+  Cells all{};              ///< In row-major order.
+  bool is_utf8 = false;     ///< All of the text is known to be valid UTF-8.
   bool had_quotes = false;  ///< Some cell may have been quoted.
 
   /// A cell that the record lacks keeps `before` 0, and is empty.
   CellList cells;
   std::vector<Nested> nested;  ///< For each cell, in JSON.
   std::vector<ItemList> items;
-  /// For each wanted key, the number of the record or item in which it was last met.
+  /// For each wanted key, the number of the record or item where it was last seen. This detects
+  /// repeated keys.
   std::vector<uint64_t> visits;
   uint64_t last_visit = 0;
-  /// The key that came next the last time: in each object at first, after each key, and after one
-  /// that is not wanted. They are only guesses.
+  /// Predicts the next key from the last time: at the start of each object, after each wanted key,
+  /// and after an unwanted one. Every prediction is checked.
   std::vector<uint32_t> next_keys;
-  bool met_unsampled = false;  ///< Something that SchemaData::unsampled asks about.
-  FormatFault fault;           ///< The last.
+  bool met_unsampled = false;  ///< See Inspector::met_unsampled.
+  FormatFault fault;           ///< The most recent fault.
 };
 
 }  // namespace rowcast

@@ -21,25 +21,26 @@ struct TileCells {
   bool may_have_missing_words;
 };
 
-/// Each part of a batch has its own. All but `conclude` are called on the thread that decodes it.
+/// Each part of a batch has its own inspector. Every method but `conclude` is called on the thread
+/// that decodes that part.
 class Inspector {
  public:
   virtual ~Inspector() = default;
 
   [[nodiscard]] virtual bool wants_cells(const Group& /*group*/) const { return false; }
   virtual void look_at_cells(const TileCells& /*tile*/) {}
-  /// Under Grammar::lossless: a cell that its field's type does not hold.
+  /// Under Grammar::lossless, reports a cell that does not fit its field's inferred type.
   virtual void add_misfit(const Plan& /*plan*/, uint32_t /*field*/, size_t /*row*/,
                           std::string_view /*cell*/) {}
-  /// Only for a batch that has one part.
+  /// Called only for a batch that has one part.
   virtual void look_at_batch(const ColumnBatch& /*batch*/) {}
-  /// In the order of the files, on the thread that takes the batch.
+  /// Called in file order, on the thread that takes the batch.
   virtual void conclude() {}
 
   /// Set for each call of the engine.
   PositionOf position_of;
-  /// A record has something that SchemaData::unsampled asks about. The files will be read again,
-  /// so no later record is bad yet.
+  /// Set when a record has something that the sample missed (see SchemaData::unsampled). The files
+  /// will be read again, so the engine stops reporting bad rows.
   bool met_unsampled = false;
 };
 

@@ -1,5 +1,5 @@
-// The vector kernels of one SIMD target. Each proves its result or declines, and none words an
-// error: the plain path does both for what is declined.
+// The vector kernels of one SIMD target. A kernel either proves its result or declines the input.
+// The plain path converts what is declined, and writes every error message.
 #pragma once
 
 #include <array>
@@ -18,11 +18,12 @@
 namespace rowcast {
 
 /// Kernels may read this many bytes around their text, and this many entries past their offsets.
-/// Only rowcast's own buffers, which have the room, reach them.
+/// They are only given rowcast's own buffers, which have that padding.
 inline constexpr size_t kPadding = 192;
 
-/// Cell i is the text strictly between `before[i]` and `end[i]`. Holding the byte before it lets
-/// the two arrays be one list of delimiters, an entry apart.
+/// A view of some cells. Cell i is the text strictly between `before[i]` and `end[i]`. Storing the
+/// offset before a cell, and not its start, lets both arrays be one list of delimiters shifted by
+/// one entry.
 struct Cells {
   const char* text;
   const uint32_t* before;
@@ -52,7 +53,7 @@ struct StringCopy {
   char* to;
 };
 
-/// Where a JSON array or object ends, and the line feeds from the start of the text to there.
+/// Where a JSON array or object ends, and how many line feeds come before that.
 struct ValueEnd {
   uint32_t end;
   uint32_t lines;
@@ -68,12 +69,12 @@ inline constexpr std::array<char, 256> kJsonEscapes = [] {
 
 struct LineScan {
   size_t count = 0;
-  bool complete = false;  ///< It reached the end, and did not stop at an odd quote or a full list.
+  bool complete = false;  ///< False if the scan stopped at an irregular quote or a full list.
 };
 
 struct MemoryHints {
-  uintptr_t upcoming = 0;   ///< Text to prefetch, as much of it as is converted.
-  bool past_cache = false;  ///< The values would not stay in the cache anyway.
+  uintptr_t upcoming = 0;   ///< Later text to prefetch, at the pace of the conversion.
+  bool past_cache = false;  ///< Use non-temporal stores.
 };
 
 struct TextShape {
@@ -87,28 +88,30 @@ inline constexpr uint32_t kQuotedLineEnd = uint32_t{1} << 31;
 struct NumberRules {
   char decimal = '.';
   bool lossless = false;  ///< Decline what Grammar::lossless might object to.
-  bool has_fill = false;  ///< An empty cell gives `fill`, and is otherwise declined.
+  bool has_fill = false;  ///< Whether an empty cell gives `fill`. If not, it is declined.
   uint64_t fill = 0;
 };
 
-/// Writes the value of each cell that it proves, lists the others, and returns how many.
+/// Writes the value of each cell that it proves. Lists the others in `declined`, and returns how
+/// many those are.
 using NumberKernel = size_t (*)(const Cells& cells, const NumberRules& rules, void* out,
                                 uint32_t* declined);
 
-/// Kernels from the quickest to the most general.
+/// Number kernels, from the fastest to the most general. Each is a "rung".
 using Ladder = std::span<const NumberKernel>;
 
 struct Kernels {
   std::string_view name;
 
-  /// Lists the delimiters outside quotes in [begin, end). With quoting, the last byte must be one.
-  /// `doubled` gets a word for each 64 bytes, which marks the second of each doubled quote.
+  /// Lists the delimiters outside quotes in [begin, end). With quoting, the last byte must be a
+  /// delimiter. `expected` estimates their count. `doubled` gets a bit for each byte, set for the
+  /// second quote of each doubled pair.
   DelimiterScan (*find_delimiters)(const char* text, uint32_t begin, uint32_t end,
                                    const Syntax& syntax, bool refuse_line_ends, size_t expected,
                                    uint32_t* found, uint64_t* doubled);
-  /// For rows of `width` cells that each end with a delimiter at `row_ends`, the first from 1 on.
-  /// It writes only the delimiters whose numbers in a row are `wanted`, to the places that
-  /// `find_delimiters` would. Returns false if there is a quote, or a row of another width.
+  /// As `find_delimiters`, but writes only the entries whose index in their row is in `wanted`. The
+  /// rows start at offset 1, have `width` cells, and end with a delimiter at `row_ends`. Returns
+  /// false if there is a quote, or a row of another width.
   bool (*find_some_delimiters)(const char* text, std::span<const uint32_t> row_ends, uint32_t width,
                                const Syntax& syntax, std::span<const uint32_t> wanted,
                                uint32_t* found);
@@ -119,45 +122,47 @@ struct Kernels {
   /// Lists each `byte` in [begin, end) in both `found` and `again`, and returns how many.
   size_t (*find_byte)(const char* text, uint32_t begin, uint32_t end, char byte, uint32_t* found,
                       uint32_t* again);
-  /// Lists the items of a JSON array of numbers whose first is at `begin`, unless `before` is null.
-  /// Returns the place after its bracket, or 0 to decline. The text must end with a NUL.
+  /// Checks a JSON array of numbers whose first item is at `begin`, and lists the items unless
+  /// `before` is null. Returns the offset after the closing bracket, or 0 to decline. The text must
+  /// end with a NUL.
   uint32_t (*find_numbers)(const char* text, uint32_t begin, uint32_t* before, uint32_t* end,
                            uint32_t& count);
-  /// The same for an array of such arrays, none of them empty, whose first starts at `begin`. It
-  /// lists for each how many numbers have come when it ends, and `count` is how many there are.
+  /// As `find_numbers`, for an array of non-empty arrays of numbers. `list_ends` gets the running
+  /// count of numbers at the end of each inner array, and `count` the number of inner arrays.
   uint32_t (*find_number_lists)(const char* text, uint32_t begin, uint32_t* before, uint32_t* end,
                                 uint32_t* list_ends, uint32_t& count);
-  /// Copies a JSON string without its escapes, as far as its closing quote, a control character or
-  /// an escape that is not one letter. It may write 64 bytes more.
+  /// Copies and unescapes a JSON string. Stops at its closing quote, a control character, or an
+  /// escape that is not one letter. It may write 64 bytes past the end.
   StringCopy (*copy_string)(const char* from, char* to);
-  /// Lists the ends of the outermost JSON values that have brackets, in text that starts one, while
-  /// fewer than `room` are listed. It may list 32 more. It stops at a bracket that closes nothing.
+  /// Lists the ends of the top-level JSON arrays and objects. The text must start at one. Stops at
+  /// an unmatched closing bracket, or once `room` are listed, which it may overshoot by 32.
   size_t (*find_value_ends)(const char* text, uint32_t size, ValueEnd* found, size_t room);
-  /// Lists each CR and LF in [0, size), which starts a record, while fewer than `room` are listed.
+  /// Lists each CR and LF in [0, size), until `room` are listed. The text must start a record.
   LineScan (*find_line_ends)(const char* text, uint32_t size, const Syntax& syntax, uint32_t* found,
                              size_t room);
-  /// Lists where a tokenizer's words start after the one at `begin`, while fewer than `room` are
-  /// listed. It may list 63 more. It stops before the last word, and near text that is not ASCII.
+  /// Lists where a tokenizer's words start, after the word at `begin`. Stops before the last word,
+  /// near text that is not ASCII, or once `room` are listed, which it may overshoot by 63.
   size_t (*find_words)(const char* text, uint32_t begin, uint32_t end, const WordRules& rules,
                        uint32_t* found, size_t room);
-  /// Closes up [begin, end) over the marked bytes, and moves `count` offsets into it to match.
-  /// Leaves no byte after `end` changed.
+  /// Removes the marked bytes from [begin, end) in place, and adjusts `count` offsets to match. The
+  /// bytes after `end` are left as they were.
   void (*drop_bytes)(char* text, uint32_t begin, uint32_t end, const uint64_t* marks,
                      uint32_t* offsets, size_t count);
   /// The text must have zeros on both sides.
   bool (*is_utf8)(const char* text, size_t size);
-  /// These two take valid UTF-8 in an Arena.
+  /// `measure` and `to_utf16` take valid UTF-8, followed by Arena::kSlack readable bytes.
   TextShape (*measure)(const char* text, size_t size);
-  /// For text with no character above U+FFFF, into exactly `characters` units.
+  /// Writes exactly `characters` units. The text must have no character above U+FFFF.
   void (*to_utf16)(const char* text, uint16_t* out, size_t characters);
-  /// For each row of `width` offsets, appends `count` of them to `to`, stepping it by `stride`.
+  /// Copies the first `count` offsets of each row. Rows are `width` apart in `from`, and `stride`
+  /// apart in `to`.
   void (*copy_offsets)(const uint32_t* from, size_t rows, size_t width, size_t count, uint32_t* to,
                        size_t stride);
 
-  /// Writes a bit for each cell, which is set if it is empty. Bits past the last are anything.
+  /// Writes a bit for each cell, set if the cell is empty. Bits past the last cell are undefined.
   void (*mark_empty)(const Cells& cells, uint64_t* bits);
-  /// Writes each cell's `before`, changed to make it empty if it is `word`, of 1 to 8 bytes.
-  /// Returns about how many were.
+  /// Copies the cells' `before` offsets, adjusted so that each cell equal to `word` (1 to 8 bytes)
+  /// is empty. Returns roughly how many matched.
   size_t (*blank_word)(const Cells& cells, std::string_view word, uint32_t* before);
 
   Ladder float32, float64, int32, int64, hex_int64, hex_uint64;
@@ -166,14 +171,15 @@ struct Kernels {
   /// were. Reads no more than 2 * count bytes, so the text needs no padding.
   size_t (*delimited_digits)(const char* text, size_t count, char delimiter, DType dtype, void* out,
                              MemoryHints hints);
-  /// Must follow stores past the cache, before another thread reads them.
+  /// Must be called after non-temporal stores, before another thread reads the values.
   void (*flush_stores)();
-  /// The same for digits with nothing between them.
+  /// As `delimited_digits`, for digits with nothing between them.
   size_t (*packed_digits)(const char* text, size_t count, DType dtype, void* out);
 
   void (*fingerprints)(const Cells& cells, uint64_t* out);
 
-  /// For each of `width` columns, of which there are at least 16. Each has its `origin` set.
+  /// Computes the moments of each column of a row-major matrix. `width` must be at least 16, and
+  /// each column's `origin` must be set.
   void (*float_moments)(const float* values, size_t rows, size_t width, Moments* columns);
 };
 

@@ -8,15 +8,15 @@
 
 namespace rowcast {
 
-/// Decodes on the calling thread's engine. Throws for a bad record, or adds it to `errors`.
-/// Record i goes to row `first_row + i`, and is called by that number.
+/// Decodes with a thread-local Engine. A bad record throws, or is added to `errors`. Record i goes
+/// to row `first_row + i`, and errors name it by that row.
 void decode_lines(const Plan& plan, std::span<const std::string_view> records, OnError on_error,
                   size_t first_row, Destination& to, ErrorReport* errors);
 
-/// Whose lines they are. A request may come from anyone, so what it may cost is bounded.
+/// Where the lines come from. A serving request is untrusted, so its size is limited.
 enum class Trust : uint8_t { own, request };
 
-/// Safe to use from several threads.
+/// Decodes batches of lines by one schema. It is safe to use from several threads.
 struct LineDecoder {
   LineDecoder(const Schema& schema, OnError policy, Trust given = Trust::own);
 

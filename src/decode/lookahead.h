@@ -1,5 +1,6 @@
-// Shuffled records, and strings in a tensor, are anywhere in memory, so the processor cannot tell
-// what comes next. The kernels ask for the next tile's text while they convert this one's.
+// Shuffled records, and the strings of a tensor, are scattered in memory, which defeats the
+// hardware prefetcher. So the kernels prefetch the next tile's text while they convert the current
+// tile.
 #pragma once
 
 #include <algorithm>
@@ -19,7 +20,8 @@ inline void prefetch_to_write(uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 1);  // NOLINT
 }
 
-/// Cache lines to ask for, a few at a time: a burst would stall until most had come.
+/// A queue of cache lines to prefetch. They go a few at a time, since a burst would stall the CPU
+/// until most had arrived.
 struct Lookahead {
   const uintptr_t* next = nullptr;
   const uintptr_t* end = nullptr;
@@ -37,9 +39,11 @@ struct Lookahead {
   }
 };
 
-class LineList {
+/// Owns the addresses that a Lookahead points to.
+class CacheLineList {
  public:
-  /// The first `bytes` of the records. Nothing if they follow one another.
+  /// Lists the cache lines of about the first `bytes` of the records, or none if the first two are
+  /// adjacent in memory. Valid until the next call.
   Lookahead list(std::span<const std::string_view> records, size_t bytes) {
     if (records.size() < 2 ||
         address_of(records[1]) - address_of(records[0]) <= records[0].size() + 2)
@@ -50,7 +54,7 @@ class LineList {
          listed += records[i++].size()) {
       const uintptr_t start = address_of(records[i]);
       const size_t lines = std::min((start % 64 + records[i].size() + 63) / 64, kMostLines - count);
-      // Whole steps, so that the loop's length seldom depends on the record's.
+      // Write whole steps, so that the trip count seldom varies and is well predicted.
       for (size_t line = 0; line < lines; line += kStep) {
         for (size_t k = line; k < line + kStep; ++k) lines_[count + k] = start + 64 * k;
       }

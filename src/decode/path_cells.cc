@@ -14,7 +14,7 @@ Cells PathCells::fill(const Cells& own, const Group& group, size_t first_row,
       const bool is_of_path = column && own.before[cell] == 0;
       const std::string_view text = is_of_path ? values[*column] : own[cell];
       char* const to = room_for(storage_, kPadding + size + text.size() + 2) + kPadding + size;
-      // The byte in front tells JSON's "" from a null.
+      // Keep the byte before the cell, which tells JSON's "" from null.
       *to = is_of_path ? ',' : own.text[own.before[cell]];
       *std::ranges::copy(text, to + 1).out = ',';
       list_.before[cell] = size;

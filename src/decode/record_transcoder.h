@@ -1,4 +1,4 @@
-// Records in an encoding such as Latin-1, as UTF-8.
+// Converts records from an encoding such as Latin-1 to UTF-8.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +14,8 @@ namespace rowcast {
 
 class RecordTranscoder {
  public:
-  /// The first records, until they make `most_bytes`; valid until the next call. Marks in `bad`
-  /// those that the encoding does not allow.
+  /// Converts records from the front until the result has `most_bytes`, and marks in `bad` those
+  /// that are invalid in the encoding. The result is valid until the next call.
   std::span<const std::string_view> convert(std::span<const std::string_view> records,
                                             const std::string& encoding, size_t most_bytes,
                                             std::span<uint8_t> bad);

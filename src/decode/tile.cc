@@ -36,7 +36,7 @@ void Tile::fill(std::span<const std::string_view> records, size_t most_bytes) {
   size_t count = 0;
   size_t bytes = 1;
   bool has_empty = false;
-  // Whether they lie as they will in the tile, as the lines of a file do.
+  // Consecutive lines of a file already have the tile's layout, so one copy takes them all.
   bool are_adjacent = true;
   const auto origin = reinterpret_cast<uintptr_t>(records[0].data()) - 1;
   for (; count < records.size() && bytes < most_bytes; ++count) {

@@ -21,13 +21,13 @@ struct Tile {
   /// before one that is too long.
   void fill(std::span<const std::string_view> records, size_t most_bytes);
 
-  /// Has the plan's format fill in `found`.
+  /// Asks the plan's format to find the cells, which fills in `found`.
   void index(std::span<uint8_t> bad_rows);
-  /// Starts again with this one record, and finds its cells. Returns false if it is bad.
+  /// Resets the tile to this one record, and finds its cells. Returns false if the record is bad.
   bool load_one(const Plan& for_plan, std::string_view record);
   /// The cells of some columns, `count` to a row, in row-major order. Valid until the next call.
   Cells select(std::span<const Run> runs, uint32_t count);
-  /// The same, with empty cells for the columns that are outside.
+  /// As `select`, with an empty cell for each column that the records lack (kOutside).
   Cells select_with_gaps(std::span<const Run> runs, uint32_t count);
 
   [[nodiscard]] size_t rows() const { return row_ends.size(); }
@@ -35,9 +35,9 @@ struct Tile {
   [[nodiscard]] uint32_t row_start(size_t row) const {
     return row == 0 ? 1 : row_ends[row - 1] + delimiter_size;
   }
-  /// Makes `found.all` the cells of `found.cells`.
+  /// Sizes `found.cells` for the tile, and points `found.all` at it.
   void list_cells();
-  /// Makes some of those empty.
+  /// Makes a range of `found.cells` empty.
   void blank(size_t first, size_t count);
 
   const Plan* plan = nullptr;
@@ -45,7 +45,7 @@ struct Tile {
   uint32_t width = 0;
   uint32_t delimiter_size = 1;  ///< A delimiter follows each record.
   std::vector<char> storage;
-  uint32_t size = 0;  ///< The text starts with one spare byte, for the first cell to follow.
+  uint32_t size = 0;  ///< Includes a spare first byte, which the first cell's `before` points at.
   std::vector<uint32_t> row_ends;
   bool has_empty_record = false;
   FoundCells found;

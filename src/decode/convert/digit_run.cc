@@ -15,7 +15,7 @@ std::optional<RecordRemainder> convert_digit_run(std::string_view record, const 
   const DType dtype = group.field->dtype;
   const size_t size = size_of(dtype);
   const Run run = group.runs[0];
-  // The cells before the run are passed one by one.
+  // The cells before the run are skipped one by one, which pays only if they are few.
   if (run.first > run.count / 16) return std::nullopt;
   size_t at = 0;
   for (uint32_t column = 0; column < run.first; ++column) {

@@ -68,7 +68,7 @@ void ListWriter::write_counts(size_t depth) {
   for (size_t i = 0; i < lists.count; ++i) counts[i] = offsets[i + 1] - offsets[i];
 }
 
-// A list with no padding of its own has that of the lists inside it.
+// A depth with no pad value of its own uses that of the lists inside it.
 TextView ListWriter::padding_of(size_t depth) const {
   const Field& field = *group_.field;
   while (depth + 1 < depths_.size() && !group_.lists[depth]->pad) ++depth;
@@ -80,7 +80,7 @@ TextView ListWriter::padding_of(size_t depth) const {
   return {static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)};
 }
 
-void ListWriter::write_padded(size_t depth, size_t list, size_t padder) {
+void ListWriter::write_padded(size_t depth, size_t list, size_t pad_depth) {
   const ListOptions& options = *group_.lists[depth];
   const bool is_padding = list == kPaddingList;
   const size_t start = is_padding ? 0 : depths_[depth].offsets[list];
@@ -95,7 +95,7 @@ void ListWriter::write_padded(size_t depth, size_t list, size_t padder) {
     std::memcpy(extend(depth, 1, sizeof length), &length, sizeof length);
   }
   const bool is_innermost = depth + 1 == depths_.size();
-  const auto pad = [&, from = is_padding ? padder : depth] {
+  const auto pad = [&, from = is_padding ? pad_depth : depth] {
     if (is_innermost) return write_padding(length - kept, paddings_[from]);
     for (size_t i = kept; i < length; ++i) write_padded(depth + 1, kPaddingList, from);
   };
@@ -115,7 +115,7 @@ void ListWriter::write_items(size_t first, size_t count) {
 
 void ListWriter::write_padding(size_t count, const TextView padding) {
   Level& level = levels_[ragged_];
-  // In a table, text that is padded with nothing is padded with nulls.
+  // In a table, text with an empty pad value is padded with nulls.
   const bool is_null = group_.treatment.has_nulls && size_ == sizeof padding && padding.size == 0;
   for (size_t i = 0; is_null && i < count; ++i) set_bit(level.nulls, level.length + i);
   const size_t size = size_;

@@ -5,8 +5,8 @@
 namespace rowcast {
 namespace {
 
-// Words may be bracketed themselves, as "[CLS] a [SEP]" is, so only the spellings of Python, NumPy
-// and Postgres count.
+// Whether the cell has list brackets around it. Words may have brackets of their own, as in "[CLS]
+// a [SEP]", so for them only the spellings of Python, NumPy and Postgres count.
 bool is_bracketed(std::string_view bare, const Field& field, char separator) {
   const bool is_square = bare.starts_with('[') && bare.ends_with(']');
   if (!is_square && !(bare.starts_with('{') && bare.ends_with('}'))) return false;
@@ -20,7 +20,8 @@ bool is_bracketed(std::string_view bare, const Field& field, char separator) {
   return (separator == ',' || is_numpy) && bare.find_first_of("[]", 1) == bare.size() - 1;
 }
 
-// Takes the quotes off an item of Python's ['a', 'b']. Escapes and quoted commas are not read.
+// Removes the quotes from an item of Python's ['a', 'b']. Returns false for an item with an escape
+// or a quoted comma, which are not supported.
 bool unquote(std::string_view& item) {
   if (item.empty() || (item.front() != '\'' && item.front() != '"')) return true;
   if (item.find(item.front(), 1) != item.size() - 1 || item.find('\\') != std::string_view::npos) {
@@ -38,7 +39,7 @@ bool has_empty(const Cells& cells) {
 
 }  // namespace
 
-bool ListSplitter::are_all_of(const Items& given, const Rules& rules, uint32_t& list) {
+bool ListSplitter::covers_item_list(const Items& given, const Rules& rules, uint32_t& list) {
   const auto array = std::ranges::find(given.nested, kArray, &Nested::nesting);
   if (array == given.nested.end()) return false;
   list = array->list;
@@ -58,8 +59,8 @@ bool ListSplitter::are_all_of(const Items& given, const Rules& rules, uint32_t& 
 Items ListSplitter::split(const Items& given, const Rules& rules) {
   lists = given.cells;
   offsets.resize(lists.count + 1);
-  doubtful.clear();
-  if (uint32_t list = 0; are_all_of(given, rules, list)) {
+  malformed.clear();
+  if (uint32_t list = 0; covers_item_list(given, rules, list)) {
     const ItemList& found = rules.found[list];
     return {found.cells.cells(lists.text, found.count),
             {found.nested.data(), found.has_lists ? found.count : 0}};
@@ -68,9 +69,9 @@ Items ListSplitter::split(const Items& given, const Rules& rules) {
   nested_.clear();
   for (size_t i = 0; i < lists.count; offsets[++i] = count_) {
     if (given.nested.empty() || given.nested[i].nesting == kScalar) {
-      if (!(rules.is_innermost ? append_split(lists.text, lists[i], rules)
+      if (!(rules.is_innermost ? append_items(lists.text, lists[i], rules)
                                : append_lists(lists.text, lists[i], rules.list.separator)))
-        doubtful.push_back(i);
+        malformed.push_back(i);
       continue;
     }
     const auto [nesting, first, count, list] = given.nested[i];
@@ -89,7 +90,8 @@ Items ListSplitter::split(const Items& given, const Rules& rules) {
   return {items_.cells(lists.text, count_), nested_};
 }
 
-// As in `1|2;3` or `[[1, 2], [3]]`. A separator inside an item's own brackets is the item's.
+// Splits a cell such as `1|2;3` or `[[1, 2], [3]]`. A separator inside an item's own brackets does
+// not split.
 bool ListSplitter::append_lists(const char* text, std::string_view cell, char separator) {
   const auto step_of = [](char c) {
     return c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
@@ -113,7 +115,7 @@ bool ListSplitter::append_lists(const char* text, std::string_view cell, char se
   return depth == 0;
 }
 
-bool ListSplitter::append_split(const char* text, std::string_view cell, const Rules& rules) {
+bool ListSplitter::append_items(const char* text, std::string_view cell, const Rules& rules) {
   const auto& [field, list, is_innermost, syntax, kernels, arrays] = rules;
   const char separator = list.separator;
   const bool numbers = holds_numbers(field);

@@ -1,4 +1,4 @@
-// From lists' cells to their items.
+// Splits cells that hold lists into their items.
 #pragma once
 
 #include <cstdint>
@@ -32,18 +32,20 @@ class ListSplitter {
   /// The items of all the lists, valid until the next call.
   Items split(const Items& lists, const Rules& rules);
 
-  // Of the last call.
+  // The results of the last call.
   Cells lists{};
-  std::vector<size_t> offsets;   ///< List i has the items from `offsets[i]` to the next.
-  std::vector<size_t> doubtful;  ///< The lists in which an item's own quotes are in doubt.
+  std::vector<size_t> offsets;  ///< List i has the items from `offsets[i]` to the next.
+  /// The lists with unbalanced brackets, or with quoted items that cannot be read safely.
+  std::vector<size_t> malformed;
 
  private:
-  /// Returns false if the list is doubtful.
-  bool append_split(const char* text, std::string_view cell, const Rules& rules);
-
+  /// These split one cell into innermost items, and into inner lists. Both return false if the cell
+  /// is malformed.
+  bool append_items(const char* text, std::string_view cell, const Rules& rules);
   bool append_lists(const char* text, std::string_view cell, char separator);
-  /// Whether the lists are arrays that have all of one ItemList between them, in order.
-  bool are_all_of(const Items& given, const Rules& rules, uint32_t& list);
+  /// Whether the lists are arrays that cover one whole ItemList in order, so that its items need no
+  /// copy. Sets `list` and `offsets` if so.
+  bool covers_item_list(const Items& given, const Rules& rules, uint32_t& list);
 
   CellList items_;
   std::vector<Nested> nested_;

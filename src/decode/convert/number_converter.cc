@@ -11,12 +11,12 @@
 namespace rowcast {
 namespace {
 
-// A rung is worth starting on while it proves all but this share of the cells.
+// Start on a higher rung when it proves more than 1 in this many cells that the lower declined.
 constexpr size_t kDeclinedShare = 16;
-// A pass that finds a missing word pays while it is at least this share of the cells.
+// A separate pass to blank the missing word pays off when it is over 1 in this many cells.
 constexpr size_t kMissingShare = 128;
 
-// The type that the kernels write for a field's.
+// The type that the kernels write for this field. It may be wider than the field's dtype.
 DType lane_type(const Field& field) {
   const DType dtype = field.dtype;
   if (field.base == 16) return dtype == DType::uint64 ? dtype : DType::int64;
@@ -28,7 +28,7 @@ Ladder ladder_for(const Kernels& kernels, DType lanes, uint32_t base, Grammar gr
   if (base == 16) return lanes == DType::int64 ? kernels.hex_int64 : kernels.hex_uint64;
   if (is_float(lanes)) return lanes == DType::float32 ? kernels.float32 : kernels.float64;
   const Ladder& ladder = lanes == DType::int32 ? kernels.int32 : kernels.int64;
-  // The last rung takes "260.0" for an integer.
+  // The last rung accepts "260.0" as an integer, which only the standard grammar allows outright.
   return ladder.first(ladder.size() - (grammar == Grammar::standard ? 0 : 1));
 }
 
@@ -49,7 +49,8 @@ uint32_t* narrow_integers(const void* from, size_t count, DType dtype, char* to,
   return unfit;
 }
 
-// Every float16 tie is a float32, so a float32 that is no tie rounds as its text would.
+// Rounding twice is safe unless the float32 is exactly halfway between two float16 values, since
+// every such midpoint is itself a float32.
 uint32_t* narrow_floats(const void* from, size_t count, char* to, uint32_t* unfit) {
   for (uint32_t i = 0; i < count; ++i) {
     const Float16Rounding rounding = round_to_float16(static_cast<const float*>(from)[i]);

@@ -28,7 +28,7 @@ bool PairSplitter::append_regular(const char* text, std::string_view cell, char 
     return false;
   key_before[0] = begin - 1;
   value_end[count - 1] = end;
-  // Negative if a key or a value is empty, or if the two marks do not take turns.
+  // The top bit is set if a key or a value is empty, or if the two marks do not alternate.
   uint32_t sizes = 0;
   for (size_t i = 0; i < count; ++i)
     sizes |= (key_end[i] - key_before[i] - 2) | (value_end[i] - key_end[i] - 2);
@@ -44,7 +44,7 @@ std::optional<std::string_view> PairSplitter::append(const char* text, std::stri
   cell = strip_spaces(cell);
   if (cell.empty() || cell == "\\N") return std::nullopt;
   make_room(cell.size() + 1);
-  // Numbers may have spaces around them anyway, and words must lose them.
+  // Number parsing ignores spaces around a cell, but words need the slow path to strip them.
   const bool is_bare = holds_numbers(field) || std::ranges::none_of(cell, [&](char c) {
                          return c != list.separator && is_space(c);
                        });
@@ -55,7 +55,7 @@ std::optional<std::string_view> PairSplitter::append(const char* text, std::stri
     end = std::min(cell.find(list.separator, at), cell.size());
     const std::string_view item = strip_spaces(cell.substr(at, end - at));
     if (item.empty()) continue;
-    // A word may hold the mark itself, as a URL does.
+    // Split at the last mark, since a key such as a URL may contain one.
     const size_t mark = std::min(item.rfind(assign), item.size());
     if (!broken && (mark == 0 || mark + 1 == item.size())) broken = item;
     keys_.set(count_, text, strip_spaces(item.substr(0, mark)));
@@ -98,7 +98,7 @@ void widen_keys(const char* keys, DType dtype, std::span<uint64_t> wide) {
 bool has_negative(const char* keys, size_t count, DType dtype) {
   const size_t size = size_of(dtype);
   if (largest(dtype) >> (8 * size - 1) != 0) return false;
-  // Each key's sign is in its last byte, wherever the key lies in a word.
+  // OR all the keys together, 32 bytes at a time. A key's sign is the top bit of its last byte.
   std::array<uint8_t, 32> all{};
   size_t at = 0;
   for (; at + all.size() <= count * size; at += all.size()) {

@@ -1,4 +1,4 @@
-// From a cell such as `3:0.5 7:1` to its keys and values, and from those to a dense row.
+// Splits a cell such as `3:0.5 7:1` into keys and values, and spreads those into a dense row.
 #pragma once
 
 #include <cstdint>
@@ -15,11 +15,13 @@ class PairSplitter {
  public:
   void clear() { count_ = 0; }
 
-  /// Appends the pairs of `cell`, a view of `text` that does not start it. A bare key gets an empty
-  /// value. Returns the first item that is broken. With `kernels`, the text must be padded.
+  /// Appends the pairs of `cell`, which must lie in `text` after its first byte. A bare key gets an
+  /// empty value. Returns the first malformed item, if any. With `kernels`, the text must be
+  /// padded.
   std::optional<std::string_view> append(const char* text, std::string_view cell,
                                          const Field& field, const Kernels* kernels);
-  /// The same for an object that a format found.
+  /// The same for an object that a format found. With `may_be_blank` it looks for a blank value,
+  /// and returns that value's key.
   std::optional<std::string_view> append(const char* text, const CellList& found, Nested nested,
                                          bool may_be_blank);
 
@@ -33,7 +35,7 @@ class PairSplitter {
     return list.cells(text, count_);
   }
   void make_room(size_t more);
-  /// If each item is a key and a value, with nothing around them.
+  /// The fast path. Returns false unless every item is a key and a value with nothing around them.
   bool append_regular(const char* text, std::string_view cell, char separator, char assign,
                       const Kernels& kernels);
 
@@ -42,7 +44,7 @@ class PairSplitter {
   size_t count_ = 0;
 };
 
-/// Integers of any type, as 64 bits. A negative one is past every width.
+/// Widens integer keys to 64 bits. A negative key becomes UINT64_MAX, which is past any width.
 void widen_keys(const char* keys, DType dtype, std::span<uint64_t> wide);
 
 bool has_negative(const char* keys, size_t count, DType dtype);

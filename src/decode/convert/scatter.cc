@@ -6,7 +6,7 @@
 namespace rowcast {
 namespace {
 
-// Four rows of four columns at a time. Returns the rows done.
+// Transposes four columns, four rows at a time. Returns how many rows it did.
 size_t transpose_words(const uint32_t* from, size_t width, size_t rows, uint32_t* const* out) {
   using Four __attribute__((vector_size(16))) = uint32_t;
   size_t row = 0;
@@ -26,7 +26,7 @@ size_t transpose_words(const uint32_t* from, size_t width, size_t rows, uint32_t
   return row;
 }
 
-// Two rows of four columns at a time.
+// The same for 64-bit values, two rows at a time.
 size_t transpose_words(const uint64_t* from, size_t width, size_t rows, uint64_t* const* out) {
   using Two __attribute__((vector_size(16))) = uint64_t;
   size_t row = 0;

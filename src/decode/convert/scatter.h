@@ -1,4 +1,4 @@
-// From the row-major values of a merged group to an array for each of its fields.
+// Transposes the row-major values of a merged group into an array for each of its fields.
 #pragma once
 
 #include <span>

@@ -37,7 +37,7 @@ bool is_hexadecimal(std::string_view text) {
 bool has_grouped_digits(std::string_view text, char decimal) {
   std::string bare;
   for (size_t at = 0; at < text.size(); ++at) {
-    // French has spaces that do not break.
+    // French groups digits with no-break spaces.
     const size_t space = text.substr(at).starts_with("\u00A0")   ? 2
                          : text.substr(at).starts_with("\u202F") ? 3
                                                                  : 0;

@@ -1,4 +1,4 @@
-// What a cell that is not a number seems to be, and so what to do about it.
+// Guesses what a cell that is not a number really holds, to suggest a fix.
 #pragma once
 
 #include <string>
@@ -6,10 +6,10 @@
 
 namespace rowcast {
 
-/// Such as "1,234" or "1 234 567".
+/// Whether the text is a number with thousands separators, such as "1,234" or "1 234 567".
 bool has_grouped_digits(std::string_view text, char decimal);
 
-/// The text has no spaces around it.
+/// Returns the advice for an error message. The text must have no spaces around it.
 std::string advice_on_number(std::string_view text, char decimal, bool may_be_header);
 
 /// Whether text starts as an array of objects does.

@@ -62,7 +62,7 @@ BadRecord explain_with_keys(const Plan& plan, std::string_view record, RecordPos
   const FoundCells& found = engine.tile().found;
   // A tile has one byte in front of its first record.
   if (bad) {
-    // A string that had escapes lies after the record.
+    // An unescaped string is stored after the record, so its offsets need clamping.
     const size_t end = std::min(found.cells.end[bad->column] - size_t{1}, record.size());
     return cell_error(plan, place, record,
                       {std::min<size_t>(found.cells.before[bad->column], end), end},
@@ -84,7 +84,7 @@ BadRecord fault_error(const FormatFault& fault, std::string_view record, size_t 
   return {.message =
               concat(where(place), fault.key ? ", key " + shown(*fault.key) : "", ": expected ",
                      fault.expected, ", found ", rest.empty() ? "the end of the line" : shown(rest),
-                     " at byte ", byte, fault.mend.empty() ? "" : "; ", fault.mend),
+                     " at byte ", byte, fault.advice.empty() ? "" : "; ", fault.advice),
           .cause = std::string(fault.cause),
           .path = std::string(place.path),
           .line = place.line,

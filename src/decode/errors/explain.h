@@ -1,4 +1,4 @@
-// The wording of every error in a record: where it is, what was expected, and the mend.
+// The messages for bad records: where the error is, what was expected, and how to fix it.
 #pragma once
 
 #include <cstdint>
@@ -26,10 +26,10 @@ using PositionOf = std::function<RecordPosition(size_t row)>;
 /// Says why the engine found a record bad, by decoding it again on the plain path.
 BadRecord explain(const Plan& plan, std::string_view record, RecordPosition place);
 
-/// That, for a format with keys.
+/// FormatTraits::explain for the formats with keys: JSON and libsvm.
 BadRecord explain_with_keys(const Plan& plan, std::string_view record, RecordPosition place);
 
-/// `start` is where the record is in the text that the fault counts from.
+/// `start` is the record's offset in the text that `fault.at` refers to.
 BadRecord fault_error(const FormatFault& fault, std::string_view record, size_t start,
                       RecordPosition place);
 BadRecord cell_error(const Plan& plan, RecordPosition place, std::string_view record,

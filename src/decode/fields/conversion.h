@@ -20,7 +20,7 @@ struct Problem {
   std::string text;
 };
 
-/// Memory that a thread keeps between conversions.
+/// Scratch memory that an Engine keeps between conversions.
 struct ConversionScratch {
   NumberConverter numbers;
   std::vector<uint64_t> hashes;

@@ -12,14 +12,14 @@ void validate_hash(const Field& field, size_t columns) {
     require(buckets >= 1 && buckets <= INT64_MAX, "buckets must be from 1 to 2**63 - 1");
 }
 
-// Reduces every `step`th hash.
+// Replaces every `step`th hash with its remainder modulo `buckets`.
 void to_buckets(std::span<uint64_t> hashes, size_t step, uint64_t buckets) {
   if (step == 1 && (buckets & (buckets - 1)) == 0) {
 #pragma GCC unroll 4
     for (uint64_t& hash : hashes) hash &= buckets - 1;
     return;
   }
-  // Barrett: the quotient from the reciprocal is the true one or one less.
+  // Barrett reduction: the quotient from the reciprocal is the true one or one less.
   const uint64_t reciprocal = UINT64_MAX / buckets;
   for (size_t i = 0; i < hashes.size(); i += step) {
     const auto quotient = static_cast<uint64_t>(__uint128_t{hashes[i]} * reciprocal >> 64);

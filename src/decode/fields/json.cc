@@ -1,4 +1,4 @@
-// Json: a value's own JSON text. The format finds that text, and it is then kept as any other is.
+// Json: a value's raw JSON text. The format finds that text, and it is then stored like Text.
 #include "decode/fields/conversion.h"
 
 namespace rowcast {

@@ -26,9 +26,9 @@ void convert_numbers(const Cells& cells, const Conversion& with, char* out) {
 
 Problem explain_number(std::string_view cell, const Conversion& with) {
   const Field& field = *with.group.field;
-  const auto problem = [&](std::string_view cause, std::string_view mend) {
-    return Problem{std::string(cause),
-                   concat("expected ", name_of(field.dtype), ", found ", shown(cell), "; ", mend)};
+  const auto problem = [&](std::string_view cause, std::string_view advice) {
+    return Problem{std::string(cause), concat("expected ", name_of(field.dtype), ", found ",
+                                              shown(cell), "; ", advice)};
   };
   switch (parse_cell(cell, with.group, with.plan).fault) {
     case NumberFault::missing:

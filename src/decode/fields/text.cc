@@ -5,10 +5,10 @@
 namespace rowcast {
 namespace {
 
-// `cells` is a copy, which need not be loaded again after each store of bytes.
+// `cells` is passed by value, so the compiler need not reload it after each store of bytes.
 void write_views(const Cells cells, TextStore& store, TextView* out) {
   constexpr size_t kAtOnce = 1024;
-  // One size of copy for most cells saves a call and its branches.
+  // Most cells get a fixed-size copy, which avoids a call to memcpy and its branches.
   constexpr size_t kUsual = 64;
   std::array<uint32_t, kAtOnce> long_cells;
   for (size_t first = 0; first < cells.count; first += kAtOnce) {

@@ -1,4 +1,5 @@
-// Tokens and Chat: a tokenizer's ids. A row has any number, so engine_tokens.cc writes them.
+// Tokens and Chat: a tokenizer's ids. Their count varies by row, so these kinds have no `convert`,
+// and engine_tokens.cc writes the ids.
 #include "decode/fields/conversion.h"
 #include "tokens/tokenizer.h"
 

@@ -74,7 +74,8 @@ Float parse_magnitude(std::string_view text, const DecimalText& number, char dec
   return Significand(number).exponent > 0 ? std::numeric_limits<Float>::infinity() : 0;
 }
 
-// A double that is not a tie rounds as the text would, since every tie is itself a double.
+// Rounding twice is safe unless the double is exactly halfway between two float16 values. The
+// written digits then decide.
 uint16_t parse_float16(std::string_view text, const DecimalText& number, char decimal) {
   const auto wide = parse_magnitude<double>(text, number, decimal);
   const Float16Rounding rounding = round_to_float16(wide);

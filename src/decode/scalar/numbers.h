@@ -44,15 +44,16 @@ struct ParsedNumber {
 /// Parses text that has no spaces around it.
 ParsedNumber parse_number(std::string_view text, DType dtype, char decimal, Grammar grammar);
 
-/// The same in base 16, with or without "0x".
+/// Parses an integer in base 16, with or without "0x".
 ParsedNumber parse_hex(std::string_view text, DType dtype);
 
 /// Whether text with no spaces around it is empty or a usual word for a missing value.
 bool is_usually_missing(std::string_view text);
 
-/// The same, with these words if there are any.
+/// The same, but `na` replaces the usual words if it is set.
 bool is_missing(std::string_view text, const MissingWords& na);
-/// Postgres' t or f. A bool field reads them, but they are too short to be taken for one.
+/// Whether the text is Postgres' t or f. A bool field accepts these, but inference does not take
+/// them for bools.
 bool is_bool_letter(std::string_view text);
 
 bool is_missing(std::string_view cell, const Field& field, Grammar grammar);
@@ -63,7 +64,7 @@ inline bool is_missing_number(std::string_view cell, const Group& group, Grammar
          ((group.numeric_na || !is_digit(cell.back())) && is_missing(cell, *group.field, grammar));
 }
 
-/// A whole cell of a Number field, with its spaces, missing words and default.
+/// Parses a whole cell of a Number field, handling spaces, missing words and the default.
 ParsedNumber parse_cell(std::string_view cell, const Group& group, const Plan& plan);
 
 }  // namespace rowcast

@@ -7,8 +7,8 @@
 namespace rowcast {
 namespace {
 
-// The first place from `at` on that is not escaped and passes, or else the size. It is past the
-// size if the record ends with an escape.
+// Returns the first unescaped offset from `at` on that passes `test`, or else the record's size.
+// The result is past the size if the record ends with an escape.
 template <class Test>
 size_t find_unescaped(std::string_view record, size_t at, RawCell& cell, const Syntax& syntax,
                       Test test) {
@@ -90,7 +90,7 @@ size_t split_record(std::string_view record, const Syntax& syntax, Grammar gramm
     if (count++ < most || cell.fault != QuoteFault::none) cells.push_back(cell);
     return cell.fault == QuoteFault::none && (count_all || count < most);
   };
-  // tf.io.decode_csv passes over line ends where a cell would start, and an empty record has none.
+  // tf.io.decode_csv skips line ends where a cell would start, and gives an empty record no cells.
   const bool like_decode_csv = grammar == Grammar::decode_csv;
   size_t at = 0;
   // Cells in front of the first quote need only their delimiter found.

@@ -1,4 +1,4 @@
-// The plain path for a record's structure: the definition of quoting.
+// The plain path for splitting a record into cells. It defines the rules of quoting.
 #pragma once
 
 #include <cstdint>
@@ -30,16 +30,17 @@ struct RawCell {
 
 RawCell scan_cell(std::string_view record, size_t at, const Syntax& syntax, Grammar grammar);
 
-/// Replaces `cells` with the record's first `most`, stopping after one that has a fault.
-/// Returns how many it has in all, or had read by then if `count_all` is false.
+/// Fills `cells` with the record's first `most` cells, stopping after one that has a fault. Returns
+/// the record's number of cells, or only the number read if `count_all` is false.
 size_t split_record(std::string_view record, const Syntax& syntax, Grammar grammar, size_t most,
                     bool count_all, std::vector<RawCell>& cells);
 
 /// Halves doubled quotes and removes escapes in place, and returns the new size. A cell that is
-/// only an escape and N stays, as the word for a missing value that it is.
+/// only `\N` is left alone, since that marks a missing value.
 size_t unescape(char* text, size_t size, const Syntax& syntax, bool quoted);
 
-/// What an escape makes of the next character. Postgres and MySQL write no quotes, and these.
+/// The character that an escaped `c` stands for. Only unquoted dialects, as Postgres and MySQL
+/// write, have `\t`, `\n`, `\r` and `\0`.
 inline char unescaped(char c, const Syntax& syntax) {
   if (syntax.quoting) return c;
   return c == 't' ? '\t' : c == 'n' ? '\n' : c == 'r' ? '\r' : c == '0' ? '\0' : c;
@@ -55,7 +56,7 @@ inline std::string_view without_line_end(std::string_view line, Grammar grammar)
   return line;
 }
 
-/// The same, but for a line end that is escaped.
+/// The same, but keeps a line end that is escaped.
 inline std::string_view without_line_end(std::string_view line, Grammar grammar,
                                          std::optional<char> escape) {
   const std::string_view record = without_line_end(line, grammar);

@@ -23,7 +23,7 @@ struct Civil {
   bool has_zone = false;
 };
 
-// Each step takes from the front of the text, and returns whether it could.
+// Each `take` method consumes from the front of the text, and returns whether it matched.
 class TimeReader {
  public:
   explicit TimeReader(std::string_view text) : at_(text.begin()), end_(text.end()) {}
@@ -61,7 +61,7 @@ class TimeReader {
     return at_ != start;
   }
 
-  // One or more, since a day may be padded with one.
+  // Takes one or more spaces, since a day may be padded with a space.
   bool take_spaces() {
     const char* const start = at_;
     while (take(' ')) {
@@ -69,7 +69,7 @@ class TimeReader {
     return at_ != start;
   }
 
-  // In any case. `word` is in lower case.
+  // Ignores case. `word` must be in lower case.
   bool take_word(std::string_view word) {
     const bool found = equals_lower(std::string_view(at_, end_).substr(0, word.size()), word);
     at_ += found ? word.size() : 0;
@@ -85,7 +85,7 @@ class TimeReader {
     return name != names.end();
   }
 
-  // Other zones' names stand for several offsets.
+  // Only UTC and GMT are accepted, since other zone names are ambiguous.
   bool take_utc() { return take_word("utc") || take_word("gmt"); }
 
   bool take_zone(int& east_minutes) {

@@ -9,11 +9,13 @@
 
 namespace rowcast {
 
-/// In the field's format and unit, rounded down. Nothing if the text, which has no spaces around
-/// it, is not such a time or names one that cannot be. A time with no zone is in UTC.
+/// Parses text in the field's format, and rounds down to its unit. Returns nothing if the text does
+/// not match, or the time does not exist. The text must have no spaces around it. A time with no
+/// zone is taken as UTC.
 std::optional<int64_t> parse_time(std::string_view text, const Field& field);
 
-/// None unless the text is an ISO 8601 time with dashes, of which microseconds lose no digit.
+/// Returns `none` unless the text is an ISO 8601 date or time with dashes, and is exact in
+/// microseconds.
 TimeForm form_of_time(std::string_view text);
 
 }  // namespace rowcast
