@@ -69,7 +69,7 @@ std::shared_ptr<char> narrow_offsets(const ColumnData& lists, const ArrowType& t
   return narrow;
 }
 
-// Gives offsets, and the bytes that they count.
+// Converts views to Arrow's string layout: offsets, and the joined bytes.
 template <class Offset>
 std::array<std::shared_ptr<char>, 2> join_texts(const Texts texts, const ArrowType& type) {
   constexpr size_t kUsual = 32;
@@ -104,7 +104,7 @@ struct Stream {
     return *static_cast<Stream*>(stream->private_data);
   }
 
-  // A failure stays, so that a reader which asks again is not told that all has ended well.
+  // An error is sticky, so that a reader which asks again does not see a clean end of stream.
   template <class Work>
   int run(Work work) noexcept {
     try {
@@ -135,7 +135,7 @@ ArrowType::ArrowType(const ColumnData& column, bool has_views, const ArrowSchema
                                          : "+s";
   if (column.arrow_type != nullptr) format = column.arrow_type;
   if (column.text) {
-    // Text is bytes too, but bytes may not be text.
+    // Text may be exported as binary, but bytes may not be exported as text.
     constexpr std::array<std::string_view, 6> kForms = {"u", "U", "vu", "z", "Z", "vz"};
     const auto forms = std::span(kForms).subspan(column.dtype == DType::text ? 0 : 3);
     format = std::ranges::count(forms, wanted) != 0 ? wanted : forms[has_views ? 2 : 1];
@@ -178,7 +178,7 @@ ArrowArray export_array(const ColumnData& column, const ArrowType& type) {
          (is_large ? join_texts<int64_t> : join_texts<int32_t>)(column.texts(), type))
       add(buffer);
   } else if (column.text) {
-    // Some readers want a pointer even to no sizes.
+    // Some readers need a non-null pointer even when there are no sizes.
     static constexpr int64_t kNoSizes = 0;
     add(column.values);
     for (const char* block : column.text->starts()) own->buffers.push_back(block);

@@ -11,7 +11,7 @@
 
 namespace rowcast {
 
-// Arrow's specification fixes its layout.
+// The struct of Arrow's C stream interface, whose specification fixes the layout.
 struct ArrowArrayStream {
   int (*get_schema)(ArrowArrayStream*, ArrowSchema*);
   int (*get_next)(ArrowArrayStream*, ArrowArray*);
@@ -22,8 +22,9 @@ struct ArrowArrayStream {
 
 /// The Arrow type that a column is given as.
 struct ArrowType {
-  /// Text is views, or else large strings. Of `requested`, it takes the form of text and of lists,
-  /// which changes no value. Throws std::invalid_argument if that has other columns.
+  /// Text is exported as views if `has_views`, and otherwise as large strings. `requested` may
+  /// choose another layout for text and lists, which changes no value. Throws std::invalid_argument
+  /// if it has another number of columns.
   ArrowType(const ColumnData& column, bool has_views, const ArrowSchema* requested = nullptr,
             std::string_view own_name = "");
 
@@ -35,7 +36,8 @@ struct ArrowType {
 ArrowSchema export_type(const ArrowType& type);
 ArrowArray export_array(const ColumnData& column, const ArrowType& type);
 
-/// `next` gives structures of that type, and then nothing. What it throws is the stream's error.
+/// `next` returns a struct column of that type for each batch, and nothing at the end. An exception
+/// from it becomes the stream's error.
 ArrowArrayStream export_stream(ArrowType type, std::function<std::optional<ColumnData>()> next);
 
 }  // namespace rowcast

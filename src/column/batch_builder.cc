@@ -8,8 +8,9 @@
 namespace rowcast {
 namespace {
 
+// With this many outputs or more, the arrays are cut from shared blocks.
 constexpr size_t kFewestSharing = 64;
-// The most that one column keeps alive of others that may be dropped before it.
+// Limits a shared block, and so the memory that one column can pin after the others are freed.
 constexpr size_t kLargestShare = size_t{128} << 10;
 
 bool has_text(const Output& output) {
@@ -21,7 +22,7 @@ TextStores stores_for(const std::vector<Output>& outputs) {
                                                 : nullptr;
 }
 
-// Counts need room to become offsets, and short text may be read past its end.
+// The slack holds the extra entry when counts become offsets, and lets short text be over-read.
 size_t bytes_for(const Output& output, size_t rows) {
   return rows * row_bytes(output) + (output.ragged || has_text(output) ? Arena::kSlack : 0);
 }
@@ -46,7 +47,7 @@ ColumnData in_fixed_lists(ColumnData column, std::span<const size_t> dims) {
   return column;
 }
 
-// From each row's lists in turn to each column's.
+// Reorders the lists from row-major to column-major.
 ColumnData by_column(const ColumnData& rows) {
   std::vector<RowRange> lists;
   lists.reserve(rows.children[0].length);
@@ -167,7 +168,7 @@ ColumnData BatchBuilder::column_of(size_t output, size_t rows) {
   return in_fixed_lists(std::move(column), shape.dims);
 }
 
-std::vector<RowRange> BatchBuilder::kept_of(RowRange rows) const {
+std::vector<RowRange> BatchBuilder::kept_ranges(RowRange rows) const {
   std::vector<RowRange> kept;
   size_t next = 0;
   for (auto bad = std::ranges::lower_bound(all_.bad_rows, rows.first); bad != all_.bad_rows.end();
@@ -198,7 +199,7 @@ void BatchBuilder::keep_text_apart(Destination& part, size_t rows) const {
 
 ColumnBatch BatchBuilder::release_text(const Destination& part, size_t rows) const {
   ColumnBatch batch{0, outputs_, std::vector<ColumnData>(rows_.size())};
-  const std::vector<RowRange> kept = kept_of({part.first_row, rows});
+  const std::vector<RowRange> kept = kept_ranges({part.first_row, rows});
   for (size_t i = 0; i < rows_.size(); ++i) {
     const Output& output = (*outputs_)[i];
     if (!has_text(output)) continue;
@@ -217,7 +218,7 @@ ColumnBatch BatchBuilder::finish(size_t rows) && {
   if (masks) std::fill_n(rows_.back(), rows, 1);
   ColumnBatch batch{masks ? rows : rows - all_.bad_rows.size(), outputs_};
   batch.columns.reserve(rows_.size());
-  const std::vector<RowRange> kept = kept_of({0, rows});
+  const std::vector<RowRange> kept = kept_ranges({0, rows});
   for (size_t i = 0; i < rows_.size(); ++i) {
     const Output& output = (*outputs_)[i];
     const bool was_released = releases_text_ && has_text(output);

@@ -11,15 +11,16 @@ namespace {
 using Layout = ColumnData::Layout;
 using Ranges = std::span<const RowRange>;
 
-// Each row of a range stands for `scale` rows of the column, as under a fixed list.
-struct Taking {
+// The arguments of `take` at one depth. Each row of a range stands for `scale` rows of the column,
+// as under a fixed list.
+struct TakeArgs {
   Ranges ranges;
   size_t scale;
   const Allocator& allocate;
 };
 
-std::shared_ptr<char> take_values(const ColumnData& from, size_t rows, const Taking& taking) {
-  const auto& [ranges, scale, allocate] = taking;
+std::shared_ptr<char> take_values(const ColumnData& from, size_t rows, const TakeArgs& args) {
+  const auto& [ranges, scale, allocate] = args;
   const size_t size = size_of(from.dtype) * scale;
   if (allocate && ranges.size() == 1 && ranges[0].first * size % kAlignment == 0 &&
       ranges[0].first != RowRange::kBlank)
@@ -38,61 +39,61 @@ std::shared_ptr<char> take_values(const ColumnData& from, size_t rows, const Tak
   return taken;
 }
 
-// Returns the ranges of the items.
-std::vector<RowRange> take_offsets(const ColumnData& from, int64_t* to, const Taking& taking) {
+// Writes the offsets of the taken lists, and returns the ranges of their items.
+std::vector<RowRange> take_offsets(const ColumnData& from, int64_t* to, const TakeArgs& args) {
   const int64_t* const offsets = from.offsets();
   std::vector<RowRange> items;
-  for (const auto& [first, count] : taking.ranges) {
+  for (const auto& [first, count] : args.ranges) {
     if (first == RowRange::kBlank) continue;
-    const size_t start = offsets[first * taking.scale];
-    items.push_back({start, offsets[(first + count) * taking.scale] - start});
+    const size_t start = offsets[first * args.scale];
+    items.push_back({start, offsets[(first + count) * args.scale] - start});
   }
   *to = 0;
   auto next = items.begin();
-  for (const auto& [first, count] : taking.ranges) {
-    const size_t lists = count * taking.scale;
+  for (const auto& [first, count] : args.ranges) {
+    const size_t lists = count * args.scale;
     if (first == RowRange::kBlank) {
       std::fill_n(to + 1, lists, *to);
     } else {
       const int64_t shift = *to - static_cast<int64_t>(next++->first);
-      for (size_t i = 1; i <= lists; ++i) to[i] = offsets[first * taking.scale + i] + shift;
+      for (size_t i = 1; i <= lists; ++i) to[i] = offsets[first * args.scale + i] + shift;
     }
     to += lists;
   }
   return items;
 }
 
-std::vector<uint64_t> take_nulls(const ColumnData& from, const Taking& taking) {
+std::vector<uint64_t> take_nulls(const ColumnData& from, const TakeArgs& args) {
   std::vector<uint64_t> nulls;
   size_t done = 0;
-  for (const auto& [first, count] : taking.ranges) {
+  for (const auto& [first, count] : args.ranges) {
     const bool is_blank = first == RowRange::kBlank;
     const bool may_be_null = is_blank ? from.text != nullptr : from.validity != nullptr;
-    for (size_t i = 0; may_be_null && i < count * taking.scale; ++i) {
-      if (is_blank || from.is_null(first * taking.scale + i)) set_bit(nulls, done + i);
+    for (size_t i = 0; may_be_null && i < count * args.scale; ++i) {
+      if (is_blank || from.is_null(first * args.scale + i)) set_bit(nulls, done + i);
     }
-    done += count * taking.scale;
+    done += count * args.scale;
   }
   return nulls;
 }
 
-void take_each(std::span<const ColumnData> from, const Taking& taking, std::vector<ColumnData>& to);
+void take_each(std::span<const ColumnData> from, const TakeArgs& args, std::vector<ColumnData>& to);
 
-// It fills `to` where that is to stay, since small batches do little else.
-void take_into(const ColumnData& from, const Taking& taking, ColumnData& to) {
-  const auto& [ranges, scale, allocate] = taking;
+// Fills `to` in place, since moving a ColumnData would be much of the cost of a small batch.
+void take_into(const ColumnData& from, const TakeArgs& args, ColumnData& to) {
+  const auto& [ranges, scale, allocate] = args;
   size_t rows = 0;
   for (const RowRange& range : ranges) rows += range.count;
   std::tie(to.layout, to.dtype, to.width, to.text, to.names) =
       std::tie(from.layout, from.dtype, from.width, from.text, from.names);
   to.arrow_type = from.arrow_type;
   to.length = rows * scale;
-  if (from.validity || from.text) to.validity = validity_of(take_nulls(from, taking), to.length);
+  if (from.validity || from.text) to.validity = validity_of(take_nulls(from, args), to.length);
   if (from.layout == Layout::values) {
-    to.values = take_values(from, rows, taking);
+    to.values = take_values(from, rows, args);
   } else if (from.layout == Layout::list) {
     to.values = allocate ? allocate((to.length + 1) * sizeof(int64_t)) : from.values;
-    const auto items = take_offsets(from, reinterpret_cast<int64_t*>(to.values.get()), taking);
+    const auto items = take_offsets(from, reinterpret_cast<int64_t*>(to.values.get()), args);
     take_each(from.children, {items, 1, allocate}, to.children);
   } else {
     const size_t each = from.layout == Layout::fixed_list ? from.width : 1;
@@ -100,10 +101,10 @@ void take_into(const ColumnData& from, const Taking& taking, ColumnData& to) {
   }
 }
 
-void take_each(std::span<const ColumnData> from, const Taking& taking,
+void take_each(std::span<const ColumnData> from, const TakeArgs& args,
                std::vector<ColumnData>& to) {
   to = std::vector<ColumnData>(from.size());
-  for (size_t i = 0; i < from.size(); ++i) take_into(from[i], taking, to[i]);
+  for (size_t i = 0; i < from.size(); ++i) take_into(from[i], args, to[i]);
 }
 
 }  // namespace
@@ -117,7 +118,8 @@ std::shared_ptr<char> allocate_from_pool(size_t bytes) { return share(Buffer(byt
 
 Allocator sharing_blocks(size_t block_bytes) {
   return [block_bytes, block = std::shared_ptr<char>(), used = size_t{0}](size_t bytes) mutable {
-    // An odd number of cache lines apart, so that columns do not compete for the same sets.
+    // Space the arrays an odd number of cache lines apart, so that they map to different cache
+    // sets.
     bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment | kAlignment;
     if (!block || used + bytes > block_bytes)
       std::tie(block, used) = std::pair(allocate_from_pool(std::max(bytes, block_bytes)), 0);

@@ -1,4 +1,4 @@
-// The one form of decoded values. NumPy, TensorFlow, Arrow and the public Batch are views of it.
+// The in-memory form of all decoded values. NumPy, TensorFlow, Arrow and Batch get views of it.
 #pragma once
 
 #include <bit>
@@ -29,26 +29,26 @@ struct ColumnData {
   [[nodiscard]] bool is_null(size_t row) const {
     return validity && ((*validity)[row / 64] >> row % 64 & 1) == 0;
   }
-  /// The values under every level of lists. Of pairs, the keys.
+  /// The innermost column under all levels of lists. For pairs, that is the keys.
   [[nodiscard]] const ColumnData& leaves() const {
     return children.empty() ? *this : children[0].leaves();
   }
 
   Layout layout = Layout::values;
   DType dtype = DType::float32;
-  uint32_t width = 0;  ///< Of a fixed list.
+  uint32_t width = 0;  ///< The items in each row of a fixed list.
   size_t length = 0;
   std::shared_ptr<char> values;  ///< Aligned elements, or a list's `length + 1` offsets.
   std::shared_ptr<const std::vector<uint64_t>> validity;  ///< Null if no row is null.
   std::shared_ptr<const TextStore> text;
   std::vector<ColumnData> children;
-  std::shared_ptr<const std::vector<std::string>> names;  ///< Of a structure's children.
-  const char* arrow_type =
-      nullptr;  ///< If the values are dates or timestamps: Arrow's name for them.
+  std::shared_ptr<const std::vector<std::string>> names;  ///< The names of a structure's children.
+  /// Arrow's format string if the values are dates or timestamps, and otherwise null.
+  const char* arrow_type = nullptr;
 };
 
-/// Calls `use` with a column's innermost values, as a span of their own type or as Texts. Of pairs,
-/// those are the values. A bool is a uint8_t.
+/// Calls `use` with a column's innermost values, as a span of their own type or as Texts. For pairs
+/// it passes the values, not the keys. A bool is a uint8_t.
 template <class Use>
 void with_elements(const ColumnData& column, Use use) {
   if (!column.children.empty()) return with_elements(column.children.back(), use);
@@ -81,21 +81,21 @@ struct RowRange {
   size_t count;
 };
 
-/// These rows, in this order. One aligned range shares the column's memory. With no allocator the
-/// column's own memory is overwritten, so no row may move to a later place.
+/// Returns these rows, in this order. A single aligned range shares the column's memory. With a
+/// null allocator the column is overwritten in place, so no row may move to a later position.
 ColumnData take(const ColumnData& column, std::span<const RowRange> ranges,
                 const Allocator& allocate = allocate_from_pool);
 
-/// Sets bits in a bitmap that grows as needed.
+/// Sets a bit in a bitmap that grows as needed.
 inline void set_bit(std::vector<uint64_t>& bits, size_t at) {
   if (at / 64 >= bits.size()) bits.resize(at / 64 + 64);
   bits[at / 64] |= uint64_t{1} << at % 64;
 }
 
-/// Sets those of `more` in it, from `at` on.
+/// ORs `more` into such a bitmap, starting at bit `at`.
 void set_bits(std::vector<uint64_t>& bits, size_t at, std::span<const uint64_t> more);
 
-/// Calls `use(at)` for each that is set.
+/// Calls `use(at)` for each set bit.
 template <class Use>
 void for_each_bit(std::span<const uint64_t> bits, Use use) {
   for (size_t word = 0; word < bits.size(); ++word) {
@@ -104,7 +104,7 @@ void for_each_bit(std::span<const uint64_t> bits, Use use) {
   }
 }
 
-/// From a bit for each row that is null. Null if there is none.
+/// Turns a bitmap of nulls into Arrow's validity bitmap. Returns null if `nulls` is empty.
 std::shared_ptr<const std::vector<uint64_t>> validity_of(std::vector<uint64_t> nulls, size_t rows);
 
 using Outputs = std::shared_ptr<const std::vector<Output>>;
@@ -112,13 +112,13 @@ using Outputs = std::shared_ptr<const std::vector<Output>>;
 inline size_t ragged_levels(const Output& output) {
   return output.ragged ? 1 + output.inner_levels : 0;
 }
-/// Elements in one row of an output. If it is ragged, lists.
+/// The number of elements in one row of an output, or of lists if the output is ragged.
 size_t row_elements(const Output& output);
-/// Bytes that one row takes while it is decoded. A ragged row is its counts of items.
+/// The bytes that one row takes while it is decoded. A ragged row holds only its lists' counts.
 size_t row_bytes(const Output& output);
 
-/// A column for each output. A ragged output of k columns is k x rows lists, a column after
-/// another, as torchrec wants them.
+/// A column for each output. A ragged output of k columns has k x rows lists in column-major order,
+/// as torchrec expects.
 struct ColumnBatch {
   size_t rows = 0;
   Outputs outputs;
@@ -128,7 +128,7 @@ struct ColumnBatch {
 /// Some rows of a batch. Each output has an allocator, so that no column keeps another alive.
 ColumnBatch slice(const ColumnBatch& batch, RowRange rows, std::span<const Allocator> allocators);
 
-/// The public view.
+/// Wraps the columns as the public Batch.
 Batch to_batch(const ColumnBatch& columns);
 
 }  // namespace rowcast

@@ -12,12 +12,13 @@ namespace rowcast {
 inline constexpr std::string_view kGroupSplitsName = "group_splits";
 inline constexpr std::string_view kGroupMaskName = "group_mask";
 
-/// Those of the rows, with the splits or the mask after them. Throws std::invalid_argument if a
-/// name is taken, or if there is a `length` and an output is ragged.
+/// The rows' outputs, followed by the group splits, or by the group mask if there is a `length`.
+/// Throws std::invalid_argument if that name is taken, or if there is a `length` and an output is
+/// ragged.
 Outputs grouped_outputs(const std::vector<Output>& of_rows, std::optional<uint32_t> length);
 
-/// Adds the splits. With a `length`, each group becomes one row of the batch, and has a mask.
-/// Returns how many rows that cut off.
+/// Adds the group splits to the batch. With a `length`, each group instead becomes one padded row
+/// with a mask. Returns how many rows were cut from longer groups.
 uint64_t arrange_groups(ColumnBatch& batch, std::span<const uint32_t> sizes,
                         std::optional<uint32_t> length);
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kLongestShown = 40;
 
-// `part(i)` is not called for those that there is no room for.
+// Joins the parts with commas until the text is long enough. Later parts are never computed.
 template <class Part>
 std::string joined(size_t count, Part part) {
   std::string text;

@@ -1,4 +1,4 @@
-// A column as the dense tensors that a graph's op gives. Stored models count on their order.
+// A column as the dense tensors that a graph op returns. Saved models depend on their order.
 #pragma once
 
 #include <span>
@@ -8,8 +8,8 @@
 
 namespace rowcast {
 
-/// Calls `use(values, shape)` for each. A ragged column is its values and then its row splits, from
-/// the innermost level out. A sparse one has its indices first.
+/// Calls `use(values, shape)` for each tensor. A ragged column gives its values and then its row
+/// splits, from the innermost level out. A sparse one gives its indices first.
 template <class Use>
 void for_each_tensor(const ColumnData& column, const Use& use) {
   std::vector<int64_t> shape = {static_cast<int64_t>(column.length)};

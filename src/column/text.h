@@ -15,13 +15,14 @@
 
 namespace rowcast {
 
-/// A size, and then the text if it is short. Otherwise four bytes of it, and its place in a
-/// TextStore: a block in the low half of `rest`, and an offset in the high half.
+/// Arrow's 16-byte string view. Short text is stored inline after the size. Longer text has its
+/// first four bytes in `start`, and its place in a TextStore in `rest`: the block in the low half,
+/// and the offset in the high half.
 struct TextView {
   static constexpr size_t kLongestInline = 12;
 
   /// Reads sixteen bytes whatever the size, since a branch on the size would often be mispredicted.
-  /// It leaves out a long text's place.
+  /// For a long text, the caller must then set `rest`.
   void set(std::string_view text) {
     using Words __attribute__((vector_size(16))) = uint32_t;
     // For each size, the bytes that the view keeps.
@@ -49,7 +50,8 @@ struct TextView {
 
 static_assert(sizeof(TextView) == sizeof(std::string_view));
 
-/// Owns the long texts of one column. Any thread may add to it, and it is read once all have ended.
+/// Owns the long texts of one column. Any thread may add to it, but it may be read only after all
+/// of them have finished.
 class TextStore {
  public:
   struct Room {
@@ -60,7 +62,8 @@ class TextStore {
   Room allocate(size_t bytes);
   TextView add(std::string_view text);
 
-  /// The text of a view that stays where it is. Arena::kSlack bytes after it may be read.
+  /// The view's text. Short text lies in the view itself, which must therefore outlive the result.
+  /// Arena::kSlack bytes after the text may be read.
   std::string_view operator[](const TextView& view) const {
     const bool is_long = view.size > TextView::kLongestInline;
     const auto* own = reinterpret_cast<const char*>(&view.start);
@@ -81,7 +84,7 @@ class TextStore {
   size_t bytes_ = 0;
 };
 
-/// The texts of a column, which must outlive it.
+/// A view of a text column. The column must outlive it.
 struct Texts {
   [[nodiscard]] size_t size() const { return views.size(); }
   [[nodiscard]] bool empty() const { return views.empty(); }
