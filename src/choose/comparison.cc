@@ -15,7 +15,7 @@ namespace {
 
 using Test = Condition::Test;
 
-// Beyond every value of every type.
+// Larger than the rank of any value of any type.
 constexpr double kFar = 0x1p70;
 
 bool is_text(const Value& value) { return std::holds_alternative<std::string>(value); }
@@ -33,7 +33,7 @@ int64_t rank_of(double number) {
   return bits < 0 ? -(bits & INT64_MAX) : bits;
 }
 
-// The least value of the field that is not below the literal, and the greatest that is not above.
+// Returns the ranks of the literal rounded up and rounded down to a value of the field's type.
 std::pair<__int128_t, __int128_t> neighbours(const Value& literal, const Field& field) {
   if (const auto* text = std::get_if<std::string>(&literal)) {
     constexpr std::array<int64_t, 4> kMicroseconds = {86'400'000'000, 1'000'000, 1000, 1};
@@ -47,7 +47,7 @@ std::pair<__int128_t, __int128_t> neighbours(const Value& literal, const Field& 
   const double number = as_double(literal);
   require(!std::isnan(number), "NaN is missing, and a missing value passes no test");
   if (is_float(field.dtype)) {
-    // As a cell with the same digits would be.
+    // Round the literal to the field's type, as a cell with the same digits would be rounded.
     const int64_t rank =
         rank_of(field.dtype == DType::float64 ? number
                 : field.dtype == DType::float32
@@ -153,7 +153,7 @@ Field field_for(const Condition& condition) {
   } else if (values.empty() || is_text(values[0])) {
     std::tie(field.kind, field.dtype) = std::pair(Field::Kind::text, DType::bytes);
   }
-  // float64 lets a test such as > 10 take decimals, but it would confuse long ids.
+  // float64 lets a test such as > 10 accept decimal cells, but it cannot tell long ids apart.
   for (const Value& value : values) {
     if (std::holds_alternative<double>(value) || std::abs(as_double(value)) < 0x1p53) continue;
     const auto* natural = std::get_if<uint64_t>(&value);

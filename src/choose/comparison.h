@@ -15,11 +15,11 @@ class Comparison {
   /// Throws std::invalid_argument if a literal does not suit the field.
   Comparison(const Condition& condition, const Field& field);
 
-  /// Clears `passes` for each row of a column of that field that fails.
+  /// Clears `passes[row]` for each row that fails the test. The column must be of the same field.
   void narrow(const ColumnData& column, std::span<uint8_t> passes) const;
 
  private:
-  /// Numbers of every type are compared as integers that have their order.
+  /// Numbers of every type are mapped to integers that keep their order.
   using Rank = __int128_t;
   struct Interval {
     Rank least;
@@ -37,7 +37,7 @@ class Comparison {
 /// A field that reads a column as the type of the condition's literals.
 Field field_for(const Condition& condition);
 
-/// As Python writes it, clipped.
+/// The condition as a Python tuple, for messages. A long list of values is clipped.
 std::string describe(const Condition& condition);
 
 }  // namespace rowcast

@@ -20,8 +20,8 @@ Field as_bytes(const std::string& name) {
   return {.name = name, .kind = Field::Kind::text, .columns = Column(name), .dtype = DType::bytes};
 }
 
-// An id has one fingerprint whether it is read as text, as an integer or as a float, so that it is
-// on one side of a split for every schema.
+// An id has the same fingerprint as text, as an integer and as a float, so that it falls on the
+// same side of a split under every schema.
 template <class T>
 uint64_t fingerprint_of_value(T value) {
   if constexpr (std::is_integral_v<T>) {
@@ -51,7 +51,7 @@ void fingerprint_values(const ColumnData& column, std::vector<uint64_t>& found) 
   });
 }
 
-// All of it, where `describe` clips.
+// The whole condition as text for a fingerprint. `describe` would clip it.
 std::string spelled_out(const Condition& condition) {
   std::string text = concat(condition.name.size(), ':', condition.name,
                             static_cast<int>(condition.test), static_cast<int>(condition.meaning));
@@ -79,7 +79,7 @@ Decoded decode_all(Engine& engine, const Plan& plan, std::span<const std::string
   builder.reserve(records.size());
   Destination to = builder.destination(0);
   engine.decode(plan, records, OnError::skip, 0, to, nullptr, position_of);
-  // They stay in their places, with values that are not looked at.
+  // Hide the bad rows from the builder, so that it does not drop them and shift the others.
   std::vector<size_t> bad_rows = std::exchange(to.bad_rows, {});
   builder.absorb(to);
   return {std::move(builder).finish(records.size()), std::move(bad_rows)};
@@ -89,14 +89,14 @@ Decoded decode_all(Engine& engine, const Plan& plan, std::span<const std::string
 
 bool RowJudge::is_needed(const RowChoice& choice) { return !names_in(choice).empty(); }
 
-size_t RowJudge::take_field(const SchemaData& schema, const char* option, Field otherwise) {
-  // An inferred field's type may yet widen, so its column is read on its own terms.
+size_t RowJudge::add_field(const SchemaData& schema, const char* option, Field fallback) {
+  // An inferred field's type may still widen, so the choice uses `fallback` in its place.
   const auto given = schema.grammar == Grammar::lossless
                          ? schema.fields.end()
-                         : std::ranges::find(schema.fields, otherwise.name, &Field::name);
+                         : std::ranges::find(schema.fields, fallback.name, &Field::name);
   const bool is_given = given != schema.fields.end();
-  if (otherwise.kind != Field::Kind::text) otherwise.na = schema.na;
-  const Field& field = is_given ? *given : otherwise;
+  if (fallback.kind != Field::Kind::text) fallback.na = schema.na;
+  const Field& field = is_given ? *given : fallback;
   require(std::holds_alternative<Column>(field.columns) && !field.list &&
               field.kind != Field::Kind::digits && !is_tokenized(field),
           option, "= names the field ", shown(field.name),
@@ -111,8 +111,8 @@ size_t RowJudge::take_field(const SchemaData& schema, const char* option, Field 
   return own_.fields.size() - 1;
 }
 
-RowJudge::Bound RowJudge::bind(const SchemaData& schema, const char* option,
-                               const Condition& condition) {
+RowJudge::BoundCondition RowJudge::bind(const SchemaData& schema, const char* option,
+                                        const Condition& condition) {
   const auto inferred = std::ranges::find(schema.fields, condition.name, &Field::name);
   Field wanted = field_for(condition);
   if (inferred != schema.fields.end()) {
@@ -121,9 +121,10 @@ RowJudge::Bound RowJudge::bind(const SchemaData& schema, const char* option,
     if (inferred->dtype == DType::uint64 && wanted.dtype == DType::int64)
       wanted.dtype = DType::uint64;
   }
-  const size_t field = take_field(schema, option, std::move(wanted));
+  const size_t field = add_field(schema, option, std::move(wanted));
 
-  // As text, "10" is less than "9".
+  // Text literals would order "10" before "9". For a number column, binding to its own field makes
+  // Comparison refuse them.
   const bool orders_text = is_string(own_.fields[field].dtype) &&
                            condition.test >= Condition::Test::less &&
                            condition.test <= Condition::Test::at_least;
@@ -135,30 +136,30 @@ RowJudge::Bound RowJudge::bind(const SchemaData& schema, const char* option,
 RowJudge::RowJudge(const SchemaData& schema, const ReadOptions& options)
     : split_(options.split.value_or(Split())), split_seed_(options.split_seed.value_or(0)) {
   const RowChoice& choice = options.choice;
-  std::string told;
+  std::string description;
   for (const std::vector<Condition>& all : choice.filters) {
-    std::vector<Bound>& bound = filters_.emplace_back();
+    std::vector<BoundCondition>& bound = filters_.emplace_back();
     for (const Condition& condition : all) {
       bound.push_back(bind(schema, "filters", condition));
-      told += spelled_out(condition);
+      description += spelled_out(condition);
     }
-    told += "or";
+    description += "or";
   }
   for (const Sampling& sampling : choice.sample) {
     if (!sampling.of) continue;
     samplings_.push_back(bind(schema, "sample", *sampling.of));
-    told += "sample" + spelled_out(*sampling.of);
+    description += "sample" + spelled_out(*sampling.of);
   }
   if (!choice.group.empty()) {
-    group_ = take_field(schema, "group", as_bytes(choice.group));
-    told += concat("group", *group_);
+    group_ = add_field(schema, "group", as_bytes(choice.group));
+    description += concat("group", *group_);
   }
   if (!choice.split_by.empty()) {
-    split_by_ = take_field(schema, "split_by", as_bytes(choice.split_by));
-    told += concat("split", *split_by_, ' ', std::bit_cast<uint64_t>(split_.start), ' ',
-                   std::bit_cast<uint64_t>(split_.stop), ' ', split_seed_);
+    split_by_ = add_field(schema, "split_by", as_bytes(choice.split_by));
+    description += concat("split", *split_by_, ' ', std::bit_cast<uint64_t>(split_.start), ' ',
+                          std::bit_cast<uint64_t>(split_.stop), ' ', split_seed_);
   }
-  fingerprint_ = rowcast::fingerprint(concat(told, fingerprint_of(own_)));
+  fingerprint_ = rowcast::fingerprint(concat(description, fingerprint_of(own_)));
   adapt_to_table(own_);
   own_.chooses_rows = true;
   own_.dialect = schema.dialect;
@@ -174,7 +175,7 @@ std::shared_ptr<const Plan> RowJudge::plan_for(RecordShape shape) const {
     schema->dialect.unites = false;
     shape.names = format.shape_of_lines(*schema).names;
     shape.width = static_cast<uint32_t>(shape.names.size());
-    // So that libsvm does not ask why no field reads the label.
+    // Naming the columns stops libsvm from complaining that no field reads the label.
     schema->dialect.names = shape.names;
   }
   for (size_t i = shape.names.size(); i < shape.width; ++i) shape.names.push_back(default_name(i));
@@ -210,14 +211,14 @@ void RowJudge::judge(Engine& engine, const Plan& plan, std::span<const std::stri
                      const PositionOf& position_of, Verdicts& verdicts) const {
   const size_t rows = records.size();
   const auto [batch, bad_rows] = decode_all(engine, plan, records, position_of);
-  // What was written for a bad row may not even be a view of text.
+  // Zero the bad rows, since their garbage may not be a valid text view.
   for (const ColumnData& column : batch.columns) {
     const size_t size = size_of(column.dtype);
     for (const size_t row : bad_rows) std::fill_n(column.values.get() + row * size, size, 0);
   }
   verdicts.is_kept.assign(rows, filters() ? 0 : 1);
   std::vector<uint8_t> passes;
-  for (const std::vector<Bound>& all : filters_) {
+  for (const std::vector<BoundCondition>& all : filters_) {
     passes.assign(rows, 1);
     for (const auto& [field, comparison] : all) comparison.narrow(batch.columns[field], passes);
     for (size_t row = 0; row < rows; ++row) verdicts.is_kept[row] |= passes[row];

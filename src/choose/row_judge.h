@@ -12,18 +12,18 @@
 
 namespace rowcast {
 
-/// For each record. What the choice does not ask for is empty.
+/// Each vector has an entry for each record, and is unused if the choice does not need it.
 struct Verdicts {
   std::vector<uint8_t> is_kept;
-  /// A value could not be read. Such a record is kept, so that it meets on_error when it is
-  /// decoded.
+  /// Set if a value could not be read. Such a record is kept, so that on_error applies to it when
+  /// its batch is decoded.
   std::vector<uint8_t> is_unfit;
-  std::vector<uint64_t> group;  ///< A fingerprint of the value.
+  std::vector<uint64_t> group;  ///< A fingerprint of the `group` value.
   std::vector<uint8_t> is_in_split;
-  std::vector<uint8_t> sampling;  ///< The number from 1 of the first that takes it, or 0.
+  std::vector<uint8_t> sampling;  ///< The first sampling that matches, counted from 1, or 0.
 };
 
-/// Immutable, so any threads may use it, each with an Engine of its own.
+/// A RowJudge is immutable, so threads may share it. Each needs its own Engine.
 class RowJudge {
  public:
   static constexpr size_t kMostSamplings = 255;
@@ -39,36 +39,39 @@ class RowJudge {
   [[nodiscard]] bool splits() const { return split_by_.has_value(); }
   [[nodiscard]] size_t samplings() const { return samplings_.size(); }
 
-  /// For records that the schema reads with this shape. Throws std::invalid_argument for an unknown
-  /// name.
+  /// Compiles the judge's plan for records of this shape. Throws std::invalid_argument for an
+  /// unknown name.
   [[nodiscard]] std::shared_ptr<const Plan> plan_for(RecordShape shape) const;
-  /// The columns that it reads for names that are not fields.
+  /// The names in the choice that are read as columns, and not through a field of the schema.
   [[nodiscard]] const std::vector<std::string>& other_names() const { return other_names_; }
 
   void judge(Engine& engine, const Plan& plan, std::span<const std::string_view> records,
              const PositionOf& position_of, Verdicts& verdicts) const;
-  /// For one stretch of one file. The verdicts count from the chunk's `first`.
+  /// Judges a chunk of one file. The verdicts count from the chunk's `first`.
   void judge(Engine& engine, const Chunk& chunk, const FileLayout& file, Verdicts& verdicts) const;
 
-  /// Of the choice, and of the fields that it goes by. States store it.
+  /// A fingerprint of the choice, and of the fields that it reads. States store it.
   [[nodiscard]] uint64_t fingerprint() const { return fingerprint_; }
-  /// Of all that the verdicts on a file's records depend on, but for its text. Indexes store it.
+  /// A fingerprint of everything that a file's verdicts depend on, except its text. Indexes store
+  /// it.
   [[nodiscard]] uint64_t fingerprint(const FileLayout& file) const;
 
  private:
-  struct Bound {
+  struct BoundCondition {
     size_t field;
     Comparison comparison;
   };
 
-  /// Returns the place in `own_` of the field with that name, or else of `otherwise`.
-  size_t take_field(const SchemaData& schema, const char* option, Field otherwise);
-  Bound bind(const SchemaData& schema, const char* option, const Condition& condition);
+  /// Adds the schema's field with `fallback`'s name to `own_`, or `fallback` itself if there is
+  /// none. Returns its index.
+  size_t add_field(const SchemaData& schema, const char* option, Field fallback);
+  BoundCondition bind(const SchemaData& schema, const char* option, const Condition& condition);
 
+  /// Has only the fields that rows are chosen by.
   SchemaData own_;
   std::vector<std::string> other_names_;
-  std::vector<std::vector<Bound>> filters_;
-  std::vector<Bound> samplings_;
+  std::vector<std::vector<BoundCondition>> filters_;
+  std::vector<BoundCondition> samplings_;
   std::optional<size_t> group_;
   std::optional<size_t> split_by_;
   Split split_;
@@ -76,7 +79,7 @@ class RowJudge {
   uint64_t fingerprint_ = 0;
 };
 
-/// Adds to a fingerprint of some fields where and how the plan finds their cells in the file.
+/// Extends a fingerprint of some fields with where and how the plan finds their cells in the file.
 uint64_t fingerprint_of_reading(uint64_t fields, const Plan& plan, const FileLayout& file);
 
 /// The rows, counted from 0, that a judging plan cannot read.
