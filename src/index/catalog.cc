@@ -29,7 +29,8 @@ bool Catalog::add(const std::shared_ptr<IndexFile>& file) {
       if (entry.kind == Kind::refusal) edited_.insert(entry.keys.origin);
       if (entry.kind == Kind::marks || entry.kind == Kind::packs) {
         EntryRef& known = by_begin_[combined({key, entry.keys.framing, entry.begin})];
-        // A tokenizer may fail once. Without this, counting again would never end.
+        // Prefer the entry with fewer bad records. Otherwise a tokenizer's passing failure would
+        // make the builder count the segment again for ever.
         if (!known.file || entry.empty_rows < known->empty_rows) known = {file, number};
       }
       if (entry.kind > Kind::no_record) continue;
@@ -37,7 +38,7 @@ bool Catalog::add(const std::shared_ptr<IndexFile>& file) {
       if (here != origin_at_.end() && here->second != entry.keys.origin)
         edited_.insert(here->second);
       scanned_.insert(combined({key, entry.keys.framing, entry.aim}));
-      // An entry that does not move on would be followed for ever.
+      // Skip an entry that covers no text, since a chain would loop on it.
       if (entry.kind == Kind::last_blocks ||
           (entry.kind == Kind::blocks && entry.end > entry.begin))
         by_begin_.try_emplace(combined({key, entry.keys.framing, entry.begin}), file, number);
@@ -65,7 +66,7 @@ void Catalog::read(std::span<const IndexFolder> folders) {
   for (const auto& file : unstored_) add(file);
 }
 
-void Catalog::read_only(std::span<const std::shared_ptr<IndexFile>> files) {
+void Catalog::read_files(std::span<const std::shared_ptr<IndexFile>> files) {
   start_over();
   for (const std::shared_ptr<IndexFile>& file : files) {
     if (file) add(file);

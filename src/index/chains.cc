@@ -20,7 +20,7 @@ class ChainFollower {
     index_.empty_rows = index_.unread_bad_records = 0;
     index_.marking = marking_of(files_.judge());
     for (uint32_t number = 0; number < index_.files.size(); ++number) follow(number);
-    // Each round does about as much as all before it, so that little past the limit is read.
+    // With a limit, each round about doubles what is scanned, so little is read past the limit.
     if (limit_ != UINT64_MAX)
       chains_.gaps.resize(std::min(chains_.gaps.size(), segments_before_gap_ + 1));
     return std::move(chains_);
@@ -39,8 +39,7 @@ class ChainFollower {
     if (files_.judge() == nullptr) {
       chains_.kept += blocks->rows;
     } else if (const EntryRef* marks = catalog_.find(
-                   keys_of_marks(index_.files[number].keys, verdicts, *blocks.operator->()),
-                   blocks->begin)) {
+                   keys_of_marks(index_.files[number].keys, verdicts, *blocks), blocks->begin)) {
       chains_.used.push_back({number, segment.marks = *marks});
       chains_.kept += (*marks)->rows;
     } else {

@@ -1,4 +1,4 @@
-// How far the entries that are known carry an index, and what is still to be scanned.
+// Finds how much of an index the known entries cover, and which gaps are still to be scanned.
 //
 // Each file's entries form a chain: one begins where the last ends.
 #pragma once
@@ -20,7 +20,7 @@ struct Chains {
   struct Gap {
     size_t file;
     SegmentStart start;
-    std::shared_ptr<const PackedGap> packed;  ///< If it is packed rows that are not counted.
+    std::shared_ptr<const PackedGap> packed;  ///< Set if only its packed rows are missing.
   };
 
   std::vector<Link> used;
@@ -29,10 +29,11 @@ struct Chains {
   uint64_t kept = 0;
 };
 
-/// Lists the index's segments, as far as the limit on rows. Their rows are not yet counted.
+/// Lists the index's segments, up to the limit on rows. It does not count their rows.
 Chains follow_chains(const FileSet& files, const Catalog& catalog, Index& index);
 
-/// For an index with no gaps. It reads and checks all blocks and marks. Throws IndexDamaged.
+/// Counts the rows of an index with no gaps, and checks all of its blocks and marks. Throws
+/// IndexDamaged.
 void count_rows(const FileSet& files, Index& index);
 
 }  // namespace rowcast

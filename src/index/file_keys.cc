@@ -35,7 +35,7 @@ uint64_t combined(std::initializer_list<uint64_t> words) {
 }
 
 uint64_t origin_of(const std::string& lasting_name, const FileVersion& version) {
-  // An inode makes the folder needless, and there are many ways to write a folder.
+  // A folder can be spelled in many ways, so leave it out if the inode identifies the file.
   const size_t start = version.inode != 0 ? lasting_name.rfind('/') + 1 : 0;
   return combined({fingerprint(std::string_view(lasting_name).substr(start)), version.size,
                    version.modified, version.inode, version.changed});
@@ -51,11 +51,11 @@ FileKeys keys_of(const FileSet& files, const FileLayout& layout) {
              layout.seekable ? "" : files.schema()->dialect.encoding.value_or(""),
              layout.seekable ? "" : concat(sizes.span), '\n', sizes.index_block, ' ',
              sizes.index_block_rows,
-             // Blocks hold whole groups.
+             // Blocks hold whole groups, so their edges depend on the grouping.
              files.judge() != nullptr && files.judge()->groups()
                  ? concat(' ', files.judge()->fingerprint(layout))
                  : "");
-  // What is detected in such a file is mostly the schema's own options.
+  // A file with no records gets a fixed key, since its framing mostly reflects the schema.
   const bool is_empty = layout.seekable && layout.data_start.offset == version.size;
   return {.origin = origin_of(name, version),
           .place = combined({fingerprint(name), version.inode}),

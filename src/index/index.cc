@@ -23,7 +23,7 @@ void Index::refuse(size_t file, std::string_view cause) const {
         break;
     }
   } else {
-    // The file changed and its times did not, so nothing else would tell that these are stale.
+    // The file changed but its times did not, so only deleting the stale entries stops their use.
     for (const Segment& segment : std::ranges::equal_range(segments, file, {}, &Segment::file))
       unlink(segment.entry.file->path().c_str());
   }

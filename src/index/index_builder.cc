@@ -1,4 +1,4 @@
-// Finds a set of files' index, and makes what is missing together with whoever else wants it.
+// Loads the index of a set of files, and builds what is missing together with other processes.
 //
 // Segments are scanned in any order, by any process, and saved at once as parts. When every chain
 // is whole, one process merges the parts into one file.
@@ -26,16 +26,16 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// Bounds the parts that every rank must read.
+// Bounds the number of part files, all of which every rank must read.
 constexpr uint64_t kMostTasks = 1024;
 constexpr uint64_t kSegmentsInRequest = 16;
 constexpr size_t kMergeTask = 0;
-// A process that is stopped keeps its claims. After this long with no news, others do its work.
+// A suspended process keeps its claims. After this long with no progress, others do its work.
 constexpr auto kLongestWait = 20s;
 constexpr auto kSilentWait = 4s;
 constexpr uint64_t kLargestInMemory = uint64_t{16} << 20;
 constexpr size_t kMostKeptOpen = 32;
-constexpr int kMostDamaged = 3;
+constexpr int kMostAttempts = 3;
 
 using Gap = Chains::Gap;
 
@@ -45,14 +45,14 @@ class IndexBuilder {
       : files_(files),
         index_(index),
         options_(options),
-        segment_(segment_size(files.options().sizes)),
+        segment_size_(segment_size(files.options().sizes)),
         catalog_(index.files, options.serves_copies) {}
 
   bool build() {
     look_at_files();
     choose_folders();
     if (is_url(options_.folder) && is_lasting_) return build_with_bucket();
-    // Most often the same files are read again, and the one index that was made for them will do.
+    // Usually the same files were indexed before, so try their own index before listing the folder.
     if (!index_.folders.empty() &&
         is_all_in(std::array{open_stored(plain_name_),
                              merged_name_ != plain_name_ ? open_stored(merged_name_) : nullptr}))
@@ -66,7 +66,7 @@ class IndexBuilder {
     return IndexFile::open(index_.folders[0].path_of(name));
   }
 
-  // Returns false if some of the index turns out to be damaged.
+  // Updates `chains_` from the catalog. Returns false if an index file turns out to be damaged.
   bool follow() {
     chains_ = follow_chains(files_, catalog_, index_);
     if (!chains_.gaps.empty() || !files_.options().rows.choice.pack) return true;
@@ -82,7 +82,7 @@ class IndexBuilder {
   }
 
   bool is_all_in(std::span<const std::shared_ptr<IndexFile>> stored) {
-    catalog_.read_only(stored);
+    catalog_.read_files(stored);
     return follow() && chains_.gaps.empty() && check_payloads();
   }
 
@@ -111,10 +111,11 @@ class IndexBuilder {
     return true;
   }
 
+  // Scans and merges until the index is whole. Returns false if it must scan and may not.
   bool complete() {
-    for (auto news = Clock::now();;) {
+    for (auto last_progress = Clock::now();;) {
       InterruptCheck::check();
-      if (claims_ && claims_->look()) news = Clock::now();
+      if (claims_ && claims_->refresh()) last_progress = Clock::now();
       catalog_.read(index_.folders);
       if (!follow()) continue;
       const std::vector<Gap>& gaps = chains_.gaps;
@@ -124,10 +125,12 @@ class IndexBuilder {
         return false;
       } else if (!std::exchange(has_begun_, true)) {
         begin_work();
-      } else if (const bool force = Clock::now() > news + kLongestWait;
+      } else if (const bool force = Clock::now() > last_progress + kLongestWait;
                  !(gaps.empty() ? merge(force) : fill(gaps, force))) {
-        if (Clock::now() > news + kSilentWait) files_.options().progress->is_kept_waiting = true;
-        InterruptCheck::sleep(std::min<Clock::duration>(2ms + (Clock::now() - news) / 4, 500ms));
+        if (Clock::now() > last_progress + kSilentWait)
+          files_.options().progress->is_kept_waiting = true;
+        InterruptCheck::sleep(
+            std::min<Clock::duration>(2ms + (Clock::now() - last_progress) / 4, 500ms));
       }
     }
   }
@@ -144,7 +147,7 @@ class IndexBuilder {
       index_.files[file] = {
           .layout = layout, .keys = keys_of(files_, *layout), .has_checksums = has_checksums};
     };
-    // The first file with a record settles the outputs, which the others are then held to.
+    // The first file with a record settles the outputs, and the others must match them.
     size_t first = 0;
     while (first < count && !files_.has_outputs()) look(first++);
     parallel_for(count - first, files_.threads_for_looking(count - first),
@@ -158,7 +161,7 @@ class IndexBuilder {
     merged_name_ = concat(with_choice(name), kIndexSuffix);
   }
 
-  // Each choice of rows has its own files and locks, and shares the blocks that are there.
+  // Each choice of rows has its own index files and locks, but reuses any stored blocks.
   [[nodiscard]] uint64_t with_choice(uint64_t key) const {
     if (files_.judge() != nullptr) key = combined({key, files_.judge()->fingerprint()});
     const ReadOptions& rows = files_.options().rows;
@@ -199,7 +202,7 @@ class IndexBuilder {
     stores_ = false;
   }
 
-  // Tasks are stretches of all the files in a row, so that every process has the same ones.
+  // Tasks are fixed stretches of the files laid end to end, so that all processes agree on them.
   void begin_work() {
     uint64_t key = 0;
     weights_ = {0};
@@ -209,10 +212,10 @@ class IndexBuilder {
       const uint64_t bytes = file.layout->version.value().size * (file.layout->seekable ? 1 : 8);
       weights_.push_back(weights_.back() + bytes + files_.options().sizes.index_block);
     }
-    task_weight_ = std::max(segment_, weights_.back() / kMostTasks + 1);
+    task_weight_ = std::max(segment_size_, weights_.back() / kMostTasks + 1);
     if (options_.scan_elsewhere) {
       // A request to another process costs about as much as scanning a segment.
-      task_weight_ = std::max(task_weight_, std::min(kSegmentsInRequest * segment_,
+      task_weight_ = std::max(task_weight_, std::min(kSegmentsInRequest * segment_size_,
                                                      weights_.back() / options_.helpers + 1));
       key = combined({key, task_weight_});
     }
@@ -228,7 +231,7 @@ class IndexBuilder {
   bool fill(std::span<const Gap> gaps, bool force) {
     std::vector<std::pair<size_t, std::span<const Gap>>> tasks;
     for (const Gap& gap : gaps) {
-      const uint64_t aim = gap.start.offset - gap.start.offset % segment_;
+      const uint64_t aim = gap.start.offset - gap.start.offset % segment_size_;
       const size_t task =
           1 + std::min(weights_[gap.file] + aim, weights_[gap.file + 1] - 1) / task_weight_;
       if (tasks.empty() || tasks.back().first != task) tasks.push_back({task, {&gap, 0}});
@@ -271,8 +274,8 @@ class IndexBuilder {
     if (stores_ && !output().publish(name, [&](std::ostream& out) { out << bytes; }))
       stop_storing();
     const std::scoped_lock lock(mutex_);
-    // Saved work that is needed again was lost, and saving it once more may never end.
-    if (stores_ && ++saved_[name] > kMostDamaged) stop_storing();
+    // A part that must be saved again was lost. Stop storing if that repeats, or it may never end.
+    if (stores_ && ++saved_[name] > kMostAttempts) stop_storing();
     if (!stores_) catalog_.keep(IndexFile::from_bytes(std::move(bytes)));
   }
 
@@ -281,33 +284,32 @@ class IndexBuilder {
   }
 
   [[nodiscard]] bool has_parts_to_merge() const {
-    return stores_ && !index_.folders.empty() && merges_ < kMostDamaged &&
+    return stores_ && !index_.folders.empty() && merges_ < kMostAttempts &&
            std::ranges::any_of(
                chains_.used,
                [&](const Chains::Link& link) { return is_own_part(*link.entry.file); });
   }
 
-  // Copies of one file share theirs.
+  // The used entries whose index file passes `is_from`, each once: copies of a file share entries.
   std::vector<EntryRef> distinct_entries(
       const std::function<bool(const IndexFile&)>& is_from) const {
     std::vector<EntryRef> entries;
     std::unordered_set<const IndexEntry*> listed;
     for (const auto& [file, entry] : chains_.used) {
-      if (is_from(*entry.file) && listed.insert(entry.operator->()).second)
-        entries.push_back(entry);
+      if (is_from(*entry.file) && listed.insert(&*entry).second) entries.push_back(entry);
     }
     return entries;
   }
 
   static void write(std::span<const EntryRef> entries, std::ostream& out) {
     std::vector<IndexEntry> list;
-    for (const EntryRef& entry : entries) list.push_back(*entry.operator->());
+    for (const EntryRef& entry : entries) list.push_back(*entry);
     out << IndexFile::contents(list);
     PayloadReader payloads;
     for (const EntryRef& entry : entries) out << payloads.read(entry);
   }
 
-  // Returns false if another process is at it.
+  // Merges the parts into one index file. Returns false if another process is doing so.
   bool merge(bool force) {
     if (!claims_.value().claim(kMergeTask, force)) return false;
     ++merges_;
@@ -321,12 +323,13 @@ class IndexBuilder {
     } catch (const IndexDamaged& damage) {
       catalog_.distrust(damage.path);
     }
-    // Whoever then misses a part must be able to tell that it was merged.
+    // Finish before removing the parts, so that a process that misses one knows it was merged.
     claims_.value().finish(kMergeTask);
     if (published) output().remove_all(part_prefix_);
     return true;
   }
 
+  // Loads the seek points and counts the rows. Returns false if an index file is damaged.
   bool check_payloads() {
     std::set<std::string> paths;
     uint64_t in_memory = 0;
@@ -344,7 +347,7 @@ class IndexBuilder {
         }
         if (SeekTable* points = index_.files[number].points.get();
             points != nullptr && entry->kind == IndexEntry::Kind::seek_points) {
-          // Its windows are read all through a pass.
+          // Its gzip windows are read throughout a pass.
           if (paths.size() <= kMostKeptOpen) file.keep_open();
           points->add(entry);
         }
@@ -370,18 +373,18 @@ class IndexBuilder {
   FileSet& files_;
   Index& index_;
   const IndexOptions& options_;
-  const uint64_t segment_;
+  const uint64_t segment_size_;
   Catalog catalog_;
   std::string plain_name_;  ///< What `merged_name_` is with no choice of rows.
   std::string merged_name_;
-  bool is_lasting_ = false;
+  bool is_lasting_ = false;  ///< Every input is a whole file with a lasting name.
   Chains chains_;
 
   bool has_begun_ = false;
   bool counts_packs_ = false;
   std::atomic<bool> stores_ = true;
   std::string part_prefix_;
-  std::vector<uint64_t> weights_;  ///< Of the files before each.
+  std::vector<uint64_t> weights_;  ///< The total weight of the files before each.
   uint64_t task_weight_ = 0;
   std::optional<Claims> claims_;
   int merges_ = 0;

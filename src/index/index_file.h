@@ -26,8 +26,9 @@ struct StoredBlock {
 
 /// The fingerprints by which a data file finds its entries.
 struct FileKeys {
-  uint64_t origin = 0;   ///< This very file, as it is now.
-  uint64_t content = 0;  ///< Its size and samples, which a copy shares. 0 if copies are not served.
+  uint64_t origin = 0;  ///< The file itself, in its current version.
+  /// Its size and sampled bytes, which a copy shares. 0 if copies are not served.
+  uint64_t content = 0;
   uint64_t place = 0;    ///< Its path and inode, which an edit keeps.
   uint64_t framing = 0;  ///< All that decides where its records and blocks end.
 };
@@ -39,11 +40,12 @@ struct IndexEntry {
     last_blocks,
     no_record,  ///< A scan from `aim` found nowhere to start.
     refusal,    ///< The file is not a true copy of the one with the same `content`.
-    /// Those in the text of the entry before it. `rows` counts them, and `lines` is the checksum of
-    /// their list.
+    /// The seek points in the text of the entry before it. `rows` counts them, and `lines` is the
+    /// checksum of their list.
     seek_points,
-    /// Of the records in [begin, end). `rows` counts the kept ones and `empty_rows` the unfit.
-    /// `lines` is 0, or how far from the first record a group's value first comes back.
+    /// The marks of the records in [begin, end). `rows` counts the kept records, and `empty_rows`
+    /// those that could not be judged. `lines` is 0, or the distance from the first record to the
+    /// first line where an earlier group's value comes back.
     marks,
     /// The packed rows of the blocks in [begin, end). `empty_rows` counts the bad records, and
     /// `lines` those of them in blocks with no row.
@@ -62,28 +64,29 @@ struct IndexEntry {
   uint64_t payload_checksum = 0;
 };
 
-/// Entries, then their payloads. It is never changed once it has its name.
+/// An index file: a list of entries, then their payloads. It never changes once it is published.
 class IndexFile {
  public:
-  /// Both give null unless the list of entries is whole and of this version.
+  /// Both return null if the list of entries is damaged or of another version.
   static std::shared_ptr<IndexFile> open(const std::string& path);
   static std::shared_ptr<IndexFile> from_bytes(std::string bytes);
 
-  /// The entries alone, or none.
+  /// Reads only the list of entries. The result is empty if that is damaged.
   static std::vector<IndexEntry> entries_in(ByteSource& source, uint64_t size);
 
-  /// What goes in front of the payloads.
+  /// The header and the list of entries, which precede the payloads.
   static std::string contents(std::span<const IndexEntry> entries);
 
   /// Empty if it was never stored.
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::vector<IndexEntry>& entries() const { return entries_; }
   [[nodiscard]] uint64_t size() const { return offsets_.back(); }
-  /// So that it no longer matters what becomes of the file.
+  /// Loads the whole file, so that it stays readable if it is deleted or replaced.
   void keep_in_memory();
-  /// The same for `read_part`, at the cost of a descriptor.
+  /// Keeps a descriptor open, which gives the same guarantee to `read_part` alone.
   void keep_open();
-  /// Of an entry's payload, and unchecked. Any thread may call it. Throws IndexDamaged.
+  /// Reads part of an entry's payload without checking it. Any thread may call it. Throws
+  /// IndexDamaged.
   [[nodiscard]] std::string read_part(size_t entry, ByteRange part) const;
 
  private:
@@ -104,10 +107,11 @@ struct EntryRef {
   std::shared_ptr<IndexFile> file;
   size_t number = 0;
 
-  const IndexEntry* operator->() const { return &file->entries()[number]; }
+  const IndexEntry& operator*() const { return file->entries()[number]; }
+  const IndexEntry* operator->() const { return &**this; }
 };
 
-/// An index file is gone, or is not what it was. The index must be looked up again.
+/// An index file is missing or corrupt. The index must be looked up again.
 struct IndexDamaged : std::runtime_error {
   explicit IndexDamaged(const std::string& damaged)
       : std::runtime_error(damaged + ": the index is damaged; delete this file"), path(damaged) {}
@@ -118,9 +122,9 @@ struct IndexDamaged : std::runtime_error {
 /// copy in its page cache. They are not mapped, as a mapped file that shrinks kills the process.
 class PayloadReader {
  public:
-  /// Checked against its checksum. Valid until the next call.
+  /// An entry's payload, checked against its checksum. Valid until the next call.
   std::string_view read(const EntryRef& entry);
-  /// The same, as blocks that are known to fill the entry exactly.
+  /// The payload as blocks, checked to add up to the entry's totals.
   std::span<const StoredBlock> blocks(const EntryRef& entry);
 
  private:

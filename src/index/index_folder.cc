@@ -108,7 +108,7 @@ Claims::~Claims() {
   if (file_ >= 0) close(file_);
 }
 
-bool Claims::look() {
+bool Claims::refresh() {
   std::string counts(counts_.size(), '\0');
   const bool read = pread(file_, counts.data(), counts.size(), 0) >= 0;
   return read && std::exchange(counts_, counts) != counts;
@@ -116,7 +116,7 @@ bool Claims::look() {
 
 // These locks end with their process, and a forked child does not inherit them.
 bool Claims::set_lock(size_t task, int type) const {
-  // Each system has its members in another order.
+  // The order of the members differs between systems, so they are set one by one.
   struct flock lock{};
   lock.l_type = static_cast<int16_t>(type);
   lock.l_whence = SEEK_SET;

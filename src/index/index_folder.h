@@ -12,15 +12,16 @@
 
 namespace rowcast {
 
-/// A finished index has the first. Work that is saved on the way to one has the second.
+/// The suffixes of a finished index, and of a part that is saved while one is built.
 inline constexpr std::string_view kIndexSuffix = ".rowcast-index";
 inline constexpr std::string_view kPartSuffix = ".rowcast-part";
 
-/// Nothing here throws for a folder that is missing, read-only or full: an index is a shortcut.
+/// A folder of index files. A missing, read-only or full one is no error, since an index can be
+/// built again.
 class IndexFolder {
  public:
   explicit IndexFolder(std::string path) : path_(std::move(path)) {}
-  /// Nothing if the user has no home.
+  /// Empty if neither XDG_CACHE_HOME nor HOME is an absolute path.
   static std::optional<IndexFolder> user_cache();
 
   [[nodiscard]] std::string path_of(std::string_view name) const;
@@ -33,16 +34,17 @@ class IndexFolder {
 
     bool operator==(const Listed&) const = default;
   };
-  /// The files whose names end so, in the order of their names.
+  /// The files with this suffix, sorted by name.
   [[nodiscard]] std::vector<Listed> list(std::string_view suffix) const;
 
-  /// Makes the folder if need be. Returns whether it takes files, or else leaves errno set.
+  /// Creates the folder if need be. Returns whether it is writable, and sets errno if not.
   [[nodiscard]] bool prepare() const;
-  /// The file appears whole or not at all. Returns whether it did, or else leaves errno set.
+  /// Writes a file atomically. Returns whether that worked, and sets errno if not.
   bool publish(std::string_view name, const std::function<void(std::ostream&)>& write) const;
   void remove_all(std::string_view prefix) const;
 
-  /// These two bound the user's cache, and leave any other folder alone.
+  /// These two keep the user's cache bounded, by evicting the least recently used files. They do
+  /// nothing in any other folder.
   void mark_used(const std::string& path) const;
   void evict_all_but(const std::set<std::string>& used) const;
 
@@ -51,8 +53,9 @@ class IndexFolder {
   bool is_cache_ = false;
 };
 
-/// A byte of a file for each task. Its lock says that a live process is at the task, and its value
-/// counts how often one has finished it. Where locks do not work, every claim succeeds.
+/// Divides tasks among processes through a lock file with one byte for each task. A lock on the
+/// byte means that a live process is doing the task, and its value counts how often the task was
+/// finished. Where locks do not work, every claim succeeds.
 class Claims {
  public:
   Claims(const std::string& path, size_t tasks);
@@ -60,10 +63,11 @@ class Claims {
   Claims& operator=(const Claims&) = delete;
   ~Claims();
 
-  /// Call it before looking at what is done. Returns whether anything has been since the last call.
-  bool look();
-  /// False if another process has the task, or has finished it since `look`.
-  /// With `force` the first does not count, for one that seems to be stuck.
+  /// Reads the counts, and returns whether any task was finished since the last call. Call it
+  /// before listing the finished work.
+  bool refresh();
+  /// Fails if another process holds the task, or has finished it since `refresh`. `force` ignores
+  /// the holder, for a process that seems stuck.
   bool claim(size_t task, bool force);
   [[nodiscard]] bool has_finished(size_t task) const;
   void finish(size_t task);

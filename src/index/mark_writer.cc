@@ -9,7 +9,7 @@
 namespace rowcast {
 namespace {
 
-// The text within which a group's value is seen to come back.
+// A group's value that comes back is noticed only within a stretch of this much text.
 constexpr uint64_t kRecentBytes = uint64_t{16} << 20;
 
 }  // namespace
@@ -73,7 +73,7 @@ void MarkWriter::note_group(size_t i, bool is_start, TextPosition at) {
         "group= names the right field, or group by a finer one");
   }
   if (verdicts_.is_unfit[i] != 0 || std::exchange(group_has_value_, true)) return;
-  // The first record that can be read speaks for the group.
+  // The group's first readable record decides its side of the split.
   if (marking_.splits && verdicts_.is_in_split[i] == 0)
     planes_[size_t{marking_.filters} + 1][group_record_ / 64] &=
         ~(uint64_t{1} << group_record_ % 64);
@@ -87,7 +87,7 @@ void MarkWriter::note_group(size_t i, bool is_start, TextPosition at) {
 
 void MarkWriter::add(size_t record, TextPosition at) {
   if (records_ == 0) {
-    // Whatever came before: the entry must be the one that a scan from here would make.
+    // Forget the records before the segment: the entry must not depend on where the scan began.
     gap_ = kGapThatEndsGroup;
     std::tie(first_line_, recent_since_) = std::pair(at.line, at.offset);
   }

@@ -13,7 +13,7 @@ namespace rowcast {
 /// A block holds whole groups, and its records are counted in 16 bits.
 inline constexpr uint64_t kMostGroupRecords = 60'000;
 inline constexpr uint64_t kMostGroupBytes = uint64_t{256} << 20;
-/// So many dropped records in a row end a group, so that blocks of them need never be read.
+/// A run of this many dropped records ends a group, so that blocks of them need never be read.
 inline constexpr uint64_t kGapThatEndsGroup = 4096;
 
 Marking marking_of(const RowJudge* judge);
@@ -25,13 +25,13 @@ class MarkWriter {
  public:
   MarkWriter(const RowJudge& judge, const FileLayout& file);
 
-  /// Call it before any record of the chunk is named below.
+  /// Judges a chunk. Call it before passing any of the chunk's records to the methods below.
   void judge(const Chunk& chunk);
-  /// Whether no group goes on across the start of this record.
+  /// Whether a block can start at this record without cutting a group.
   [[nodiscard]] bool may_start_block(size_t record) const;
-  /// For a record in front of the segment, which only shows the group that is open.
-  void pass(size_t record) { follow(record); }
-  /// Throws DecodeError for a group that is past a limit.
+  /// Tracks the open group through a record in front of the segment, which gets no marks.
+  void skip(size_t record) { follow(record); }
+  /// Writes a record's marks. Throws DecodeError for a group that is past a limit.
   void add(size_t record, TextPosition at);
 
   [[nodiscard]] uint64_t records() const { return records_; }

@@ -8,7 +8,7 @@
 namespace rowcast {
 namespace {
 
-// std::popcount is a call, unless the build may count on an instruction for it.
+// std::popcount is a library call unless the build targets a CPU with that instruction.
 uint64_t ones_in(uint64_t bits) {
   bits -= bits >> 1 & 0x5555555555555555;
   bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
@@ -73,7 +73,7 @@ void Marks::slice(size_t from, size_t to, std::vector<uint64_t>& out) const {
 Marks unpack_marks(std::string_view payload, Marking marking, size_t records, uint64_t most_kept,
                    std::vector<uint64_t>& storage) {
   const size_t stride = words_for(records);
-  // One more, for the split's plane on its way.
+  // The extra plane is scratch space for the split's marks.
   storage.resize((marking.planes() + 1) * stride);
   const auto plane = [&](size_t number) {
     return std::span(storage).subspan(number * stride, stride);

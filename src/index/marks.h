@@ -8,21 +8,21 @@
 
 namespace rowcast {
 
-/// Which marks there are. Each is a plane: a bit for every record of a segment, in whole words.
-/// They are stored in this order.
+/// Which marks are stored, in their stored order. Each is a *plane*: a bit for every record of a
+/// segment, padded to whole words.
 struct Marking {
   bool filters = false;      ///< Whether the record is kept.
   bool groups = false;       ///< Whether it starts a group.
   bool splits = false;       ///< Whether it, or the group that it starts, is in the split.
-  uint8_t stratum_bits = 0;  ///< The number of the sampling that takes it.
-  /// The rows are packed ones. The one plane marks their documents, and each block's count of rows
-  /// follows it, in 16 bits.
+  uint8_t stratum_bits = 0;  ///< Planes for the number of the sampling that takes it.
+  /// The rows are packed rows. The one plane marks the documents that are packed, and is followed
+  /// by each block's count of rows, in 16 bits.
   bool packs = false;
 
   [[nodiscard]] size_t stored_planes() const {
     return size_t{filters} + size_t{groups} + size_t{splits} + stratum_bits;
   }
-  /// In Marks.
+  /// The number of planes once they are unpacked into Marks.
   [[nodiscard]] size_t planes() const {
     return stored_planes() == 0 ? 0 : 1 + (groups ? 2 : stratum_bits);
   }
@@ -32,8 +32,8 @@ inline constexpr Marking kPackedMarking{.filters = true, .packs = true};
 
 inline size_t words_for(size_t bits) { return (bits + 63) / 64; }
 
-/// Planes in memory. The first marks the rows of an epoch: kept records, or the first of each
-/// group. With groups the kept records and all starts follow, and otherwise the stratum's bits.
+/// A view of planes in memory. The first marks the rows of an epoch: kept records, or the first
+/// record of each group. With groups, kKept and kStarts follow; otherwise the stratum's bits do.
 struct Marks {
   enum Plane : uint8_t { kRows, kKept, kStarts };
 
@@ -44,11 +44,11 @@ struct Marks {
     return (plane(number)[record / 64] >> record % 64 & 1) != 0;
   }
   [[nodiscard]] size_t stratum_of(size_t record) const;
-  /// The rows among records [from, to).
+  /// Counts the rows among records [from, to).
   [[nodiscard]] uint64_t count(size_t from, size_t to) const;
-  /// Those of them in one stratum.
+  /// Counts only the rows of one stratum.
   [[nodiscard]] uint64_t count(size_t from, size_t to, size_t stratum) const;
-  /// Appends the planes of those records alone.
+  /// Appends each plane's bits for records [from, to), shifted to start at bit 0.
   void slice(size_t from, size_t to, std::vector<uint64_t>& out) const;
 
   Marking marking;
@@ -56,7 +56,7 @@ struct Marks {
   size_t stride = 0;
 };
 
-/// From a payload, into `storage`. Records after the first `most_kept` kept ones are dropped.
+/// Unpacks a payload into `storage`. Records after the first `most_kept` kept ones are dropped.
 Marks unpack_marks(std::string_view payload, Marking marking, size_t records, uint64_t most_kept,
                    std::vector<uint64_t>& storage);
 

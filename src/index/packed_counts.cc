@@ -52,7 +52,7 @@ FileKeys keys_of_packs(const FileSet& files, const Index::File& file, const Inde
       combined({fingerprint_of_reading(fingerprint_of_packing(files), *layout.plan, layout),
                 files.judge() != nullptr ? files.judge()->fingerprint(layout) : 0, segment.rows,
                 is_partly_in(documents, segment) ? documents.fingerprint(segment.first_row) : 0});
-  return keys_of_marks(file.keys, key, *segment.entry.operator->());
+  return keys_of_marks(file.keys, key, *segment.entry);
 }
 
 void follow_packs(const FileSet& files, const Catalog& catalog, std::span<const size_t> sources,
@@ -69,7 +69,7 @@ void follow_packs(const FileSet& files, const Catalog& catalog, std::span<const 
         continue;
       const FileKeys keys = keys_of_packs(files, index.files[next->file], *next, documents);
       const EntryRef* const counts = catalog.find(keys, next->entry->begin);
-      // Counting again finds the bad record, and says where it is.
+      // If a bad record must raise, count again: that finds it and says where it is.
       if (counts == nullptr ||
           ((*counts)->empty_rows != 0 && files.options().on_error == OnError::raise)) {
         chains.gaps.push_back(

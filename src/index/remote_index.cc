@@ -59,7 +59,7 @@ std::vector<std::shared_ptr<IndexFile>> copy_remote_index(const std::string& add
       write(bytes);
       copies[i] = IndexFile::from_bytes(std::move(bytes).str());
     } catch (const FileError& error) {
-      // Another rank is replacing it.
+      // Skip a file that changed or vanished, since another rank may be replacing it.
       if (error.code() != 0 && error.code() != ENOENT) throw;
     }
   });

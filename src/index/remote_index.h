@@ -10,8 +10,8 @@
 
 namespace rowcast {
 
-/// The index files at `address` that have something on these files. With no cache they are held in
-/// memory.
+/// Fetches the index files at `address` that have entries for these files. With no cache they are
+/// held in memory.
 std::vector<std::shared_ptr<IndexFile>> copy_remote_index(const std::string& address,
                                                           std::span<const Index::File> files,
                                                           const std::optional<IndexFolder>& cache);

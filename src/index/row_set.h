@@ -13,7 +13,7 @@ namespace rowcast {
 /// leave no row out.
 class RowSet {
  public:
-  /// Of rows [begin, end).
+  /// The split of rows [begin, end). A `seed` scatters it among them.
   RowSet(uint64_t begin, uint64_t end, std::optional<Split> split, std::optional<uint64_t> seed);
 
   /// All of its rows lie in [begin, end), and unless it is scattered they fill that.
@@ -22,7 +22,7 @@ class RowSet {
   [[nodiscard]] bool is_scattered() const { return seed_.has_value(); }
   [[nodiscard]] uint64_t size() const { return size_; }
 
-  /// Of which rows it has from `from` on.
+  /// A fingerprint of the set, with its rows numbered relative to `from`.
   [[nodiscard]] uint64_t fingerprint(uint64_t from) const;
   /// How many of rows [from, to) it has.
   [[nodiscard]] uint64_t count(uint64_t from, uint64_t to) const;
@@ -30,8 +30,8 @@ class RowSet {
   void list(uint64_t from, uint64_t to, std::vector<uint16_t>& rows) const;
 
  private:
-  /// Each group of 64 rows is put in a random order, and a split takes a stretch of that. So a
-  /// whole group is counted without looking at its rows.
+  /// Each group of 64 rows is put in a random order, and a split takes a stretch of that order. A
+  /// whole group can therefore be counted without shuffling it.
   [[nodiscard]] std::pair<unsigned, unsigned> stretch_of(uint64_t group) const;
   [[nodiscard]] uint64_t mask_of(uint64_t group) const;
   [[nodiscard]] unsigned size_of(uint64_t group) const;

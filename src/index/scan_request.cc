@@ -7,10 +7,10 @@ namespace {
 
 using Request = nlohmann::json;
 
-// As an index file that has only this entry.
+// Serialises the entry as an index file of its own.
 Request pack_entry(const std::optional<EntryRef>& entry) {
   if (!entry) return {};
-  std::string bytes = IndexFile::contents({entry->operator->(), 1});
+  std::string bytes = IndexFile::contents({&**entry, 1});
   bytes += PayloadReader().read(*entry);
   return Request::binary({bytes.begin(), bytes.end()});
 }
@@ -45,7 +45,7 @@ std::string answer_scan_request(FileSet& files, std::string_view packed) {
   for (const Request& gap : Request::from_msgpack(packed)) {
     const size_t number = gap.at("file");
     if (!file.layout || file.layout->index != number) file.layout = files.peek(number).layout;
-    // The keys are those of the process that asks, which may know the file by another inode.
+    // Use the requester's keys, since it may know the file by another inode.
     const Request& keys = gap.at("keys");
     file.keys = {keys.at(0), keys.at(1), keys.at(2), keys.at(3)};
     SegmentStart start{.offset = gap.at("offset"),

@@ -11,14 +11,14 @@
 namespace rowcast {
 
 struct ScanRequest {
-  std::vector<size_t> files;  ///< The other process opens these alone, in this order.
+  std::vector<size_t> files;  ///< The other process opens only these, in this order.
   std::string packed;
 };
 
-/// Throws IndexDamaged. No gap may be of packed rows.
+/// Throws IndexDamaged. Gaps of packed rows are not supported.
 ScanRequest make_scan_request(const Index& index, std::span<const Chains::Gap> gaps);
 
-/// The bytes of an index file with what was found.
+/// Does the scans, and returns what they found as the bytes of an index file.
 std::string answer_scan_request(FileSet& files, std::string_view packed);
 
 }  // namespace rowcast

@@ -77,7 +77,7 @@ void SeekTable::add(const EntryRef& entry) {
 }
 
 void SeekTable::finish(uint64_t text_size, uint64_t file_size, bool is_whole) {
-  // Text is hardly ever shorter than its packed bytes.
+  // Bound the last span's compressed size by its text's, which is hardly ever smaller.
   if (!is_whole)
     file_size = std::min(file_size, points_.back().bit / 8 + 1 + text_size - points_.back().text);
   if (points_.back().bit > file_size * 8) throw IndexDamaged(entries_.back().entry.file->path());
@@ -96,11 +96,11 @@ SeekPoint SeekTable::start_of(size_t span) const {
   if (stored.window_size == 0) return point;
   const EntryRef& entry =
       std::prev(std::ranges::upper_bound(entries_, span, {}, &Listed::first))->entry;
-  const std::string packed = entry.file->read_part(
+  const std::string compressed = entry.file->read_part(
       entry.number, {entry->rows * sizeof(StoredPoint) + stored.window_offset, stored.window_size});
   point.window.resize(kLargestWindow);
   const size_t size =
-      ZSTD_decompress(point.window.data(), kLargestWindow, packed.data(), packed.size());
+      ZSTD_decompress(point.window.data(), kLargestWindow, compressed.data(), compressed.size());
   if (ZSTD_isError(size) != 0 || size == 0) throw IndexDamaged(entry.file->path());
   point.window.resize(size);
   return point;
@@ -110,7 +110,7 @@ ByteRange SeekTable::bytes_for(size_t span, uint64_t text_end, Compression compr
   const size_t last = span_at(text_end - 1);
   const StoredPoint& from = points_[last];
   const StoredPoint& to = points_[last + 1];
-  // Each codec needs its whole block before it gives any of it, but for gzip.
+  // Every codec but gzip needs a whole block of input before it gives any of that block's text.
   const double block = compression <= Compression::zip    ? 8e3
                        : compression == Compression::zstd ? 132e3
                                                           : 1e6;

@@ -24,9 +24,9 @@ struct StoredPoint {
 class PointWriter {
  public:
   void add(const SeekPoint& point);
-  /// Whether there is one in [first, last].
+  /// Whether a seek point lies in the text [first, last].
   [[nodiscard]] bool has_point(uint64_t first, uint64_t last) const;
-  /// Appends an entry for those in the text of the last of `entries`, if there are any.
+  /// Appends an entry for the seek points in the text of `scanned`'s last entry, if there are any.
   void finish(Scanned& scanned) &&;
 
  private:
@@ -34,14 +34,14 @@ class PointWriter {
   std::string windows_;
 };
 
-/// The entry with the seek points in this one's text.
+/// The entry that holds the seek points of these blocks, if there is one.
 std::optional<EntryRef> points_of(const EntryRef& blocks);
 
 class SeekTable {
  public:
-  /// In file order. Throws IndexDamaged, as does `start_of`.
+  /// Adds an entry of seek points, in file order. This and `start_of` throw IndexDamaged.
   void add(const EntryRef& entry);
-  /// Unless it `is_whole`, the text goes on after `text_size`.
+  /// Ends the last span. Unless `is_whole`, the text goes on after `text_size`.
   void finish(uint64_t text_size, uint64_t file_size, bool is_whole = true);
 
   [[nodiscard]] size_t span_at(uint64_t offset) const;
@@ -57,7 +57,8 @@ class SeekTable {
     EntryRef entry;
   };
 
-  std::vector<StoredPoint> points_{1};  ///< With the file's start, and once finished its end.
+  /// Includes the file's start and, after `finish`, its end.
+  std::vector<StoredPoint> points_{1};
   std::vector<Listed> entries_;
   uint64_t longest_ = 0;
 };

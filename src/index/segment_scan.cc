@@ -134,7 +134,7 @@ IndexEntry::Kind cut_blocks(const FileSet& files, const Index::File& file, const
       if (cutter.starts_block(at.offset)) {
         const bool may_start = at.offset >= begin && (!marks || marks->may_start_block(i));
         if (!may_start && !cutter.has_begun()) {
-          if (marks) marks->pass(i);
+          if (marks) marks->skip(i);
           continue;
         }
         if (!may_start) {
@@ -144,7 +144,8 @@ IndexEntry::Kind cut_blocks(const FileSet& files, const Index::File& file, const
         require_plan(layout, at.line);
         if (!cutter.has_begun()) cutter.begin(at);
         cutter.start_block(*chunk, at);
-        // Blank rows are known only from beyond their end, which is not worth reading to twice.
+        // To classify a run of blank rows, the reader goes to its end. Do not end the segment
+        // inside a long run, or the next scan would read it again.
         const bool is_far_ahead = reader.position().offset > at.offset + segment;
         const bool may_end =
             layout.seekable ? at.offset >= limit : found.points.has_point(limit, at.offset);
@@ -165,7 +166,7 @@ IndexEntry::Kind cut_blocks(const FileSet& files, const Index::File& file, const
 void mark_blocks(const FileSet& files, const Index::File& file, const SegmentStart& from,
                  Scanned& scanned) {
   const FileLayout& layout = *file.layout;
-  const IndexEntry& blocks = *from.blocks.value().operator->();
+  const IndexEntry& blocks = *from.blocks.value();
   const size_t block = files.options().sizes.read_block;
   ChunkReader reader(
       SeamJoiner(layout.name, layout.framing, {from.offset, from.line.value()}, block),

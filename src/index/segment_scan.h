@@ -9,14 +9,14 @@ namespace rowcast {
 
 struct SegmentStart {
   uint64_t offset = 0;
-  std::optional<uint64_t> line;    ///< If a block is known to start there.
-  std::optional<EntryRef> points;  ///< The last that were found before it.
-  std::optional<EntryRef> blocks;  ///< If they are known, and only their marks are wanted.
+  std::optional<uint64_t> line;    ///< Set if a block is known to start there.
+  std::optional<EntryRef> points;  ///< The last entry of seek points before it.
+  std::optional<EntryRef> blocks;  ///< Set if only the marks of these blocks are missing.
 };
 
-/// Entries, and their payloads in a row.
+/// What scans have found: entries, and their payloads end to end.
 struct Scanned {
-  /// Sets the payload's size and checksum in the entry.
+  /// Appends the entry, with its payload's size and checksum filled in.
   void add(IndexEntry entry, std::string_view payload);
   [[nodiscard]] std::string as_index_file() const {
     return IndexFile::contents(entries) + payloads;
@@ -26,17 +26,17 @@ struct Scanned {
   std::string payloads;
 };
 
-/// A whole number of blocks, so that a segment's first record always starts one.
+/// The size is a multiple of the block size, so that a segment's first record starts a block.
 uint64_t segment_size(const Sizes& sizes);
 
-/// A block starts at the first record in each `index_block` bytes, or after `index_block_rows`, so
-/// the blocks do not depend on who scanned which segment.
+/// Scans one segment. A block starts at the first record in each `index_block` bytes, or after
+/// `index_block_rows` rows, so the blocks do not depend on who scanned which segment.
 ///
-/// Where no block is known to start, framing begins a little before, at a guess. That
-/// nearly always falls into step in time; if not, the entry begins where no other ends.
+/// Where no block is known to start, framing begins at a guess a little earlier. It nearly always
+/// finds the true record boundaries in time. If not, the entry joins no chain and is not used.
 ///
-/// A compressed file's segments are longer, and end soon after a seek point. One with none has a
-/// single segment.
+/// A compressed file's segments are longer, and end soon after a seek point. A file with no seek
+/// points is a single segment.
 void scan_segment(const FileSet& files, const Index::File& file, const SegmentStart& from,
                   Scanned& scanned);
 
