@@ -21,7 +21,7 @@ std::vector<uint64_t> Deal::items(uint64_t begin, uint64_t end) const {
     for (uint64_t round = begin; round < std::min<uint64_t>(end, order.size()); ++round)
       dealt[(round - begin) * kStrata + stratum] = first + order[round];
   }
-  // Only the last round can lack any.
+  // Only the last round can have empty places.
   std::erase(dealt, kNone);
   Random random = random_.after(draws_before(kStrata) + begin * (kStrata - 1));
   for (size_t at = 0; at < dealt.size(); at += kStrata)

@@ -1,5 +1,6 @@
-// A permutation in rounds, each with one item from every stratum of the list. A plain one would now
-// and then give a window far more than its share of one end of a sorted file.
+// A stratified permutation. The list is cut into equal strata, and each *round* takes one item from
+// every stratum. A plain shuffle would now and then give a window far more than its share of one
+// end of a sorted file.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,8 @@
 
 namespace rowcast {
 
-/// All strata are shuffled, and then all rounds, but each can be worked out alone.
+/// One random stream shuffles each stratum and then each round. It can skip ahead, so any of them
+/// can be computed alone.
 class Deal {
  public:
   static constexpr uint64_t kStrata = 64;
@@ -33,6 +35,7 @@ class Deal {
   /// The items of rounds [begin, end).
   [[nodiscard]] std::vector<uint64_t> items(uint64_t begin, uint64_t end) const;
 
+  /// The random stream after all of the deal's draws.
   [[nodiscard]] Random random_after() const {
     return random_.after(draws_before(kStrata) + count_ - rounds());
   }

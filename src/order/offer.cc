@@ -19,7 +19,7 @@ std::span<const Index::Segment> segments_of(const Index& index, const RowSet& ro
           std::ranges::lower_bound(all, rows.end(), {}, &Index::Segment::first_row)};
 }
 
-// The first is for the rows that no condition takes.
+// The share of each stratum. The first is for the rows that meet no condition.
 std::vector<double> shares_of(const std::vector<Sampling>& sample) {
   std::vector<double> shares(sample.empty() ? 0 : 1, 1);
   for (const Sampling& sampling : sample)

@@ -11,8 +11,8 @@
 namespace rowcast {
 
 /// A sample takes its share of each stratum's rows at an even pace through the files, so a block's
-/// count follows from the rows before it. Where the pace rounds up moves with the epoch, so that
-/// every row has its chance, and the total does not.
+/// count follows from the rows before it. The rounding phase changes with the epoch, which gives
+/// every row a chance and leaves the total the same.
 class Offer {
  public:
   /// Throws IndexDamaged.
@@ -20,14 +20,14 @@ class Offer {
 
   [[nodiscard]] const RowSet& set() const { return set_; }
   [[nodiscard]] uint64_t size() const { return size_; }
-  /// Those that hold the set's rows.
+  /// The segments that hold the set's rows.
   [[nodiscard]] std::span<const Index::Segment> segments() const { return segments_; }
   [[nodiscard]] uint64_t count(const Index::Segment& segment) const;
 
-  /// The records of a part's block that are on offer, in rising order. Of a group, the first.
+  /// Lists the offered records of a part's block, in rising order. A group is listed by its first.
   void list(const BlockPart& part, std::vector<uint16_t>& records) const;
   [[nodiscard]] Marks marks_of(const BlockPart& part) const;
-  /// All that a part's block has.
+  /// The number of packed rows in the part's whole block.
   [[nodiscard]] size_t packed_rows_of(const BlockPart& part) const;
 
  private:
@@ -63,9 +63,9 @@ class OfferReader {
  public:
   explicit OfferReader(Offer& offer) : offer_(offer) {}
 
-  /// Those that have rows of the set. Valid until the next call.
+  /// The segment's blocks that overlap the set. Valid until the next call.
   std::span<const IndexBlock> read(const Index::Segment& segment);
-  // These take one of those very blocks.
+  // These two take a reference into the span that `read` returned.
   [[nodiscard]] uint64_t count(const IndexBlock& block) const;
   BlockPart part_of(const IndexBlock& block);
 
@@ -83,7 +83,7 @@ class OfferReader {
   BlockReader reader_;
   const Index::Segment* segment_ = nullptr;
   std::span<const IndexBlock> blocks_;
-  std::vector<uint16_t> draws_;  ///< For each block, and each stratum.
+  std::vector<uint16_t> draws_;  ///< The rows to draw, for each block and each stratum.
   std::vector<uint64_t> scratch_;
   std::vector<uint16_t> rows_;
 };

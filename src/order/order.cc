@@ -11,7 +11,8 @@ namespace {
 // What a row costs in a window beyond its text, so that short rows stay bounded too.
 constexpr uint64_t kRowOverhead = 32;
 
-// Of one size, so that the last is as well mixed as the rest. Sorts the parts of each.
+// Cuts windows of equal size, so that the last is as well mixed as the rest, and sorts the parts of
+// each into file order.
 std::vector<Window> cut_windows(Parts& parts, uint64_t target) {
   const auto weight_of = [](const BlockPart& part) {
     return part.bytes + part.rows * kRowOverhead;
@@ -37,13 +38,14 @@ std::vector<Window> cut_windows(Parts& parts, uint64_t target) {
 
 // The ranks of one stage whose shares are needed.
 struct Ranks {
-  uint64_t rows = 0;  ///< Of the stage, on all of its ranks.
+  uint64_t rows = 0;  ///< The stage's rows, on all of its ranks.
   uint64_t first = 0;
   uint64_t left_before = 0;    ///< The rows that the ranks before `first` left to the next stage.
   std::vector<uint64_t> cuts;  ///< Where each one's share starts, and where the last ends.
 };
 
-// A rank's share is made of what some ranks of the stage before it left, and so on to the first.
+// A rank's share is made of rows that some ranks of the previous stage left. This traces those
+// ranks back to the first stage.
 std::vector<Ranks> ranks_needed(std::span<const Stage> stages, uint64_t rank, uint64_t rows) {
   std::vector<Ranks> needed(stages.size());
   for (size_t i = 0; i < stages.size(); ++i)
@@ -115,7 +117,8 @@ void Order::add_rest(size_t stage, uint64_t rank, Parts share, uint64_t delivere
       const PooledVector<uint32_t> order = row_order(stage, rank, number, window.rows);
       parts = undelivered(window, std::span(order).first(delivered - window.first_row));
     }
-    // A new rank or window may start in the middle, and must not get one end of a sorted file.
+    // Shuffle again: a new rank or window may take only some of these parts, and must not get one
+    // end of a sorted file.
     add(dealt_again(std::move(parts), units_, {rules_.seed, rules_.epoch, rank, number, stage, 0}));
   }
 }

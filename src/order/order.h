@@ -16,7 +16,7 @@ struct OrderRules {
   bool shuffle = false;
   uint64_t seed = 0;
   uint64_t epoch = 0;
-  uint64_t owning_epoch = 0;  ///< The epoch whose shares the ranks have.
+  uint64_t owning_epoch = 0;  ///< The epoch that decides which rows each rank has.
   uint64_t unit_bytes = 0;    ///< For Units.
   uint64_t window_bytes = 0;
   std::vector<Stage> stages;  ///< The last is the one to plan.
@@ -48,15 +48,15 @@ class Order {
   [[nodiscard]] std::span<const BlockPart> parts() const { return parts_; }
   [[nodiscard]] const std::vector<Window>& windows() const { return windows_; }
   [[nodiscard]] size_t window_of(uint64_t row) const;
-  /// For a pass that shuffles.
+  /// The permutation of a window's rows, for a pass that shuffles.
   [[nodiscard]] PooledVector<uint32_t> row_order(size_t window) const;
-  /// Which of its block's records a part has, in rising order. Where rows are groups, it also
-  /// appends to `group_starts` where each ends, counting on from the last that is there.
+  /// Lists which of its block's records a part has, in rising order. If rows are groups, it also
+  /// appends each group's end to `group_starts`, counting on from the last value there.
   void list_records(const BlockPart& part, std::vector<uint16_t>& records,
                     std::vector<uint32_t>* group_starts = nullptr) const;
 
  private:
-  /// The same, with only the first record of each group.
+  /// Like `list_records`, but lists only the first record of each group.
   void list_rows(const BlockPart& part, std::vector<uint16_t>& rows) const;
   [[nodiscard]] PooledVector<uint32_t> row_order(size_t stage, uint64_t rank, size_t window,
                                                  uint64_t rows) const;

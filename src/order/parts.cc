@@ -90,7 +90,7 @@ Parts interleave_streams(Parts parts, const Units& units, Random& random) {
       open.push_back(unopened.first(count));
       unopened = unopened.subspan(count);
     }
-    // In proportion to what is left, so that all run out together.
+    // Draw in proportion to the parts that are left, so that all lists run out together.
     std::span<const BlockPart>* from = &loose;
     if (random.below(parts.size() - mixed.size()) >= loose.size()) {
       uint64_t draw = random.below(parts.size() - mixed.size() - loose.size() - unopened.size());

@@ -1,4 +1,4 @@
-// Lists of blocks, and what is done to them on the way to an epoch's order.
+// Lists of parts of blocks, and the steps that cut, sort and shuffle them into an epoch's order.
 #pragma once
 
 #include <cstdint>
@@ -11,30 +11,31 @@
 
 namespace rowcast {
 
-/// Some rows of a block: `rows` of them after the first `skip`, of those that an Offer has there,
-/// or else of its `list`.
+/// Some rows of a block. Of the rows that the Offer has there, or that `list` names, it skips
+/// `skip` and takes `rows`.
 struct BlockPart {
   uint64_t offset : 48;
-  uint64_t records : 16;  ///< All that the block has.
+  uint64_t records : 16;  ///< In the whole block.
   uint64_t line : 48;
   uint64_t skip : 16;
   uint64_t first_row : 48;  ///< The block's, among those of all the files.
   uint64_t rows : 16;
-  uint64_t notes : 63;  ///< Where the Offer keeps what it needs to list them.
+  uint64_t notes : 63;  ///< The offset of its data in Offer::notes_.
   uint64_t has_unfit : 1;
   uint32_t bytes;
   uint32_t checksum;
   uint32_t file;
-  uint32_t list;  ///< 0, or the number from 1 of the Order's list of what a resumed epoch has left.
+  /// In a resumed epoch, 1 + the index of its rows in Order::lists_. Otherwise 0.
+  uint32_t list;
 };
 
 using Parts = PooledVector<BlockPart>;
 
-/// Which blocks move together when an epoch is shuffled.
+/// A *unit* is a run of blocks that move together when an epoch is shuffled.
 class Units {
  public:
-  /// Those that start in one stretch of `bytes`, or each alone if that is 0. In a compressed file
-  /// they are whole spans, unless one of its spans is longer than `longest_span`.
+  /// A unit has the blocks that start in one stretch of `bytes`, or one block if that is 0. A
+  /// compressed file's units are whole spans, unless a span is longer than `longest_span`.
   Units(const Index& index, uint64_t bytes, uint64_t longest_span)
       : index_(index), bytes_(bytes), longest_span_(longest_span) {}
 
@@ -44,11 +45,11 @@ class Units {
     const SeekTable* points = index_.files[file].points.get();
     return points != nullptr && points->longest_span() <= longest_span_ ? points : nullptr;
   }
-  /// Otherwise all of the file is one unit, and is read from its start.
+  /// Whether the file can be read from any unit. If not, the whole file is one unit.
   [[nodiscard]] bool seeks(uint32_t file) const { return is_plain(file) || spans(file) != nullptr; }
   [[nodiscard]] bool all_seek() const;
   [[nodiscard]] bool are_blocks(uint32_t file) const { return bytes_ == 0 && is_plain(file); }
-  /// The same for the blocks of one unit, and for no others of their file.
+  /// A value that the blocks of one unit share, and no other block of their file has.
   [[nodiscard]] uint64_t key(uint32_t file, uint64_t offset) const {
     if (!is_plain(file)) {
       const SeekTable* points = spans(file);
@@ -76,8 +77,8 @@ void sort_by_place(std::span<BlockPart> parts);
 /// Shuffles the units among these parts.
 Parts dealt_again(Parts parts, const Units& units, const Random& random);
 
-/// Interleaves files that cannot seek with each other and with the rest. The parts of each must be
-/// side by side, and stay in their order.
+/// Interleaves the files that cannot seek with each other and with the rest. Each such file's parts
+/// must be adjacent, and they keep their order.
 Parts interleave_streams(Parts parts, const Units& units, Random& random);
 
 }  // namespace rowcast

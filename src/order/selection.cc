@@ -10,7 +10,7 @@
 namespace rowcast {
 namespace {
 
-// An epoch's plan lists a source's blocks once for each lap.
+// A *lap* is one repeat of a source in a mix. A plan lists the source's blocks once for each lap.
 constexpr uint64_t kMostRepeatedBlocks = 4'000'000;
 constexpr uint64_t kLapsAlwaysAllowed = 64;
 
@@ -43,11 +43,11 @@ Selection::Selection(const Index& index, const ReadOptions& options, const Mixtu
                      uint64_t epoch)
     : index_(index), is_mix_(!mixture.sources.empty()) {
   size_t listed = 0;
-  for (const Mixture::Ingredient& source : mixture.sources)
+  for (const Mixture::Source& source : mixture.sources)
     listed += std::min(source.files, index.files.size() + 1);
   if (is_mix_ && listed != index.files.size())
     throw std::invalid_argument("the sources of the mix do not add up to its files");
-  const std::vector<Mixture::Ingredient> whole = {{index.files.size(), 1}};
+  const std::vector<Mixture::Source> whole = {{index.files.size(), 1}};
   double shares = 0;
   size_t file = 0;
   for (const auto& [files, share] : is_mix_ ? mixture.sources : whole) {
@@ -78,7 +78,7 @@ Selection::Selection(const Index& index, const ReadOptions& options, const Mixtu
 }
 
 const Offer& Selection::offer_of(const BlockPart& part) const {
-  return std::ranges::upper_bound(sources_, part.file, {}, &Drawn::end_file)->offer;
+  return std::ranges::upper_bound(sources_, part.file, {}, &DrawnSource::end_file)->offer;
 }
 
 std::vector<Parts> Selection::in_order(std::span<const uint64_t> cuts) {
@@ -110,7 +110,7 @@ std::vector<Parts> Selection::shuffled(std::span<const uint64_t> cuts, const Uni
     for (size_t i = 0; i < left.size(); ++i)
       left[i] -= own[i] = share_start(rows, left[i], all_left);
     all_left -= rows;
-    // A source goes round in laps, each in an order of its own. Only the last is cut short.
+    // Each lap of a source is shuffled afresh. Only the last is cut short.
     Shuffler shuffler(units, offer);
     if (const uint64_t laps = (own.back() - own.front()) / offer.size();
         laps > kLapsAlwaysAllowed && laps > kMostRepeatedBlocks / shuffler.blocks()) {

@@ -9,14 +9,14 @@
 
 namespace rowcast {
 
-/// Sources that are mixed. Each is the next so many of the files.
+/// The sources of a mix. Each source takes the next `files` files of the set.
 struct Mixture {
-  struct Ingredient {
+  struct Source {
     size_t files = 0;
     double share = 0;
   };
 
-  std::vector<Ingredient> sources;  ///< Empty for no mix.
+  std::vector<Source> sources;  ///< Empty for no mix.
   std::optional<uint64_t> rows;
 };
 
@@ -31,12 +31,13 @@ class Selection {
 
   /// Share i has the epoch's rows [cuts[i], cuts[i + 1]).
   [[nodiscard]] std::vector<Parts> in_order(std::span<const uint64_t> cuts);
-  /// The shares are those of `owning_epoch`, each in the order of `epoch`.
+  /// Like `in_order`, but shuffled. `owning_epoch` decides each share's rows, and `epoch` their
+  /// order.
   [[nodiscard]] std::vector<Parts> shuffled(std::span<const uint64_t> cuts, const Units& units,
                                             uint64_t seed, uint64_t epoch, uint64_t owning_epoch);
 
  private:
-  struct Drawn {
+  struct DrawnSource {
     size_t end_file;
     Offer offer;
     uint64_t drawn;  ///< The rows that it gives to an epoch.
@@ -44,7 +45,7 @@ class Selection {
 
   const Index& index_;
   bool is_mix_;
-  std::vector<Drawn> sources_;
+  std::vector<DrawnSource> sources_;
   uint64_t rows_ = 0;
 };
 

@@ -14,8 +14,8 @@ struct Wanted {
   uint64_t turn;
 };
 
-// Dealt units are spread evenly, so after a counting sort into as many buckets, few are out of
-// place.
+// Dealt units are spread evenly, so a counting sort with about one bucket for each leaves the
+// insertion sort little to do.
 PooledVector<Wanted> in_file_order(std::span<const uint64_t> chosen, uint64_t units) {
   const int shift = std::bit_width(units / (chosen.size() + 1));
   std::vector<uint32_t> ends((units >> shift) + 2);
@@ -69,27 +69,27 @@ Shuffler::Shuffler(const Units& units, Offer& offer)
         count_ += std::exchange(last, unit) != unit ? 1 : 0;
       }
     }
-    spans_.push_back({&segment, first, count_});
+    segments_.push_back({&segment, first, count_});
   }
 }
 
 uint64_t Shuffler::blocks() const {
   uint64_t count = 0;
-  for (const Span& span : spans_) count += span.segment->blocks;
+  for (const SegmentUnits& range : segments_) count += range.segment->blocks;
   return count;
 }
 
-// Calls `use(unit, block)` for each block of the units in [begin, end), in file order.
-// `use` returns the least unit that it still wants, and is spared whole segments below that.
+// Calls `use(unit, block)` for each block of the units in [begin, end), in file order. `use`
+// returns the lowest unit that it still wants, and segments below that are not read.
 template <class Use>
 void Shuffler::visit(uint64_t begin, uint64_t end, Use use) {
-  for (auto span = std::ranges::upper_bound(spans_, begin, {}, &Span::end);
-       span != spans_.end() && span->begin < end && begin < end; ++span) {
-    if (span->end <= begin) continue;
+  for (auto range = std::ranges::upper_bound(segments_, begin, {}, &SegmentUnits::end);
+       range != segments_.end() && range->begin < end && begin < end; ++range) {
+    if (range->end <= begin) continue;
     InterruptCheck::check();
-    const uint32_t file = span->segment->file;
-    const std::span<const IndexBlock> blocks = blocks_.read(*span->segment);
-    uint64_t unit = span->begin;
+    const uint32_t file = range->segment->file;
+    const std::span<const IndexBlock> blocks = blocks_.read(*range->segment);
+    uint64_t unit = range->begin;
     uint64_t key = units_.key(file, blocks[0].offset);
     for (const IndexBlock& block : blocks) {
       const uint64_t own = units_.key(file, block.offset);

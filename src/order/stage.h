@@ -1,4 +1,4 @@
-// How an epoch's rows fall to ranks, and each rank's into batches.
+// How an epoch's rows are divided among ranks, and each rank's rows into batches.
 #pragma once
 
 #include <algorithm>
@@ -15,11 +15,11 @@ struct BatchBounds {
   uint64_t batch_size = 1;
   uint64_t rows = UINT64_MAX;
   uint64_t batches = UINT64_MAX;
-  /// A rank with a row fewer holds one back from its last full batch, so that no batch is empty.
+  /// Hold rows back so that no batch is empty. A rank with one row fewer than others may need it.
   bool holds_back = false;
 
   [[nodiscard]] bool is_counted() const { return rows != UINT64_MAX; }
-  /// `batch` may be `batches`.
+  /// `batch` may equal `batches`, for the end of the last.
   [[nodiscard]] uint64_t first_row(uint64_t batch) const {
     return std::min(batch * batch_size, holds_back ? rows - (batches - batch) : rows);
   }
@@ -39,12 +39,12 @@ struct Stage {
 
   bool operator==(const Stage&) const = default;
 
-  /// The same on every rank, of `rows` in all.
+  /// The number of batches on each rank, for `rows` on all ranks together.
   [[nodiscard]] uint64_t batches(uint64_t rows) const {
     if (drop_remainder) return rows / world / batch_size;
     return ((rows + world - 1) / world + batch_size - 1) / batch_size;
   }
-  /// Only an epoch that is resumed may have a rank with no row.
+  /// Throws if a rank would have no row. Only a resumed epoch may have such a rank.
   void require_rows(uint64_t rows) const {
     if (world == 1 || rows >= world) return;
     throw std::invalid_argument(concat("cannot share ", counted(rows, "row"), " among ", world,
@@ -62,7 +62,7 @@ struct Stage {
     return own.rows - own.first_row(std::min(done, own.batches));
   }
   [[nodiscard]] uint64_t rows_left(uint64_t rows) const {
-    // All ranks have one of two sizes: that of the first, or a row more like the last.
+    // Every rank has either as many rows as the first, or one more, as the last then has.
     return rows % world * rows_left(world - 1, rows) + (world - rows % world) * rows_left(0, rows);
   }
 };

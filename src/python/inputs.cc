@@ -37,7 +37,8 @@ class ObjectSource : public ByteSource {
     return count;
   }
 
-  // With no descriptor, a short read is the only sign of a pause, and none of how long it is.
+  // With no descriptor to poll, a short read is the only sign that the next may block, and there is
+  // no way to wait for a limited time.
   bool ready(int milliseconds) override {
     if (descriptor_ < 0) return !ran_short_ || milliseconds != 0;
     pollfd wanted{.fd = descriptor_, .events = POLLIN};
@@ -52,10 +53,14 @@ class ObjectSource : public ByteSource {
 
 std::string to_string(const nb::bytes& bytes) { return std::string(view_of(bytes)); }
 
+std::vector<std::string> to_strings(const nb::list& given) {
+  std::vector<std::string> strings;
+  for (const nb::handle item : given) strings.push_back(to_string(nb::cast<nb::bytes>(item)));
+  return strings;
+}
+
 void add_paths(Files& files, const nb::list& given) {
-  std::vector<std::string> patterns;
-  for (const nb::handle pattern : given)
-    patterns.push_back(to_string(nb::cast<nb::bytes>(pattern)));
+  const std::vector<std::string> patterns = to_strings(given);
   Inputs found = run_released(nb::none(), [&] { return path_inputs(patterns); });
   std::ranges::move(found, std::back_inserter(files.inputs));
 }
@@ -67,9 +72,7 @@ void add_remote(Files& files, const nb::bytes& given) {
 }
 
 void add_addresses(Files& files, const nb::list& given) {
-  std::vector<std::string> addresses;
-  for (const nb::handle address : given)
-    addresses.push_back(to_string(nb::cast<nb::bytes>(address)));
+  const std::vector<std::string> addresses = to_strings(given);
   Inputs found =
       run_released(nb::none(), [&] { return inputs_at({addresses.begin(), addresses.end()}); });
   std::ranges::move(found, std::back_inserter(files.inputs));
@@ -110,7 +113,7 @@ void bind_inputs(nb::module_& module) {
           "end_source",
           [](Files& files, double share, std::optional<uint64_t> rows) {
             size_t count = files.inputs.size();
-            for (const Mixture::Ingredient& source : files.mixture.sources) count -= source.files;
+            for (const Mixture::Source& source : files.mixture.sources) count -= source.files;
             files.mixture.sources.push_back({count, share});
             files.mixture.rows = rows;
           },
@@ -128,8 +131,7 @@ void bind_inputs(nb::module_& module) {
             nb::list names;
             for (const auto& input : files.inputs) {
               if (only_read && !input->standing.is_read()) continue;
-              const std::string address = address_of(*input);
-              names.append(nb::bytes(address.data(), address.size()));
+              names.append(to_bytes(address_of(*input)));
             }
             return names;
           },

@@ -10,7 +10,7 @@ namespace rowcast {
 
 namespace {
 
-// Few enough to be still in the cache, and so many that Python's lock is seldom waited for.
+// Small enough to be still in the cache, and large enough that the GIL is seldom needed.
 constexpr size_t kSinkBytes = size_t{4} << 20;
 // With more parts than this not yet absorbed, a thread waits its turn to absorb them.
 constexpr size_t kLongestBacklog = 64;

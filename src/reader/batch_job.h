@@ -12,15 +12,15 @@
 
 namespace rowcast {
 
-/// Takes the text columns of a whole read a few parts at a time, so that the read need not keep
-/// them. `first` marks the first call, which comes again if the files are read again.
+/// Receives the text columns of a whole read a few parts at a time, so that the read need not keep
+/// them. `first` is set on the first call, and again if the read starts over.
 using TextSink = std::function<void(std::span<const ColumnBatch> text, bool first)>;
 
 /// How a pass makes its batches, beyond what ReadOptions say.
 struct Batching {
   enum class Size : uint8_t {
     by_rows,
-    by_piece,  ///< Whatever is read at once.
+    by_piece,  ///< One batch for each piece that is read.
     whole,
   };
 
@@ -29,10 +29,11 @@ struct Batching {
   TextSink sink;  ///< Only for a whole read with no ragged text.
 };
 
-/// A batch of no rows, for a pass with these outputs for its records.
+/// A batch of no rows, shaped as a pass would shape it. `outputs` are those of the records.
 ColumnBatch empty_batch(Outputs outputs, OnError on_error, const RowChoice& choice);
 
-/// Its parts decode straight into their rows, on any threads. The last to end finishes the batch.
+/// A job's parts are decoded straight into their rows, on any threads. The last part to end
+/// finishes the batch.
 class BatchJob : public Job {
  public:
   struct Part {
@@ -51,16 +52,16 @@ class BatchJob : public Job {
   BatchJob(Outputs outputs, const FileSetOptions& options, const Batching& batching,
            const BatchBounds& bounds, uint64_t first_batch, size_t batches);
 
-  // These are serial.
+  // The methods from here to `has_failed` are called in the pipeline's serial step.
   /// The rows of its first `batches`, if the files do not end first.
   [[nodiscard]] size_t rows_of(size_t batches) const;
   [[nodiscard]] size_t rows() const { return rows_; }
-  /// As a batch's size counts them: a group is one.
+  /// The rows that it still needs. A group counts as one row.
   [[nodiscard]] size_t lacking_rows() const {
     return rows_of(batches_) - (has_groups_ ? group_sizes_.size() : rows_);
   }
   Part& add_part(std::vector<Piece> pieces, size_t capacity, bool is_last);
-  /// In place of its last part.
+  /// Discards the job. Call it instead of adding a last part.
   void drop() { dropped_ = true; }
   /// Whether a bad record or an exception has made the rest of it needless.
   [[nodiscard]] bool has_failed() const { return failed_; }
@@ -75,7 +76,7 @@ class BatchJob : public Job {
   };
   Result take();
 
-  uint64_t empty_rows = 0;  ///< Dropped on the way here.
+  uint64_t empty_rows = 0;  ///< Empty rows that were dropped before or among its rows.
 
  private:
   [[nodiscard]] size_t batch_of(size_t row) const;
@@ -87,7 +88,8 @@ class BatchJob : public Job {
 
   const Batching& batching_;
   OnError on_error_;
-  /// A bad record spoils only its own batch, so those after it are still decoded.
+  /// The policy for decoding. With several batches, `raise` becomes `skip`, so that a bad record
+  /// fails only its own batch.
   OnError policy_;
   bool has_threads_;
   BatchBounds bounds_;
@@ -104,9 +106,9 @@ class BatchJob : public Job {
 
   std::mutex listing_;  ///< Guards `parts_`, and their `is_decoded`.
   std::deque<Part> parts_;
-  std::atomic<size_t> unfinished_ = 1;  ///< The last part counts from the start.
+  std::atomic<size_t> unfinished_ = 1;  ///< Starts at 1, which stands for the last part.
   std::atomic<bool> failed_ = false;
-  std::shared_mutex moving_;  ///< Held alone while the builder's rows move.
+  std::shared_mutex moving_;  ///< Locked exclusively while the builder reallocates.
   std::mutex absorbing_;
   std::optional<BatchBuilder> builder_;
   std::vector<size_t> skipped_;  ///< Only with groups.

@@ -7,9 +7,9 @@
 namespace rowcast {
 namespace {
 
-// Batches of less text and values than this are decoded together, up to this much.
+// Small batches are decoded together, up to this many bytes of text and values in a job.
 constexpr size_t kJobBytes = size_t{128} << 10;
-// Where the files may end at any row, a larger batch grows as its rows come.
+// If rows are not counted, a batch over this size grows as they come instead of being preallocated.
 constexpr size_t kLargestGuessed = size_t{32} << 20;
 
 }  // namespace
@@ -27,7 +27,7 @@ void Batcher::open_job(const Piece& piece, Pipeline& pipeline) {
   }
   size_t batches = 1;
   if (wanted_.turn.of == 1 && !has_groups() && piece.count >= 2 * bounds_.batch_size) {
-    // Only rows that are already read, so that a pipe's are not held up.
+    // Join only batches whose rows are already read, so that none waits for a pipe.
     const size_t bytes = bounds_.batch_size * (row_size_ + piece.bytes() / piece.count + 1);
     batches = std::clamp<size_t>(kJobBytes / bytes, 1, piece.count / bounds_.batch_size);
     batches = std::min<uint64_t>(batches, std::min(wanted_.end, bounds_.batches) - batch_);
@@ -46,8 +46,8 @@ void Batcher::open_job(const Piece& piece, Pipeline& pipeline) {
   pipeline.open(std::move(job));
 }
 
-// Room that is never written costs only address space. But that too may be limited, and the first
-// rows may be far shorter than the rest, so no guess is out of proportion to the files.
+// Unused capacity costs only address space, but that may be limited too. The first rows may be far
+// shorter than the rest, so the estimate is capped in proportion to the files' size.
 size_t Batcher::estimate_rows(size_t rows) const {
   constexpr double kMostGrowth = 8;
   const Progress& progress = *files_.options().progress;
@@ -95,7 +95,7 @@ void Batcher::add(Piece& piece, Pipeline& pipeline) {
   const Sizes& sizes = files_.options().sizes;
   Piece taken = piece;
   taken.count = std::min(piece.count, lacking);
-  // A window is too much for one task.
+  // Split a large piece, such as a shuffle window, among several tasks.
   const size_t tasks = taken.bytes() / sizes.task_after(all_bytes_);
   if (tasks >= 2 && batching_.size != Batching::Size::by_piece)
     taken.count = std::max<size_t>(taken.count / tasks, 1);
@@ -105,12 +105,11 @@ void Batcher::add(Piece& piece, Pipeline& pipeline) {
   bytes_ += taken.bytes();
   const bool is_last = taken.count == lacking;
   pieces_.push_back(std::move(taken));
-  // Small files go many to a task, but the end of a chunk must not wait until it has left the
-  // cache.
+  // Gather tiny pieces into one task, but start any other at once, while its text is in the cache.
   if (is_last || bytes_ >= sizes.read_block / 16) add_part(is_last, pipeline);
 }
 
-// A bad record is reported before a failure that comes after it.
+// Decode what a whole read has so far, so that a bad record is reported before a later failure.
 void Batcher::cut_short(Pipeline& pipeline) {
   if (is_whole() && job_ != nullptr) add_part(true, pipeline);
 }

@@ -26,7 +26,7 @@ class Batcher : public JobMaker {
     return is_whole() && job_ != nullptr && job_->has_failed();
   }
 
-  /// Batches before this one that are not begun yet are passed over. Any thread may set it.
+  /// Batches before this one are skipped, unless already begun. Any thread may set it.
   std::atomic<uint64_t> least = 0;
   uint64_t empty_rows = 0;  ///< Dropped since the last job began.
 
@@ -38,9 +38,9 @@ class Batcher : public JobMaker {
   /// `piece` starts the batch.
   void open_job(const Piece& piece, Pipeline& pipeline);
   void add_part(bool is_last, Pipeline& pipeline);
-  /// The rows to make room for, in a job that has `rows` and does not know how many will come.
+  /// Estimates the capacity for a job of unknown size that has `rows` so far.
   [[nodiscard]] size_t estimate_rows(size_t rows) const;
-  /// The same for a job of groups, of which it knows only the number.
+  /// The same for a job that knows its number of groups, but not of records.
   [[nodiscard]] size_t estimate_grouped_rows(size_t rows) const;
 
   FileSet& files_;
@@ -51,14 +51,14 @@ class Batcher : public JobMaker {
   Outputs outputs_;
   size_t row_size_ = 0;
 
-  uint64_t batch_ = 0;  ///< The first that no job has.
+  uint64_t batch_ = 0;  ///< The first batch that is not in a job yet.
   BatchJob* job_ = nullptr;
   size_t capacity_ = 0;
   uint64_t job_bytes_ = 0;
   uint64_t all_bytes_ = 0;
   // For the job's next part.
   std::vector<Piece> pieces_;
-  size_t rows_ = 0;  ///< A group is one.
+  size_t rows_ = 0;  ///< A group counts as one row.
   size_t records_ = 0;
   size_t bytes_ = 0;
 };

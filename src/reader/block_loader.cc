@@ -11,7 +11,7 @@
 namespace rowcast {
 namespace {
 
-// Asking for what is already in memory would cost a tenth of decoding it, so a few spots decide.
+// Prefetching cached data would cost a tenth of decoding it, so probe the page cache first.
 constexpr size_t kProbes = 8;
 
 // A mix, or a resumed epoch, may have a block twice in a row. It is read once.
@@ -51,10 +51,10 @@ void for_each_run(std::span<const BlockPart> parts, const Units& units, Use use)
   }
 }
 
-// One range in one read, and then whatever turns out to be needed after it.
-class PackedBytes : public ByteSource {
+// Reads the estimated range of compressed bytes at once, and reads on if that falls short.
+class CompressedBytes : public ByteSource {
  public:
-  PackedBytes(const std::shared_ptr<RangeReader>& file, ByteRange range, uint64_t file_size)
+  CompressedBytes(const std::shared_ptr<RangeReader>& file, ByteRange range, uint64_t file_size)
       : buffer_(range.size),
         left_(buffer_.data(), range.size),
         rest_(read_through(file, range.offset + range.size, file_size)) {
@@ -115,7 +115,7 @@ void BlockLoader::read_stream(uint32_t file, std::span<const ByteRange> ranges, 
   open.reset();
 }
 
-ByteRange BlockLoader::packed_range(std::span<const BlockPart> parts) const {
+ByteRange BlockLoader::compressed_range(std::span<const BlockPart> parts) const {
   const SeekTable& points = *units_.spans(parts[0].file);
   return points.bytes_for(points.span_at(parts[0].offset), parts.back().offset + parts.back().bytes,
                           layout_of(parts[0].file).resumable);
@@ -126,8 +126,8 @@ void BlockLoader::read_span(std::span<const BlockPart> parts, std::span<const By
   const uint32_t file = parts[0].file;
   const FileLayout& layout = layout_of(file);
   const SeekTable& points = *units_.spans(file);
-  auto bytes = std::make_unique<PackedBytes>(ranges_of(file), packed_range(parts),
-                                             layout.version.value().size);
+  auto bytes = std::make_unique<CompressedBytes>(ranges_of(file), compressed_range(parts),
+                                                 layout.version.value().size);
   try {
     SeekPoint start = points.start_of(points.span_at(parts[0].offset));
     uint64_t at = start.text;
@@ -154,7 +154,7 @@ uint64_t BlockLoader::frame_block(const BlockPart& part, const char* text, Recor
     records.lines[known + i] = records.lines[known + kept[i]];
   }
   records.resize(known + kept.size());
-  // Whoever has the block's first row reports them.
+  // Only the part with the block's first record reports its empty rows.
   if (kept[0] != 0) records.empty_rows.resize(empty_rows);
   return line;
 }
@@ -240,7 +240,7 @@ std::vector<std::pair<uint32_t, std::vector<ByteRange>>> BlockLoader::file_range
     const uint32_t file = run[0].file;
     if (!units_.seeks(file) || files_.inputs()[file]->is_remote() != remote) return;
     if (found.empty() || found.back().first != file) found.emplace_back().first = file;
-    if (!layout_of(file).seekable) return found.back().second.push_back(packed_range(run));
+    if (!layout_of(file).seekable) return found.back().second.push_back(compressed_range(run));
     for (const ByteRange& range : ranges) append_merged(found.back().second, range);
   };
   for (const std::span<const BlockPart> parts : loads) for_each_run(parts, units_, add);

@@ -1,4 +1,4 @@
-// Reads and frames the blocks of an index, and checks that they are what it says.
+// Reads and frames the blocks of an index, and checks their text against it.
 #pragma once
 
 #include <array>
@@ -11,8 +11,8 @@
 
 namespace rowcast {
 
-/// Several threads may use it at once. But a file that cannot seek must be asked for by one at a
-/// time, and is read again from its start unless that is in rising order.
+/// Several threads may use it at once, but only one at a time for a file that cannot seek. Such a
+/// file is read again from its start unless its blocks are loaded in rising order.
 class BlockLoader {
  public:
   BlockLoader(const FileSet& files, const Order& order)
@@ -27,14 +27,14 @@ class BlockLoader {
   /// Returns the line that follows the last. With packing, the records are packed rows.
   uint64_t load(std::span<const BlockPart> parts, char* to, Records& records,
                 PackedReports& reports);
-  /// The most that `load` puts at `to` for it.
+  /// The most bytes that `load` writes for this part, without the padding.
   [[nodiscard]] size_t room_for(const BlockPart& part) const;
 
-  /// What loading these in turn will read.
+  /// The parts of some coming calls to `load`, in order.
   using Loads = std::vector<std::span<const BlockPart>>;
-  /// Asks the system for local blocks, unless it seems to have them.
+  /// Asks the system to read local blocks ahead, unless they seem to be in its page cache.
   void prefetch(const Loads& loads);
-  /// Asks for remote blocks, and never waits.
+  /// Starts the requests for remote blocks, without waiting for them.
   void request(const Loads& loads);
 
  private:
@@ -56,8 +56,8 @@ class BlockLoader {
                    PackedReports& reports);
   void read_stream(uint32_t file, std::span<const ByteRange> ranges, char* to);
   void read_span(std::span<const BlockPart> parts, std::span<const ByteRange> ranges, char* to);
-  [[nodiscard]] ByteRange packed_range(std::span<const BlockPart> parts) const;
-  /// In the order of the loads, with neighbours merged.
+  [[nodiscard]] ByteRange compressed_range(std::span<const BlockPart> parts) const;
+  /// The byte ranges that the loads will read from each file, in order, with neighbours merged.
   [[nodiscard]] std::vector<std::pair<uint32_t, std::vector<ByteRange>>> file_ranges(
       const Loads& loads, bool remote) const;
   uint64_t frame_block(const BlockPart& part, const char* text, Records& records) const;
@@ -69,7 +69,8 @@ class BlockLoader {
   std::vector<std::unique_ptr<OpenStream>> streams_;
   std::mutex mutex_;
   std::array<OpenRanges, 32> kept_open_;
-  std::vector<std::shared_ptr<RangeReader>> remote_;  ///< They hold what was asked for.
+  /// Kept, since they hold the prefetched bytes.
+  std::vector<std::shared_ptr<RangeReader>> remote_;
   std::shared_ptr<ReadAhead> read_ahead_ = make_read_ahead();
 };
 

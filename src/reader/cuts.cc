@@ -19,7 +19,8 @@ struct Cut {
   uint64_t offset = 0;
   uint64_t line = 0;
   SeekPoint point;
-  uint64_t file_offset = 0;  ///< About where the bytes of the text before it end in the file.
+  /// Roughly where the text before the cut ends in the stored file.
+  uint64_t file_offset = 0;
 
   [[nodiscard]] auto place() const { return std::pair(file, offset); }
 };
@@ -34,7 +35,7 @@ struct LargeFile {
 
 Cut nearest_edge(size_t file, double fraction) { return {.file = file + (fraction < 0.5 ? 0 : 1)}; }
 
-// The same rows with only the choices that move the edges of blocks.
+// Drops the choice of rows unless it has groups, since only groups move the edges of blocks.
 FileSetOptions options_for_index(const FileSet& files) {
   FileSetOptions options = files.options();
   if (options.rows.choice.group.empty()) options.rows.choice = {};
@@ -44,8 +45,8 @@ FileSetOptions options_for_index(const FileSet& files) {
 
 bool can_cut_at_any_line(const FileSet& files, const FileLayout& layout) {
   const Framing& framing = layout.framing;
-  // A bad record's line is then found by counting from the top. That suits only the one that ends
-  // the job.
+  // Such a cut has no line number, so a bad record's line is found by counting from the top. That
+  // is affordable only under OnError::raise, where it happens once.
   return layout.seekable && framing.has_lines() && !framing.syntax.quoting &&
          !framing.syntax.escape && framing.blanks != Blanks::drop_trailing &&
          files.options().on_error == OnError::raise && files.options().rows.choice.group.empty();
@@ -70,7 +71,7 @@ Cut cut_at_line(RangeReader& ranges, const FileLayout& layout, double fraction) 
   return {.file = layout.index + 1};
 }
 
-// At the first block from about there on. `number` is the file's in the index.
+// Cuts at a block near `fraction` of the text. `number` is the file's number in the index.
 Cut cut_at_block(const Index& index, uint32_t number, size_t file, double fraction,
                  BlockReader& reader) {
   const Index::File& indexed = index.files[number];
@@ -120,7 +121,7 @@ void cut_by_index(FileSet& files, std::span<LargeFile* const> large, const Cutti
     };
   }
   std::shared_ptr<const Index> index = build_index(scanned, versions, how);
-  // Shards have no checksums, so they must not go by the blocks of a file that only looks the same.
+  // Shards have no checksums, so they must not rely on the blocks of an apparent copy.
   if (std::ranges::any_of(index->files, &Index::File::is_copy)) {
     how.serves_copies = false;
     index = build_index(scanned, versions, how);

@@ -40,7 +40,7 @@ std::optional<ColumnBatch> Epochs::next(Pass& pass) {
 }
 
 void Epochs::set_epoch(uint64_t epoch) {
-  // A training loop sets the epoch that it has just resumed, and must not lose its place by that.
+  // A training loop sets the epoch that it has just resumed, which must not reset its place.
   if (epoch == place_.epoch) return;
   place_ = {epoch};
   resuming_ = false;

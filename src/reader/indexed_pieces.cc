@@ -5,16 +5,16 @@
 namespace rowcast {
 namespace {
 
-// The disk is asked this far ahead of the loads, in steps of at least a quarter of it.
+// Local files are prefetched this far ahead of the loads, in steps of at least a quarter of it.
 constexpr size_t kPrefetched = size_t{16} << 20;
-// More than the requests that are on their way can hold, even of compressed text.
+// The same for remote files. It exceeds what the requests in flight can hold, even once inflated.
 constexpr size_t kRequested = size_t{256} << 20;
 constexpr size_t kMostInflating = size_t{256} << 20;
 constexpr size_t kThreadsForWindow = 16;
 // A file object may pay a request for each read.
 constexpr size_t kForeignRead = size_t{1} << 20;
 
-// Tells the chunk what it must know of a part, and returns how many records that has.
+// Records a part's groups and `has_unfit` in the chunk, and returns its number of records.
 size_t add_part(const Order& order, const BlockPart& part, Chunk& chunk) {
   chunk.has_unfit |= part.has_unfit != 0;
   if (!order.index().marking.groups) return part.rows;
@@ -92,7 +92,7 @@ IndexedPieces::Stretch IndexedPieces::next_stretch() {
 void IndexedPieces::plan_ahead(Executor& executor) {
   const size_t ahead = files_.is_remote() ? kRequested : kPrefetched;
   const auto is_short = [&] {
-    // Three windows of the usual size, but not three large ones.
+    // Plan at least three windows ahead, unless they are large.
     return planned_bytes_ < ahead * 3 / 4 ||
            (planned_.size() < 3 && planned_bytes_ < 4 * kPrefetched);
   };
@@ -109,7 +109,7 @@ void IndexedPieces::plan_ahead(Executor& executor) {
     if (files_.is_remote()) loader_.request(loads);
     if (files_.is_foreign() || loads.empty() || (loads.size() == 1 && loads[0].size() == 1))
       continue;
-    // If this fails, so will the load, and in its turn.
+    // A failure here is ignored: the load fails too, and reports it in order.
     executor.start(prefetches_, Priority::waiting,
                    [this, loads = std::move(loads)](size_t) { loader_.prefetch(loads); });
   }
@@ -147,7 +147,7 @@ std::shared_ptr<Chunk> IndexedPieces::chunk_for_window(size_t bytes) {
     const std::scoped_lock lock(spare_->mutex);
     std::swap(spare_->buffer, chunk->buffer);
   }
-  // With room for the next, which may be a little larger.
+  // Leave room for the next window, which may be a little larger.
   if (chunk->buffer.capacity() < bytes) chunk->buffer = Buffer(bytes + bytes / 64);
   return chunk;
 }
@@ -163,7 +163,8 @@ void IndexedPieces::start_window(Load& load, Executor& executor) {
     size_t row = 0;
     size_t bytes = 0;
   };
-  // Each task frames what it has just read, while that is in its cache. A stream has only one.
+  // Each task frames what it has just read, while that is in its cache. A file that cannot seek
+  // gets a single task.
   std::vector<Task> tasks;
   size_t offset = 0;
   size_t row = 0;
@@ -202,7 +203,8 @@ void IndexedPieces::start_window(Load& load, Executor& executor) {
       std::ranges::copy(records.lines, &chunk.records.lines[task.row]);
       load.empty_rows += records.empty_rows.size();
     };
-    // Behind decoding, a remote window's requests would stop until the last window is used up.
+    // If remote reads queued behind decoding, requests would stall until the previous window was
+    // used up.
     const uint32_t file = task.parts[0].file;
     const bool mostly_waits = executor.has_workers() && files_.inputs()[file]->is_remote() &&
                               order_.index().files[file].layout->seekable &&
@@ -218,7 +220,8 @@ void IndexedPieces::start_window(Load& load, Executor& executor) {
 void IndexedPieces::load_ahead(Executor& executor) {
   const size_t most_bytes =
       executor.has_workers() ? 2 * executor.threads() * files_.options().sizes.read_block : 0;
-  // A span may be longer than that, and each thread still needs one. A window keeps several busy.
+  // A span may exceed `most_bytes`, so also allow a load for each thread. A window keeps several
+  // threads busy, so fewer windows are needed.
   const size_t threads_for_each = order_.shuffles() ? kThreadsForWindow : 1;
   const size_t most_loads = executor.has_workers() ? executor.threads() / threads_for_each + 1 : 1;
   while (loads_.empty() || loading_bytes_ < most_bytes ||

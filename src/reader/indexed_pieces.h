@@ -13,8 +13,8 @@
 
 namespace rowcast {
 
-/// What will be read is known, so it goes through three steps: it is planned and asked for, then
-/// read and framed by several tasks, then taken.
+/// The order is known in advance, so each stretch of blocks goes through three steps: it is planned
+/// and prefetched, then read and framed by tasks, then taken.
 class IndexedPieces : public PieceSource {
  public:
   /// In file order it reads only the blocks of the wanted batches.
@@ -33,7 +33,7 @@ class IndexedPieces : public PieceSource {
     uint64_t first_row = 0;
     uint64_t rows = 0;
     size_t bytes = 0;
-    size_t room = 0;  ///< That they take once they are loaded.
+    size_t room = 0;  ///< The memory that they need once loaded.
     bool has_stream = false;
   };
 
@@ -57,7 +57,7 @@ class IndexedPieces : public PieceSource {
   BlockLoader loader_;
   const size_t task_bytes_;
 
-  size_t part_ = 0;  ///< The first that is not planned.
+  size_t part_ = 0;  ///< The first part that is not planned yet.
   uint64_t row_ = 0;
   uint64_t end_row_ = 0;
   std::deque<Stretch> planned_;

@@ -30,14 +30,14 @@ NumberedBatches::OpenPass::~OpenPass() {
   if (!summary.empty()) options->warn(summary);
 }
 
-// One that has reached the bookmark and not passed the batch.
+// Takes an open pass that has reached the cursor and not passed the batch, if there is one.
 std::list<NumberedBatches::OpenPass> NumberedBatches::take_pass(std::string_view name,
                                                                 const CursorPosition& at,
                                                                 uint64_t number) {
   const std::scoped_lock lock(mutex_);
   const auto found = std::ranges::find_if(open_, [&](const OpenPass& open) {
     const uint64_t reached = open.pass->position().batch - open.first_batch;
-    // Until a batch is delivered the bookmark has no epoch, and each call draws another.
+    // Until a batch is delivered the cursor has no fixed epoch, and each call draws a new one.
     const bool is_same = (open.begun.epoch == at.epoch && open.begun.kind == at.kind) ||
                          (!open.has_delivered && at.position.batch == 0);
     return open.name == name && open.begun.other_files == at.other_files && is_same &&
@@ -96,9 +96,10 @@ NumberedBatches::Result NumberedBatches::read(
       open.shared = open_files();
       begin(open, at, number);
     } catch (const FileError&) {
-      // Whoever ignores errors would ask for ever, since these batches are not counted.
+      // Uncounted batches have no end, so a caller that ignores errors would ask for ever. End the
+      // epoch at the second failure in a row.
       const std::scoped_lock lock(mutex_);
-      if (std::exchange(unbegun_, number) != number - 1 || options_.batches) throw;
+      if (std::exchange(last_failed_begin_, number) != number - 1 || options_.batches) throw;
       return {};
     }
   }

@@ -1,4 +1,4 @@
-// Batches by their numbers, for a framework that keeps the place itself and may ask for any.
+// Random access to batches by number, for a framework that keeps the position itself.
 #pragma once
 
 #include <functional>
@@ -14,7 +14,7 @@ namespace rowcast {
 
 /// A planner that outlives the passes over it, and so keeps its index.
 struct SharedPlanner {
-  /// The last few keys are remembered for the process.
+  /// Finds or makes the planner for a key. The process caches the last few.
   static std::shared_ptr<SharedPlanner> find(const std::string& key,
                                              const std::function<Planner()>& make);
   explicit SharedPlanner(Planner made) : planner(std::move(made)) {}
@@ -23,7 +23,7 @@ struct SharedPlanner {
   Planner planner;
 };
 
-/// All that the framework stores between two batches.
+/// The cursor: all that the framework stores between two batches.
 struct CursorPosition {
   enum class Kind : uint8_t {
     first_order = 1,
@@ -35,12 +35,12 @@ struct CursorPosition {
   Kind kind = Kind::usual;
   uint64_t epoch = 0;
   PassPosition position;
-  /// Identity::files, if a checkpoint has others than the dataset.
+  /// The checkpoint's Identity::files, if that differs from the dataset's.
   std::optional<uint64_t> other_files;
 };
 
-/// The result depends only on what is asked. The passes that it keeps open only save time, but for
-/// one thing: a batch that failed has no bookmark, so they remember where to go on after it.
+/// A result depends only on the arguments, and open passes are just a cache. The one exception is a
+/// failed batch, which yields no cursor, so its pass remembers where to go on.
 class NumberedBatches {
  public:
   struct Options {
@@ -53,13 +53,14 @@ class NumberedBatches {
 
   explicit NumberedBatches(Options options) : options_(std::move(options)) {}
 
-  /// Moves `at` past the batch. There is none after the last, and then `outputs` says what one
-  /// would have held, unless the files cannot be opened. `name` tells apart the sets of files that
-  /// are read at once.
+  /// After the last batch there is no `batch`, and `outputs` says what one would have held, unless
+  /// the files cannot be opened.
   struct Result {
     std::optional<ColumnBatch> batch;
     Outputs outputs;
   };
+  /// Reads a batch, and moves `at` past it. `name` tells apart the sets of files that are read at
+  /// the same time.
   Result read(std::string_view name, const std::function<std::shared_ptr<SharedPlanner>()>& open,
               CursorPosition& at, uint64_t number);
 
@@ -72,7 +73,7 @@ class NumberedBatches {
     std::shared_ptr<SharedPlanner> shared;
     std::unique_ptr<Pass> pass;
     CursorPosition begun;
-    uint64_t first_batch = 0;  ///< The one with the number 0.
+    uint64_t first_batch = 0;  ///< The pass's batch that callers number 0.
     bool has_delivered = false;
   };
 
@@ -83,7 +84,8 @@ class NumberedBatches {
   const Options options_;
   std::mutex mutex_;
   std::list<OpenPass> open_;
-  std::optional<uint64_t> unbegun_;  ///< The last number for which no pass could be begun.
+  /// The last number for which no pass could be begun.
+  std::optional<uint64_t> last_failed_begin_;
 };
 
 }  // namespace rowcast

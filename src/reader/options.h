@@ -7,7 +7,7 @@ namespace rowcast {
 
 void check_options(const ReadOptions& options, const Mixture& mixture);
 
-/// Those of them that a whole read takes.
+/// Checks only the options that also apply to a whole read.
 void check_choice(const ReadOptions& options);
 
 }  // namespace rowcast

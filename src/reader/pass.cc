@@ -17,7 +17,8 @@ std::unique_ptr<PieceSource> source_for(const PassSetup& setup, const PassPositi
                                         const WantedBatches& wanted,
                                         const std::set<size_t>& abandoned) {
   if (setup.order) return std::make_unique<IndexedPieces>(*setup.files, *setup.order, wanted);
-  // From an unknown position it starts at the top, and the rows before batch 0 are below zero.
+  // With no known position, start at the top. Rows before batch 0 get negative numbers, by unsigned
+  // wraparound.
   const bool is_known = start.stream.file != 0 || start.stream.text.offset != 0;
   const uint64_t row = is_known
                            ? start.batch * setup.options.batch_size
@@ -65,7 +66,7 @@ Pass::Pass(PassSetup setup, PassPosition start)
 
 Pass::~Pass() { forget_threads_of_parent(); }
 
-// After a fork the threads are gone and their locks may be held, so none of it can be touched.
+// After a fork the threads are gone and their locks may be held, so the pipeline is leaked.
 void Pass::forget_threads_of_parent() {
   if (std::exchange(forks_, count_forks()) != count_forks()) [[maybe_unused]]
     const Running* leaked = running_.release();
@@ -78,7 +79,7 @@ void Pass::jump_to(uint64_t batch) {
   if (!setup_.order || setup_.order->shuffles() || !setup_.order->units().all_seek()) return;
   running_.reset();
   position_.batch = batch;
-  span_ = 1;
+  run_length_ = 1;
 }
 
 void Pass::accept(std::unique_ptr<Job> job) {
@@ -94,7 +95,7 @@ void Pass::wait_for_job(uint64_t least) {
     if (!running_) {
       const uint64_t begin = setup_.order ? std::max(position_.batch, least) : position_.batch;
       const WantedBatches wanted{
-          begin, std::min(begin + std::min(span_, UINT64_MAX - begin), setup_.end_batch),
+          begin, std::min(begin + std::min(run_length_, UINT64_MAX - begin), setup_.end_batch),
           setup_.turn};
       running_ = std::make_unique<Running>(setup_, position_, wanted, abandoned_files_);
     }
@@ -109,14 +110,14 @@ void Pass::wait_for_job(uint64_t least) {
   errors_.empty_rows += running_->batcher.empty_rows;
   ended_ = !setup_.order ||
            running_->wanted.end >= std::min(setup_.order->bounds().batches, setup_.end_batch);
-  if (!ended_) span_ *= 2;
+  if (!ended_) run_length_ *= 2;
   running_.reset();
 }
 
 void Pass::pass_over_failure(uint64_t batch) {
   if (position_.batch > batch) return;
   if (!setup_.order) {
-    // Nothing is known of a failure that is not a file's, or that comes again.
+    // End the pass if no file is to blame, or if the same file fails again.
     ended_ = !failed_file_ || !abandoned_files_.insert(*failed_file_).second;
     setup_.failed_batches += batch + 1 - position_.batch;
     setup_.find_order = nullptr;
@@ -126,7 +127,7 @@ void Pass::pass_over_failure(uint64_t batch) {
 
 PassPosition Pass::position_after(uint64_t batch) {
   position_.batch = batch;
-  span_ = 1;
+  run_length_ = 1;
   wait_for_job(batch);
   return job_->take().after;
 }

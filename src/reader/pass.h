@@ -16,8 +16,8 @@ struct PassSetup {
   std::shared_ptr<FileSet> files;
   ReadOptions options;
   FileVersions versions;
-  std::shared_ptr<const Order> order;  ///< Null to stream.
-  /// For a stream that is asked to pass over batches: the same order from an index, or null.
+  std::shared_ptr<const Order> order;  ///< Null to stream the files with no index.
+  /// Gives the same order from an index, or null. A streaming pass calls it to skip batches.
   std::function<std::shared_ptr<const Order>()> find_order;
   uint64_t rows_before = 0;     ///< For a stream: the rows that earlier stages of the epoch took.
   uint64_t failed_batches = 0;  ///< Failed batches consume a batch number but no rows.
@@ -35,13 +35,14 @@ class Pass {
   ~Pass();
 
   /// The next batch numbered `least` or more, or nothing at the end. A DecodeError for a record
-  /// uses up its batch, and the pass can go on. After any other exception it tries again.
+  /// consumes its batch, and the pass can go on. After any other exception, the next call retries.
   std::optional<ColumnBatch> next(uint64_t least = 0);
 
-  /// After `next` has thrown for this batch: lets the pass go on with the one after it. A stream
-  /// takes the file that failed to end there.
+  /// Skips a batch for which `next` has thrown. A streaming pass treats the file that failed as
+  /// ending there.
   void pass_over_failure(uint64_t batch);
-  /// For a pass with an order. It reads that batch alone, whatever its records hold.
+  /// Finds the position after a batch by reading only that batch, and ignores its bad records. The
+  /// pass must have an order.
   PassPosition position_after(uint64_t batch);
 
   /// Whether `next` would neither read nor wait.
@@ -63,8 +64,8 @@ class Pass {
   PassPosition position_;
   ErrorReport errors_;
   bool ended_ = false;
-  /// How many batches to read before the next is asked for. It is small while they come with gaps.
-  uint64_t span_ = UINT64_MAX;
+  /// How many batches to read in one run. A jump resets it to 1, and each finished run doubles it.
+  uint64_t run_length_ = UINT64_MAX;
   std::optional<size_t> failed_file_;
   std::set<size_t> abandoned_files_;
   uint64_t forks_;

@@ -25,7 +25,7 @@ bool has_index(const FileSet& files, const FileVersions& versions, const ReadOpt
   return !index_folder(options).empty() || has_cached_index(files, versions);
 }
 
-// The largest file speaks for all, so that a look at one is enough.
+// Judges by the largest file alone, so that only one is opened.
 bool is_mostly_compressed(const FileSet& files, const FileVersions& versions, uint64_t least_size) {
   const auto size_of = [](const auto& version) { return version.value_or(FileVersion()).size; };
   const auto largest = std::ranges::max_element(versions, {}, size_of);
@@ -34,7 +34,7 @@ bool is_mostly_compressed(const FileSet& files, const FileVersions& versions, ui
           is_compressed(*files.inputs()[largest - versions.begin()], largest->value()));
 }
 
-// At once, and not when a batch has been decoded.
+// Reports outputs that cannot be grouped at once, rather than after a batch is decoded.
 void check_groups(FileSet& files) {
   const RowChoice& choice = files.options().rows.choice;
   if (choice.group.empty() || std::ranges::any_of(files.inputs(), &Input::is_stream)) return;
@@ -49,7 +49,7 @@ Planner::Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& 
     : options_(options), mixture_(mixture) {
   check_options(options_, mixture_);
   if (options.shuffle && options.shuffle_block != 0) {
-    // Packed rows are the same however they are shuffled.
+    // Packed rows depend on the index's blocks, so `shuffle_block` must not change those.
     if (!options.choice.pack)
       extras.sizes.index_block = std::min(extras.sizes.index_block, options.shuffle_block);
     extras.sizes.span = std::min(extras.sizes.span, options.shuffle_block);
@@ -61,7 +61,7 @@ Planner::Planner(const Inputs& inputs, const Schema& schema, const ReadOptions& 
   check_groups(*files_);
   const std::vector<size_t>& tables = files_->tables().counts;
   auto next = tables.begin();
-  for (Mixture::Ingredient& source : mixture_.sources) {
+  for (Mixture::Source& source : mixture_.sources) {
     require(source.files <= static_cast<size_t>(tables.end() - next),
             "a Mix has more files than were given");
     const auto first = std::exchange(next, next + static_cast<ptrdiff_t>(source.files));
@@ -92,7 +92,7 @@ bool Planner::has_earlier_files(uint64_t files) {
     earlier_->refresh();
     return earlier_->identity().files == files;
   } catch (const FileError&) {
-    return false;  // Then nothing was saved with them.
+    return false;  // No state can have been saved with files that cannot be read.
   } catch (const std::invalid_argument&) {
     return false;
   }
@@ -129,8 +129,7 @@ void Planner::refresh() {
 
 std::shared_ptr<const Index> Planner::build(IndexOptions options) {
   options.folder = index_folder(options_);
-  for (const Mixture::Ingredient& source : mixture_.sources)
-    options.sources.push_back(source.files);
+  for (const Mixture::Source& source : mixture_.sources) options.sources.push_back(source.files);
   return build_index(*files_, versions_, options);
 }
 
@@ -197,7 +196,8 @@ void Planner::warn_of_streams(const Order& order, uint64_t window) {
   }
 }
 
-// A rank's rows are those of its blocks, and the rows of one block are alike if a file is sorted.
+// A rank gets whole blocks, and in a sorted file a block's rows are alike. With few blocks, ranks
+// therefore see different data.
 void Planner::warn_of_few_blocks(uint64_t block) {
   constexpr uint64_t kEnough = 32;
   const uint64_t world = stage().world;
@@ -205,7 +205,7 @@ void Planner::warn_of_few_blocks(uint64_t block) {
   for (const Index::File& file : index_->files) bytes += file.end;
   const bool is_chosen =
       options_.shuffle_block != 0 || block <= files_->options().sizes.index_block;
-  // A trial on a scrap of data is not worth a warning.
+  // A trial run on very little data is not worth a warning.
   if (is_chosen || world == 1 || bytes < kEnough * block || bytes / block >= kEnough * world ||
       index_->files.size() >= kEnough * world || std::exchange(has_warned_of_few_blocks_, true))
     return;
@@ -270,7 +270,7 @@ bool Planner::gains_by_index(const EpochPosition& place, Turn turn) {
            finds_stored_index() &&
            Units(*index_, 0, files_->options().sizes.large_window / 8).all_seek();
   } catch (const std::runtime_error&) {
-    return false;  // The pass reports it, when it gets there.
+    return false;  // The pass reports the error when it reaches that file.
   }
 }
 
@@ -363,7 +363,7 @@ IndexSums Planner::index_sums() {
   return *index_sums_;
 }
 
-// A state of version 1 has no checksum.
+// A state of version 1 has no checksum, so check that its position is plausible.
 void Planner::check_position(const FilePosition& position) {
   constexpr std::string_view kDamaged = "cannot resume: the state is damaged: ";
   require(position.file < versions_.size(), concat(kDamaged, "\"file\" is past the last"));

@@ -29,17 +29,18 @@ class Planner {
 
   [[nodiscard]] FileSet& files() const { return *files_; }
   [[nodiscard]] const ReadOptions& options() const { return options_; }
-  /// It has the outputs of every batch. Until a file with a record is opened, by the schema alone.
+  /// A batch of no rows, with every batch's outputs. They come from the schema alone until a file
+  /// with a record is opened.
   [[nodiscard]] ColumnBatch empty_batch() const;
   /// Whether a pass from this place needs its rows counted.
   [[nodiscard]] bool needs_index(const EpochPosition& place = {}) const;
-  /// Whether positions in the files mean anything in that pass.
+  /// Whether one rank reads the rows in file order, so that a file offset can mark its place.
   [[nodiscard]] bool reads_everything_in_order(const EpochPosition& place) const;
-  /// Of the epoch, or of what its earlier stages left.
+  /// The batches in the epoch, or in what its earlier stages left.
   uint64_t num_batches(const EpochPosition& place = {});
   /// Makes sure that the folder holds an index of these very files, or throws.
   void store_index();
-  /// As `cut_into_shards` gives them. The options must not count rows, unless there is to be one.
+  /// Cuts the files as `cut_into_shards` does. Options that count rows allow only one shard.
   std::vector<std::string> shards(Cutting cutting);
 
   std::unique_ptr<Pass> pass_at(const EpochPosition& place, Turn turn = {},
@@ -47,14 +48,15 @@ class Planner {
   /// The place after so many batches, with its position in the files if it has one.
   EpochPosition locate(EpochPosition place);
 
-  /// Of the files as the last pass found them, or else as they are.
+  /// Identifies the files as the last pass found them, or else as they are.
   const Identity& identity();
-  /// Looks at the files again.
+  /// Checks the files' versions, and drops what was cached if they changed.
   void refresh();
   std::string write_state(const EpochPosition& place);
-  /// Whether an Identity's `files` are not these, but the earlier ones.
+  /// Whether this Identity::files names the files that an earlier release chose, and not the
+  /// current ones. See Standing::was_read.
   bool has_earlier_files(uint64_t files);
-  /// Warns if the schema is another.
+  /// Warns if the state was saved with another schema.
   EpochPosition read_state(std::string_view json);
 
  private:
@@ -76,7 +78,7 @@ class Planner {
 
   ReadOptions options_;
   Mixture mixture_;
-  std::function<Planner()> make_earlier_;  ///< If the earlier files are others.
+  std::function<Planner()> make_earlier_;  ///< Set if the earlier files differ.
   std::shared_ptr<Planner> earlier_;
   std::shared_ptr<FileSet> files_;
   FileVersions versions_;

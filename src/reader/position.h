@@ -12,7 +12,7 @@ namespace rowcast {
 /// A place between two batches of a pass.
 struct PassPosition {
   uint64_t batch = 0;  ///< The batches before it.
-  /// Only for all of the rows in file order, on one rank. It is all zeros where it is not known.
+  /// Set only when one rank reads the rows in file order. All zeros means unknown.
   FilePosition stream;
 };
 
@@ -21,9 +21,9 @@ struct EpochPosition {
   uint64_t epoch = 0;
   PassPosition position;
   std::vector<Stage> earlier;  ///< The stages that ran with another world or batch size.
-  /// An epoch that was begun in the first version of the order ends in it.
+  /// The epoch was begun in version 1 of the order, and so must end in it.
   bool has_first_order = false;
-  /// Likewise for the set of files. See Standing::was_read.
+  /// The epoch was begun on the files that an earlier release chose. See Standing::was_read.
   bool has_earlier_files = false;
 
   [[nodiscard]] bool has_begun() const { return position.batch != 0 || !earlier.empty(); }

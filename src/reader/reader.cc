@@ -1,4 +1,4 @@
-// The public face of reading.
+// Implements include/rowcast/read.h.
 #include "infer/infer.h"
 #include "reader/epochs.h"
 #include "rowcast/read.h"

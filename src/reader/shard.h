@@ -23,10 +23,11 @@ struct OpenShard {
   Mixture mixture;
 };
 
-/// `mixture` counts the set's tables. Only this release need read the result.
+/// Serialises a shard, in a form that only this release need read. `mixture` counts the set's
+/// tables, as they are after archives are expanded.
 std::string pack_shard(FileSet& files, std::span<const FileExtent> extents,
                        const Mixture& mixture = {});
-/// It reads no file.
+/// The inverse of `pack_shard`. It reads no file.
 OpenShard open_shard(std::string_view packed);
 
 }  // namespace rowcast

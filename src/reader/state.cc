@@ -20,7 +20,8 @@ constexpr size_t kLargestState = size_t{1} << 20;
 
 size_t sampling_stride(const FileVersions& versions) { return versions.size() / 256 + 1; }
 
-// A few small files are read whole. Otherwise four spots of some of the files tell them apart.
+// Fingerprints every file's size, and the content of up to 256 files: all of a small one, and four
+// samples of a larger one.
 uint64_t fingerprint_files(const FileSet& files, const FileVersions& versions) {
   constexpr uint64_t kSpot = 4096;
   constexpr uint64_t kWhole = uint64_t{1} << 20;
@@ -58,8 +59,8 @@ std::optional<uint64_t> fingerprint_tokenizers(const SchemaData& schema, bool pa
   return all.empty() ? std::nullopt : std::optional(fingerprint(all));
 }
 
-// What chooses the rows, where it is set. As strings, since many JSON readers lose the low digits
-// of a 64-bit number.
+// Adds the options that choose rows, if they are set. Large numbers are written as strings, since
+// many JSON readers lose the low digits of a 64-bit number.
 void add_selection(Json& options, const Identity& identity) {
   if (const std::optional<Split>& split = identity.options.split) {
     options["split"] = concat(shortest(split->start), " to ", shortest(split->stop));
@@ -102,7 +103,7 @@ Stage stage_of(const ReadOptions& options, uint64_t done) {
   return {options.shard.value_or(Shard()).world, options.batch_size, options.drop_remainder, done};
 }
 
-// Whatever order its keys were put in.
+// nlohmann::json sorts its keys, so the checksum does not depend on their order.
 uint32_t checksum(nlohmann::json state) {
   state.erase("checksum");
   return static_cast<uint32_t>(fingerprint(state.dump()));
@@ -211,7 +212,7 @@ uint64_t Identity::options_fingerprint() const {
       {"shard", options.shard ? concat(options.shard->rank, " of ", options.shard->world) : "none"},
       {"drop_remainder", options.drop_remainder},
       {"on_error", kPolicies.at(static_cast<size_t>(options.on_error))}};
-  // Later options only where they are set, so that earlier checkpoints still match.
+  // Write newer options only if they are set, so that older checkpoints still match.
   if (options.shuffle && options.shuffle_block != 0)
     written["shuffle_block"] = options.shuffle_block;
   if (options.shuffle && options.shuffle_window != 0)
@@ -224,7 +225,7 @@ uint32_t fingerprint_framing(FileSet& files, const FileVersions& versions) {
   const size_t stride = sampling_stride(versions);
   std::vector<std::string> found((versions.size() + stride - 1) / stride);
   parallel_for(found.size(), files.threads_for_looking(found.size()), [&](size_t i) {
-    // A pipe cannot be looked at again, so only the same schema is known to fit it.
+    // A pipe cannot be read again, so only the same schema is known to frame it alike.
     found[i] = versions[i * stride] ? files.describe_framing(i * stride, *versions[i * stride])
                                     : outline_of(*files.schema());
   });
@@ -280,7 +281,7 @@ LoadedState read_state(std::string_view text, const Identity& identity,
   const bool same_files = member(state, "files") == std::to_string(identity.files);
   if (!same_files) {
     differences.emplace_back("other files");
-    // Filters may be why.
+    // Other filters can rule out other files, so name them too.
     Json own = Json::object();
     add_selection(own, identity);
     const Json& saved = member(state, "options");

@@ -15,7 +15,7 @@ struct ShuffleSizes {
   uint64_t window = 0;
 };
 
-/// What a state is a place in.
+/// The files, schema and options that a state belongs to.
 struct Identity {
   uint64_t files = 0;
   uint64_t schema = 0;
@@ -27,11 +27,11 @@ struct Identity {
   /// Files count by size and sampled content, not by name or time, so that they may be moved.
   static Identity of(const FileSet& files, const FileVersions& versions, const ReadOptions& options,
                      const Mixture& mixture);
-  /// As TensorFlow's checkpoints hold it.
+  /// A fingerprint of the options. TensorFlow's checkpoints store it, so it must not change.
   [[nodiscard]] uint64_t options_fingerprint() const;
 };
 
-/// Of where the schema puts the records of the files that Identity samples.
+/// A fingerprint of how the schema frames the records of the files that Identity samples.
 uint32_t fingerprint_framing(FileSet& files, const FileVersions& versions);
 
 std::string write_state(const EpochPosition& place, const Identity& identity, uint32_t framing,
@@ -43,11 +43,11 @@ struct LoadedState {
   IndexSums sums;
 };
 
-/// Identity::files.
+/// The Identity::files that a state was saved with.
 std::optional<uint64_t> files_of_state(std::string_view json);
 
-/// Throws std::invalid_argument, saying which, if the state is of other files or options. The last
-/// two give what `write_state` would be given, and are called only if they are needed.
+/// Throws std::invalid_argument, naming the differences, if the state is of other files or options.
+/// `framing` and `sizes` give what `write_state` would be given, and are called only if needed.
 LoadedState read_state(std::string_view json, const Identity& identity,
                        const std::function<uint32_t()>& framing,
                        const std::function<ShuffleSizes(bool has_first_order)>& sizes);

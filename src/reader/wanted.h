@@ -1,3 +1,4 @@
+// Which batches of a pass one process reads.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +10,8 @@ namespace rowcast {
 struct Turn {
   uint64_t mine = 0;
   uint64_t of = 1;
-  bool is_one_run = false;  ///< It takes as many, but side by side. That needs the index.
+  /// Take as many batches, but consecutive ones. This needs the index.
+  bool is_one_run = false;
 };
 
 /// The batches in [begin, end) whose turn it is.
@@ -18,7 +20,7 @@ struct WantedBatches {
   uint64_t end = UINT64_MAX;
   Turn turn;
 
-  /// The first that is `batch` or later. It may be past the end.
+  /// The first wanted batch from `batch` on. It may be past the end.
   [[nodiscard]] uint64_t from(uint64_t batch) const {
     batch = std::max(batch, begin);
     return batch + (turn.mine + turn.of - batch % turn.of) % turn.of;

@@ -16,7 +16,7 @@ bool suits_sink(const FileSet& files) {
          std::ranges::none_of(fields, [&](const Field& f) { return is_text(f) && is_ragged(f); });
 }
 
-// Gives the last batch.
+// Runs a pass to its end, and returns its last batch.
 std::optional<ColumnBatch> pass_over(FileSet& files, Batching batching, ErrorReport& errors) {
   const std::unique_ptr<Pass> pass =
       Planner({std::shared_ptr<void>(), &files})
