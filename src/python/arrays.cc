@@ -23,7 +23,7 @@ constexpr std::array<int, 14> kTypes = {
 
 // Without `data` the array has memory of its own.
 nb::object new_array(DType dtype, std::span<const npy_intp> shape, void* data) {
-  // NumPy lets go of the GIL to clear memory.
+  // NumPy releases the GIL to clear memory, so this needs `call_python`.
   PyObject* array = call_python([&] {
     return PyArray_NewFromDescr(&PyArray_Type,
                                 PyArray_DescrFromType(kTypes[static_cast<size_t>(dtype)]),
@@ -38,7 +38,7 @@ PyArrayObject* as_array(const nb::object& array) {
   return reinterpret_cast<PyArrayObject*>(array.ptr());
 }
 
-// The base of an array whose memory is the core's. A capsule would take a second allocation.
+// The base object that keeps an array's C++ memory alive. A capsule would need a second allocation.
 struct Owner {
   PyObject header;
   std::shared_ptr<void> memory;
@@ -114,7 +114,7 @@ nb::object BatchMaker::array_of(ColumnData& column, size_t rows, StringMaker& ma
   if (!leaves->text)
     return number_array(std::move(leaves->values), leaves->dtype, {dims.data(), rank});
   strings.append(*leaves, maker);
-  // It owns its memory, so that it can be resized in place.
+  // The array owns its memory, so that it can be resized in place.
   nb::object array = new_array(DType::text, {dims.data(), rank}, nullptr);
   strings.move_to(static_cast<PyObject**>(PyArray_DATA(as_array(array))));
   return array;

@@ -28,12 +28,13 @@ class TextColumns {
   std::vector<Strings> columns_;
 };
 
+/// Turns batches with these outputs into dicts. Needs the GIL.
 class BatchMaker {
  public:
   explicit BatchMaker(const std::vector<Output>& outputs);
 
-  /// An array or a rowcast.Ragged for each output. Numbers are not copied. `text` has the strings
-  /// of the columns that went to it.
+  /// Makes an array, a Ragged or a Sparse for each output. Numbers are not copied. `text` holds the
+  /// strings of the columns that went to a TextSink.
   nb::dict make(ColumnBatch batch, StringMaker& maker, TextColumns* text = nullptr) const;
 
  private:
@@ -42,7 +43,7 @@ class BatchMaker {
                       Strings strings = {}) const;
 
   std::vector<nb::str> names_;
-  nb::dict blank_;  ///< Copying its keys is quicker than inserting them.
+  nb::dict blank_;  ///< Has every key. Copying it is quicker than inserting them.
   nb::object ragged_;
   nb::object sparse_;
 };

@@ -16,12 +16,12 @@ namespace rowcast::python {
 namespace nb = nanobind;
 
 /// Releases the GIL for its lifetime.
-class Released {
+class GilRelease {
  public:
-  Released() { state = PyEval_SaveThread(); }
-  Released(const Released&) = delete;
-  Released& operator=(const Released&) = delete;
-  ~Released() {
+  GilRelease() { state = PyEval_SaveThread(); }
+  GilRelease(const GilRelease&) = delete;
+  GilRelease& operator=(const GilRelease&) = delete;
+  ~GilRelease() {
     call_python([] { PyEval_RestoreThread(std::exchange(state, nullptr)); });
   }
 
@@ -29,20 +29,20 @@ class Released {
 };
 
 /// Holds the GIL for its lifetime, on any thread.
-class Acquired {
+class GilAcquire {
  public:
-  Acquired() : was_released_(Released::state != nullptr) {
+  GilAcquire() : was_released_(GilRelease::state != nullptr) {
     if (!was_released_ && Py_IsInitialized() == 0) throw std::runtime_error("Python is exiting");
     call_python([this] {
-      if (was_released_) return PyEval_RestoreThread(std::exchange(Released::state, nullptr));
+      if (was_released_) return PyEval_RestoreThread(std::exchange(GilRelease::state, nullptr));
       before_ = PyGILState_Ensure();
     });
   }
-  Acquired(const Acquired&) = delete;
-  Acquired& operator=(const Acquired&) = delete;
-  ~Acquired() {
+  GilAcquire(const GilAcquire&) = delete;
+  GilAcquire& operator=(const GilAcquire&) = delete;
+  ~GilAcquire() {
     if (was_released_) {
-      Released::state = PyEval_SaveThread();
+      GilRelease::state = PyEval_SaveThread();
     } else {
       call_python([this] { PyGILState_Release(before_); });
     }
@@ -55,16 +55,16 @@ class Acquired {
 
 template <class Call>
 auto with_gil(Call call) {
-  const Acquired acquired;
+  const GilAcquire acquired;
   return call_python(call);
 }
 
-/// A callable that the core may copy and drop without the GIL.
+/// A callable or an iterator that the core may copy and drop without the GIL.
 using Callback = std::shared_ptr<PyObject>;
 
 inline Callback hold(nb::object callable) {
   return {callable.release().ptr(), [](PyObject* held) {
-            // Not in a destructor of its own, since closing a file lets go of the GIL.
+            // Closing a file releases the GIL, so the reference is dropped under `call_python`.
             if (Py_IsInitialized() != 0) with_gil([&] { Py_DECREF(held); });
           }};
 }
@@ -74,7 +74,7 @@ template <class Work>
 auto run_released(nb::handle tick, Work work) {
   using Clock = std::chrono::steady_clock;
   Clock::time_point next = Clock::now() + InterruptCheck::kInterval;
-  const Released released;
+  const GilRelease released;
   const InterruptCheck interrupts([&] {
     if (Clock::now() < next) return;
     with_gil([&] {

@@ -32,7 +32,7 @@ struct ArrayDecoder : LineDecoder {
   BatchMaker maker{*outputs};
 };
 
-// A tuple, so that no other thread can take a line away while the GIL is released.
+// `lines` is a tuple, so that no other thread can free a line while the GIL is released.
 nb::tuple decode(const ArrayDecoder& self, const nb::tuple& lines) {
   std::vector<std::string_view> records(lines.size());
   for (size_t i = 0; i < records.size(); ++i)
@@ -68,8 +68,7 @@ void bind_decoding(nb::module_& module) {
       .def(nb::init<const Schema&, OnError>())
       .def("outputs", [](const ArrayDecoder& self) { return describe(*self.outputs); })
       .def("decode", decode);
-  module.def("fingerprint",
-             [](const nb::bytes& text) { return fingerprint({text.c_str(), text.size()}); });
+  module.def("fingerprint", [](const nb::bytes& text) { return fingerprint(view_of(text)); });
 }
 
 }  // namespace rowcast::python

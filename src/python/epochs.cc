@@ -1,4 +1,4 @@
-// Files as batches.
+// Bindings for reading files in batches: options, epochs and passes.
 #include "reader/epochs.h"
 
 #include <nanobind/stl/optional.h>
@@ -24,9 +24,9 @@ namespace {
 
 using namespace nb::literals;
 
-// Lets in one thread at a time, and a signal handler on that thread too. The GIL guards its fields,
-// so that a forked child can take over from a thread that it does not have.
-class Turnstile {
+// A lock that its owner may take again, as a signal handler does. The GIL guards its fields, so a
+// forked child can take it over from a thread that did not survive the fork.
+class ReentrantLock {
  public:
   void lock() {
     const std::thread::id self = std::this_thread::get_id();
@@ -45,19 +45,19 @@ class Turnstile {
 };
 
 struct SharedEpochs {
-  /// Runs `work(epochs)` in turn, and without the GIL.
+  /// Runs `work(epochs)` under the lock, and without the GIL.
   template <class Work>
   auto run(nb::handle tick, Work work) {
-    const std::scoped_lock lock(turnstile);
+    const std::scoped_lock lock(mutex);
     return run_released(tick, [&] { return work(epochs); });
   }
   FileSet& files() { return epochs.planner().files(); }
 
   Epochs epochs;
-  Turnstile turnstile;
+  ReentrantLock mutex;
 };
 
-// Python keeps the SharedEpochs alive.
+// A pass as Python sees it. `nb::keep_alive` keeps its SharedEpochs alive.
 class PassHandle {
  public:
   PassHandle(SharedEpochs& shared, std::shared_ptr<Pass> pass, bool gives_tables)
@@ -68,7 +68,7 @@ class PassHandle {
   // No Python code runs between the place moving on and the caller getting the batch, so a state
   // that a signal handler saves never counts a batch that was not delivered.
   nb::object next(nb::handle tick, nb::handle report, nb::handle convert) {
-    const std::scoped_lock lock(shared_.turnstile);
+    const std::scoped_lock lock(shared_.mutex);
     if (const auto now = std::chrono::steady_clock::now(); now >= next_tick_) {
       next_tick_ = now + InterruptCheck::kInterval;
       call_python(tick);
@@ -90,12 +90,13 @@ class PassHandle {
 
   nb::object errors() { return to_errors(pass_->errors(), shared_.files().options().on_error); }
 
-  // Its workers may be waiting for the GIL, which they never get once Python is exiting.
+  // Workers may be waiting for the GIL, so release it while they stop. Once Python is exiting they
+  // never get it, so the pass is leaked.
   void close() {
     if (!pass_) return;
     auto* dropped = new std::shared_ptr<Pass>(std::move(pass_));
     if (Py_IsInitialized() == 0) return;
-    const Released released;
+    const GilRelease released;
     delete dropped;
   }
 
@@ -230,7 +231,7 @@ void bind_epochs(nb::module_& module) {
            })
       .def("errors",
            [](Self& self) {
-             const std::scoped_lock lock(self.turnstile);
+             const std::scoped_lock lock(self.mutex);
              return to_errors(self.epochs.errors(), self.files().options().on_error);
            })
       .def("identity",

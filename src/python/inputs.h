@@ -9,7 +9,7 @@ namespace rowcast::python {
 struct Files {
   Inputs inputs;
   Mixture mixture;
-  std::shared_ptr<const Settled> settled;  ///< If they are a shard's.
+  std::shared_ptr<const Settled> settled;  ///< Set only for a shard's inputs.
   std::shared_ptr<Progress> progress = std::make_shared<Progress>();
 
   [[nodiscard]] FileSetOptions options(const ReadOptions& given = {}) const {

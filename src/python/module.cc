@@ -18,7 +18,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     const nb::object exception = to_exception(error.record());
     PyErr_SetObject(exception.type().ptr(), exception.ptr());
   } catch (const FileError& error) {
-    // With a code, OSError makes itself FileNotFoundError and the like.
+    // Given an errno, OSError constructs the right subclass, such as FileNotFoundError.
     const std::string problem = printable(error.problem());
     const nb::object path = nb::steal(PyUnicode_DecodeFSDefault(error.path().c_str()));
     const nb::object exception =
@@ -46,9 +46,8 @@ NB_MODULE(_core, module) {
   module.def("usable_cores", usable_cores);
   module.def("serial_seconds",
              [] { return std::chrono::duration<double>(Executor::serial_time()).count(); });
-  module.def("printable", [](const nb::bytes& text) {
-    return nb::str(printable({text.c_str(), text.size()}).c_str());
-  });
+  module.def("printable",
+             [](const nb::bytes& text) { return nb::str(printable(view_of(text)).c_str()); });
   bind_decoding(module);
   bind_words(module);
   bind_tokenizers(module);

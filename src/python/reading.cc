@@ -81,8 +81,7 @@ nb::tuple vocabularies(const Files& files, const Schema& schema, std::string_vie
   nb::list result;
   for (const Vocabulary& words : found) {
     nb::list list;
-    for (const std::string& word : words)
-      list.append(bytes ? nb::bytes(word.data(), word.size()) : nb::cast(word));
+    for (const std::string& word : words) list.append(bytes ? to_bytes(word) : nb::cast(word));
     result.append(list);
   }
   return with_remarks(result, remarks, rows.on_error);
@@ -109,7 +108,7 @@ nb::tuple profile(const Files& files, const Schema& schema, const ReadOptions& r
     const nb::bytes sample(field.sample.data(), field.sample.size() * sizeof(double));
     nb::list commonest;
     for (const auto& [text, share] : field.commonest)
-      commonest.append(nb::make_tuple(nb::bytes(text.data(), text.size()), share));
+      commonest.append(nb::make_tuple(to_bytes(text), share));
     fields.append(nb::make_tuple(field.cells, field.missing, field.least, field.greatest, sample,
                                  field.mean, field.deviation, field.unknown, field.distinct,
                                  commonest));

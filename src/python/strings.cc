@@ -17,28 +17,28 @@ namespace {
 constexpr size_t kLongestShared = 48;
 // Once half of these are used, the table starts afresh.
 constexpr size_t kMostSlots = size_t{1} << 17;
-// So that texts which were made to collide cost no more than others.
+// Bounds the cost of texts that were crafted to collide.
 constexpr size_t kMostProbes = 32;
-// The slots of so many texts are fetched before any is looked at.
+// The slots of this many texts are prefetched before any is looked at.
 constexpr size_t kTextsAtOnce = 64;
 constexpr size_t kLargeArray = size_t{256} << 10;
-// In the low word of a key, above any size that is shared.
+// A flag in a key's low word, above any size that is cached.
 constexpr uint64_t kIsBytes = uint64_t{1} << 31;
 
-// It is even, so that the first two slots to be tried share a cache line.
+// The hash is even, so that the first two slots to be tried share a cache line.
 uint64_t hash_of(StringMaker::Key key) {
   const __uint128_t product =
       __uint128_t{key.low ^ 0x9AE16A3B2F90404F} * (key.high ^ 0x9E3779B97F4A7C15);
   return (static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product)) << 1;
 }
 
-// All ones if so, and else zero.
+// All ones if `holds`, and otherwise zero.
 uintptr_t mask_if(bool holds) { return 0 - uintptr_t{holds}; }
 
 }  // namespace
 
 // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): sizes are passed too.
-// Python's own decoder starts narrow, and allocates and copies again at each wider character.
+// Measures the text first, since Python's own decoder reallocates at each wider character.
 PyObject* StringMaker::make_new(std::string_view text, bool is_bytes) {
   const auto checked = [](PyObject* made) {
     if (made == nullptr) nanobind::raise_python_error();
@@ -105,8 +105,8 @@ void StringMaker::make(const Texts& texts, DType dtype, PyObject** out, size_t& 
       hashes[i] = hash_of(key);
       __builtin_prefetch(&slots[hashes[i] & last_slot]);
     }
-    // Most texts are short, and in one of their first two slots. Listing the others takes no branch
-    // to mispredict.
+    // Most texts are short, and are in one of their first two slots. This loop finds those, and
+    // lists the others, with no branch to mispredict.
     size_t misses = 0;
     for (size_t i = 0; i < count; ++i) {
       const auto object_in = [&](const Slot& slot) {

@@ -10,8 +10,8 @@
 
 namespace rowcast::python {
 
-/// Makes str and bytes objects. Short texts are often categories, so it keeps those that it has
-/// made, and gives the same object for the same text. Needs the GIL, also to be dropped.
+/// Makes str and bytes objects. Short texts are often categories, so it caches them, and returns
+/// the same object for the same text. Every call needs the GIL, as does the destructor.
 class StringMaker {
  public:
   /// The bytes of a TextView, with a long text's hash in the place of its address.
@@ -26,8 +26,8 @@ class StringMaker {
   StringMaker(StringMaker&&) = default;
   ~StringMaker() { forget(); }
 
-  /// Writes a new reference for each text, and counts it in `made`. For DType::text they must be
-  /// valid UTF-8.
+  /// Writes a new reference to `out` for each text, and counts it in `made`. For DType::text the
+  /// texts must be valid UTF-8.
   void make(const Texts& texts, DType dtype, PyObject** out, size_t& made);
 
  private:
@@ -50,7 +50,7 @@ class StringMaker {
   const Kernels* kernels_ = active_kernels();
 };
 
-/// Owns a list of str or bytes objects. Needs the GIL, also to be dropped.
+/// Owns a list of str or bytes objects. Every call needs the GIL, as does the destructor.
 class Strings {
  public:
   Strings() = default;
@@ -60,7 +60,7 @@ class Strings {
 
   /// Adds the column's innermost values.
   void append(const ColumnData& column, StringMaker& maker);
-  /// Gives the references away.
+  /// Moves the references to `slots`, and leaves the list empty.
   void move_to(PyObject** slots);
 
  private:

@@ -20,10 +20,11 @@ nb::capsule capsule_of(Arrow arrow, const char* name) {
   return {new Arrow(arrow), name, drop};
 }
 
-// A consumer calls a stream on any thread, with the GIL or without.
+// Pulls tables from a Python iterator. A consumer may call it on any thread, with or without the
+// GIL.
 class TableIterator {
  public:
-  explicit TableIterator(nb::handle tables) : tables_(nb::iter(tables).release().ptr(), drop) {}
+  explicit TableIterator(nb::handle tables) : tables_(hold(nb::iter(tables))) {}
 
   std::optional<ColumnData> operator()() const {
     return with_gil([&]() -> std::optional<ColumnData> {
@@ -37,11 +38,7 @@ class TableIterator {
   }
 
  private:
-  static void drop(PyObject* tables) {
-    if (Py_IsInitialized() != 0) with_gil([&] { Py_DECREF(tables); });
-  }
-
-  std::shared_ptr<PyObject> tables_;
+  Callback tables_;
 };
 
 ArrowType type_of(const ColumnData& table, bool has_views, nb::handle requested) {

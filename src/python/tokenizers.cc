@@ -52,7 +52,7 @@ nb::object host_of(const HeldTokenizer& self) {
   return host != nullptr ? nb::borrow(static_cast<PyObject*>(host->object.get())) : nb::none();
 }
 
-nb::object to_bytes(const TokenIds& ids) {
+nb::object bytes_of_ids(const TokenIds& ids) {
   return nb::bytes(ids.data(), ids.size() * sizeof(uint32_t));
 }
 
@@ -62,7 +62,7 @@ nb::object encode_text(const HeldTokenizer& self, std::string text) {
   TokenIds ids;
   const bool is_proved =
       self.get().lease()->encode({text.data(), size}, true, active_kernels(), ids);
-  return is_proved ? to_bytes(ids) : nb::none();
+  return is_proved ? bytes_of_ids(ids) : nb::none();
 }
 
 nb::list label_texts(const HeldTokenizer& self,
@@ -74,7 +74,7 @@ nb::list label_texts(const HeldTokenizer& self,
   });
   nb::list results;
   for (const std::optional<TokenIds>& ids : found)
-    results.append(ids ? to_bytes(*ids) : nb::none());
+    results.append(ids ? bytes_of_ids(*ids) : nb::none());
   return results;
 }
 

@@ -18,7 +18,7 @@ struct Words {
 };
 
 Words from_lines(const nb::bytes& file) {
-  return run_released(nb::none(), [text = std::string_view(file.c_str(), file.size())] {
+  return run_released(nb::none(), [text = view_of(file)] {
     WordTable::Builder builder;
     for (size_t at = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < text.size();) {
       const size_t end = std::find_if(text.begin() + at, text.end(), is_line_end) - text.begin();
@@ -47,7 +47,7 @@ nb::list first_words(const Words& self, size_t most) {
   nb::list words;
   for (size_t i = 0; i < std::min(most, self.table->size()); ++i) {
     const std::string_view word = (*self.table)[i];
-    words.append(is_utf8(word) ? nb::cast(word) : nb::bytes(word.data(), word.size()));
+    words.append(is_utf8(word) ? nb::cast(word) : to_bytes(word));
   }
   return words;
 }

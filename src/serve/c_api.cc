@@ -27,7 +27,7 @@ struct rowcast_decoder {
 namespace rowcast {
 namespace {
 
-// Making another might fail too.
+// A static error, since allocating one might fail too.
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): so short a string allocates nothing.
 rowcast_error no_memory{ROWCAST_NO_MEMORY, "out of memory"};
 

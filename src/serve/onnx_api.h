@@ -11,7 +11,7 @@
 
 namespace rowcast::onnx {
 
-/// That of ONNX Runtime 1.16, the first in which an op can return an error.
+/// The version of ONNX Runtime 1.16, the first in which an op can return an error.
 inline constexpr uint32_t kApiVersion = 16;
 
 struct Status;
@@ -64,7 +64,7 @@ class Api {
     return reinterpret_cast<typename Named::Pointer>(table_[Named::kPlace]);
   }
 
-  /// Throws what it returns.
+  /// Calls a function, and throws if it returns an error status.
   template <class Named, class... Arguments>
   void call(Arguments... arguments) const {
     Status* const status = get<Named>()(arguments...);
@@ -82,7 +82,7 @@ struct ApiBase {
   const void* (*GetApi)(uint32_t version);
 };
 
-/// Up to the last member of version 16.
+/// The layout of OrtCustomOp, up to the last member of version 16.
 struct CustomOp {
   uint32_t version;
   void* CreateKernel;

@@ -24,7 +24,7 @@ Status* status_from(Api api, Work work) noexcept {
 }
 
 std::string attribute(Api api, const KernelInfo* info, const char* name) {
-  size_t size = 0;  // With a NUL.
+  size_t size = 0;  // Includes the final NUL.
   api.call<KernelInfoGetAttribute_string>(info, name, nullptr, &size);
   std::string text(size, '\0');
   api.call<KernelInfoGetAttribute_string>(info, name, text.data(), &size);
@@ -60,7 +60,7 @@ class Kernel {
     size_t count = 0;
     for (size_t i = 0; i < blank.columns.size(); ++i) {
       first_tensors_.push_back(count);
-      // The runtime sizes each tensor by the type that the model declares.
+      // The runtime sizes each tensor by the type that the model declares, so that must match.
       for_each_tensor(blank.columns[i], [&](const ColumnData& values, auto /*shape*/) {
         const size_t at = count++;
         require(at < declared && values.dtype != DType::bytes &&
@@ -115,7 +115,7 @@ class Kernel {
     for (size_t i = 0; i < count; ++i) {
       size_t size = 0;
       api.call<GetStringTensorElementLength>(input, i, &size);
-      // Resizing a string to its own size changes nothing, and is the one way to it with no copy.
+      // Resizing a string to its own size changes nothing, and is the only access without a copy.
       lines[i] = {string_of(const_cast<Tensor*>(input), i, size), size};
     }
     return lines;
@@ -150,7 +150,7 @@ class Kernel {
   }
 
   LineDecoder decoder_;
-  std::vector<size_t> first_tensors_;  ///< For each of the decoder's outputs.
+  std::vector<size_t> first_tensors_;  ///< The first tensor of each decoder output.
 };
 
 constexpr CustomOp kDecode = {
@@ -189,7 +189,7 @@ extern "C" ROWCAST_API Status* RegisterCustomOps(SessionOptions* options, const 
         .get<CreateStatus>()(kFail, "rowcast needs ONNX Runtime 1.16 or later");
   const Api api(table);
   return status_from(api, [&] {
-    // It must outlive every session that is made with the options, so it is never released.
+    // The domain must outlive every session made with the options, so it is never released.
     Domain* domain = nullptr;
     api.call<CreateCustomOpDomain>("ai.rowcast", &domain);
     api.call<CustomOpDomain_Add>(domain, &kDecode);

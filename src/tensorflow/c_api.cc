@@ -9,7 +9,8 @@ namespace rowcast::tensorflow {
 Api api;
 
 std::string load_api() {
-  // Python loads these privately, so they must be asked for by name. A C program links them.
+  // Python loads these libraries with RTLD_LOCAL, so they must be opened by name. A C program links
+  // them, and RTLD_DEFAULT finds those.
   std::vector<void*> libraries;
   for (const char* name : {"libtensorflow_framework.so.2", "libtensorflow_cc.so.2",
                            "libtensorflow.so.2", "@rpath/libtensorflow_framework.2.dylib",

@@ -79,7 +79,7 @@ struct Api {
 
 extern Api api;
 
-/// Fills `api` from the TensorFlow in this process. Returns what is wrong, or nothing.
+/// Fills `api` from the TensorFlow in this process. Returns an error message, or "" on success.
 std::string load_api();
 
 enum class Code : uint8_t {

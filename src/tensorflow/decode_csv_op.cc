@@ -13,13 +13,13 @@ namespace {
 
 struct Default {
   DType dtype;
-  std::optional<std::string> bytes;  ///< The element itself, so that NaN equals NaN.
+  std::optional<std::string> bytes;  ///< The element's raw bytes, so that NaN equals NaN.
 
   bool operator==(const Default&) const = default;
 };
 
 Default default_of(const Tensor& tensor, size_t field) {
-  if (const int rank = api.NumDims(tensor.get()); rank > 1) {
+  if (api.NumDims(tensor.get()) > 1) {
     throw std::invalid_argument("Each record default should be at most rank 1");
   }
   if (tensor.size() > 1) {
@@ -80,7 +80,7 @@ class DecodeCsvKernel : public Kernel {
     LineDecoder decoder;
   };
 
-  // Defaults are inputs, but seldom differ from one call to the next.
+  // Defaults are inputs, but seldom change between calls, so the last decoder is cached.
   std::shared_ptr<const Compiled> compiled_for(std::vector<Default> defaults) {
     const std::scoped_lock lock(mutex_);
     if (last_ && last_->defaults == defaults) return last_;

@@ -29,7 +29,7 @@ Plan plan_of(int64_t features, bool packed) {
 FeatureExtractor::FeatureExtractor(int64_t features)
     : delimited_(plan_of(features, false)), packed_(plan_of(features, true)) {}
 
-// Packed lines have three cells, and more than a digit in the first.
+// A packed line has three cells, and more than one digit in the first.
 const Plan& FeatureExtractor::plan_for(std::string_view line) const {
   size_t comma = line.find(',');
   if (comma == 1 || delimited_.shape.width == 3) return delimited_;

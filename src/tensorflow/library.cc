@@ -1,4 +1,4 @@
-// Registers the ops while TensorFlow loads this library, which is the only time that it allows.
+// Registers the ops while TensorFlow loads this library. It allows that at no other time.
 #include "base/word_table.h"
 #include "rowcast/api.h"
 #include "tensorflow/op.h"

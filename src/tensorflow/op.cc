@@ -135,6 +135,7 @@ Schema Call::schema_with_words(std::string_view outline, int first) const {
   try {
     return Schema::from_json(outline);
   } catch (const std::invalid_argument&) {
+    // An outline finds a vocabulary only while something holds it, so hold them and try again.
     Tables tables;
     for (int i = first; i < inputs(); ++i) {
       const Tensor words = input(i);

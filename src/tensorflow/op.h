@@ -1,4 +1,4 @@
-// C++ over the C API: attributes, tensors, errors, and registration.
+// C++ wrappers for TensorFlow's C API: attributes, tensors, errors, and registration.
 #pragma once
 
 #include <functional>
@@ -76,13 +76,14 @@ class Call {
   /// The first input, which must have rank 1.
   [[nodiscard]] Tensor lines() const;
 
-  /// Reads the inputs from `first` on only if the process does not hold those vocabularies.
+  /// Makes a schema from its outline. It reads the vocabularies from the inputs, `first` onwards,
+  /// only if the process does not hold them already.
   [[nodiscard]] Schema schema_with_words(std::string_view outline, int first) const;
 
   /// Numbers are not copied.
   void add(const ColumnData& values, std::span<const int64_t> shape);
-  /// A ragged output is two: its values, then its row splits. A sparse one has its indices first.
-  /// `stacked` first gives one tensor for each type, of the outputs that are one number to a row.
+  /// A ragged output becomes two tensors: its values, then its row splits. A sparse one has its
+  /// indices first. With `stacked`, outputs of one number a row come first, in one tensor a dtype.
   void add(const ColumnBatch& batch, bool stacked = false);
   void add(std::span<const int64_t> values);
 
@@ -102,8 +103,8 @@ class Kernel {
   virtual void compute(Call& call) = 0;
 };
 
-/// For an op whose schema is an outline. `SomeKernel` is made at the first call, from the `words`
-/// that are its inputs from `kFirstWords` on.
+/// Wraps `SomeKernel` for an op whose schema attribute is an outline, without large vocabularies.
+/// Those are its inputs from `kFirstWords` on, so the kernel is made at the first call.
 template <class SomeKernel, int kFirstWords>
 class WithWords : public Kernel {
  public:
@@ -143,8 +144,8 @@ void* make_kernel(TF_OpKernelConstruction* construction) {
   });
 }
 
-/// The op under another name, with large vocabularies as inputs: TensorFlow copies attributes
-/// often.
+/// A variant of the op that takes large vocabularies as inputs, since TensorFlow copies attributes
+/// many times.
 OpDefinition with_words(OpDefinition op, const char* name, void* (*make)(TF_OpKernelConstruction*));
 
 void register_op(const OpDefinition& op);
@@ -154,7 +155,7 @@ using Shape = std::unique_ptr<TF_ShapeHandle, void (*)(TF_ShapeHandle*)>;
 /// The first input's shape. Sets `status` if it is known not to have rank 1 and `as_lines` is set.
 Shape first_input_shape(TF_ShapeInferenceContext* context, bool as_lines, TF_Status* status);
 
-/// To standard error: the C API has no logging that every release keeps.
+/// Writes to standard error, since the C API has no logging that every release keeps.
 void warn(std::string_view message);
 
 OpDefinition decode_op();

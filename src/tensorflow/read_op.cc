@@ -36,7 +36,7 @@ void check_cursor(std::span<const int64_t> cursor, std::span<const int64_t> iden
     throw std::invalid_argument(
         "cannot resume: the checkpoint is of a later release; upgrade rowcast");
   }
-  // The files may be the earlier ones, which only a planner can tell.
+  // The files are checked later: only a planner can tell if an earlier release chose them.
   require(cursor[kSchema] == identity[1],
           "cannot resume: the checkpoint was saved with another schema");
   require(cursor[kOptions] == identity[2],
@@ -149,7 +149,7 @@ class ReadKernel : public Kernel {
   }
 
  private:
-  // TensorFlow makes a kernel for each iterator, and an index must outlive them.
+  // TensorFlow makes a kernel for each iterator, so planners are shared to keep their index.
   [[nodiscard]] std::shared_ptr<SharedPlanner> planner_of(const Tensor& files,
                                                           std::span<const uint64_t> cursor) const {
     const std::vector<std::string_view> paths = files.strings();
