@@ -25,7 +25,7 @@ struct Output {
   bool ragged = false;
   std::optional<DType> index_dtype;  ///< Set for sparse pairs, which are also ragged.
 
-  size_t inner_levels = 0;        ///< Of ragged lists within the outermost.
+  size_t inner_levels = 0;        ///< How many ragged levels lie inside the outermost.
   std::vector<size_t> item_dims;  ///< The shape of each item of the innermost ragged list.
   bool operator==(const Output&) const = default;
 };
@@ -34,11 +34,12 @@ struct Output {
 struct Array {
   std::shared_ptr<void> data;
   size_t size = 0;  ///< Elements in `data`.
-  /// Ragged only: rows + 1 offsets into `data`. Of k columns, k * rows + 1, a column after another.
+  /// Ragged only: rows + 1 offsets into `data`. A field of k columns has k * rows + 1, column by
+  /// column.
   std::shared_ptr<int64_t> row_splits;
   std::shared_ptr<void> indices;  ///< Sparse only: one for each element of `data`.
-  /// For Output::inner_levels, from the outermost. Each level's offsets count the next one's lists,
-  /// and the last level's count items of `data`.
+  /// One array of offsets for each of Output::inner_levels, from the outermost. Each level's
+  /// offsets count the next one's lists, and the last level's count items of `data`.
   std::vector<std::shared_ptr<int64_t>> inner_splits;
 };
 

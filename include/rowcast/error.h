@@ -22,7 +22,7 @@ enum class OnError : uint8_t {
 /// Where a record is wrong, and why.
 struct BadRecord {
   std::string message;
-  std::string cause;               ///< A short phrase that records with one kind of fault share.
+  std::string cause;               ///< A short phrase that is the same for all faults of one kind.
   std::string path;                ///< Empty for records in memory.
   uint64_t line = 0;               ///< From 1: the physical line on which the record starts.
   std::optional<uint32_t> column;  ///< From 0, as in a schema. Unset if no one cell is at fault.

@@ -14,12 +14,13 @@
 
 namespace rowcast {
 
+/// One of `world` processes that divide each epoch's rows among them.
 struct Shard {
   uint32_t rank = 0;
   uint32_t world = 1;
 };
 
-/// Fractions of the rows.
+/// A range of the rows, as fractions from 0 to 1.
 struct Split {
   double start = 0;
   double stop = 1;
@@ -37,36 +38,39 @@ struct Mix {
       : sources(std::move(mixed)), rows(epoch_rows) {}
 
   std::vector<Source> sources;
-  std::optional<uint64_t> rows;  ///< In an epoch. By default, those of all sources together.
+  std::optional<uint64_t> rows;  ///< Rows in an epoch. By default, the sum over all sources.
 };
 
 /// A test of one value in each row. A missing value passes none.
 struct Condition {
   enum class Test : uint8_t { equal, unequal, less, at_most, greater, at_least, among, not_among };
-  /// What the values stand for, if not for themselves. Times are in ISO 8601.
+  /// How to read `values`: as they are, as bools, or as ISO 8601 times.
   enum class Meaning : uint8_t { plain, bools, times };
 
   std::string name;  ///< A field, or else a column or a folder's key.
   Test test = Test::equal;
-  std::vector<Value> values;  ///< One, but for the last two tests.
+  std::vector<Value> values;  ///< Exactly one, except for `among` and `not_among`.
   Meaning meaning = Meaning::plain;
 };
 
 /// A share of the rows, drawn afresh each epoch.
 struct Sampling {
   double share = 1;
-  std::optional<Condition> of;  ///< Of those that pass this and no earlier one, or else of all.
+  /// Applies to the rows that pass this condition and no earlier one. If unset, to all other rows.
+  std::optional<Condition> of;
 };
 
 /// Which rows are read, and which stay together. Names are as in a Condition.
 struct RowChoice {
-  std::vector<std::vector<Condition>> filters;  ///< A row is kept if it passes all of any list.
+  /// A row is kept if it passes every condition of any one list.
+  std::vector<std::vector<Condition>> filters;
   std::optional<uint64_t> limit;
-  /// Neighbours with one value are a group. Batches count groups, and gain "group_splits".
+  /// Consecutive rows with the same value form a group. Batches then count groups, and gain
+  /// "group_splits".
   std::string group;
   /// Cuts or pads each group to this many rows. Batches gain "group_mask" in place of the splits.
   std::optional<uint32_t> group_length;
-  std::string split_by;  ///< The split goes by a hash of this value.
+  std::string split_by;  ///< Rows are assigned to the split by a hash of this value.
   std::vector<Sampling> sample;
   /// Packs the documents of the schema's one list of ids into rows of this many positions. Batches
   /// are then "input_ids", "labels" and "position_ids".
@@ -81,7 +85,7 @@ struct ReadOptions {
   std::optional<Shard> shard;
   bool drop_remainder = false;
   OnError on_error = OnError::raise;
-  size_t threads = 0;  ///< 0 is every core that the process may use.
+  size_t threads = 0;  ///< 0 means every core that the process may use.
   /// The folder that holds indexes. Empty for `ROWCAST_INDEX`, or else the user's cache.
   std::string index;
   size_t shuffle_block = 0;    ///< Bytes that move together. 0 is the default.
@@ -99,19 +103,21 @@ class ROWCAST_API Reader {
   /// Needs `options.shuffle`.
   Reader(const Mix& mix, const Schema& schema, const ReadOptions& options);
 
-  /// The next batch. After an epoch's last it gives nothing once, then starts the next epoch.
+  /// The next batch. At the end of an epoch it returns nothing once, and then starts the next.
   std::optional<Batch> next();
 
-  /// Batches in an epoch. Indexes the files.
+  /// The number of batches in an epoch. This indexes the files.
   uint64_t num_batches();
   void set_epoch(uint64_t epoch);
   /// What the current or last epoch skipped or masked.
   [[nodiscard]] const ErrorReport& errors() const;
   /// The place after the last batch, as versioned JSON. It is the same on every rank.
   std::string state();
-  /// The place after so many batches of an epoch, counted from a loaded state if that is in it.
+  /// The state after `batch` batches of an epoch. In the epoch of a loaded state, they are counted
+  /// from that state.
   std::string state_at(uint64_t epoch, uint64_t batch);
-  /// With another world or batch size, the rest of the epoch is dealt out afresh.
+  /// Resumes from a state. With another world or batch size, the epoch's remaining rows are divided
+  /// afresh.
   void load_state(std::string_view json);
 
  private:

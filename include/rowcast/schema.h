@@ -97,11 +97,11 @@ struct Field {
   std::optional<ListOptions> list;
   uint32_t base = 10;           ///< Number: 10, or 16 for integers.
   std::vector<Value> defaults;  ///< Number: one for each column, in place of `default_value`.
-  std::vector<std::vector<std::string>> vocabularies;  ///< Vocab: likewise.
+  std::vector<std::vector<std::string>> vocabularies;  ///< Vocab: one for each column.
   std::vector<Value> values;                           ///< Lookup: one for each word.
   std::string format;                                  ///< Time: empty for ISO 8601.
   TimeUnit unit = TimeUnit::seconds;                   ///< Time.
-  /// For lists of lists: those around `list`, from the outermost.
+  /// For lists of lists: the levels around `list`, from the outermost.
   std::vector<ListOptions> outer_lists;
   TokenOptions tokens;
 };
@@ -137,7 +137,7 @@ struct Dialect {
 
 struct SchemaData;
 
-/// Fields and a dialect. Immutable and cheap to copy. Faults throw std::invalid_argument.
+/// Fields and a dialect. Immutable and cheap to copy. Invalid ones throw std::invalid_argument.
 class ROWCAST_API Schema {
  public:
   explicit Schema(std::vector<Field> fields, Dialect dialect = {});
