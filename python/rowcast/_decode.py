@@ -8,13 +8,19 @@ from rowcast._schema import Schema, check_schema
 
 
 def decode(lines: Iterable[str | bytes], schema: Schema, *, on_error: OnError = "raise") -> Batch:
-    """Decode records to a dict of arrays. Nothing is detected, and row i answers line i.
+    """Decode records in memory to NumPy arrays.
+
+    The dialect is not detected, and no header or blank line is dropped. So row i comes from line i,
+    unless `on_error` is "skip".
 
     Args:
         lines: The records, each with or without its line end.
         schema: The fields and the dialect.
         on_error: "raise" stops at the earliest bad record. "skip" drops bad records and warns.
             "mask" keeps their rows, zeroed, and adds a bool output named "valid".
+
+    Returns:
+        A dict from each field's name to an array, a `Ragged` or a `Sparse`.
 
     Example:
         ```python

@@ -16,13 +16,15 @@ _POLICIES = {"raise": _core.OnError.RAISE, "skip": _core.OnError.SKIP, "mask": _
 
 
 class DecodeError(ValueError):
-    """Text that does not fit its schema.
+    """The error raised for text that does not fit its schema. It is a `ValueError`.
 
     Attributes:
         path: The file, or None for lines in memory.
-        line: From 1: the physical line on which the record starts, or its place among the lines.
-        column: From 0, as in a schema. None if no one cell is at fault.
-        text: The cell, or else the record, clipped.
+        line: The line on which the record starts, counted from 1. For lines in memory, it is the
+            record's position among them.
+        column: The column, counted from 0 as in a schema. None if no single cell is at fault.
+        text: The bad cell, or the whole record if no single cell is at fault. Long text is cut
+            short.
 
     Example:
         ```python
@@ -52,14 +54,18 @@ class DecodeError(ValueError):
 
 @dataclass(frozen=True)
 class Errors:
-    """What a pass skipped or masked. True if there was any bad record.
+    """The bad records that a pass skipped or masked.
+
+    `Reader.errors` returns one. It is truthy if there was any bad record.
 
     Attributes:
-        count: The bad records.
-        examples: The first ten.
-        causes: How many had each kind of fault.
-        empty_rows: Rows of delimiters alone, which are dropped and are not in `count`.
-        unlabelled: Conversations with no label, which are kept and are not in `count`.
+        count: The number of bad records.
+        examples: The errors of the first ten.
+        causes: The number of bad records for each kind of fault.
+        empty_rows: The number of rows that held only delimiters. They are dropped, and are not in
+            `count`.
+        unlabelled: The number of conversations with no labelled token. They are kept, and are not
+            in `count`.
     """
 
     count: int

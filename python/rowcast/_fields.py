@@ -138,16 +138,18 @@ def write_columns(columns: Any) -> object:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Number(Field):
-    """Numbers, correctly rounded to `dtype`.
+    """A field of numbers, correctly rounded to `dtype`.
 
     Args:
-        columns: A position or a name gives shape `[N]`. A list, range or slice of them gives `[N,
-            k]`.
-        dtype: float16, float32, float64, int8 to int64, uint8 to uint64, or bool.
+        columns: A position or a name, which gives shape `[N]`. A list, range or slice of k columns
+            gives `[N, k]`.
+        dtype: float16, float32, float64, int8 to int64, uint8 to uint64, or bool. If it is left
+            out, the type is float32, and reading a file warns of an integer that float32 would
+            round.
         default: The value of a missing cell, or a list with one for each column. Without it, a
             missing cell is an error.
-        na: The words that mean a missing value, in place of `NA`, `N/A`, `null`, `None`, `?`,
-            `#N/A` and `\\N`. An empty cell is always missing.
+        na: The words that mean a missing value. They replace the usual ones, which are `NA`, `N/A`,
+            `null`, `None`, `?`, `#N/A` and `\\N`. An empty cell is always missing.
         base: 10, or 16 for hexadecimal integers.
 
     Example:
@@ -173,7 +175,7 @@ class Number(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Digits(Field):
-    """One cell of packed digits, such as `0110`, as shape `[N, width]`.
+    """A field that unpacks one cell of digits, such as `0110`, to shape `[N, width]`.
 
     Args:
         column: A position or a name.
@@ -196,11 +198,11 @@ class Digits(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Text(Field):
-    """Cells as they are written, in a NumPy object array or a `tf.string` tensor.
+    """A field of strings, given as a NumPy object array or a `tf.string` tensor.
 
     Args:
-        columns: A position or a name gives shape `[N]`. A list, range or slice of them gives `[N,
-            k]`.
+        columns: A position or a name, which gives shape `[N]`. A list, range or slice of k columns
+            gives `[N, k]`.
         dtype: `str`, which must be valid UTF-8, or `bytes`, which is not checked.
 
     Example:
@@ -220,11 +222,13 @@ class Text(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Hash(Field):
-    """int64 ids from a hash of each cell, equal to those of `tf.strings.to_hash_bucket_fast`.
+    """A field that hashes each cell to an int64 id.
+
+    The ids equal those of `tf.strings.to_hash_bucket_fast`.
 
     Args:
-        columns: A position or a name gives shape `[N]`. A list, range or slice of them gives `[N,
-            k]`.
+        columns: A position or a name, which gives shape `[N]`. A list, range or slice of k columns
+            gives `[N, k]`.
         buckets: The number of ids, or a list with a number for each column.
 
     Example:
@@ -244,14 +248,18 @@ class Hash(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Vocab(Field):
-    """int64 indices, equal to Keras `StringLookup`: unknown words first, then the vocabulary.
+    """A field that maps each word to its int64 index in a vocabulary.
+
+    The indices equal those of Keras' `StringLookup`: the first `oov_buckets` are for unknown words,
+    and the vocabulary follows in its order.
 
     Args:
-        columns: A position or a name gives shape `[N]`. A list, range or slice of them gives `[N,
-            k]`.
-        vocabulary: The words, or the path of a file with one on each line, which is read at once.
-            A list of lists has a vocabulary for each column.
-        oov_buckets: How many indices unknown words are hashed to. With 0 they are errors.
+        columns: A position or a name, which gives shape `[N]`. A list, range or slice of k columns
+            gives `[N, k]`.
+        vocabulary: The words, or the path of a file with one word on each line. The file is read
+            when the field is made. A list of lists gives each column its own vocabulary.
+        oov_buckets: The number of indices that unknown words are hashed to. With 0, an unknown word
+            is an error.
 
     Example:
         ```python
@@ -299,13 +307,15 @@ class Vocab(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Time(Field):
-    """int64 since 1970 in UTC, rounded down. A time with no zone is taken to be in UTC.
+    """A field of dates or times, as int64 counts of `unit` since 1970-01-01 in UTC.
+
+    Values are rounded down to the unit. A time with no zone is taken to be in UTC.
 
     Args:
-        columns: A position or a name gives shape `[N]`. A list, range or slice of them gives `[N,
-            k]`.
-        format: A pattern of `%Y %y %m %b %B %d %a %A %H %I %p %M %S %f %z %Z`. By default, cells
-            are ISO 8601.
+        columns: A position or a name, which gives shape `[N]`. A list, range or slice of k columns
+            gives `[N, k]`.
+        format: A `strptime` pattern, which may use `%Y %y %m %b %B %d %a %A %H %I %p %M %S %f %z
+            %Z`. By default, cells are ISO 8601.
         unit: "D" for days, "s", "ms" or "us".
         default: The value of a missing cell. Without it, a missing cell is an error.
 
@@ -328,11 +338,11 @@ class Time(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Lookup(Field):
-    """A number for each word, as for labels.
+    """A field that maps each word to a number of your choice, as for labels.
 
     Args:
-        columns: A position or a name gives shape `[N]`. A list, range or slice of them gives `[N,
-            k]`.
+        columns: A position or a name, which gives shape `[N]`. A list, range or slice of k columns
+            gives `[N, k]`.
         mapping: A dict from each word to its number.
         dtype: A numeric type, as for `Number`.
         default: The value of any other word. Without it, such a word is an error.
@@ -362,7 +372,9 @@ class Lookup(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Json(Field):
-    """A value's own JSON text, whatever it is, as `str`. A key that is absent gives no text.
+    """A field that gives the JSON text of any value, unconverted, as `str`.
+
+    An absent key gives an empty string.
 
     Args:
         columns: A key or a dotted path, or a list of them.
@@ -382,15 +394,18 @@ class Json(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class List(Field):
-    """A list in one cell, such as `4|9|2`, `[8, 1, 6]` or `0.1 0.2`. An empty cell has no items.
+    """A field with a list in each cell, such as `4|9|2`, `[8, 1, 6]` or `0.1 0.2`.
+
+    An empty cell is an empty list.
 
     Args:
         field: Any field but Digits, Pairs, Tokens or Chat. It names the columns and converts the
             items. In JSON, a path such as "m[].c" needs a List for each `[]`.
-        separator: One character. JSON's arrays and libsvm's labels need none.
-        length: Pad and cut each list to this. Without it, the result is ragged: of k columns,
-            k x N lists, a column after another.
-        pad: By default -1 for Hash and Vocab, "" for Text and otherwise 0.
+        separator: The character between two items. JSON's arrays and libsvm's labels need none.
+        length: Pad or cut each list to this many items. Without it, the result is a `Ragged`. For k
+            columns that has k x N lists: all of the first column's, then the second's, and so on.
+        pad: The value to pad with. By default it is -1 for Hash and Vocab, "" for Text, and
+            otherwise 0.
         keep: Whether a long list is cut to its "first" or its "last" items.
         pad_side: Whether padding goes to the "right" or the "left" of the items.
         trim: Whether to remove spaces around items.
@@ -432,7 +447,9 @@ class List(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pairs(Field):
-    """Keys with values in one cell, such as `3:0.5 7:1`, or a JSON object. A bare key has 1.
+    """A field of keys with values in one cell, such as `3:0.5 7:1`, or in a JSON object.
+
+    A key with no value gets the value 1.
 
     Args:
         field: A Number with an integer dtype, a Hash or a Vocab. It names the column, and converts
@@ -440,8 +457,8 @@ class Pairs(Field):
         separator: The character between two pairs.
         assign: The character between a key and its value.
         dtype: The type of the values.
-        width: Gives a dense `[N, width]`, in which an index may not repeat. Without it, the result
-            is a `Sparse`.
+        width: If it is set, the result is a dense `[N, width]` array, and an index may not repeat
+            in a row. Otherwise the result is a `Sparse`.
 
     Example:
         ```python

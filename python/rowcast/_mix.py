@@ -7,13 +7,16 @@ from typing import Any
 
 
 class Mix:
-    """Files to read in place of `files`, mixed by share in every window. It needs `shuffle=True`.
+    """Several sources of files, mixed in given proportions.
 
-    A short source repeats, and a long one is drawn afresh each epoch.
+    Pass it to a reader as `files`, with `shuffle=True`. Every shuffle window has the sources in
+    these proportions. A source with too few rows for its share is repeated, and one with too many
+    is sampled afresh in each epoch.
 
     Args:
-        sources: Each source's share, by its path, glob or tuple of them. Shares need not add to 1.
-        rows: The rows in an epoch. By default, those of all sources together.
+        sources: A dict from each source to its share. A source is a path, a glob, or a tuple of
+            them. The shares need not add up to 1.
+        rows: The number of rows in an epoch. By default, the total of all sources.
 
     Example:
         ```python

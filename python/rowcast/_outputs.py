@@ -14,7 +14,8 @@ class Ragged(NamedTuple):
 
     Attributes:
         values: The items of all rows, one after another.
-        row_splits: Where each row starts, and where the last ends.
+        row_splits: The offset in `values` at which each row starts, and then the end of the last
+            row.
 
     Example:
         ```python
@@ -28,11 +29,11 @@ class Ragged(NamedTuple):
 
     @property
     def lengths(self) -> Any:
-        """The items in each row."""
+        """The number of items in each row."""
         return self.row_splits[1:] - self.row_splits[:-1]
 
     def to(self, device: Any, non_blocking: bool = False) -> "Ragged":
-        """A copy of PyTorch's tensors on another device. Text stays where it is.
+        """Copy PyTorch tensors to another device, as a new `Ragged`. Text stays where it is.
 
         Args:
             device: The device, as for `Tensor.to`.
@@ -43,12 +44,14 @@ class Ragged(NamedTuple):
         return Ragged(values, self.row_splits.to(device, non_blocking=non_blocking))
 
     def to_list(self) -> list[list[Any]]:
-        """Python lists, one for each row."""
+        """Convert to a Python list that has a list for each row."""
         values = self.values.to_list() if isinstance(self.values, Ragged) else self.values.tolist()
         return [values[start:stop] for start, stop in pairwise(self.row_splits.tolist())]
 
     def take(self, rows: Any) -> "Ragged":
-        """Some of the lists. A field of k columns has k x N of them.
+        """Select some of the lists, as a new `Ragged`.
+
+        A field of k columns has k x N lists, one column after another.
 
         Args:
             rows: A slice, indices, or a mask of bools.
@@ -58,12 +61,14 @@ class Ragged(NamedTuple):
 
 
 class Sparse(NamedTuple):
-    """Rows of pairs: row i has the `indices` and `values` from `row_splits[i]` to the next.
+    """Rows of (index, value) pairs, in compressed sparse row (CSR) layout.
+
+    Row i has the `indices` and `values` from `row_splits[i]` up to `row_splits[i + 1]`.
 
     Attributes:
         indices: The keys of all rows, one after another.
         values: The value of each key.
-        row_splits: Where each row starts, and where the last ends.
+        row_splits: The offset at which each row starts, and then the end of the last row.
 
     Example:
         ```python
@@ -77,7 +82,7 @@ class Sparse(NamedTuple):
     row_splits: Any
 
     def to(self, device: Any, non_blocking: bool = False) -> "Sparse":
-        """A copy of PyTorch's tensors on another device.
+        """Copy PyTorch tensors to another device, as a new `Sparse`.
 
         Args:
             device: The device, as for `Tensor.to`.
@@ -86,12 +91,12 @@ class Sparse(NamedTuple):
         return Sparse(*(part.to(device, non_blocking=non_blocking) for part in self))
 
     def to_list(self) -> list[list[tuple[int, Any]]]:
-        """A list of `(index, value)` pairs for each row."""
+        """Convert to a Python list that has a list of `(index, value)` pairs for each row."""
         pairs = list(zip(self.indices.tolist(), self.values.tolist(), strict=True))
         return [pairs[start:stop] for start, stop in pairwise(self.row_splits.tolist())]
 
     def take(self, rows: Any) -> "Sparse":
-        """Some of the rows.
+        """Select some of the rows, as a new `Sparse`.
 
         Args:
             rows: A slice, indices, or a mask of bools.
@@ -100,7 +105,7 @@ class Sparse(NamedTuple):
         return Sparse(_take(self.indices, items), _take(self.values, items), splits)
 
     def to_scipy(self, width: int | None = None) -> Any:
-        """A SciPy CSR matrix.
+        """Convert to a `scipy.sparse.csr_matrix`.
 
         Args:
             width: Its number of columns. By default, one more than the largest index.

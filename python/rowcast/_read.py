@@ -19,14 +19,21 @@ _READ = (*WHOLE, "group_length", "pack", "pack_whole")
 
 @takes_options(*_READ, keeps_others=True)
 def read(files: Files, schema: Schema | None = None, **schema_options: Any) -> Batch:
-    """Read whole files to a dict of NumPy arrays.
+    """Read whole files into NumPy arrays.
 
     Args:
         files: A path, glob, folder, URL or binary file object, or a list of them.
-        schema: The fields. Without it, each column gets the first type that loses no digit of any
-            cell.
-        **schema_options: Those of `Reader` that choose rows, `on_error`, `threads`, `progress`,
-            `index` and `storage_options`. With no schema, also the options of `infer`.
+        schema: The fields. Without it, each column gets the first type that holds all of its cells
+            without losing a digit.
+        **schema_options: Passed on as options of `Reader`. Those that apply are `filters`, `limit`,
+            `sample`, `seed`, `split`, `split_seed`, `split_by`, `group`, `group_length`, `pack`,
+            `pack_whole`, `partitions`, `file_column`, `union`, `on_error`, `threads`, `progress`,
+            `index` and `storage_options`. With no schema, the options of `infer` apply too, such as
+            `delimiter`, `columns` and `types`.
+
+    Returns:
+        A dict from each field's name to an array, a `Ragged` or a `Sparse`. With no schema, the
+        fields are those that `infer` makes.
 
     Example:
         ```python
@@ -42,7 +49,7 @@ def read(files: Files, schema: Schema | None = None, **schema_options: Any) -> B
 def table(
     files: Files, schema: Schema | None = None, *, parse_dates: bool = False, **schema_options: Any
 ) -> Table:
-    """Read whole files to Arrow columns, for Polars, pandas, pyarrow or DuckDB.
+    """Read whole files into Arrow columns, for Polars, pandas, pyarrow or DuckDB.
 
     Missing cells are null, so integers with gaps stay integers. Inferred decimals are float64.
 
@@ -51,7 +58,10 @@ def table(
         schema: The fields. Without it, the types are inferred from every cell.
         parse_dates: Whether `Time` fields, and inferred columns of ISO 8601 dates and times, become
             Arrow's dates and timestamps.
-        **schema_options: The options of `read`.
+        **schema_options: The same options as for `read`.
+
+    Returns:
+        A `Table`, which has `to_polars`, `to_pandas` and `to_arrow`.
 
     Example:
         ```python
@@ -81,23 +91,28 @@ def _whole(
 
 @takes_options("storage_options", keeps_others=True)
 def infer(files: Files, **schema_options: Any) -> Schema:
-    """A schema with a field for each column, from a sample taken across the files.
+    """Infer a schema from a sample taken across the files.
 
-    It holds the dialect and the names, and prints as Python that you can paste and edit. In the
-    options, a column is a name or a position.
+    In the options, a column is a name or a position.
 
     Args:
         files: A path, glob, folder, URL or binary file object, or a list of them.
-        **schema_options: The options of `Schema`, and `storage_options`.
+        **schema_options: The keywords below, `storage_options` as for `Reader`, and the options of
+            `Schema`, such as `delimiter`.
 
     Keyword Args:
         columns: The columns to read, in that order.
         exclude: The columns to leave out.
-        types: A dict from some columns to a dtype or `str`.
+        types: A dict from a column to its dtype or `str`, for columns whose type is not to be
+            inferred.
         na: The words that mean a missing number, as for `Number`.
-        label: A column. The fields are then `features`, `label`, and one for each column that
-            float32 does not hold.
-        weight: With `label`, a column for the field `weight`.
+        label: The column of labels. The fields are then `features`, a float32 matrix of the numeric
+            columns; `label`; and one for each column that float32 does not hold.
+        weight: With `label`, the column that becomes the field `weight`.
+
+    Returns:
+        A `Schema` with the dialect, the column names and, unless `label` is set, a field for each
+        column. It prints as Python that you can paste and edit.
 
     Example:
         ```python

@@ -18,48 +18,58 @@ from rowcast._schema import Schema
 class Reader:
     """Reads files as batches. Each batch is a dict of NumPy arrays, which you may keep.
 
-    Each pass that finishes moves on to the next epoch, and a pass that is abandoned starts again.
-    The order depends only on the files, the options, the seed and the epoch. Polars, pyarrow and
-    DuckDB can take a reader as a stream of Arrow batches.
+    Iterating over a reader makes one pass over the data. A pass that finishes moves the reader on
+    to the next epoch. After a pass that is abandoned, the same epoch starts again. The order
+    depends only on the files, the options, the seed and the epoch.
+
+    Polars, pyarrow and DuckDB can take a reader as a stream of Arrow batches.
 
     Args:
         files: A path, glob, folder, URL or binary file object, a list of them, or a `Mix`.
         schema: The fields of each batch.
 
     Keyword Args:
-        batch_size: The rows in a batch, for one rank. It is the only option that is required.
+        batch_size: The number of rows in a batch, on one rank. It is the only required option.
         shuffle: Whether to give the rows in a new order in each epoch.
-        seed: Decides the shuffled orders and the samples. By default 0, so each run has the same.
-        shard: `(rank, world)`. Each row goes to one rank, and all ranks get as many batches.
+        seed: The seed of `shuffle` and `sample`. It is 0 by default, so runs are repeatable.
+        shard: `(rank, world)`, for distributed training. Each row goes to one rank, and all ranks
+            get the same number of batches.
         drop_remainder: Whether to drop the rows that do not fill a batch on every rank.
         on_error: "raise", the default, stops at the earliest bad record. "skip" drops bad records
             and warns. "mask" keeps their rows, zeroed, and adds a bool output named "valid".
         threads: The most cores to keep busy. By default, all that the process may use.
-        progress: Whether to show a bar. By default there is one for a long read on a terminal.
-        split: `(start, stop)`. Read only the rows between these fractions, in file order.
-        split_seed: Makes `split` a random choice of single rows, whatever `seed` is.
-        index: The folder or URL for indexes. By default `ROWCAST_INDEX`, or the user's cache.
-        shuffle_block: The bytes of text that a shuffle moves together.
-        shuffle_window: The bytes of text whose rows are shuffled among each other.
+        progress: Whether to show a progress bar. By default, a long read shows one on a terminal.
+        split: `(start, stop)`, such as `(0, 0.9)`. Read only the rows between these fractions of
+            the data, in file order.
+        split_seed: Makes `split` choose its rows at random, with this seed. `seed` does not affect
+            that choice.
+        index: The folder or URL where indexes are stored. By default, the environment variable
+            `ROWCAST_INDEX`, or else the user's cache folder.
+        shuffle_block: The size of the blocks of text that a shuffle permutes, in bytes.
+        shuffle_window: The size of the window within which single rows are then shuffled, in bytes
+            of text.
         storage_options: Options for fsspec, which opens URLs.
-        filters: Conditions that a row must all pass, as in `[("day", ">=", "2024-01-05")]`, or a
-            list of such lists, of which it must pass one.
-        limit: Read only this many of the rows that the filters keep.
-        sample: A share of the rows to draw in each epoch, or `(name, {value: share})` to thin only
-            the rows with those values.
-        split_by: Makes `split` go by a hash of this field or column, so that no value is on both
-            sides.
-        group: Keeps together neighbouring rows with one value of this field or column. `batch_size`
-            then counts groups, and a batch gains `group_splits`.
-        group_length: Cuts or pads each group to this many rows, and gives `group_mask`.
-        pack: Packs the documents of the schema's `Tokens`, `Chat` or list of ids into rows of this
-            many positions. Batches are then `input_ids`, `labels` and `position_ids`.
-        pack_whole: Whether to cut only the documents that are longer than a row. It is always so
-            for a `Chat`.
-        partitions: Overrides the schema's option.
-        file_column: Overrides the schema's option, and adds a `Text` field unless one reads that
-            column.
-        union: Overrides the schema's option.
+        filters: A list of conditions, such as `[("day", ">=", "2024-01-05")]`. A row is kept if it
+            passes all of them. With a list of such lists, it must pass any one list.
+        limit: Read only the first so many rows that the filters keep.
+        sample: The fraction of the rows to draw in each epoch. With `(name, {value: fraction})`,
+            only the rows that have those values are sampled, and all others are kept.
+        split_by: Makes `split` choose rows by a hash of this field or column, so that all rows with
+            one value fall in the same split.
+        group: A field or column. Neighbouring rows with the same value in it stay together as a
+            group. `batch_size` then counts groups, and each batch gains `group_splits`, the offsets
+            of its groups.
+        group_length: Pad or cut each group to this many rows. Each batch then has a bool
+            `group_mask` in place of `group_splits`.
+        pack: Pack the documents of the schema's `Tokens`, `Chat` or list of ids into rows of this
+            many tokens. A batch then holds `input_ids`, `labels` and `position_ids`.
+        pack_whole: Whether to keep each document in one row, unless it is longer than a row. A
+            `Chat` is always packed this way.
+        partitions: Whether folders named `key=value` give columns. Overrides the schema's option.
+        file_column: The name of a column that holds the file's path. Overrides the schema's option,
+            and adds a `Text` field unless a field reads that column.
+        union: Whether a column that a file lacks reads as missing values. Overrides the schema's
+            option.
 
     Example:
         ```python
@@ -95,16 +105,21 @@ class Reader:
 
     @property
     def errors(self) -> Errors:
-        """The bad records that this pass, or else the last one, skipped or masked."""
+        """The bad records that the current pass, or else the last one, skipped or masked."""
         return self._epochs.errors()
 
     def num_batches(self) -> int:
-        """The batches in an epoch. Needs the index, which takes one pass unless it is stored."""
+        """Return the number of batches in an epoch.
+
+        This needs the files' index. If none is stored, making it takes one pass over the files.
+        """
         with Progress(self._files, self._progress) as bar:
             return self._epochs.num_batches(bar.tick)
 
     def set_epoch(self, epoch: int) -> None:
-        """Choose the next pass's epoch. A state that was just loaded in that same epoch is kept.
+        """Set the epoch of the next pass.
+
+        If a state of that same epoch was just loaded, the pass still resumes from the state.
 
         Args:
             epoch: The number of the epoch, from 0.
@@ -112,13 +127,17 @@ class Reader:
         self._epochs.set_epoch(epoch_of(epoch))
 
     def state_dict(self) -> dict[str, Any]:
-        """The place after the last batch delivered: the same on every rank, and fit for JSON."""
+        """Return the position after the last batch delivered, for `load_state_dict`.
+
+        The state is the same on every rank, and can be saved as JSON.
+        """
         return dict(json.loads(self._epochs.state()))
 
     def state_at(self, epoch: int, batch: int) -> dict[str, Any]:
-        """The state after that many batches of an epoch, for loops that prefetch.
+        """Return the state after `batch` batches of an epoch, for `load_state_dict`.
 
-        In the epoch of a loaded state, batches count from that state.
+        Use it in a loop that prefetches, where `state_dict` would be ahead of the loop. In an epoch
+        that was resumed from a state, batches are counted from that state.
 
         Args:
             epoch: The number of the epoch, from 0.
@@ -128,10 +147,10 @@ class Reader:
         return dict(json.loads(self._epochs.state_at(*place)))
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Make the next pass go on from a saved place.
+        """Make the next pass resume from a saved state.
 
-        With the same world and batch size, the very next batch follows. Otherwise the rest of the
-        epoch is shared out again.
+        With the same world size and batch size, the pass starts at the very next batch. Otherwise
+        the rest of the epoch is divided among the ranks again.
 
         Args:
             state: What `state_dict` or `state_at` gave, on any rank.

@@ -23,8 +23,9 @@ Helper = Callable[[ShardFiles, bytes], bytes]
 
 
 class Scan:
-    """What `scan` returns: a stream of Arrow batches that reads the files again each time. It can
-    be pickled.
+    """A lazy stream of Arrow batches, as `scan` returns it.
+
+    It reads the files again each time that it is consumed, and can be pickled.
     """
 
     def __init__(self, files: Files, schema: Schema | None, given: dict[str, Any]) -> None:
@@ -88,31 +89,34 @@ class Scan:
         return reader._epochs.blank_table().stream(False, requested_schema, self._batches(reader))
 
     def to_arrow(self) -> Any:
-        """All of it, as a `pyarrow.Table`."""
+        """Read all rows into a `pyarrow.Table`."""
         import pyarrow as pa
 
         return pa.concat_tables(map(pa.table, self._tables(has_views=False)))
 
     def to_pandas(self) -> Any:
-        """All of it, as a `pandas.DataFrame`."""
+        """Read all rows into a `pandas.DataFrame`."""
         return pandas_of(self.to_arrow())
 
     def to_polars(self) -> Any:
-        """A `polars.LazyFrame`, which decodes only the columns and rows that a query needs."""
+        """Return a `polars.LazyFrame`, which decodes only the columns and rows that a query needs."""
         from rowcast._polars import lazy_frame
 
         return lazy_frame(self)
 
     def shards(self, n: int) -> list["Scan"]:
-        """Up to `n` scans, in order, that have every row once between them. They pickle small, and
-        each reads only its own part of the files.
+        """Split the scan into smaller scans, to be read in other processes.
 
-        There are fewer if the data is too small or cannot be cut. It makes the index of a file
-        that cannot be cut safely without one. Reading a shard raises `OSError` if one of its files
-        has changed since.
+        A shard's pickle is small, and a shard reads only its own part of the files. Reading it
+        raises `OSError` if one of those files has changed since the split. If a file cannot be cut
+        safely without an index, this call makes the index.
 
         Args:
             n: The most shards to make.
+
+        Returns:
+            Up to `n` scans, in order, that together have every row once. There are fewer if the
+            data is too small or cannot be cut.
 
         Example:
             ```python
@@ -215,16 +219,23 @@ def scan(
     parse_dates: bool = False,
     **schema_options: Any,
 ) -> Scan:
-    """`table`'s columns as a stream of Arrow batches, in bounded memory. Text is `large_string`.
+    """Read files lazily, as a stream of Arrow batches, in bounded memory.
+
+    The columns are those that `table` gives, with text as `large_string`.
 
     Args:
         files: A path, glob, folder, URL or binary file object, or a list of them.
         schema: The fields. Without it, the types come from a sample. A later cell that does not
             fit, or a new key, is then an error.
-        batch_size: The rows in a batch. By default, those of about 16 MiB, and at most 65,536.
+        batch_size: The number of rows in a batch. By default, as many as take about 16 MiB, and at
+            most 65,536.
         parse_dates: Whether `Time` fields, and inferred columns of ISO 8601 dates and times, become
             Arrow's dates and timestamps.
-        **schema_options: The options of `Reader`. With no schema, also those of `infer`.
+        **schema_options: Passed on as options of `Reader`. With no schema, the options of `infer`
+            apply too, such as `delimiter`, `columns` and `types`.
+
+    Returns:
+        A `Scan`. DuckDB and pyarrow take it as it is, and its `to_polars` gives a `LazyFrame`.
 
     Example:
         ```python

@@ -61,34 +61,39 @@ def dialect_of(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Schema:
-    """Named fields, and the dialect in which the text is written. A schema is immutable, and can be
-    compared and pickled.
+    """Named fields, and the dialect in which the text is written.
 
-    An option that is left as None is detected from the start of each file. Lines in memory get no
-    detection. Each option is also an attribute.
+    A schema is immutable, and can be compared and pickled. Each option is also an attribute.
+
+    For files, an option that is left as None is detected from the start of each file. For lines in
+    memory, nothing is detected.
 
     Args:
-        fields: The outputs, by name.
-        delimiter: One byte or several, or r"\\s+" for runs of spaces and tabs.
-        quote: One character, or "" for no quoting.
+        fields: A dict from each output's name to its field, such as `{"y": rc.Number(0)}`.
+        delimiter: The text between two cells: one byte or several, or r"\\s+" for runs of spaces
+            and tabs.
+        quote: The character that encloses a cell, or "" for no quoting.
         header: Whether a file's first record names its columns.
         names: The columns' names, for lines and for files without a header.
-        width: The columns in every record.
-        skip_rows: Physical lines to pass over at the top of each file.
+        width: The number of columns in every record.
+        skip_rows: The number of lines to skip at the top of each file.
         skip_blank: Whether to drop blank lines and rows of delimiters only.
         comment: Lines of a file that start with this are dropped.
         trim: Whether to remove spaces and tabs around cells.
-        decimal: "." or ",".
+        decimal: The decimal mark: "." or ",".
         encoding: The encoding of files and of `bytes` lines, if it is not UTF-8.
-        escape: A character that makes the next one text. It is never detected.
-        uneven: Whether short records get missing cells, and extra cells are ignored.
+        escape: A character that makes the next character literal. It is never detected.
+        uneven: Whether records may differ in width. Short records then get missing cells, and extra
+            cells are ignored.
         format: "csv", "jsonl", "json" or "libsvm". For lines it is "csv" unless it is set.
-        replace_surrogates: Whether half of a surrogate pair in JSON becomes U+FFFD, and no error.
+        replace_surrogates: Whether half of a surrogate pair in JSON becomes U+FFFD. Otherwise it is
+            an error.
         records: The dotted path of the array of records, in a JSON document that is an object.
-        partitions: Whether folders named `key=value` give columns. If it is unset, they do where a
-            field names the key.
+        partitions: Whether folders named `key=value` give columns. If it is unset, they do so only
+            for the keys that a field reads.
         file_column: The name of a column that holds the file's path.
-        union: Whether a named column that a file lacks is missing there, and no error.
+        union: Whether a named column that a file lacks reads as missing values there. Otherwise it
+            is an error.
 
     Example:
         ```python
@@ -142,12 +147,12 @@ class Schema:
 
     @classmethod
     def from_json(cls, text: str | bytes, *, tokenizers: Iterable[Any] = ()) -> "Schema":
-        """Load what `to_json` of this or an earlier release wrote.
+        """Load a schema that `to_json` wrote, in this or an earlier release.
 
         Args:
             text: The JSON.
-            tokenizers: Those of its `Chat`, and of any `Tokens` that is not byte-level BPE. The
-                JSON holds only their fingerprints.
+            tokenizers: The tokenizers of the schema's `Chat`, and of any `Tokens` that is not
+                byte-level BPE. The JSON holds only their fingerprints.
 
         Example:
             ```python
@@ -163,7 +168,7 @@ class Schema:
         return cls._wrap(_core.Schema.from_json(text))
 
     def to_json(self) -> str:
-        """The schema as JSON, with its vocabularies. Every later release can load it."""
+        """Return the schema as JSON, with its vocabularies. Every later release can load it."""
         return self._native.to_json() if self._large_words else self._text
 
     @cached_property
@@ -180,14 +185,15 @@ class Schema:
         )
 
     def replace(self, fields: Mapping[str, Field | None] | None = None, **options: Any) -> "Schema":
-        """A copy with other fields or options.
+        """Return a copy with some fields or options changed.
 
-        With `format="jsonl"` or `"json"`, a schema for CSV loses the options that describe CSV
-        files, so that a model that was trained on CSV takes JSON requests.
+        With `format="jsonl"` or `"json"`, a schema for CSV loses the options that apply only to
+        CSV. A model that was trained on CSV can then take JSON requests.
 
         Args:
-            fields: Fields to add or change. One that is mapped to None is dropped, and its columns
-                stay in the text.
+            fields: Fields to add or change, by name. A name that is mapped to None drops that
+                field, but the text is still expected to have its columns. For text that lacks them,
+                use `without`.
             **options: Options of `Schema` to change.
 
         Example:
@@ -225,7 +231,9 @@ class Schema:
                 )
 
     def without(self, name: str | Iterable[str]) -> "Schema":
-        """The schema for lines that lack these fields' columns, as requests lack the label.
+        """Return the schema for lines that lack the columns of some fields.
+
+        Use it for serving, where a request has no label.
 
         Args:
             name: The name of a field, or a list of names.
@@ -242,7 +250,7 @@ class Schema:
         return self._wrap(native)
 
     def resolve(self, files: Files, *, storage_options: StorageOptions = None) -> "Schema":
-        """The schema with its unset options filled in as reading these files would.
+        """Return a copy whose unset options are detected from these files.
 
         An option on which the files differ stays unset.
 

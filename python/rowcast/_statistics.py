@@ -16,13 +16,15 @@ from rowcast._schema import Schema
 
 @dataclass(frozen=True)
 class Statistics:
-    """What `stats` gives for one field. Each attribute is shaped like one row of the field.
+    """The statistics of one field, as `stats` returns them.
+
+    Each attribute is shaped like one row of the field.
 
     Attributes:
-        count: The values that are not missing.
-        missing: Defaults, padding, NaN and infinities.
+        count: The number of values that are not missing.
+        missing: The number of defaults, padding values, NaNs and infinities.
         mean: The mean of the values that are not missing.
-        std: The standard deviation of the population.
+        std: Their population standard deviation.
         min: The least value.
         max: The greatest value.
     """
@@ -52,13 +54,20 @@ def _statistics(dtype: str, shape: list[int], places: int, packed: bytes) -> Sta
 
 @takes_options(*WHOLE)
 def stats(files: Files, schema: Schema, **options: Any) -> dict[str, Statistics]:
-    """The count, mean, standard deviation and range of each numeric field, in one parallel pass.
+    """Compute the count, mean, standard deviation and range of each numeric field.
+
+    It takes one parallel pass over the files.
 
     Args:
         files: A path, glob, folder, URL or binary file object, or a list of them.
-        schema: The fields. Text and ids are left out.
-        **options: Those of `Reader` that choose rows, `on_error`, `threads`, `progress`, `index`
-            and `storage_options`.
+        schema: The fields. Those that give text or ids are left out.
+        **options: Passed on as options of `Reader`. Those that apply are `filters`, `limit`,
+            `sample`, `seed`, `split`, `split_seed`, `split_by`, `group`, `partitions`,
+            `file_column`, `union`, `on_error`, `threads`, `progress`, `index` and
+            `storage_options`.
+
+    Returns:
+        A dict from each numeric field's name to its `Statistics`.
 
     Example:
         ```python

@@ -19,8 +19,10 @@ def pandas_of(table: Any) -> Any:
 
 
 class Table:
-    """What `table` returns: Arrow columns, which `pl.DataFrame`, `pa.table` and DuckDB take any
-    number of times. `len` gives its rows.
+    """Arrow columns in memory, as `table` returns them.
+
+    `pl.DataFrame`, `pa.table` and DuckDB can take a table any number of times. `len` gives its
+    number of rows.
     """
 
     def __init__(self, native: _core.Table, has_views: bool = True) -> None:
@@ -31,17 +33,23 @@ class Table:
         return self._native.stream(self._has_views, requested_schema)
 
     def to_arrow(self) -> Any:
-        """A `pyarrow.Table`, with text as `large_string`, which it can sort, filter and join."""
+        """Convert to a `pyarrow.Table`.
+
+        Text becomes `large_string`, which pyarrow can sort, filter and join.
+        """
         import pyarrow as pa
 
         return pa.table(Table(self._native, has_views=False))
 
     def to_pandas(self) -> Any:
-        """A `pandas.DataFrame`, by way of pyarrow. Integers and bools with gaps are nullable."""
+        """Convert to a `pandas.DataFrame`. This needs pyarrow.
+
+        Integers and bools with missing values get pandas' nullable types.
+        """
         return pandas_of(self.to_arrow())
 
     def to_polars(self) -> Any:
-        """A `polars.DataFrame`."""
+        """Convert to a `polars.DataFrame`."""
         import polars as pl
 
         return pl.DataFrame(self)

@@ -41,16 +41,17 @@ class _Tokenized(Field):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tokens(_Tokenized):
-    """A text's int64 token ids, equal to the tokenizer's own. They are ragged without `length`.
+    """A field that tokenises text to int64 ids, equal to those that the tokenizer gives.
 
     Args:
         column: A position or a name.
         tokenizer: The path of a `tokenizer.json`, a `tokenizers.Tokenizer` or a transformers
             tokenizer. Byte-level BPE runs in C++, and any other kind in Python.
-        length: Pad and cut each row to this. The special tokens are never cut off.
+        length: Pad or cut each row to this many tokens. Special tokens are never cut off. Without
+            it, the result is a `Ragged`.
         keep: Whether a long text is cut to its "first" or its "last" tokens.
         pad_side: Whether padding goes to the "right" or the "left".
-        special: The tokenizer's `add_special_tokens`.
+        special: Whether to add the tokenizer's special tokens, as its `add_special_tokens` does.
         eos: True to append the tokenizer's end token, or an id to append.
 
     Example:
@@ -97,15 +98,17 @@ class Tokens(_Tokenized):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Chat(_Tokenized):
-    """A conversation's token ids by the tokenizer's chat template, and an output `labels`, which is
-    -100 outside the assistant's turns.
+    """A field that tokenises a conversation with the tokenizer's chat template.
+
+    Beside the token ids, it adds an output named `labels`. That holds the same ids inside the
+    assistant's turns, and -100 elsewhere.
 
     Args:
-        column: A list of messages with `role` and `content`, or with `from` and `value`; or two
-            columns, a prompt and its answer.
+        column: A column that holds a JSON list of messages, each with `role` and `content` or with
+            `from` and `value`. It may also be a list of two columns: a prompt and its answer.
         tokenizer: A transformers tokenizer that has a chat template.
-        length: Pad and cut each row to this. Without it, both outputs are ragged.
-        train_on: "assistant", or "all" to label every token.
+        length: Pad or cut each row to this many tokens. Without it, both outputs are `Ragged`.
+        train_on: "assistant" to label only the assistant's turns, or "all" to label every token.
 
     Example:
         ```python

@@ -23,19 +23,24 @@ def vocabulary(
     min_count: int = 1,
     **options: Any,
 ) -> list[str]:
-    """The values of a Text, Hash or Vocab field, or of a List of one, by falling count.
+    """List the distinct values of a field, to make a vocabulary for `Vocab`.
 
-    The field's columns are counted together. Values with equal counts are in the order of their
-    bytes.
+    If the field has several columns, they are counted together.
 
     Args:
         files: A path, glob, folder, URL or binary file object, or a list of them.
         schema: A schema that has the field.
-        name: The field's name.
+        name: The name of a Text, Hash or Vocab field, or of a List of one.
         max_size: Keep only this many of the most frequent values.
         min_count: Leave out values that occur less often than this.
-        **options: Those of `Reader` that choose rows, `on_error`, `threads`, `progress`, `index`
-            and `storage_options`.
+        **options: Passed on as options of `Reader`. Those that apply are `filters`, `limit`,
+            `sample`, `seed`, `split`, `split_seed`, `split_by`, `group`, `partitions`,
+            `file_column`, `union`, `on_error`, `threads`, `progress`, `index` and
+            `storage_options`.
+
+    Returns:
+        The values, with the most frequent first. Values with equal counts are in the order of their
+        bytes.
 
     Example:
         ```python
@@ -56,17 +61,18 @@ def vocabularies(
     min_count: int = 1,
     **options: Any,
 ) -> list[list[str]]:
-    """A `vocabulary` for each of a field's columns, in one pass. `Vocab` takes the result. The
-    limits apply to each column.
+    """Make a `vocabulary` for each of a field's columns, in one pass.
 
     Args:
         files: A path, glob, folder, URL or binary file object, or a list of them.
         schema: A schema that has the field.
-        name: The field's name.
-        max_size: Keep only this many of the most frequent values.
-        min_count: Leave out values that occur less often than this.
-        **options: Those of `Reader` that choose rows, `on_error`, `threads`, `progress`, `index`
-            and `storage_options`.
+        name: The name of a Text, Hash or Vocab field, or of a List of one.
+        max_size: Keep only this many of each column's most frequent values.
+        min_count: Leave out values that occur less often than this in their column.
+        **options: Passed on as options of `Reader`, as for `vocabulary`.
+
+    Returns:
+        A list of values for each column, which `Vocab` takes as it is.
 
     Example:
         ```python

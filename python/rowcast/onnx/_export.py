@@ -22,7 +22,9 @@ _LARGEST_INLINE = 1 << 30
 
 
 def library_path() -> str:
-    """The file for `SessionOptions.register_custom_ops_library`. It is also the C library.
+    """Return the path of the library that holds rowcast's op for ONNX Runtime.
+
+    Pass it to `SessionOptions.register_custom_ops_library`. The same file is the C library.
 
     Example:
         ```python
@@ -47,17 +49,20 @@ def export(
 ) -> None:
     """Write an ONNX model whose only input is `lines`, a vector of strings.
 
-    The model's inputs take the fields of their names, and a single input takes the only field of
-    its shape. A ragged field `ids` is the inputs `ids_values` and `ids_row_splits`.
+    Each input of `model` is fed by the field of the same name. If the model has one input and no
+    field has its name, it is fed by the only field of its shape. A ragged field `ids` feeds the
+    inputs `ids_values` and `ids_row_splits`.
 
     Args:
         model: An `onnx.ModelProto`, its file, or what `torch.onnx.export` returns. It is not
             changed.
         schema: The schema of a request's lines, usually `schema.resolve(files).without(label)`.
         path: The file to write.
-        on_error: With "mask", a bad line fails alone, and the output `valid` says which.
+        on_error: With "raise", a bad line fails the whole request. With "mask", only that line
+            fails, and the output `valid` says which lines were good.
         passthrough: Fields to return beside the model's outputs, such as a request's id.
-        features: The field that a model with one input takes, if several could be meant.
+        features: The field that a model with one input takes. It is needed only if several fields
+            have that input's shape.
 
     Raises:
         ValueError: If an input has no field, or another type or shape than its field.

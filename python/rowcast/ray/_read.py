@@ -33,7 +33,7 @@ def read(
     ray_remote_args: dict[str, Any] | None = None,
     **schema_options: Any,
 ) -> Any:
-    """A `ray.data.Dataset` with `rc.table`'s columns.
+    """Read files as a `ray.data.Dataset`, with the columns that `rc.table` gives.
 
     Tasks read the shards of a scan, and decode only the columns and rows that the dataset's later
     steps need. Every node must see the files at the same paths.
@@ -47,7 +47,7 @@ def read(
         concurrency: The most tasks that read at once.
         ray_remote_args: Options for each task, such as `resources`, `memory` or `label_selector`. A
             task has one thread and one CPU, unless `threads` is set.
-        **schema_options: The options of `rc.scan`.
+        **schema_options: Passed on to `rc.scan`.
 
     Example:
         ```python

@@ -28,7 +28,7 @@ def dataset(
     state: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Any:
-    """A `tf.data.Dataset` of whole batches. Its iterators can be checkpointed.
+    """Read files as a `tf.data.Dataset` of whole batches, whose iterators can be checkpointed.
 
     Args:
         files: A path, glob, folder or URL, a list of them, or a `Mix`.
@@ -36,11 +36,16 @@ def dataset(
         label: A field's name. Elements are then `(features, label)`, as Keras `fit` takes them.
         weight: A field's name. Elements are then `(features, label, weight)`.
         features: A field's name. Elements then hold that tensor in place of the dict.
-        epoch: Give `Reader`'s order for this epoch on every pass. Without it the first pass is
-            epoch 0, and each later one has a new order of the rank's same rows, repeatably.
+        epoch: If it is set, every pass has `Reader`'s order for this epoch. Otherwise the first
+            pass is epoch 0, and with `shuffle` each later pass gives the rank's same rows in a new,
+            repeatable order.
         state: A `Reader`'s state, at which the first pass starts.
-        **options: The options of `Reader`. `shard` turns off TensorFlow's own sharding, and
-            `progress` applies while the index is made.
+        **options: The options of `Reader`, of which `batch_size` is required. `shard` turns off
+            TensorFlow's own sharding, and `progress` applies only while the index is made.
+
+    Returns:
+        A dataset whose elements are dicts of tensors by field name, unless `label` or `features` is
+        set.
 
     Example:
         ```python

@@ -28,7 +28,9 @@ unconverted: _Decorator = tf.autograph.experimental.do_not_convert
 def decode(
     lines: Any, schema: Schema, *, on_error: OnError = "raise", portable: bool = False
 ) -> Batch:
-    """Decode lines to a dict of tensors. A bad record raises `InvalidArgumentError`.
+    """Decode lines to tensors, eagerly or in a graph.
+
+    A bad record raises `tf.errors.InvalidArgumentError`, unless `on_error` says otherwise.
 
     Args:
         lines: A string tensor of rank 1.
@@ -37,6 +39,10 @@ def decode(
             "mask" keeps their rows, zeroed, and adds a bool output named "valid".
         portable: Whether to use only TensorFlow's own ops. They are slower, and give the same
             values.
+
+    Returns:
+        A dict from each field's name to a tensor. A `List` with no `length` is a `tf.RaggedTensor`,
+        and `Pairs` with no `width` is a tuple of two: the indices and the values.
 
     Example:
         ```python

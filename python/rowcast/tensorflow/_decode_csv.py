@@ -41,7 +41,7 @@ def decode_csv(
     select_cols: Sequence[int] | None = None,
     name: str | None = None,
 ) -> list[Any]:
-    """`tf.io.decode_csv`, with its grammar, results and errors: a tensor for each column.
+    """A drop-in replacement for `tf.io.decode_csv`, with the same grammar, results and errors.
 
     Args:
         records: A string tensor of lines.
@@ -52,6 +52,9 @@ def decode_csv(
         na_value: A word that means a missing value, as an empty cell does.
         select_cols: The positions of the columns to return, in rising order.
         name: The op's name.
+
+    Returns:
+        A list with a tensor for each selected column, shaped like `records`.
 
     Example:
         ```python

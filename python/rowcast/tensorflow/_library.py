@@ -13,7 +13,7 @@ from rowcast._schema import Schema
 
 
 def library_path() -> str:
-    """The op library's file, for `tf.load_op_library` or `TF_LoadLibrary`.
+    """Return the path of the op library, for `tf.load_op_library` or `TF_LoadLibrary`.
 
     Example:
         ```python

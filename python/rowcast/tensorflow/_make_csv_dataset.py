@@ -110,8 +110,9 @@ def make_csv_dataset(
     ignore_errors: bool = False,
     encoding: str = "utf-8",
 ) -> Any:
-    """`tf.data.experimental.make_csv_dataset`, with the same elements. Without shuffling, the
-    batches are the same too.
+    """A drop-in replacement for `tf.data.experimental.make_csv_dataset`.
+
+    The elements have the same structure and types. Without shuffling, the batches are the same too.
 
     Args:
         file_pattern: A glob, or a list of them.
@@ -126,7 +127,7 @@ def make_csv_dataset(
         na_value: A word that means a missing value.
         header: Whether each file's first line names its columns.
         num_epochs: The number of passes. By default it repeats for ever.
-        shuffle: Whether to shuffle. All of the data is mixed.
+        shuffle: Whether to shuffle. Rows are drawn from all of the data, not from a buffer.
         shuffle_buffer_size: 1 turns shuffling off. Other values have no effect.
         shuffle_seed: Makes the order repeatable.
         prefetch_buffer_size: How many batches to prepare ahead.
@@ -136,6 +137,10 @@ def make_csv_dataset(
         compression_type: "GZIP" or "ZLIB". gzip is detected without it.
         ignore_errors: Whether to drop bad records.
         encoding: The encoding in which the header and the sampled rows are read.
+
+    Returns:
+        A `tf.data.Dataset` of dicts from column names to tensors. With `label_name`, its elements
+        are `(features, labels)`.
 
     Example:
         ```python

@@ -19,9 +19,9 @@ from rowcast.tensorflow._tensors import dtype_of
 
 @keras.saving.register_keras_serializable(package="rowcast")
 class Decode(keras.layers.Layer):
-    """A Keras layer from a batch of lines, shaped [N] or [N, 1], to a dict of tensors.
+    """A Keras layer that decodes lines, shaped `[N]` or `[N, 1]`, to a dict of tensors.
 
-    `import rowcast.tensorflow` before loading a model that has one.
+    Import `rowcast.tensorflow` before loading a model that has this layer.
 
     Args:
         schema: The fields and the dialect, usually from `Schema.resolve`.
@@ -29,7 +29,7 @@ class Decode(keras.layers.Layer):
             "mask" keeps their rows, zeroed, and adds a bool output named "valid".
         portable: Whether to use only TensorFlow's own ops. They are slower, and give the same
             values.
-        **layer_options: Options of `keras.layers.Layer`, such as `name`.
+        **layer_options: Passed on to `keras.layers.Layer`, such as `name`.
 
     Example:
         ```python
@@ -153,9 +153,11 @@ def export(
             names if they are a dict, and are otherwise `output_0`, `output_1` and so on.
         schema: The schema of a request's lines, usually `schema.resolve(files).without(label)`.
         path: The folder to write.
-        on_error: With "mask", a bad line fails alone, and the output `valid` says which.
-        portable: Whether to use only TensorFlow's own ops, so that the host needs nothing of
-            rowcast.
+        on_error: With "raise", a bad line fails the whole request. With "mask", which needs
+            `portable=False`, only that line fails, and the output `valid` says which lines were
+            good.
+        portable: Whether to use only TensorFlow's own ops, so that the server does not need
+            rowcast's op library.
         passthrough: Fields to return beside the predictions, such as a request's id.
         features: The field that a model with one input takes, as given to `rtf.dataset`. It is
             needed only if several fields have that input's shape.

@@ -36,16 +36,17 @@ os.register_at_fork(before=_before_fork)
 
 
 class Dataset(torch.utils.data.IterableDataset):
-    """An iterable dataset of whole batches of tensors. Text stays a NumPy object array.
+    """A PyTorch `IterableDataset` that yields whole batches, as dicts of tensors.
 
-    It gives `Reader`'s batches in `Reader`'s order, with any number of workers. Each pass that
-    starts moves on to the next epoch.
+    Use it with `DataLoader(dataset, batch_size=None)`. It gives the same batches as `Reader`, in
+    the same order, with any number of workers. Text stays a NumPy object array. Starting a pass
+    moves the dataset on to the next epoch.
 
     Args:
         files: A path, glob, folder, URL or binary file object, a list of them, or a `Mix`.
         schema: The fields of each batch.
-        **options: The options of `Reader`. `shard` may also be a process group or a device mesh,
-            and is by default the `torch.distributed` rank.
+        **options: Passed on to `Reader`. `batch_size` is required. `shard` may also be a process
+            group or a device mesh, and is by default the `torch.distributed` rank and world size.
 
     Example:
         ```python
@@ -170,14 +171,17 @@ class Dataset(torch.utils.data.IterableDataset):
 
     @property
     def errors(self) -> Errors:
-        """What the current or last pass skipped or masked on this rank, in any of its workers."""
+        """The bad records that the current or last pass skipped or masked.
+
+        It covers all of this rank's workers.
+        """
         own = self._open().errors
         if self._inbox is None or not self._inbox.errors:
             return own
         return merged(self._inbox.errors.values())
 
     def num_batches(self) -> int:
-        """The batches in an epoch, on this rank and on every other."""
+        """Return the number of batches in an epoch, which is the same on every rank."""
         return self._open().num_batches()
 
     def __len__(self) -> int:
@@ -189,7 +193,7 @@ class Dataset(torch.utils.data.IterableDataset):
         return True
 
     def set_epoch(self, epoch: int) -> None:
-        """Choose the next pass's epoch, for persistent workers too.
+        """Set the epoch of the next pass. This reaches persistent workers too.
 
         Args:
             epoch: The number of the epoch, from 0.
@@ -211,7 +215,9 @@ class Dataset(torch.utils.data.IterableDataset):
             self._loaded = self._reader = None
 
     def state_at(self, epoch: int, batch: int) -> dict[str, Any]:
-        """The state after that many batches of an epoch, as for `Reader`. It suits any loader.
+        """Return the state after `batch` batches of an epoch, as `Reader.state_at` does.
+
+        It works with any loader.
 
         Args:
             epoch: The number of the epoch, from 0.
@@ -220,9 +226,9 @@ class Dataset(torch.utils.data.IterableDataset):
         return self._open().state_at(epoch, batch)
 
     def state_dict(self) -> dict[str, Any]:
-        """The place after the last batch that the loop has taken, with any loader.
+        """Return the position after the last batch that the loop has taken, with any loader.
 
-        With workers, call it inside the loop, or once the pass has ended.
+        If the loader has workers, call it inside the loop, or once the pass has ended.
         """
         reader, self._is_epoch_unasked = self._open(), False
         worker = torch.utils.data.get_worker_info()
@@ -257,7 +263,7 @@ class Dataset(torch.utils.data.IterableDataset):
         return reader.state_dict() if self._begun else reader.state_at(epoch, 0)
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Make the next pass go on from a saved place, with any loader.
+        """Make the next pass resume from a saved state, with any loader.
 
         Args:
             state: What `state_dict` or `state_at` gave, on any rank.

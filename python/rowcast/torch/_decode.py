@@ -10,13 +10,16 @@ from rowcast.torch._transfer import to_tensors
 
 
 def decode(lines: Iterable[str | bytes], schema: Schema, *, on_error: OnError = "raise") -> Batch:
-    """`rc.decode`, as the tensors that `Dataset` gives. Text stays a NumPy object array.
+    """Decode records in memory to PyTorch tensors, as `rc.decode` does to NumPy arrays.
 
     Args:
         lines: The records, each with or without its line end.
         schema: The fields and the dialect.
         on_error: "raise" stops at the earliest bad record. "skip" drops bad records and warns.
             "mask" keeps their rows, zeroed, and adds a bool output named "valid".
+
+    Returns:
+        A dict of tensors, like a batch of `Dataset`. Text stays a NumPy object array.
 
     Example:
         ```python

@@ -41,9 +41,10 @@ class RowcastPosition(transformers.TrainerCallback, ExportableState):
 
 
 class TrainerMixin:
-    """Lets a subclass of Hugging Face's Trainer take a `rowcast.torch.Dataset`. List it first.
+    """Lets a subclass of Hugging Face's Trainer take a `rowcast.torch.Dataset`.
 
-    The dataset's own `batch_size`, `shuffle` and `seed` apply, and no data collator does.
+    List it first among the base classes. The dataset's own `batch_size`, `shuffle` and `seed`
+    apply, and the data collator is not used.
 
     Example:
         ```python
@@ -144,8 +145,9 @@ class TrainerMixin:
 
 
 class Trainer(TrainerMixin, transformers.Trainer):
-    """Hugging Face's Trainer, with the same arguments. It trains, evaluates and resumes on a
-    `rowcast.torch.Dataset`.
+    """Hugging Face's Trainer, able to train, evaluate and resume on a `rowcast.torch.Dataset`.
+
+    All arguments are passed on to `transformers.Trainer`.
 
     Example:
         ```python
