@@ -1,4 +1,7 @@
-"""Trainers use a dataset in ways of their own, and only the stack shows which one is calling."""
+"""Finds out from the stack which library is calling.
+
+Each training framework drives a dataset in its own way, and none of them identifies itself.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -6,7 +9,7 @@ from types import FrameType
 
 
 def callers_in(*modules: str) -> Iterator[FrameType]:
-    """The frames of these modules and of those below them, from the innermost."""
+    """Yield the stack's frames that are in these modules or their submodules, innermost first."""
     frame: FrameType | None = sys._getframe()
     while frame is not None:
         if f"{frame.f_globals.get('__name__')}.".startswith(tuple(f"{one}." for one in modules)):

@@ -29,7 +29,8 @@ _MOST_FORMS = 1000
 _SHARE_GPT_ROLES = {"human": "user"} | dict.fromkeys(
     ["gpt", "chatgpt", "bing", "bard", "function_call"], "assistant"
 )
-# Today's date would change the tokens under an index, a state or another rank.
+# Templates get a fixed date. With today's, the tokens would differ between an index and its reader,
+# between a saved state and its resumption, or between ranks.
 _DATE = datetime.datetime(2025, 1, 1)
 _DATE_CALL = re.compile(r"""strftime_now\(\s*(['"])([^'"]*)\1\s*\)""")
 
@@ -42,7 +43,7 @@ def _with_fixed_date(template: str) -> str:
 
 
 def _messages_of(cell: str) -> Messages | str:
-    """Or what is wrong with the cell."""
+    """Return the messages in a cell of JSON, or a string that says what is wrong with it."""
     try:
         given = json.loads(cell)
         messages = [
@@ -51,7 +52,7 @@ def _messages_of(cell: str) -> Messages | str:
             else each
             for each in given
         ]
-        # A lone surrogate is no text.
+        # Encoding raises for a lone surrogate, which is not valid text.
         if "\\ud" in cell or "\\uD" in cell:
             json.dumps(messages, ensure_ascii=False).encode()
         if messages and all(
@@ -75,6 +76,8 @@ def _pair_of(prompt: str, answer: str) -> Messages | str:
 
 
 class _ChatHost:
+    """The host that the core calls to turn a Chat's cells into labelled token ids."""
+
     def __init__(self, tokenizer: Any, text: Bound) -> None:
         self.tokenizer, self._text = tokenizer, text
         added_tokens = Host(tokenizer).added_tokens()
@@ -100,7 +103,7 @@ class _ChatHost:
         return list(texts)
 
     def _parts(self, messages: Messages, text: str) -> list[str]:
-        """The text in parts, of which the odd-numbered are the assistant's."""
+        """Split the text so that the odd-numbered parts are the assistant's turns."""
         if self._with_blocks:
             edges = self._turns.in_blocks(text, *self._render([messages], self._with_blocks))
         else:
@@ -114,7 +117,10 @@ class _ChatHost:
         return [text[start:end] for start, end in pairwise([0, *edges, len(text)])]
 
     def _form_for(self, roles: tuple[str, ...]) -> list[str] | None:
-        """The parts of a conversation with these roles, as formats that take its contents."""
+        """Return the parts of any conversation with these roles, as format strings.
+
+        The strings take the messages' contents. The result is None if the template fails.
+        """
         form = self._forms.get(roles)
         if roles not in self._forms:
             slots = [{"role": role, "content": f"Qz7slot{i}_"} for i, role in enumerate(roles)]
@@ -122,14 +128,17 @@ class _ChatHost:
                 parts = self._parts(slots, *self._render([slots]))
                 doubled = (part.replace("{", "{{").replace("}", "}}") for part in parts)
                 form = [_SLOT.sub(r"{\1}", part) for part in doubled]
-            except Exception:  # The conversation itself then shows what is wrong.
+            except Exception:  # Rendering the real conversation will report the problem.
                 form = None
             if len(self._forms) < _MOST_FORMS:
                 self._forms[roles] = form
         return form
 
     def _parts_by_form(self, messages: Messages, text: str) -> list[str] | None:
-        """Most templates only put text around the contents. That saves rendering again."""
+        """Split the text by a cached form, or return None if the form does not reproduce it.
+
+        Most templates only put text around the contents, so this saves a second rendering.
+        """
         contents = [each.get("content") for each in messages]
         if self._with_blocks or set(map(len, messages)) != {2} or set(map(type, contents)) != {str}:
             return None
@@ -189,7 +198,8 @@ class _ChatHost:
             (self._text.native.label, "the tokenizer"),
             (self._label_by_offsets, "the tokenizer"),
         ]
-        # A row is a list until it has its reply. A step gives None to leave it to the next.
+        # A row stays a list until a step turns it into a reply: its ids, or an error message. A
+        # step returns None for a row that it leaves as it is.
         for step, what in steps:
             left = [i for i, row in enumerate(rows) if isinstance(row, list)]
             results = each_or_alone(step, [rows[i] for i in left], what)

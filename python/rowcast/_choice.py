@@ -1,4 +1,4 @@
-"""The options that choose rows, as the JSON that the core reads. The core checks what they mean."""
+"""Writes the options that choose rows as JSON for the core, which checks what they mean."""
 
 import datetime
 import math
@@ -19,7 +19,7 @@ _EXAMPLE = '[("day", ">=", "2024-01-05"), ("y", "in", [1, 2])]'
 
 
 def _literal(value: object, condition: object) -> tuple[str, str, object]:
-    """Its key in the JSON, its meaning, and the value as that holds it."""
+    """Return a condition's value as (its JSON key, its meaning, its JSON value)."""
     if isinstance(value, np.datetime64):
         value = value.astype("datetime64[us]").item()
     if isinstance(value, bool | np.bool_):
@@ -59,7 +59,8 @@ def _condition(condition: Any) -> dict[str, Any]:
     if len(kinds) > 1:
         raise TypeError(f"in {condition!r:.200}: the values must be of one type")
     ((key, meaning),) = kinds
-    # States and indexes are keyed by this, and a set has another order in each process.
+    # Sort the values, since states and indexes are keyed by this JSON and a set's order differs
+    # between processes.
     values = sorted((literal[2] for literal in literals), key=repr)
     return {"name": name, "test": test, "meaning": meaning, key: values}
 
@@ -69,7 +70,7 @@ def _is_condition(item: object) -> bool:
 
 
 def is_flat(filters: Collection[object]) -> bool:
-    """Whether they are one list of conditions, and not a list of lists."""
+    """Whether the filters are one list of conditions, rather than a list of lists."""
     return any(_is_condition(each) or not isinstance(each, tuple | list) for each in filters)
 
 

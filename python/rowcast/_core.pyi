@@ -1,3 +1,5 @@
+"""The types of the nanobind module in src/python."""
+
 import enum
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
@@ -35,7 +37,7 @@ class Words:
     def from_lines(text: bytes, /) -> Words: ...
     @staticmethod
     def from_words(words: tuple[object, ...], /) -> Words | None:
-        """None unless all are text or bytes."""
+        """Return None unless every word is str or bytes."""
 
     @staticmethod
     def large_ones(schema: Schema, /) -> list[Words]: ...
@@ -45,7 +47,7 @@ class Words:
     def key(self) -> str: ...
     def first(self, most: int, /) -> list[str | bytes]: ...
     def view(self) -> memoryview:
-        """As the ops take it. Valid while this object lives."""
+        """The bytes that TensorFlow's ops take as an input. Valid while this object lives."""
 
 class Tokenizer:
     def __init__(self, description: str, /) -> None: ...
@@ -53,14 +55,14 @@ class Tokenizer:
     def description(self) -> str: ...
     def fingerprint(self) -> int: ...
     def bind(self, host: object, front: int, back: int, /) -> None:
-        """The first host stays. The numbers count its special tokens around a text."""
+        """Set the host, unless one is set. The numbers count special tokens around a text."""
 
     def host(self) -> Any: ...
     def encode(self, text: str, /) -> bytes | None:
-        """As uint32, or None if the core declines."""
+        """Return the ids as uint32, or None if the core declines the text."""
 
     def label(self, texts: list[list[str]], /) -> list[bytes | None]:
-        """The same, with the top bit set in ids that are wholly in even-numbered parts."""
+        """Encode texts given in parts. Ids wholly in even-numbered parts get their top bit set."""
 
 class Decoder:
     def __init__(self, schema: Schema, on_error: OnError, /) -> None: ...
@@ -80,15 +82,15 @@ class Files:
         /,
     ) -> None: ...
     def end_source(self, share: float, rows: int | None) -> None:
-        """The files since the last call are one source of a mix with so many rows."""
+        """Make the files added since the last call one source of a mix that has `rows` rows."""
 
     def mix(self) -> tuple[list[tuple[int, float]], int | None]: ...
     def addresses(self, only_read: bool = False) -> list[bytes]: ...
     def planned_sizes(self) -> list[int]:
-        """Only of a shard's files."""
+        """The sizes of the files, which must be a shard's."""
 
     def names(self) -> list[bytes]:
-        """As messages show them, with no secret."""
+        """The names that messages show, which hold no secret."""
 
     def was_kept_waiting(self) -> bool: ...
     def all_seekable(self) -> bool: ...
@@ -99,11 +101,11 @@ class Table:
     def stream(
         self, has_views: bool, requested: object, tables: Iterable[Table] | None = None
     ) -> object:
-        """Of itself, or else of `tables`, which have its types."""
+        """An Arrow stream of this table, or else of `tables`, which must have its types."""
 
     def schema(self, has_views: bool, /) -> object: ...
     def preview(self, column: int, rows: int, /) -> list[str]:
-        """Its name, its type and its first values."""
+        """A column's name, its type and its first values."""
 
     def shape(self) -> tuple[int, int]: ...
 

@@ -35,7 +35,8 @@ class DecodeError(ValueError):
         ```
     """
 
-    _context: tuple[str, str, str] = ("", "", "")  # Before the cell, the cell, and after it.
+    # The record's text before, in and after the cell.
+    _context: tuple[str, str, str] = ("", "", "")
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The libraries that only some of rowcast needs."""
+"""Checks for optional dependencies, and names the extra that installs a missing one."""
 
 import importlib
 

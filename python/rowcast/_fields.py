@@ -23,7 +23,7 @@ _LIST_OPTIONS = ("separator", "length", "keep", "trim", "pad_side")
 
 
 def columns_of(columns: Any) -> Any:
-    """As an int, str, slice, range or tuple."""
+    """Normalise a `columns` argument to an int, str, bytes, slice, range or tuple."""
     if isinstance(columns, numbers.Integral) and not isinstance(columns, bool):
         return int(columns)
     if isinstance(columns, range) and columns[_MOST_COLUMNS:]:
@@ -38,7 +38,7 @@ def columns_of(columns: Any) -> Any:
 
 
 def dtype_name(dtype: Any) -> str:
-    """From a name, or a Python, NumPy, TensorFlow or PyTorch type."""
+    """Return the name of a dtype: a string, or a Python, NumPy, TensorFlow or PyTorch type."""
     if isinstance(dtype, _Unchosen):
         return dtype
     if dtype is str or dtype is bytes:
@@ -49,7 +49,7 @@ def dtype_name(dtype: Any) -> str:
 
 
 def source_of(value: Any) -> str:
-    """Python that evaluates to the value."""
+    """Return Python source that evaluates to the value."""
     if isinstance(value, float) and not math.isfinite(value):
         return f'float("{_json.write_value(value)}")'
     if isinstance(value, type):
@@ -60,17 +60,18 @@ def source_of(value: Any) -> str:
 
 
 def _whole(value: object) -> object:
+    """Turn whole floats into ints, so that fields with defaults of 1.0 and 1 compare equal."""
     if isinstance(value, list):
         return list(map(_whole, value))
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 class _Unchosen(str):
-    """The dtype of a field that was given none. Only then is rounding worth a warning."""
+    """Marks a dtype that the user left out. The core warns of rounding only for such a field."""
 
 
 class Field:
-    """What all fields share. They are immutable, and equal if they decode alike."""
+    """The base class of fields. Fields are immutable, and equal if they decode alike."""
 
     def _set(self, **values: object) -> None:
         for name, value in values.items():
@@ -95,6 +96,7 @@ class Field:
         return found
 
     def _as_written(self) -> dict[str, Any]:
+        """Return the JSON without a dtype that the user left out."""
         found = self._to_json()
         return {key: value for key, value in found.items() if not isinstance(value, _Unchosen)}
 
@@ -119,7 +121,7 @@ class Field:
         arguments = []
         for option in dataclasses.fields(self):  # type: ignore[arg-type]
             if option.name in ("vocabulary", "mapping") and self._count_words() > _MOST_WORDS_SHOWN:
-                # Not Python, so that nobody pastes a part for the whole.
+                # This is invalid Python on purpose, so nobody pastes a shortened vocabulary.
                 arguments.append(f"<{self._count_words():,} words>")
             elif option.default is dataclasses.MISSING:
                 arguments.append(source_of(getattr(self, option.name)))
@@ -293,7 +295,7 @@ class Vocab(Field):
         return partial(Vocab, oov_buckets=self.oov_buckets), (self.columns, self.vocabulary)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """For pickles that hold the words as an attribute."""
+        """Load a pickle that holds the words in a `vocabulary` attribute."""
         self._set(**state)
         self.__post_init__()
 

@@ -17,7 +17,7 @@ File: TypeAlias = str | bytes | os.PathLike[str] | IO[bytes]
 Files: TypeAlias = File | Iterable[File] | Mix | _core.Files
 StorageOptions: TypeAlias = Mapping[str, Any] | None
 
-# Their objects can seek, but only by decompressing everything again.
+# File objects from these modules can seek, but only by decompressing everything again.
 _ARCHIVE_MODULES = ("gzip", "bz2", "lzma", "zipfile", "compression", "zstandard", "isal")
 # fsspec lets a chain end in a plain path, as in zip://a.csv::data.zip.
 _ARCHIVE_ON_DISK = re.compile(r"^([\w+.-]+::)*(zip|tar)://.*::(?!.*://)")
@@ -35,7 +35,7 @@ def is_path(file: object) -> bool:
 
 
 def _is_open_file(file: object) -> bool:
-    """fsspec's OpenFile, which is only a name until it is entered."""
+    """Whether it is an fsspec OpenFile, which only names a file until it is entered."""
     return hasattr(file, "fs") and hasattr(file, "fobjects")
 
 
@@ -92,14 +92,14 @@ def _add_files(inputs: _core.Files, files: Any, storage_options: StorageOptions)
 
 
 class Reopenable:
-    """Files for copies of an object in other processes, with their globs expanded once."""
+    """Files that a pickled or forked copy can open again. Globs are expanded only once."""
 
     def __init__(self, files: Files, storage_options: StorageOptions) -> None:
         self._given: Any = files if isinstance(files, Mix) else listed(files)
         opened = open_files(self._given, storage_options)
         self._opened: tuple[int, _core.Files] | None = os.getpid(), opened
         self._addresses, self._mix = opened.addresses(), opened.mix()
-        # They go with each copy, which needs them to open the addresses.
+        # The stores are pickled with each copy, which needs them to open the addresses.
         urls = (address for address in self._addresses if not address.startswith(b"/"))
         keys = {(address + b"\0").split(b"\0")[1].decode() for address in urls}
         self.stores = [Store.of(storage_options), *map(Store.find, keys)]
@@ -130,7 +130,7 @@ class Reopenable:
 
 
 def _descriptor(file: Any) -> int:
-    """One that shows whether a read would wait, or else -1."""
+    """Return a file descriptor that shows whether a read would block, or -1 if there is none."""
     with contextlib.suppress(OSError, ValueError, AttributeError):
         if isinstance(file, io.BufferedReader | io.FileIO) or os.path.isfile(file.fileno()):
             return int(file.fileno())
@@ -138,7 +138,7 @@ def _descriptor(file: Any) -> int:
 
 
 def _tag_of(file: Any) -> int:
-    """A number that an edit changes, as far as the object can tell quickly."""
+    """Return a version tag for a file object: a hash of samples, its modification time, or 0."""
     if isinstance(file, io.BytesIO):
         held = file.getvalue()  # It shares the object's memory, where a view would copy it.
         spots = range(0, len(held), max(len(held) // 256, 256))
@@ -170,7 +170,7 @@ def _add_object(inputs: _core.Files, file: Any) -> None:
 
         def read_some(size: int) -> bytes:
             data = checked(read(size))
-            # http.client ends in silence where the connection does.
+            # http.client raises no error if the connection closes early.
             if not data and (missing := type(file).__module__ == "http.client" and file.length):
                 raise OSError(
                     f"the HTTP response ended {missing:,} bytes before its length; fetch it again"

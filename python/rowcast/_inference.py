@@ -1,4 +1,4 @@
-"""What a user says of files that have no schema."""
+"""The options for files that have no schema, and the call that infers one."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -31,7 +31,7 @@ _WRITERS: dict[str, Callable[[Any], object]] = {
 
 
 def inference_of(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that are set, for JSON."""
+    """Return the options of inference and dialect that are set, ready for JSON."""
     own = {
         name: _WRITERS[name](value)
         for name, value in options.items()
@@ -46,7 +46,10 @@ def schema_or_inference(
     options: BatchOptions,
     parse_dates: bool = False,
 ) -> tuple[_core.Schema | None, str]:
-    """For the core. A call may have one or the other."""
+    """Return the core's schema, or None, and the inference options as JSON.
+
+    Passing both a schema and an option of inference is a TypeError.
+    """
     inference = inference_of(schema_options)
     if schema is not None and inference:
         name = next(iter(inference))
@@ -70,7 +73,7 @@ def infer_schema(
     options: BatchOptions,
     fully: bool = False,
 ) -> Schema:
-    """From a sample, or from every cell."""
+    """Infer a schema from a sample or, with `fully`, from every cell."""
     inference = _json.dumps(inference_of({**schema_options, **options.layout}))
     with Progress(files, None if fully else False) as bar:
         native, notices = _core.infer(files, inference, fully, options.native(files), bar.tick)

@@ -1,4 +1,4 @@
-"""Python values as a schema's JSON holds them. The core checks what they mean."""
+"""Converts Python values to and from a schema's JSON. The core checks what they mean."""
 
 import json
 import math
@@ -21,7 +21,7 @@ def _plain(value: object) -> object:
 
 
 def write_value(value: object) -> object:
-    """A default or a padding: JSON has no NaN or infinity."""
+    """Return a value for JSON. NaN and infinities, which JSON lacks, become strings."""
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
         number = float(value)
         if math.isnan(number):
@@ -31,7 +31,7 @@ def write_value(value: object) -> object:
 
 
 def read_text(value: Any) -> Any:
-    """Text that is not UTF-8 is stored as a list of bytes."""
+    """Convert text, or a list of texts, from JSON. Text that is not UTF-8 is stored as bytes."""
     if isinstance(value, list):
         return tuple(map(read_text, value))
     return bytes(value["bytes"]) if isinstance(value, dict) else value

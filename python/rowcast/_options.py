@@ -18,9 +18,9 @@ from rowcast._remote._stores import Store
 from rowcast._schema import OPTIONS, Schema, check_schema
 
 Folder: TypeAlias = str | os.PathLike[str]
-# Those that are a schema's options too.
+# The reader's options that a Schema has too.
 LAYOUT = ("partitions", "file_column", "union")
-# Those that a pass over everything takes, which has no batches and no epochs.
+# The options of a single pass over all rows, which has no batches and no epochs.
 WHOLE = (
     *("on_error", "threads", "progress", "storage_options", "index", "split", "split_seed"),
     *("split_by", "filters", "limit", "sample", "seed", "group", *LAYOUT),
@@ -39,7 +39,7 @@ def count_of(name: str, value: object, least: int = 0, most: int = 2**31 - 1) ->
 
 
 def threads_of(threads: int | None) -> int:
-    """0 tells the core to use every core that it may."""
+    """Validate `threads`. None becomes 0, which tells the core to use all available cores."""
     return 0 if threads is None else count_of("threads", threads, 1, 1024)
 
 
@@ -68,7 +68,7 @@ def split_of(split: Any, seed: int | None) -> tuple[tuple[float, float] | None, 
 
 @dataclass(kw_only=True)
 class BatchOptions:
-    """Declared here alone. `Reader` describes them."""
+    """The reader's options, declared once for all entry points. `Reader` documents them."""
 
     batch_size: int
     shuffle: bool = False
@@ -99,7 +99,7 @@ class BatchOptions:
 
     @classmethod
     def take_from(cls, options: dict[str, Any], names: Iterable[str] = ()) -> "BatchOptions":
-        """Removes its own from `options`, or only these, which leaves those of inference."""
+        """Pop the reader's options, or only `names`, from `options`, and leave the others there."""
         own = {name: options.pop(name) for name in names or _DECLARED if name in options}
         return cls(**{"batch_size": 1, **own})
 
@@ -109,7 +109,7 @@ class BatchOptions:
 
     @property
     def choice(self) -> str:
-        """JSON for the core. Empty if every row is read, and each by itself."""
+        """The options that choose, group or pack rows, as JSON. Empty if none is set."""
         writers: dict[str, Callable[[Any], object]] = {
             "filters": write_filters,
             "limit": lambda limit: count_of("limit", limit, 0, 2**62),
@@ -131,7 +131,10 @@ class BatchOptions:
 
     @property
     def counts_rows(self) -> bool:
-        """Whether a row's fate depends on how many come before it in other files."""
+        """Whether a row's place in the output depends on the number of rows in other files.
+
+        Such a read cannot be sharded by ranges of bytes.
+        """
         by_count = (
             self.limit,
             self.sample,
@@ -142,7 +145,7 @@ class BatchOptions:
         return self.shuffle or self.drop_remainder or any(each is not None for each in by_count)
 
     def applied_to(self, schema: Schema) -> Schema:
-        """The schema with the options that are its own too, and a field for the file column."""
+        """Return the schema with the `LAYOUT` options set, and with a field for `file_column`."""
         check_schema(schema)
         layout = {name: own for name, own in self.layout.items() if own != getattr(schema, name)}
         name = self.file_column
@@ -154,7 +157,8 @@ class BatchOptions:
         folder = os.fsdecode(self.index or os.environ.get("ROWCAST_INDEX", ""))
         if not has_scheme(folder):
             return os.fsencode(self.index or "")
-        # The files' options would make no sense to another kind of store.
+        # `storage_options` describe the files' store, so they suit the index only if it has the
+        # same scheme.
         scheme = folder.partition("://")[0]
         urls = filter(has_scheme, map(os.fsdecode, files.addresses()))
         is_alike = all(url.partition("://")[0] == scheme for url in urls)
@@ -169,7 +173,7 @@ class BatchOptions:
         self.seed = _seed_of("seed", self.seed)
         self.shuffle, self.drop_remainder = bool(self.shuffle), bool(self.drop_remainder)
         if self.index is not None and not has_scheme(os.fsdecode(self.index)):
-            # So that it is the same folder in a worker, and after a change of directory.
+            # An absolute path names the same folder in a worker, and after a change of directory.
             self.index = os.path.abspath(os.path.expanduser(self.index))
         for name in ("shuffle_block", "shuffle_window"):
             if (size := getattr(self, name)) is not None:
@@ -190,7 +194,7 @@ class BatchOptions:
         columns: list[str] | None = None,
         may_keep_nothing: bool = False,
     ) -> _core.Epochs:
-        """With `columns`, only the fields that give those columns of a table are decoded."""
+        """Open the core's reader. With `columns`, only the fields that give them are decoded."""
         native = self.applied_to(schema)._native
         return _core.Epochs(files, native, self.native(files), self.zlib, columns, may_keep_nothing)
 
@@ -199,10 +203,10 @@ _DECLARED = inspect.signature(BatchOptions).parameters
 
 
 def takes_options(*only: str, keeps_others: bool = False) -> Callable[[_Function], _Function]:
-    """Puts the reader's options, or only these, in the place of a function's `**options`.
+    """Replace a function's `**options` in its signature with the reader's options, or `only` some.
 
-    `help` and `inspect` then list them, and any other keyword is a TypeError unless it
-    `keeps_others`.
+    `help` and `inspect` then list them. Any other keyword is a TypeError, unless `keeps_others` is
+    set.
     """
 
     def decorate(function: _Function) -> _Function:

@@ -132,7 +132,7 @@ def _take(values: Any, items: Any) -> Any:
 
 
 def _take_lists(row_splits: Any, rows: Any) -> tuple[Any, Any]:
-    """The places of the picked lists' items, and their row splits."""
+    """Return the positions of the selected lists' items, and those lists' new row splits."""
     splits = _on_host(row_splits)
     if not isinstance(rows, slice):
         rows = _on_host(rows)
@@ -150,13 +150,15 @@ def _take_lists(row_splits: Any, rows: Any) -> tuple[Any, Any]:
 
 
 def map_arrays(value: Any, convert: Callable[[Any], Any]) -> Any:
-    """The same output, with each of its arrays converted."""
+    """Apply `convert` to an array, or to each array of a Ragged or a Sparse."""
     if isinstance(value, Ragged | Sparse):
         return type(value)(*(map_arrays(part, convert) for part in value))
     return convert(value)
 
 
 class Output(NamedTuple):
+    """The name, type and shape of one output, as the core describes it."""
+
     name: str
     dtype: str
     dims: Sequence[int]
@@ -164,11 +166,11 @@ class Output(NamedTuple):
     """How many levels of ragged lists it has."""
     index_dtype: str = ""
     item_dims: Sequence[int] = ()
-    """The shape of each item of the innermost of those."""
+    """The shape of one item of the innermost ragged list."""
 
     @property
     def shape(self) -> list[int | None]:
-        """Of one row."""
+        """The shape of one row, with None for each ragged dimension."""
         return [*self.dims, *[None] * self.ragged, *self.item_dims]
 
 

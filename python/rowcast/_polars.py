@@ -27,7 +27,11 @@ def lazy_frame(scan: "Scan") -> Any:
 def _frames(
     scan: "Scan", columns: list[str] | None, predicate: Any, limit: int | None, _rows: int | None
 ) -> Iterator[Any]:
-    """Polars leaves all three to its source. The limit counts rows before the predicate."""
+    """Yield the frames of a query.
+
+    Polars relies on its source to apply the columns, the predicate and the limit. The limit counts
+    rows before the predicate.
+    """
     needed, filters = columns, None
     if predicate is not None and columns is not None:
         needed = [*columns, *predicate.meta.root_names()]
@@ -46,7 +50,11 @@ def _frames(
 
 
 def _filters_of(predicate: Any, conditions: Conditions) -> Filters:
-    """Polars shows an expression only as JSON, whose form may change. That costs only speed."""
+    """Translate a predicate to filters, or return None.
+
+    Polars exposes an expression only as JSON, whose form may change. A failure here costs only
+    speed, since the predicate itself is applied afterwards.
+    """
     try:
         return _translate(json.loads(predicate.meta.serialize(format="json")), conditions)
     except (pl.exceptions.PolarsError, AttributeError, RecursionError, TypeError, ValueError):

@@ -51,7 +51,7 @@ def as_html(table: _core.Table) -> str:
         return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
     names, types, *values = zip(*columns, strict=True)
-    # Jupyter would set what lies between two dollar signs as a formula.
+    # The classes stop Jupyter from typesetting text between dollar signs as a formula.
     return (
         f'<table class="tex2jax_ignore mathjax_ignore"><caption>{_title(table)}</caption>'
         f"<thead>{row('th', names)}{row('td', types)}</thead>"

@@ -12,7 +12,7 @@ _INTERVAL = 0.1
 
 
 class Progress:
-    """With `wanted` None it shows on a terminal only, and only after a delay."""
+    """A progress bar. If `wanted` is None, it shows only on a terminal, after a delay."""
 
     def __init__(self, files: _core.Files, wanted: bool | None) -> None:
         self._files = files

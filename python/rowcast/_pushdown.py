@@ -1,6 +1,7 @@
-"""An engine's predicate as `filters` that keep every row that it does, and perhaps more.
+"""Translates a query engine's predicate to `filters`.
 
-The engine's own predicate is applied afterwards, so whatever is in doubt is left out here.
+The filters keep every row that the predicate keeps, and perhaps more. The engine's own predicate is
+applied afterwards, so any condition that might mean something else to rowcast is left out.
 """
 
 import datetime
@@ -13,7 +14,7 @@ import numpy as np
 from rowcast._choice import Condition, is_flat
 from rowcast._shard import SettledSchema
 
-# A row must pass all conditions of any list. None keeps every row.
+# A row is kept if it passes all conditions of any one list. None keeps every row.
 Filters: TypeAlias = list[list[Condition]] | None
 
 MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -21,7 +22,10 @@ _MOST_LISTS = 32
 
 
 def both(left: Any, right: Filters) -> Filters:
-    """`left` may be a user's filters, all of which are kept."""
+    """Combine filters with AND.
+
+    If the result would be too large, only `right` is dropped, since `left` may be the user's.
+    """
     if not left:
         return right
     lists: list[list[Condition]] = [left] if is_flat(left) else left
@@ -48,7 +52,8 @@ class Conditions:
             )
             if is_read_alike and isinstance(field["columns"], str | int) and "list" not in field:
                 self._dtypes[field["name"]] = _dtype_of(field)
-        # NaN passes no test of rowcast's.
+        # An engine lets NaN pass these tests and rowcast does not, so they are not pushed down for
+        # floats.
         self._passed_by_nan = ("!=", "not in", *((">", ">=") if nan_is_greatest else ()))
 
     def on(self, name: str, test: str, given: Any) -> Filters:
@@ -74,7 +79,7 @@ def _dtype_of(field: dict[str, Any]) -> str:
 
 
 def _as_type(value: object, dtype: str) -> object:
-    """None unless the column's type holds the value exactly."""
+    """Return the value in the column's type, or None if that type cannot hold it exactly."""
     if "int" in dtype and type(value) is int:
         return value if np.iinfo(dtype).min <= value <= np.iinfo(dtype).max else None
     if dtype in ("float32", "float64") and type(value) in (int, float):

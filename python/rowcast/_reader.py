@@ -190,9 +190,9 @@ class Reader:
         gives_tables: bool = False,
         is_one_run: bool = False,
     ) -> Iterator[Batch]:
-        """Every `of`th batch, or as many in one run.
+        """Begin a pass over share `mine` of `of`: every `of`th batch, or one contiguous run.
 
-        The pass begins here, so that `state_dict` tells of it at once.
+        This is not a generator, so `state_dict` reflects the new pass before its first batch.
         """
         with Progress(self._files, self._progress and None) as bar:
             begun = self._epochs.begin(mine, of, is_one_run, gives_tables, bar.tick)
@@ -201,11 +201,12 @@ class Reader:
     def _batches(
         self, current: _core.Pass, convert: Callable[[Batch], Batch] | None
     ) -> Iterator[Batch]:
-        is_exiting = sys.is_finalizing  # By then, the modules may be gone.
+        is_exiting = sys.is_finalizing  # Keep a reference, since `sys` may be gone at exit.
         failed = False
         bar = Progress(self._files, self._progress)
         try:
-            # With no bytecode between the core and the caller, no signal handler runs there.
+            # No bytecode runs between the core and the caller, so no signal handler can lose a
+            # batch that the core has counted as delivered.
             yield from iter(partial(current.next, bar.tick, report, convert), None)
         except Exception:
             failed = True
@@ -213,7 +214,7 @@ class Reader:
         finally:
             if not is_exiting():
                 errors = current.errors()
-                # A traceback keeps this frame, and must not keep the threads.
+                # Stop the threads here, since a traceback may keep this frame alive.
                 current.close()
                 bar.close()
                 if not failed:

@@ -18,7 +18,7 @@ from rowcast._table import Table, pandas_of
 
 _PACKED_POSITIONS = 2**19
 
-# Has another process run `Scan._scan_for_cuts` on these files, for this request.
+# A function that runs `Scan._scan_for_cuts` in another process, given the files and the request.
 Helper = Callable[[ShardFiles, bytes], bytes]
 
 
@@ -40,14 +40,14 @@ class Scan:
             opened, *wanted, options.native(opened)
         )
         if not self._has_batch_size:
-            # It counts groups, whose sizes are not known yet.
+            # With `group`, batch_size counts groups. Their sizes are unknown, so assume 64 rows.
             rows = rows // 64 if options.group else rows
             rows = _PACKED_POSITIONS // options.pack if options.pack else rows
             options = replace(options, batch_size=max(rows, 1))
         self._settled = SettledSchema(Schema._wrap(native), is_inferred=schema is None)
         # The settled schema has these already.
         self._options = replace(options, partitions=None, file_column=None, union=None)
-        # Which of so many runs of batches it is, if it is a shard that counts rows.
+        # (i, n): this scan is run i of n runs of batches. Options that count rows shard this way.
         self._run = 0, 1
         self._columns: list[str] | None = None
         self._may_keep_nothing = False
@@ -73,7 +73,10 @@ class Scan:
         yield from reader._begin(*self._run, is_one_run=self._run[1] > 1, gives_tables=True)
 
     def _tables(self, has_views: bool) -> Iterator[Table]:
-        """At least one. An Arrow stream would turn a DecodeError into a message."""
+        """Yield the batches as tables, and one empty table if there is no batch.
+
+        Unlike an Arrow stream, this lets a DecodeError reach the caller with its type.
+        """
         reader, is_empty = self._reader(), True
         for batch in self._batches(reader):
             is_empty = False
@@ -99,7 +102,7 @@ class Scan:
         return pandas_of(self.to_arrow())
 
     def to_polars(self) -> Any:
-        """Return a `polars.LazyFrame`, which decodes only the columns and rows that a query needs."""
+        """Return a `polars.LazyFrame` that decodes only the columns and rows a query needs."""
         from rowcast._polars import lazy_frame
 
         return lazy_frame(self)
@@ -133,14 +136,17 @@ class Scan:
         return whole._cut(max(min(count, own), 1))
 
     def _pinned(self) -> "Scan":
-        """The same rows, of the files as they are now."""
+        """Return the same scan, tied to the current versions of its files."""
         if isinstance(self._files, ShardFiles) or not self._files.is_shareable:
             return self
         (packed,) = self._reader()._epochs.shards(1, 0, None, 0, None)
         return self._changed(_files=ShardFiles(packed, self._files.stores))
 
     def _with_batches_for(self, count: int) -> "Scan":
-        """Shards that count rows are cut between batches, so there must be enough of those."""
+        """Shrink the default batch size so that there are enough batches for `count` shards.
+
+        With options that count rows, shards can be cut only between batches.
+        """
         options = self._options
         if self._has_batch_size or options.drop_remainder:
             return self
@@ -151,7 +157,7 @@ class Scan:
     def _cut(
         self, count: int, least_file: int = 0, helper: Helper | None = None, helpers: int = 0
     ) -> list["Scan"]:
-        """Files of under `least_file` bytes stay whole. Some of the shards may have no row."""
+        """Cut into shards, which may be empty. Files under `least_file` bytes stay whole."""
         if not self._files.is_shareable:
             return [self]
         if self._options.counts_rows:
@@ -176,7 +182,7 @@ class Scan:
         return scan._reader()._epochs.scan_for_cuts(request)
 
     def _estimate_rows(self) -> float:
-        """For a scan that is pinned. The filters are taken to keep every row."""
+        """Estimate the rows of a pinned scan, assuming that the filters keep them all."""
         options = self._options
         rows = sum(self._files.opened.planned_sizes()) * self._rows_in_byte
         rows = min(rows, rows if options.limit is None else options.limit)
@@ -190,17 +196,18 @@ class Scan:
         filters: _pushdown.Filters = None,
         limit: int | None = None,
     ) -> "Scan":
-        """It has at least these columns, and at least the first rows that pass the filters.
+        """Return a scan that may leave out the columns and rows that a query does not need.
 
-        The caller still selects, filters and counts, so this changes only the speed.
+        It still has these columns, and the first `limit` rows that pass the filters. The caller
+        must select, filter and count for itself, so this changes only the speed.
         """
         options, scan = self._options, self
         if limit is not None and not self._has_batch_size and not options.counts_rows:
             options = replace(options, batch_size=min(options.batch_size, max(limit, 1)))
-        # A bad cell in any column decides whether its row is skipped or masked.
+        # To skip or mask rows, every column must be decoded, since any may have the bad cell.
         if options.on_error == "raise" and not options.pack:
             scan = scan._changed(_columns=None if columns is None else list(columns))
-            # Filters come before the other choices of rows, and would change them.
+            # Filters run before limits, splits, samples and groups, and would change those.
             if filters is not None and not options.counts_rows and not options.group:
                 options = replace(options, filters=_pushdown.both(options.filters, filters))
                 scan = scan._changed(_may_keep_nothing=True)

@@ -46,7 +46,7 @@ def _is_by_name(field: Field) -> bool:
 
 
 def dialect_of(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that are set, for JSON."""
+    """Check the names of a schema's options, and return those that are set, ready for JSON."""
     for name in options:
         if name not in OPTIONS:
             hint = "did you mean filters? " if name == "filter" else ""
@@ -164,7 +164,7 @@ class Schema:
 
     @classmethod
     def _with_tokenizers(cls, text: str, held: object) -> "Schema":
-        """The core finds the tokenizers by itself, as long as `held` keeps them alive."""
+        """Load JSON that names tokenizers. `held` only keeps them alive for the core to find."""
         return cls._wrap(_core.Schema.from_json(text))
 
     def to_json(self) -> str:
@@ -210,7 +210,7 @@ class Schema:
         dialect = {name: getattr(self, name) for name in OPTIONS}
         kept = {name: field for name, field in changed.items() if field is not None}
         if options.get("format") in ("jsonl", "json") and self._is_for_csv:
-            # Positions need the names, to stand for keys.
+            # Fields that use positions still need `names`, which maps those to JSON's keys.
             by_name = all(map(_is_by_name, kept.values()))
             if "names" not in options:
                 self._check_spelled_as_in_header()
@@ -220,7 +220,10 @@ class Schema:
         return Schema(kept, **dialect | options)
 
     def _check_spelled_as_in_header(self) -> None:
-        """CSV finds a column in any case, and JSON would give the default for another spelling."""
+        """Refuse a field whose column name differs from the header's in case or padding.
+
+        CSV finds such a column, but JSON would miss the key and silently give the default.
+        """
         spellings = {name.strip().lower(): name for name in self.names or ()}
         for name in sorted(self._column_names - set(self.names or ())):
             if written := spellings.get(name.strip().lower()):
@@ -269,7 +272,7 @@ class Schema:
 
     @cached_property
     def _text(self) -> str:
-        """The JSON, in which a large vocabulary is only its key."""
+        """The schema's JSON, with each large vocabulary replaced by its key."""
         return self._native.outline()
 
     @cached_property
@@ -306,7 +309,7 @@ class Schema:
 
     @cached_property
     def _for_str(self) -> "Schema":
-        """For lines that Python has already decoded."""
+        """The schema without its `encoding`, for lines that are already `str`."""
         return self.from_json(json.dumps({**self._stored, "encoding": None}))
 
     def _decoder(self, on_error: str) -> _core.Decoder:
@@ -316,7 +319,7 @@ class Schema:
         return self._decoders[on_error]
 
     def _outputs(self, on_error: str) -> list[Output]:
-        """What lines decode to. An eager op asks at every call."""
+        """Describe the outputs for lines in memory. Cached, since eager ops ask at each call."""
         if on_error not in self._described:
             self._described[on_error] = outputs_of(self._decoder(on_error).outputs())
         return self._described[on_error]

@@ -1,4 +1,4 @@
-"""What every export asks of a schema and its options."""
+"""The checks that every kind of export makes of a schema and its options."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,10 @@ from rowcast._tokenizers import IN_PYTHON
 
 
 def check_settled(schema: Schema) -> None:
-    """Refuse a schema with an option that training could have detected otherwise."""
+    """Refuse a schema that a saved model could not decode as training did.
+
+    That is one whose tokenizer needs Python, or one that leaves a relevant option to detection.
+    """
     for name, bound in check_schema(schema)._tokenizers.items():
         if bound.native.description().startswith(IN_PYTHON):
             raise ValueError(
@@ -33,7 +36,7 @@ def check_settled(schema: Schema) -> None:
 def check_export(
     schema: Schema, on_error: OnError, passthrough: Iterable[str], features: str | None
 ) -> list[str]:
-    """Returns the fields to pass through."""
+    """Check an export's arguments, and return the names of the fields to pass through."""
     check_settled(schema)
     if on_error == "skip":
         raise ValueError('with on_error="skip" answers would not line up with lines; use "mask"')

@@ -31,7 +31,7 @@ class ShardFiles:
 
 
 class SettledSchema:
-    """It pickles with the settings that a schema's JSON leaves out, so no copy infers again."""
+    """A schema that pickles with the settings that its JSON leaves out, so no copy infers again."""
 
     def __init__(self, schema: Schema, is_inferred: bool) -> None:
         self.schema, self.is_inferred = schema, is_inferred
@@ -45,5 +45,5 @@ class SettledSchema:
 
 
 def _unpack(packed: bytes, is_inferred: bool, tokenizers: object) -> SettledSchema:
-    """The core finds the tokenizers by itself, as long as they are alive."""
+    """Unpickle a SettledSchema. `tokenizers` only keeps them alive for the core to find."""
     return SettledSchema(Schema._wrap(_core.unpack_schema(zlib.decompress(packed))), is_inferred)

@@ -43,7 +43,7 @@ def _statistics(dtype: str, shape: list[int], places: int, packed: bytes) -> Sta
 
     def bound(rounded: Any, rest: Any) -> Any:
         if dtype.endswith("int64") and has_range.all():
-            # float64 does not hold every such number.
+            # float64 cannot hold every 64-bit integer, so the core gives each bound in two parts.
             return np.array([int(a) + int(b) for a, b in zip(rounded, rest, strict=True)], dtype)
         return np.where(has_range, rounded, np.nan)
 

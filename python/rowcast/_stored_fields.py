@@ -24,7 +24,7 @@ _KINDS = {
 
 
 def field_from_json(stored: dict[str, Any], held: Mapping[str, _core.Words]) -> Field:
-    """From the core's canonical JSON."""
+    """Make a field from the core's canonical JSON. `held` has the large vocabularies, by key."""
     options = dict(stored)
     del options["name"]
     kind, columns, as_list = options.pop("type"), options.pop("columns"), options.pop("list", None)

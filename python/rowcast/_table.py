@@ -6,7 +6,10 @@ from rowcast import _core, _preview
 
 
 def pandas_of(table: Any) -> Any:
-    """pyarrow would turn integers with gaps into floats, which lose digits."""
+    """Convert a pyarrow table to pandas, with nullable types for integers and bools with gaps.
+
+    pyarrow alone would turn such integers into floats, which lose digits.
+    """
     import pandas as pd
     import pyarrow as pa
 

@@ -33,7 +33,7 @@ class _Tokenized(Field):
         return super()._to_json() | {"tokenizer": held, "pad": self._bound.pad}
 
     def __repr__(self) -> str:
-        # A tokenizer prints its whole vocabulary.
+        # Show a placeholder, since a tokenizer's repr has its whole vocabulary.
         if isinstance(self.tokenizer, str | Bound):
             return super().__repr__()
         return repr(dataclasses.replace(self, tokenizer=self._bound))  # type: ignore[type-var]
@@ -91,7 +91,7 @@ class Tokens(_Tokenized):
         return super()._to_json() | {"eos": self._end_id()}
 
     def __repr__(self) -> str:
-        # Python's 0 equals False, the default.
+        # Field.__repr__ leaves out eos=0, since 0 equals the default, False.
         shown = super().__repr__()
         return f"{shown[:-1]}, eos=0)" if self._end_id() == 0 and "eos=" not in shown else shown
 
@@ -135,7 +135,7 @@ KINDS: dict[str, Any] = {"tokens": Tokens, "chat": Chat}
 
 
 def from_stored(stored: dict[str, Any], held: Mapping[str, _core.Words]) -> Field:
-    """From the core's canonical JSON."""
+    """Make a Tokens or a Chat from the core's canonical JSON."""
     options = dict(stored)
     del options["name"]
     (description,) = held[options.pop("tokenizer")["held"]].first(1)
@@ -146,7 +146,10 @@ def from_stored(stored: dict[str, Any], held: Mapping[str, _core.Words]) -> Fiel
 
 
 def bind_stored(text: str, tokenizers: Iterable[Any]) -> list[object]:
-    """What the core must hold while it reads this JSON. The core words any fault in it."""
+    """Bind the tokenizers that a schema's JSON names. They must stay alive while it is loaded.
+
+    Malformed JSON gives an empty list, and is left for the core to report.
+    """
     try:
         fields = json.loads(text)["fields"] if '"tokenizer"' in text else []
         named = {field["name"]: field.get("tokenizer") for field in fields}

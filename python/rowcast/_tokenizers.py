@@ -26,7 +26,8 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 IN_PYTHON = "python:"
-# A class may do more than its description says. The last letters are of Unicode 15 to 17.
+# Texts on which the core's ids are compared with the tokenizer's, since a tokenizer's class may do
+# more than its JSON says. The letters in the last line are from Unicode 15 to 17.
 _PROBES = (
     "",
     " Hello, World's  HTTPServer 1234567\r\n\n\tit'LL ſ café cafe\u0301 漢字。 🙂 ",
@@ -56,7 +57,10 @@ def _load(description: str) -> Any:
 def each_or_alone(
     work: Callable[[list[_Item]], Sequence[_Result]], items: list[_Item], what: str
 ) -> Sequence[_Result | str]:
-    """Works on all at once. If that fails, each item that is at fault gets a message."""
+    """Run `work` on all items at once, or on each alone if that fails.
+
+    An item that fails alone gets an error message as its result.
+    """
     try:
         return work(items) if items else []
     except MemoryError:
@@ -68,7 +72,10 @@ def each_or_alone(
 
 
 def private_copy(tokenizer: Any) -> Any:
-    """A tokenizer keeps the truncation and padding of its last call, so it cannot be shared."""
+    """Copy a tokenizer, with truncation and padding off. Return the original if copying fails.
+
+    A tokenizer keeps the truncation and padding of its last call, so sharing it is not safe.
+    """
     original = _backend_of(tokenizer)
     try:
         own = copy.deepcopy(tokenizer)
@@ -80,13 +87,15 @@ def private_copy(tokenizer: Any) -> Any:
             getattr(backend, f"no_{name}", lambda name=name: setattr(backend, name, None))()
     if getattr(original, "encode_special_tokens", False):
         backend.encode_special_tokens = True
-    # Copying rounds its scores, which changes some ids.
+    # Copying rounds a Unigram model's scores, which changes some ids.
     if type(getattr(original, "model", None)).__name__ == "Unigram":
         backend.model = original.model
     return own
 
 
 class Host:
+    """Encodes texts for the core by calling the user's tokenizer."""
+
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
         self._runner = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
@@ -104,7 +113,7 @@ class Host:
         return [np.asarray(one, np.uint32).tobytes() for one in ids]
 
     def special_tokens(self) -> tuple[int, int]:
-        """How many go before a text, and after it."""
+        """Return the numbers of special tokens that go before a text and after it."""
         bare, whole = (self.encode(["a"], special)[0] for special in (False, True))
         added = (len(whole) - len(bare)) // 4
         front = next((i for i in range(added) if whole.startswith(bare, 4 * i)), added)
@@ -115,7 +124,7 @@ class Host:
 
 
 class _SpareHost:
-    """For the few texts that the core declines."""
+    """A host for the few texts that the core declines. It loads the tokenizer on first use."""
 
     def __init__(self, description: str) -> None:
         self._description = description
@@ -134,13 +143,16 @@ class _SpareHost:
 
 @dataclass(frozen=True)
 class Bound:
-    """While it lives, `{"held": native.key()}` stands for it in a schema's JSON."""
+    """A tokenizer that is registered with the core, with its pad and end ids.
+
+    While this object lives, `{"held": native.key()}` stands for the tokenizer in a schema's JSON.
+    """
 
     native: _core.Tokenizer
     pad: int = 0
     eos: int | None = None
     slowness: str | None = None
-    """Why the core does not run it."""
+    """Why the tokenizer must run in Python, or None if the core runs it."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         description = self.native.description()
@@ -152,14 +164,14 @@ class Bound:
 
 
 def own_bpe(description: str) -> _core.Tokenizer:
-    """Raises ValueError unless the core understands all of it."""
+    """Make a tokenizer that the core runs. Raises ValueError if any part of it is unsupported."""
     native = _core.Tokenizer(description)
     native.bind(_SpareHost(description), 0, 0)
     return native
 
 
 def in_python(host: Any, facts: object, special_tokens: tuple[int, int]) -> _core.Tokenizer:
-    """`facts` tell the tokenizer from any other."""
+    """Make a tokenizer that calls `host`. It is identified by a fingerprint of `facts`."""
     native = _core.Tokenizer(f"{IN_PYTHON}{_core.fingerprint(json.dumps(facts).encode()):016x}")
     native.bind(host, *special_tokens)
     return native
@@ -222,7 +234,7 @@ def bind(tokenizer: Any) -> Bound:
     parts |= {"truncation": None, "padding": None}
     description = json.dumps(parts, ensure_ascii=False, separators=(",", ":"))
     is_path = isinstance(tokenizer, str | os.PathLike)
-    # In transformers those are only left over from the last call.
+    # A transformers tokenizer's truncation and padding are just left over from its last call.
     if is_resized and not is_from_transformers(tokenizer):
         warn("the tokenizer's own truncation and padding are not applied; use length=")
         tokenizer = tokenizer if is_path else private_copy(tokenizer)
@@ -241,7 +253,7 @@ def bind(tokenizer: Any) -> Bound:
 
 
 def find_bound(description: str, tokenizers: Iterable[Any]) -> Bound | None:
-    """The one of them, or its chat template, that a schema's JSON names."""
+    """Bind the tokenizer, plain or with its chat template, that matches `description`, if any."""
     from rowcast._chat import bind_chat
 
     for tokenizer in tokenizers:

@@ -21,7 +21,7 @@ _GENERATION = re.compile(r"\{%(-?)\s*(end)?generation\s*(-?)%\}")
 
 
 class Unproved(Exception):
-    pass
+    """Raised when the rendered text does not show for certain where the assistant's turns are."""
 
 
 def _mark(name: str) -> str:
@@ -38,7 +38,10 @@ def with_marked_blocks(template: str) -> str | None:
 
 
 def with_marks(messages: Messages, marks_blanks: bool = True) -> Messages:
-    """The marks go inside the white space at each end, which templates often strip."""
+    """Return the messages with marks around the content of each of the assistant's.
+
+    The marks go inside any white space at the ends, which templates often strip.
+    """
     marked = list(messages)
     for turn, message in enumerate(messages):
         content = message.get("content")
@@ -52,6 +55,7 @@ def with_marks(messages: Messages, marks_blanks: bool = True) -> Messages:
 
 
 def _places(text: str, marked: str) -> list[tuple[str, int]]:
+    """Return each mark's name and its offset in `text`, which must be `marked` without marks."""
     parts = _MARK.split(marked)
     if "".join(parts[::2]) != text:
         raise Unproved("it changes the assistant's text")
@@ -63,7 +67,7 @@ def _places(text: str, marked: str) -> list[tuple[str, int]]:
 
 
 class Turns:
-    """Learns from a made-up conversation what starts and ends the assistant's turn."""
+    """Finds the assistant's turns, after learning from a made-up conversation what bounds them."""
 
     def __init__(self, render: Render, added_tokens: Sequence[str]) -> None:
         said = [("user", "Hi"), ("assistant", "Hello"), ("user", "Why"), ("assistant", "So")]
@@ -90,7 +94,7 @@ class Turns:
         self._opener = first_token(gaps[0].replace(self._ending, "", 1), "")
 
     def in_blocks(self, text: str, marked: str) -> list[int]:
-        """Where each turn starts and ends, for a template that says so itself."""
+        """Return each turn's start and end, for a template with `{% generation %}` blocks."""
         places = _places(text, marked)
         if "".join(name for name, _ in places) != "AZ" * (len(places) // 2):
             raise Unproved("its generation blocks are nested")
@@ -103,7 +107,7 @@ class Turns:
         return sorted(edges)
 
     def around_marks(self, messages: Messages, text: str, marked: str) -> list[int]:
-        """Where each turn starts and ends: after the prompt for it, and after its end token."""
+        """Return each turn's start, after its prompt, and its end, after its end token."""
         found = _places(text, marked)
         places = dict(found)
         if len(places) != len(found):
@@ -142,12 +146,15 @@ class Turns:
         return edges
 
     def _start_before(self, text: str, done: int, content: int, is_quoted: bool) -> int:
-        """The template may put more between the header and the content, such as a thought."""
+        """Return where the turn starts whose content is at offset `content`.
+
+        The template may put more between the header and the content, such as a block of reasoning.
+        """
         header = self._header
         at = text.rfind(header, done, content)
         if at < 0 or (is_quoted and text[at + len(header) : content].strip()):
             return content
-        # A thought may be a message of its own.
+        # The reasoning may be a message of its own.
         while self._opener and not is_quoted and (before := text.rfind(header, done, at)) >= 0:
             if self._opener in text[before + len(header) : at]:
                 break

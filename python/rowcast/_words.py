@@ -18,7 +18,7 @@ def words_of(words: Any) -> tuple[Any, ...]:
 
 
 class Vocabulary:
-    """From a path, from the words, or from the core."""
+    """One vocabulary, made from a file's path, from the words, or from the core's `Words`."""
 
     def __init__(self, given: Any, oov_buckets: int) -> None:
         self._words: tuple[Any, ...] | None = None
@@ -46,7 +46,7 @@ class Vocabulary:
         return len(self.words if self._native is None else self._native)
 
     def to_json(self) -> object:
-        """Words that are not text are left for the schema to refuse."""
+        """Return a reference by key. Words that are not text are left for the core to refuse."""
         return self.words if self._native is None else {"held": self._native.key()}
 
 

@@ -27,7 +27,7 @@ _Command = Callable[..., None]
 
 
 def _unescaped(_context: object, _option: object, value: str | None) -> str | None:
-    """A shell makes a tab hard to type."""
+    """Accept spellings of the delimiters that are hard to type in a shell."""
     return {"\\t": "\t", "tab": "\t", "\\x01": "\x01"}.get(value or "", value)
 
 
@@ -40,7 +40,7 @@ def _column(_context: object, _option: object, value: str | None) -> int | str |
 
 
 def _words(_context: object, _option: object, values: tuple[str, ...]) -> list[str] | None:
-    """The flag may be repeated."""
+    """Split the values of a flag, which may be repeated, at commas."""
     return ",".join(values).split(",") if values else None
 
 
@@ -153,7 +153,7 @@ def _open(files: Sequence[str]) -> _core.Files:
 
 
 def _stored_schema(path: str, dialect: dict[str, Any]) -> rc.Schema:
-    """Options on the command line override the file's."""
+    """Load a schema's file. Options on the command line override the file's."""
     try:
         text = Path(path).read_text("utf-8-sig")
         if not text.lstrip().startswith("{"):
@@ -172,7 +172,7 @@ def _stored_schema(path: str, dialect: dict[str, Any]) -> rc.Schema:
 
 
 def _options_in(flags: dict[str, Any]) -> BatchOptions:
-    """Takes the reader's out of `flags`, which leaves the schema's."""
+    """Pop the reader's options from `flags`, which leaves the schema's."""
     flags["storage_options"] = _storage_options()
     return BatchOptions.take_from(flags)
 
@@ -220,7 +220,7 @@ def infer(files: tuple[str, ...], schema_file: str | None, as_python: bool, **di
     if as_python:
         click.echo(f"import rowcast as rc\n\nschema = {schema!r}")
         return
-    # A field to a line. json escapes everything that is not printable ASCII, except DEL.
+    # Print one field on each line. json escapes everything that is not printable ASCII, except DEL.
     stored = json.loads(schema.to_json())
     fields = ",\n".join(f"    {json.dumps(field)}" for field in stored.pop("fields"))
     options = "".join(f'  "{name}": {json.dumps(value)},\n' for name, value in stored.items())
@@ -328,7 +328,7 @@ def _say(kind: str, message: object) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    # As an exit, so that `convert` clears up.
+    # Turn these signals into SystemExit, so that `convert` removes its temporary files.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _frame: sys.exit(128 + number))
     warnings.showwarning = lambda message, *_: _say("warning", message)

@@ -1,4 +1,4 @@
-"""Messages name Python's options. Here they must name flags."""
+"""Rewrites messages so that they name command-line flags in place of Python's options."""
 
 import re
 
@@ -23,7 +23,7 @@ _VALUES = (
     "weight",
 )
 _QUOTED = r"""r?"[^"]*"|'[^']*'"""
-# Text from a file stands in quotes, and stays as it is.
+# The last alternative matches quoted text from a file, so that it is left unchanged.
 _OPTION = re.compile(rf"\b({'|'.join(_SWITCHES + _VALUES)})=({_QUOTED}|\w+)?|(?<![\w'])\"[^\"]*\"")
 
 

@@ -32,7 +32,7 @@ _BARS = " ▁▂▃▄▅▆▇█"
 
 
 class _Field:
-    """Text is measured by its length in bytes."""
+    """The profile of one field. For text, the figures describe its length in bytes."""
 
     def __init__(self, output: Output, profile: tuple[Any, ...]) -> None:
         self.output = output
@@ -43,7 +43,7 @@ class _Field:
 
     @cached_property
     def histogram(self) -> tuple[list[float], list[float]]:
-        """Edges, and the share of a sample of the finite values in each bin."""
+        """The bins' edges, and each bin's share of a sample of the finite values."""
         sample = np.frombuffer(self._sample)
         sample = sample[np.isfinite(sample)]
         if not sample.size:
@@ -183,7 +183,7 @@ class Report:
 
 
 def _describe(error: rc.DecodeError) -> list[str]:
-    """Its place and problem, then its record with the cell marked."""
+    """Return an error's place and problem, and its record with the cell marked, as lines."""
     from rich.cells import cell_len
 
     path = safe(error.path or "")

@@ -45,7 +45,7 @@ def _escaped(character: str) -> str:
 
 
 class _FieldWriter:
-    """A ragged field is its values, and row splits for each level. A sparse one has indices too."""
+    """Writes a field's files: its values, row splits for each ragged level, and any indices."""
 
     def __init__(self, output: Output, folder: Path) -> None:
         kind = TextWriter if output.dtype in ("str", "bytes") else NumberWriter
@@ -71,7 +71,7 @@ class _FieldWriter:
         return [f"{file_stem(output.name)}{part}.npy" for part in parts]
 
     def add(self, array: Any) -> int:
-        """Returns its rows."""
+        """Append one batch of the field, and return its number of rows."""
         rows = len(array.row_splits) - 1 if self._splits else len(array)
         for writer in self._indices:
             writer.add(array.indices)
@@ -89,14 +89,17 @@ class _FieldWriter:
 
 @contextmanager
 def _staging(folder: Path) -> Iterator[Path]:
-    """A hidden folder in `folder`. On leaving, it goes, with any folder made for it and empty."""
+    """Make a hidden folder inside `folder`, and remove it on exit.
+
+    Any folders that were made to hold it are removed too, if they are empty.
+    """
     made = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for mark in folder.glob(f".rowcast-*/{_IN_USE}"):
             with suppress(OSError), mark.open("r+") as left:
                 fcntl.flock(left, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                if left.read():  # A run that was killed.
+                if left.read():  # Written but not locked: its run was killed.
                     shutil.rmtree(mark.parent)
         with (
             tempfile.TemporaryDirectory(prefix=".rowcast-", dir=folder) as staging,
@@ -128,7 +131,7 @@ def _check_targets(folder: Path, names: Sequence[str], force: bool) -> None:
 
 
 def _rereadable(names: Sequence[str], open_files: _Opener, staging: Path) -> _core.Files:
-    """Inferring from every cell takes a pass of its own, so pipes are saved first."""
+    """Open the files so that they can be read twice, by saving any pipe to `staging` first."""
     paths = []
     for at, name in enumerate(names):
         if name != "-" and open_files([name]).all_seekable():
@@ -143,7 +146,7 @@ def _rereadable(names: Sequence[str], open_files: _Opener, staging: Path) -> _co
 
 def _batch_size(outputs: Sequence[Output]) -> int:
     row = sum(8 * math.prod(output.dims) for output in outputs)
-    # Text and lists may be of any size, anywhere in the files.
+    # Text and lists may be large anywhere in the files, so they get smaller batches.
     is_fixed = not any(output.ragged or output.dtype in ("str", "bytes") for output in outputs)
     return max(min(_BATCH_BYTES // row, 65536 if is_fixed else 1024), 1)
 
@@ -157,7 +160,10 @@ def convert_files(
     force: bool,
     options: BatchOptions,
 ) -> tuple[int, int]:
-    """Return the rows and the files written. Nothing appears in `folder` until all is ready."""
+    """Write the .npy files, and return the numbers of rows and of files.
+
+    No output appears in `folder` until all of them are complete.
+    """
     with _staging(folder) as staging:
         if schema is None:
             files = _rereadable(names, open_files, staging)

@@ -60,7 +60,7 @@ def show_head(
     reader = rc.Reader._of(files, schema, options)
     dialect = describe_dialect(reader.schema)
     batch = next(iter(reader), {})
-    # The splits of groups come last, and are not one to a row.
+    # Leave out `group_splits`, which is the last output and has no value for each row.
     of_rows = outputs_of(reader._epochs.outputs())[: -1 if options.group else None]
     outputs, note = abridged(of_rows, every_field)
     fields = [
@@ -83,7 +83,7 @@ def show_head(
         screen.print(shown)
         return
 
-    # Too wide: a field to a line, and as many rows across as can be read.
+    # The table is too wide, so transpose it: one field on each line, and as many rows as fit.
     room = screen.width - sum(
         2 + max(cell_len(field[at]) for field in fields if len(field) > at) for at in range(3)
     )

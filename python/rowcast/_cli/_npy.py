@@ -14,7 +14,10 @@ _PADDED_BYTES = 16 << 20
 
 
 class NumberWriter:
-    """Opens its file for each batch, since there may be more fields than descriptors."""
+    """Writes an array of fixed-size values.
+
+    It reopens its file for each batch, since there may be more fields than file descriptors.
+    """
 
     def __init__(self, path: Path, dtype: Any, dims: tuple[int, ...]) -> None:
         self._path, self._dtype, self._dims = path, np.dtype(dtype), dims
@@ -36,7 +39,11 @@ class NumberWriter:
 
 
 class TextWriter:
-    """Strings without pickle have one width, so they wait on disk until the longest is known."""
+    """Writes an array of strings.
+
+    Without pickle, .npy strings all have one width, so they wait on disk until the longest is
+    known.
+    """
 
     def __init__(self, path: Path, dtype: str, dims: tuple[int, ...]) -> None:
         self._path, self._dims = path, dims

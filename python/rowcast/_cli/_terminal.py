@@ -20,12 +20,12 @@ _USUAL = {"quote": '"', "skip_rows": 0, "trim": False, "decimal": "."}
 
 
 def safe(text: str | bytes) -> str:
-    """With every control character written as an escape."""
+    """Return the text with every control character escaped."""
     return _core.printable(os.fsencode(text))
 
 
 def wrapped(text: str, to: TextIO) -> str:
-    """Between words, where a terminal would break inside them."""
+    """Wrap text between words, since a terminal would break lines inside them."""
     if not to.isatty() and (to is sys.stderr or "COLUMNS" not in os.environ):
         return text
     options: dict[str, Any] = {
@@ -37,7 +37,7 @@ def wrapped(text: str, to: TextIO) -> str:
 
 
 def describe_dialect(schema: rc.Schema) -> str:
-    """As flags that would settle it."""
+    """Describe the schema's dialect as the flags that would set it."""
     flags = []
     for name in OPTIONS:
         flag, value = name.replace("_", "-"), getattr(schema, name)
@@ -55,7 +55,7 @@ def describe_dialect(schema: rc.Schema) -> str:
 def console() -> Any:
     from rich.console import Console
 
-    # Markup in a cell stays text. A pipe has no width to fit.
+    # Markup is off, so that cells print as they are. A pipe has no width, so it gets a fixed one.
     width = None if sys.stdout.isatty() or "COLUMNS" in os.environ else 160
     return Console(markup=False, emoji=False, highlight=False, width=width)
 

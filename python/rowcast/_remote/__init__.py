@@ -1,4 +1,4 @@
-"""URLs, for the core: src/io/stores.h is the other side. It calls on threads of its own."""
+"""Serves the core's requests for URLs, on the core's threads. See src/io/stores.h."""
 
 import atexit
 import ctypes
@@ -10,7 +10,7 @@ from rowcast._remote._failures import explain
 from rowcast._remote._stores import Store
 from rowcast._remote._systems import Give
 
-# It keeps the GIL, since getting that back takes longer than the copy.
+# PYFUNCTYPE holds the GIL during the call, since taking it back would cost more than the copy.
 _Give = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t)
 
 

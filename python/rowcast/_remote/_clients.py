@@ -1,4 +1,4 @@
-"""File systems of which fsspec's common methods do not tell the whole truth."""
+"""File systems for which fsspec's common methods are too slow, or leave something out."""
 
 import contextlib
 import errno
@@ -42,7 +42,7 @@ class Ftp(Fsspec):
     def _ls(self, system: Any, folder: str) -> Any:
         system.invalidate_cache()
         found = system.ls(folder, detail=True)
-        # It keeps what it has listed, and returns nothing for a folder that it could not.
+        # fsspec returns nothing for a folder that it could not list, but caches only real listings.
         if system._strip_protocol(folder) not in system.dircache:
             raise PermissionError(errno.EACCES, "the server would not list this folder")
         return found
@@ -51,7 +51,7 @@ class Ftp(Fsspec):
         return bytes(system.cat_file(path))
 
     def _read(self, path: str, offset: int, size: int) -> bytes:
-        """fsspec's own read lists the folder, and reads ahead."""
+        """Read with ftplib, since fsspec's own read lists the folder and reads ahead."""
         with self._pool.taken() as system:
             try:
                 system.ftp.voidcmd("TYPE I")
@@ -60,7 +60,7 @@ class Ftp(Fsspec):
                     connection.makefile("rb") as stream,
                 ):
                     data: bytes = stream.read(size)
-                # A transfer that was broken off is answered with an error.
+                # Closing the connection early makes the server reply with an error.
                 with contextlib.suppress(ftplib.error_temp):
                     system.ftp.voidresp()
             except ftplib.error_perm as error:

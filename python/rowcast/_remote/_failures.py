@@ -1,4 +1,4 @@
-"""What the core is told of a request that failed."""
+"""Turns a failed request's exception into an errno and a message for the core."""
 
 import contextlib
 import errno
@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from email.utils import parsedate_to_datetime
 
-# Each client has classes of its own, and none of them need be installed.
+# Exceptions are matched by class name, since each client has its own and may not be installed.
 _PASSING = re.compile(
     "Timeout|Deadline|Connection(?!Refused)|Disconnected|Payload|Incomplete|Streaming|Unavailable"
 )
@@ -33,7 +33,7 @@ class _Refusal(OSError):
 
 
 def _seconds(retry_after: str) -> float:
-    """The header is a number or a date."""
+    """Return the delay that a Retry-After header asks for, as a number or as a date."""
     with contextlib.suppress(ValueError):
         if retry_after.isdigit():
             return int(retry_after)
@@ -59,11 +59,12 @@ def _class_names(error: BaseException | None) -> Iterator[str]:
 
 
 def explain(error: BaseException, secrets: Iterable[str]) -> tuple[int, str]:
-    """An errno, which is EAGAIN if another try may help, and a message."""
+    """Return an errno, which is EAGAIN if a retry may help, and a message without secrets."""
     names = " ".join(_class_names(error))
     code = getattr(error, "errno", None)
     text = getattr(error, "strerror", None) or getattr(error, "message", None) or str(error)
-    # Clients quote the URL, in their own spelling and perhaps after a redirect.
+    # Hide any query, which may be a signature. Clients respell URLs and follow redirects, so this
+    # goes by pattern.
     text = re.sub(r"\?[^\s/?'\"]*=[^\s'\"]*", "?...", str(text))
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "...")

@@ -10,7 +10,7 @@ from rowcast._remote._failures import missing
 from rowcast._remote._pool import Pool
 from rowcast._remote._systems import BROKEN_LINK, FILE, FOLDER, Entry, System, Version, tag_of
 
-# The first that a store has tells its versions apart.
+# Keys of a file's `info`. The first one that is present identifies the file's version.
 _TAGS = (
     "ETag",
     "etag",
@@ -26,7 +26,7 @@ _TAGS = (
     "created",
 )
 _SHARED_BY_THREADS = ("file", "memory", "hdfs", "webhdfs", "hf")
-# An object's size is the store's own record, so 0 means 0.
+# These stores record every object's size, so 0 means empty rather than unknown.
 _EXACT_SIZES = ("s3", "gs", "gcs", "memory")
 _LISTS_TO_LOOK = ("ftp", "hf")
 
@@ -54,13 +54,13 @@ class Fsspec(System):
         kind = type(system)
         is_shared = kind.async_impl or self._protocol in _SHARED_BY_THREADS
         self._pool = Pool(system, is_shared, self.most_connections)
-        inherits = not kind.async_impl  # The others get their methods when they are made.
+        inherits = not kind.async_impl  # Async file systems get their methods per instance.
         if self._protocol in _LISTS_TO_LOOK or (inherits and kind.info is AbstractFileSystem.info):
             self.seconds_between_looks = 5
         self._reads_ahead = inherits and kind.cat_file is AbstractFileSystem.cat_file
 
     def path_of(self, url: str) -> str:
-        # Some file systems would take these for the start of a query.
+        # Hide "?" and "#", which some file systems would take for a query or a fragment.
         kept = url.replace("?", "\1").replace("#", "\2") if "?versionId=" not in url else url
         return str(self._fs._strip_protocol(kept)).replace("\1", "?").replace("\2", "#")
 
@@ -110,7 +110,7 @@ class Fsspec(System):
         with system.open(path, "rb", cache_type="none") as file:
             if not _fetches_ranges(file):
                 return bytes(file.read())
-            # fsspec's files believe the stated size.
+            # Fetch until nothing comes, since fsspec's `read` would stop at the stated size.
             whole = bytearray()
             while more := file._fetch_range(len(whole), len(whole) + (16 << 20)):
                 whole += more
@@ -118,7 +118,7 @@ class Fsspec(System):
 
     def upload(self, local: str, path: str) -> None:
         with self._pool.taken() as system:
-            # A bucket's prefixes need no making, and the bucket is not ours to make.
+            # Object stores need no folders, and `makedirs` could create the bucket.
             if not system.async_impl:
                 system.makedirs(system._parent(path), exist_ok=True)
             system.put_file(local, path)
@@ -165,10 +165,10 @@ class Fsspec(System):
     def _read(self, path: str, offset: int, size: int) -> bytes:
         with self._pool.taken() as system:
             if not self._reads_ahead:
-                # By name: s3fs's second argument is a version.
+                # Pass the range by keyword, since s3fs's second argument is a version.
                 return bytes(system.cat_file(path, start=offset, end=offset + size))
             # The default `cat_file` would fetch megabytes more, and stop at the stated size.
-            # With no size it would also ask for one.
+            # Passing `size` also saves a request for it.
             with system.open(path, "rb", cache_type="none", size=offset + size) as file:
                 if _fetches_ranges(file):
                     return bytes(file._fetch_range(offset, offset + size))
@@ -177,7 +177,7 @@ class Fsspec(System):
 
 
 class Cached(Fsspec):
-    """A cache of whole files serves its copy, while its `info` tells of the store's file."""
+    """A cache of whole files. Versions come from the cached copy, since that is what is read."""
 
     def version(self, path: str) -> Version:
         with self._pool.taken() as system:

@@ -8,7 +8,10 @@ from rowcast._remote._systems import FILE, FOLDER, Entry, System, Version, tag_o
 
 
 class Gfile(System):
-    """One read at a time, on a file that stays open: its clients fill a large buffer on a miss."""
+    """Reads through `tf.io.gfile`, one read at a time.
+
+    Files stay open between reads, since TensorFlow's clients fill a large buffer on each miss.
+    """
 
     _MOST_OPEN = 16
 

@@ -1,4 +1,4 @@
-"""HTTP on fsspec's session. Its own reads show neither the status nor the version of an answer."""
+"""HTTP requests on fsspec's session. fsspec's own reads hide a response's status and version."""
 
 import errno
 import re
@@ -16,7 +16,7 @@ from rowcast._remote._systems import FILE, FOLDER, Entry, Give, Version, tag_of
 T = TypeVar("T")
 
 _PATIENCE_SECONDS = 30
-# So much of a file stands for its version, where the server names none.
+# If the server gives no ETag or date, a hash of this many leading bytes is the file's version.
 _SAMPLE = 4096
 
 
@@ -26,7 +26,7 @@ def _validator(response: Any) -> str | None:
 
 
 def _range_of(response: Any) -> tuple[int, int, int] | None:
-    """Where a partial answer starts and ends, and the size of the whole."""
+    """Return a partial response's start, its end and the whole file's size, or else None."""
     found = re.fullmatch(r"bytes (\d+)-(\d+)/(\d+)", response.headers.get("Content-Range", ""))
     if response.status != 206 or found is None:
         return None
@@ -86,7 +86,7 @@ class Http(Fsspec):
         return Entry(unquote(own[start:]), own[:start] + mark + query, FOLDER)
 
     def list(self, folder: str) -> list[Entry]:
-        """The links of an index page that lead one step down."""
+        """List the links of an index page that lead one level down."""
 
         async def page(response: Any) -> tuple[str, str]:
             if "html" not in response.content_type and "Content-Type" in response.headers:
@@ -107,7 +107,7 @@ class Http(Fsspec):
         return [*entries.values()]
 
     def version(self, path: str) -> Version:
-        """By a GET, since a signed URL allows no HEAD."""
+        """Find the file's version with a GET, since a signed URL allows no HEAD."""
 
         async def look(response: Any) -> tuple[int | None, str | None]:
             if (
@@ -121,7 +121,7 @@ class Http(Fsspec):
             if response.status == 416 and response.headers.get("Content-Range") == "bytes */0":
                 return 0, "empty"
             if (found := _range_of(response)) is not None and response.content_length == 1:
-                await response.read()  # So that the connection is kept.
+                await response.read()  # Reading the body lets the connection be reused.
             return found and found[2], _validator(response)
 
         async def sample(response: Any) -> int:
@@ -149,7 +149,7 @@ class Http(Fsspec):
         end = offset + size
 
         async def take(response: Any) -> tuple[int, bool]:
-            """Where the answer ends, and whether it named its version."""
+            """Pass the body on. Return where it ends, and whether the response had a validator."""
             validator = _validator(response)
             start, stop, whole = _range_of(response) or (0, version[0], version[0])
             is_same = whole == version[0] and (not validator or tag_of(validator) == version[1])
@@ -162,7 +162,7 @@ class Http(Fsspec):
                 give(chunk)
                 if (left := left - len(chunk)) < 0:
                     break
-            # The core asks again for an answer that is not what it says.
+            # If the body has the wrong length, stop here. The core notices, and asks again.
             return stop if left == 0 else end, bool(validator)
 
         # A server may send less than was asked.

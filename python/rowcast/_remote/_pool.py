@@ -10,14 +10,17 @@ _PLAIN = (str, bytes, int, float, type(None), PurePath, type)
 
 
 def _made_again(value: Any) -> Any:
-    """Raises TypeError for what may hold a connection, which copies would then share."""
+    """Make a new instance of a file system, or a copy of one of its arguments.
+
+    Raises TypeError for an object that may hold a connection, which the copies would share.
+    """
     if isinstance(value, _PLAIN):
         return value
     if isinstance(value, Mapping):
         return {key: _made_again(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return type(value)(map(_made_again, value))
-    # pyarrow's file systems are made for threads, and paramiko's keys hold no connection.
+    # pyarrow's file systems are thread-safe, and paramiko's keys hold no connection.
     if type(value).__module__.startswith("pyarrow.") or hasattr(value, "get_fingerprint"):
         return value
     # A second archive would read its list again, and a second cache would fetch the files again.
@@ -28,7 +31,11 @@ def _made_again(value: Any) -> Any:
 
 
 class Pool:
-    """It grows while all are busy, until a new one cannot be made: servers limit connections."""
+    """A pool of instances of one file system.
+
+    It grows while all are busy. It stops growing once a new one fails, as servers limit
+    connections.
+    """
 
     def __init__(self, first: Any, is_shared: bool, most: int) -> None:
         self._first, self._is_shared = first, is_shared

@@ -34,14 +34,15 @@ def _secrets_in(value: object, is_secret: bool = False) -> Iterator[str]:
 
 
 class Store:
-    """Options, or a file system that the user made. Only its key leaves Python."""
+    """The user's `storage_options` or file system. The core sees only its key, and so no secret."""
 
     _by_key: ClassVar[dict[str, "Store"]] = {}
 
     def __init__(self, key: str, options: Mapping[str, Any], given: Any) -> None:
         self.key, self._options, self._given = key, dict(options), given
         self._made_in = os.getpid()
-        # By process: a client does not survive a fork, and must not be closed by the child.
+        # Keyed by process id, since a client does not survive a fork and the child must not close
+        # it.
         self._systems: dict[tuple[int, str], System] = {}
         self._locks: dict[int, threading.Lock] = {}
         Store._by_key.setdefault(key, self)
@@ -60,14 +61,17 @@ class Store:
 
     @classmethod
     def find(cls, key: str) -> "Store":
-        """A graph that runs in another process has only that one's default options."""
+        """Return the store with this key, or else the default one.
+
+        A TensorFlow graph may run in a process that never saw the key.
+        """
         return cls._by_key.get(key) or cls._by_key[""]
 
     def address(self, url: str) -> str:
         return f"{url}\0{self.key}"
 
     def secrets(self, url: str) -> set[str]:
-        """What no message may show. Very short ones would blot out ordinary words."""
+        """Return the strings to hide in messages. Very short ones would hide ordinary words."""
         passwords = re.findall(r"://[^/:@]*:([^/]*)@", url)
         given = _secrets_in([self._options, getattr(self._given, "storage_options", None)])
         return {one for one in (*passwords, *map(unquote, passwords), *given) if len(one) > 3}
@@ -103,7 +107,7 @@ class Store:
 
 
 def _wrap(system: Any) -> System:
-    """By name, since importing a class needs its library."""
+    """Wrap a file system in its adapter. Classes are matched by name, to avoid importing them."""
     special: dict[str, type[Fsspec]] = {
         "HTTPFileSystem": Http,
         "FTPFileSystem": Ftp,

@@ -21,7 +21,7 @@ FILE, FOLDER, BROKEN_LINK = "f", "d", "b"
 
 
 class Entry(NamedTuple):
-    """TreeEntry, in src/io/listing.h."""
+    """An entry in a folder. It mirrors TreeEntry in src/io/listing.h."""
 
     name: str
     path: str
@@ -34,21 +34,25 @@ def tag_of(value: object) -> int:
 
 
 class System:
-    # Where a look at a file lists its folder, reads this close together share one.
+    """The base class of adapters. It checks that a file does not change while it is read."""
+
+    # Reads this close together share one check of the file's version. It is set for stores in which
+    # each check lists the whole folder.
     seconds_between_looks = 0.0
 
     def __init__(self) -> None:
         self._locks: dict[str, threading.Lock] = {}
         self._seen: dict[str, tuple[float, Version]] = {}
         self._folder: tempfile.TemporaryDirectory[str] | None = None
-        # Of files that cannot be read by ranges: what the store said of each, and its copy.
+        # For each file that cannot be read by ranges: the store's tag, the version, and the local
+        # copy.
         self._copies: dict[str, tuple[object, Version, Path]] = {}
 
     def path_of(self, url: str) -> str:
         return url
 
     def url_of(self, path: str, known_url: str, known_path: str) -> str:
-        """Written as another URL was, with its host and the rest of its chain."""
+        """Return the URL of `path`, with the host and the chain of `known_url`."""
         return path
 
     def version(self, path: str) -> Version:
@@ -58,7 +62,7 @@ class System:
         raise NotImplementedError
 
     def list(self, folder: str) -> list[Entry]:
-        """All of it, or an error."""
+        """List the whole folder, or raise. A listing is never partial."""
         raise NotImplementedError
 
     def _is_folder(self, path: str) -> bool:
@@ -66,14 +70,14 @@ class System:
         raise NotImplementedError
 
     def _target(self, path: str) -> str:
-        """The same for all paths of one thing, in a store that has links."""
+        """Return an identity that all links to one file or folder share, or "" if there is none."""
         return ""
 
     def _read(self, path: str, offset: int, size: int) -> bytes:
         raise NotImplementedError
 
     def find(self, path: str) -> Entry:
-        """A file, or a folder that has for its name the pattern to match in it."""
+        """Return the entry of a file, or of a folder, whose `name` is then the pattern to match."""
         self._copies.pop(path, None)
         try:
             if not self._is_folder(path):
@@ -86,7 +90,7 @@ class System:
         return Entry(path[start:], path[:start], FOLDER, self._target(path[:start]))
 
     def _copy(self, path: str, said: object, save: Callable[[Path], None], why: str) -> Version:
-        """Downloads the file, unless the store says of it what it said the last time."""
+        """Download the file, unless it was copied while the store gave the same tag, `said`."""
         with self._locks.setdefault(f"copy of {path}", threading.Lock()):
             if path not in self._copies or self._copies[path][0] != said:
                 self._folder = self._folder or tempfile.TemporaryDirectory(prefix="rowcast-")
@@ -114,7 +118,7 @@ class System:
     def _fetch(
         self, path: str, version: Version, offset: int, size: int, give: Give, is_checked: bool
     ) -> None:
-        # Only a byte that is not there proves that the stated size is true.
+        # At the end of the file, ask for one more byte, to prove that the stated size is true.
         is_last = offset + size == version[0]
         try:
             data = self._read(path, offset, size + is_last)
@@ -122,7 +126,8 @@ class System:
             self._confirm(path, version)
             raise
         is_routine = len(data) == size and not is_last
-        # Asking would take as long again, and the blocks of an index have checksums.
+        # Checking the version doubles the cost of a read, so skip it if the index's checksums cover
+        # it.
         if not (is_routine and is_checked):
             self._confirm(path, version, self.seconds_between_looks if is_routine else 0)
         if len(data) > size + is_last:
@@ -135,7 +140,10 @@ class System:
         give(data)
 
     def _confirm(self, path: str, version: Version, patience: float = 0) -> None:
-        """By a look that begins after the read. Reads that end together share one."""
+        """Raise if the file's version has changed. Reads that finish together share one check.
+
+        The check must have begun after the read, or at most `patience` seconds before.
+        """
         since = time.monotonic() - patience
         with self._locks.setdefault(path, threading.Lock()):
             looked, seen = self._seen.get(path, (-math.inf, version))

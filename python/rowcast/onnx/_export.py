@@ -14,10 +14,10 @@ from rowcast._schema import Schema
 from rowcast._serving import check_export
 from rowcast.onnx._tensors import ROWS, Shape, Tensor, choose, fits, needs_column, tensors_of
 
-# Models store these.
+# Saved models refer to these names, so they must not change.
 _DOMAIN, _OP, _OPSET = "ai.rowcast", "Decode", 1
 _OWN = "rowcast/"
-# One protobuf message holds 2 GiB.
+# Larger weights go in a file of their own, since a protobuf message is limited to 2 GiB.
 _LARGEST_INLINE = 1 << 30
 
 
@@ -158,7 +158,7 @@ def _source_of(
     if features is not None and not is_alone:
         raise ValueError("features= is for a model with one input; name the inputs as the fields")
     offered = [tensor for tensor in tensors if features in (None, tensor.field)]
-    # A field that is passed through, such as an id, is seldom of the input's type.
+    # Leave out a passed-through field, such as an id, unless it has the input's name or type.
     offered = [
         tensor
         for tensor in offered
@@ -186,7 +186,7 @@ def _source_of(
 
 
 def _shape_of(value: Any) -> Shape | None:
-    """None if the model does not say."""
+    """Return a model input's shape, or None if the model does not declare it."""
     tensor = value.type.tensor_type
     if not tensor.HasField("shape"):
         return None
@@ -218,7 +218,7 @@ def _describe(name: str, tensor: Tensor) -> Any:
 
 
 def _replace(repeated: Any, items: list[Any]) -> None:
-    """Protobuf copies what is added, so the old items go only afterwards."""
+    """Replace a repeated field's items. `items` may include old ones, so it is copied first."""
     count = len(repeated)
     repeated.extend(items)
     del repeated[:count]

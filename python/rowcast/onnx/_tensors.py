@@ -18,7 +18,7 @@ class Tensor(NamedTuple):
 
 
 def tensors_of(output: Output) -> Iterator[Tensor]:
-    """In the op's order: indices, values, and then row splits from the innermost level out."""
+    """Yield an output's tensors: indices, values, then row splits from the innermost out."""
     name = output.name
     if "bytes" in (output.dtype, output.index_dtype):
         raise ValueError(f"field {name!r} is bytes, and ONNX's strings are UTF-8; make it str")
@@ -33,18 +33,18 @@ def tensors_of(output: Output) -> Iterator[Tensor]:
 
 
 def fits(given: Shape, wanted: Shape) -> bool:
-    """But for the first dimension. One that is not a number fits any."""
+    """Whether two shapes match after the first dimension. A symbolic size in `wanted` fits any."""
     pairs = zip(given[1:], wanted[1:], strict=False)
     return len(given) == len(wanted) and all(not isinstance(b, int) or a == b for a, b in pairs)
 
 
 def needs_column(given: Shape, wanted: Shape) -> bool:
-    """scikit-learn's converter gives a model an input of [N, 1] for each column."""
+    """Whether `[N]` must become `[N, 1]`, as skl2onnx's models want for each column."""
     return len(given) == 1 and fits([*given, 1], wanted)
 
 
 def choose(tensors: list[Tensor], name: str, shape: Shape | None, is_alone: bool) -> Tensor:
-    """The tensor of that name, or for a model's only input the only one that could be meant."""
+    """Return the tensor with an input's name or, for a sole input, the only one that fits."""
     for tensor in tensors:
         if tensor.name == name:
             return tensor

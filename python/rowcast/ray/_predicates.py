@@ -1,4 +1,4 @@
-"""What Ray's expressions ask of a source."""
+"""Reads the columns and the filters out of Ray's expressions."""
 
 from typing import Any
 
@@ -8,12 +8,12 @@ _TESTS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", 
 
 
 def _kind(expression: Any) -> str:
-    """By name, since each version of Ray has more kinds."""
+    """Return the expression's class name. Not every version of Ray has every class to import."""
     return type(expression).__name__
 
 
 def columns_in(expression: Any) -> list[str] | None:
-    """None if it has a part whose columns are not known."""
+    """Return the columns that an expression reads, or None if it has a part of unknown kind."""
     match _kind(expression):
         case "ColumnExpr":
             return [expression.name]

@@ -1,4 +1,4 @@
-"""How many tasks read a scan."""
+"""`rowcast.ray.read`, which also chooses the number of tasks."""
 
 import inspect
 import math
@@ -17,7 +17,7 @@ from rowcast.ray._source import RowcastDatasource
 _LEAST_BYTES = 4 << 20
 # Ray's own default for a block.
 _TASK_BYTES = 128 << 20
-# Ray warns of more. A task that has more to read gives more blocks, and no larger ones.
+# Ray warns of more tasks than this. Beyond it, a task gives more blocks rather than larger ones.
 _MOST_TASKS = 4096
 _LARGEST_WHOLE_FILE = 256 << 20
 
@@ -70,14 +70,14 @@ def read(
     if override_num_blocks is None:
         busy = min(2 * slots, math.ceil(size / _LEAST_BYTES))
         tasks = max(min(math.ceil(size / _TASK_BYTES), _MOST_TASKS), busy, 1)
-        # So that no CPU idles in the last round.
+        # Round up to a multiple of the slots, so that no CPU idles in the last round.
         tasks += -tasks % slots if tasks > slots else 0
         # Cutting a file may cost a pass over it, so only one that would hold up the job is cut.
         least_file = min(on_disk // slots, _LARGEST_WHOLE_FILE)
     else:
         tasks, least_file = count_of("override_num_blocks", override_num_blocks, 1), 0
     remote_args = {"num_cpus": threads, **(ray_remote_args or {})}
-    # Ray would pass over a name that it does not know.
+    # Ray would silently ignore an unknown option.
     if unknown := set(remote_args) - set(inspect.signature(ray.data.read_datasource).parameters):
         raise TypeError(f"ray.data.read_datasource takes no option {min(unknown)!r} for its tasks")
     source = RowcastDatasource(whole, int(size), least_file, threads, slots, remote_args)

@@ -40,7 +40,7 @@ class _Query:
 
 
 def _read(common: Any, own: dict[str, Any], query: _Query) -> Iterator[Any]:
-    """A task that is run again gives the same blocks, so Ray can leave out those that it has."""
+    """Yield a task's blocks. A retried task yields the same ones, so Ray can skip those it has."""
     left = query.limit
     for batch in ray.get(common)._changed(**own)._tables(has_views=False):
         table = pa.table(batch)
@@ -58,7 +58,10 @@ _scan_for_cuts = ray.remote(Scan._scan_for_cuts)
 
 
 class RowcastDatasource(Datasource):
-    """Its repr is the default one, since Ray logs it and the scan may hold secrets."""
+    """A Ray Data source for a scan, with projection and predicate pushdown.
+
+    It keeps the default repr, since Ray logs that and the scan may hold secrets.
+    """
 
     def __init__(
         self,
@@ -131,7 +134,7 @@ class RowcastDatasource(Datasource):
         return tasks
 
     def _cut(self, scan: Scan, count: int, least_file: int) -> list[Scan]:
-        # A helper gets its own files, and has no use for the list of all.
+        # Each helper is sent its own files, so leave out the list of all files.
         helping = ray.put(self._for_task(scan)._changed(_files=None))
         remote = _scan_for_cuts.options(**self._remote_args)
 
@@ -144,7 +147,10 @@ class RowcastDatasource(Datasource):
         return scan._changed(_options=replace(scan._options, threads=self._threads))
 
     def _outline(self, count: int, query: _Query) -> list[Any]:
-        """For Ray's plan. The first would read everything, and the others nothing."""
+        """Return placeholder tasks for Ray's planning, without cutting the files.
+
+        If they were run, the first would read everything and the others nothing.
+        """
 
         def read_all() -> Iterator[Any]:
             return _read(ray.put(query.narrow(self._scan)), {}, query)

@@ -31,9 +31,10 @@ def _bits(number: float) -> int:
 
 
 def _draws() -> Any:
-    """Endless numbers that start differently at each pass, repeatably and alike on every rank.
+    """Return an endless dataset of random numbers that starts differently on each pass.
 
-    The raw op, since Dataset.random would mix in the global seed, which ranks may not share.
+    The numbers are repeatable, and the same on every rank. This uses the raw op, since
+    Dataset.random would mix in the global seed, which ranks may not share.
     """
     variant = tf.raw_ops.RandomDatasetV2(
         seed=1,
@@ -47,7 +48,7 @@ def _draws() -> Any:
 
 
 class Batches:
-    """Looks at the files once, when it is made, for the shapes and the number of batches."""
+    """Builds datasets over the read op. It opens the files once, for the shapes and batch count."""
 
     def __init__(
         self,
@@ -70,7 +71,8 @@ class Batches:
         elif files.all_seekable():
             epochs.resolved()
         elif any("slice" in str(field["columns"]) for field in schema._stored["fields"]):
-            # A look at a pipe would take its first rows, so the schema must tell the width.
+            # Sampling a pipe would consume its first rows, so the schema alone must give the width.
+            # Compiling a decoder raises if it does not.
             schema._decoder(options.on_error)
         notices = epochs.take_notices()
         report(notices)
@@ -111,7 +113,7 @@ class Batches:
         paths: Any = None,
         open_passes: int = 2,
     ) -> Any:
-        """Batch numbers come from a range, which the tf.data service can share out.
+        """Build the dataset over a range of batch numbers, which the tf.data service can split.
 
         Args:
             arrange: Makes an element from the named tensors.
@@ -123,10 +125,11 @@ class Batches:
         paths = tf.constant(self._addresses) if paths is None else paths
         numbers = tf.data.Dataset.range(self.count if self.count >= 0 else 2**62)
         is_reshuffled = options.varies_by_epoch and epoch is None
-        # A rank that looks at a batch is a pass ahead of the others, and must keep its own rows.
+        # A rank that peeks at a batch is a pass ahead of the others, so each rank keeps the same
+        # rows in every pass.
         kind = _FIXED_SHARES if is_reshuffled else _USUAL
         is_exact = self.count >= 0 and not self._state
-        # A function's cost grows with its tensors, so many travel between them as a few.
+        # A tf.data function's cost grows with its number of tensors, so many fields are stacked.
         stacks = {} if is_exact or options.group else stacks_of(self.outputs)
         attributes = {
             **self._attributes,
@@ -185,7 +188,7 @@ class Batches:
         )
         if is_exact:
             return batches
-        # The last element is empty, and only says that it is the last. TensorFlow skips
-        # the call of a function that only picks among its arguments.
+        # The last element is empty, and only marks the end. The predicate costs little, since
+        # TensorFlow does not call a function that only returns one of its arguments.
         batches = batches.take_while(unconverted(lambda more, _: more))
         return batches.map(unconverted(lambda _, flat: element(flat)))

@@ -103,6 +103,7 @@ def _first_fit(cell: str, least: int) -> int:
 
 
 def _is_collapsed_id(cell: str) -> bool:
+    """Whether the cell is an integer that float32 would round."""
     digits = cell.strip().lstrip("+-").removesuffix(".0")
     if not (8 <= len(digits) <= 38 and digits.isascii() and digits.isdigit()):
         return False

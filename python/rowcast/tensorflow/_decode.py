@@ -57,7 +57,7 @@ def decode(
 def decode_lines(
     lines: Any, schema: Schema, on_error: OnError, portable: bool, is_request: bool
 ) -> Batch:
-    """A request may come from anyone, so one that is past the limits is refused."""
+    """Decode lines. With `is_request`, they may come from anyone, so their size is limited."""
     outputs = check_schema(schema)._outputs(on_error)
     lines = as_lines(lines)
     if portable:

@@ -11,7 +11,7 @@ from rowcast.tensorflow._library import ops
 
 
 def _as_tensors(defaults: Sequence[Any]) -> list[Any]:
-    """A wide table repeats one default thousands of times, so each is converted once."""
+    """Convert each distinct default once, since a wide table repeats one thousands of times."""
     converted: dict[object, Any] = {}
     tensors = []
     for default in defaults:

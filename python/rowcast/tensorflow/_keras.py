@@ -1,6 +1,6 @@
-"""What Keras' `fit` needs of a dataset, kept through `map`, `prefetch` and the like.
+"""Adapts a dataset to Keras' `fit`, and keeps that through `map`, `prefetch` and the like.
 
-It is all in Python, since any other op in the graph would not open older checkpoints.
+It is all done in Python, since adding an op to the graph would stop older checkpoints from loading.
 """
 
 import functools
@@ -29,14 +29,14 @@ class Source:
     is_sharded: bool
     is_shuffled: bool
     is_placed: bool
-    """By `epoch=` or `state=`."""
+    """Whether `epoch=` or `state=` says where it starts."""
     has_short_pass: bool
     epochs_run: int = 0
     was_read: bool = False
 
 
 def _fit_frame() -> FrameType | None:
-    """The innermost call of a Keras trainer, if that is `fit` and not its `evaluate`."""
+    """Return the frame of the innermost Keras loop if that is `fit`, and None for `evaluate`."""
     calls = (
         frame
         for frame in callers_in("keras.src.backend")
@@ -47,7 +47,7 @@ def _fit_frame() -> FrameType | None:
 
 
 class _Epochs:
-    """Each pass draws its order, so a resumed `fit` first runs the passes that it missed."""
+    """Replays the passes that a resumed `fit` missed, since each pass draws the next order."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -78,7 +78,8 @@ class _Epochs:
         self._is_catching_up = True
         is_lazy = not type(epochs).__name__.startswith("TF")
         if is_lazy and not self._source.was_read:
-            next(iter(epochs._get_iterator()), None)  # As the first run did, to build its model.
+            # The first run also peeked at a batch, to build its model.
+            next(iter(epochs._get_iterator()), None)
         reads_all = epochs.steps_per_epoch or epochs.num_batches is None
         for _ in range(missed):
             with epochs.catch_stop_iteration():
@@ -89,14 +90,17 @@ class _Epochs:
 
 
 class _Followed(tf.data.Dataset):
-    # With the batches in a whole pass, if they are known, and what makes another such dataset.
+    """A mixin for datasets that derive from `rtf.dataset`. Their transformations inherit it."""
+
+    # The source, the number of batches in a whole pass if known, and a function that rebuilds this
+    # dataset.
     _rowcast: tuple[Source, int | None, Callable[[], Any]]
 
     def __iter__(self) -> Any:
         source, _, make = self._rowcast
         frame = _fit_frame()
         if frame is not None and source.has_short_pass and "epoch" not in frame.f_locals:
-            return iter(make())  # Keras looks at a batch, and must not use up the resumed pass.
+            return iter(make())  # Keras peeks at a batch, which must not use up the resumed pass.
         source.was_read |= frame is not None
         return super().__iter__()
 

@@ -32,7 +32,7 @@ def _load() -> Any:
         module = tf.load_op_library(library_path())
     except tf.errors.OpError as error:
         raise ImportError(f"rowcast's op library did not load: {error.message}") from error
-    # Only now: ops register during the first load, which must be TensorFlow's.
+    # TensorFlow must load the library before ctypes does, since ops register on the first load.
     library = ctypes.CDLL(library_path())
     library.rowcast_load_error.restype = ctypes.c_char_p
     if problem := library.rowcast_load_error():
@@ -47,7 +47,10 @@ ops = _load()
 
 
 def run_with_schema(op: str, schema: Schema, *inputs: Any, **attributes: Any) -> Any:
-    """Large vocabularies go beside the schema as tensors, which graphs share and do not copy."""
+    """Run an op that takes a schema.
+
+    Large vocabularies are passed as tensors, which graphs share, since attributes would be copied.
+    """
     if not schema._large_words:
         return getattr(ops, op)(*inputs, schema=schema._text, **attributes)
     with tf.init_scope():

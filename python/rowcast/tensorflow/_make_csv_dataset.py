@@ -22,7 +22,7 @@ _TYPES = (tf.float32, tf.float64, tf.int32, tf.int64, tf.string)
 
 
 def _value(argument: Any) -> Any:
-    """An argument that may be a constant tensor, as Python."""
+    """Return an argument as a Python value, even if it is a constant tensor."""
     if not tf.is_tensor(argument):
         return argument
     value = tf.get_static_value(argument)
@@ -58,7 +58,10 @@ def _selection(wanted: Sequence[int | str], names: Sequence[str]) -> list[int]:
 
 
 def _field(index: int, column: int, default: Any, na_value: str) -> dict[str, Any]:
-    """As a schema's JSON has it. Only a real dtype marks a required column: 7 is a value."""
+    """Return a column's field, as a schema's JSON holds it.
+
+    Only a real dtype marks a required column. An int is a default, though `tf.as_dtype` takes one.
+    """
     if isinstance(default, tf.DType | type | np.dtype):
         default = tf.constant([], tf.as_dtype(default))
     tensor = tf.convert_to_tensor(default)
@@ -81,7 +84,7 @@ def _field(index: int, column: int, default: Any, na_value: str) -> dict[str, An
 
 
 def _seed(shuffle_seed: Any) -> int:
-    """As TensorFlow would choose it, from the global seed too."""
+    """Choose the seed as TensorFlow would, from `shuffle_seed` and the global seed."""
     first, second = map(_value, tf.compat.v1.random.get_seed(_value(shuffle_seed)))
     return secrets.randbits(63) if first is None else int(first << 32 ^ second) % 2**64
 

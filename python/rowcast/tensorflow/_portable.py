@@ -24,7 +24,8 @@ from rowcast.tensorflow._portable_values import convert
 from rowcast.tensorflow._tensors import known_rows
 
 _FEWEST_DIGITS = 16
-# A cell, or an item of a list, takes a hundred bytes or more here. docs/exports.md states these.
+# Limits on a request, since stock ops take 100 bytes or more for each cell or item of a list.
+# docs/exports.md states them.
 _MOST_REQUEST_LINES = 1 << 20
 _MOST_REQUEST_CELLS = 16 << 20
 _MOST_REQUEST_MIB = 64
@@ -72,7 +73,7 @@ def _refuse_what_has_no_ops(schema: Schema, on_error: OnError) -> None:
         refuse("uneven=True")
     for name, field in schema.fields.items():
         inner = field.field if isinstance(field, List) else field
-        # to_number has no way to either that is exact in every release.
+        # `to_number` cannot parse these two types exactly in every release of TensorFlow.
         if isinstance(inner, Number) and inner.dtype in ("float16", "uint64"):
             refuse(f"dtype {inner.dtype} (field {name!r})")
         if isinstance(inner, Number) and inner.base == 16:
@@ -98,7 +99,7 @@ def _within_limits(lines: Any, schema: Schema) -> Any:
 
 
 class _Table:
-    """The cells of a batch, for each field to take its own."""
+    """A batch split into cells, from which each field converts its own columns."""
 
     def __init__(self, lines: Any, schema: Schema) -> None:
         self._schema = schema
@@ -109,7 +110,10 @@ class _Table:
         self._digits = tf.shape(self._split.digits)[1]
 
     def _patterns(self, width: int) -> list[str | None]:
-        """Integers come last, since one that is ordinary is an ordinary float too."""
+        """Return the pattern of each column's ordinary numbers, or None if no Number reads it.
+
+        If an integer and a float field share a column, the integer's stricter pattern wins.
+        """
         patterns: list[str | None] = [None] * width
         fields = [
             (k, field) for k, field in self._schema.fields.items() if isinstance(field, Number)
@@ -121,7 +125,7 @@ class _Table:
         return patterns
 
     def _find_digit_run(self) -> tuple[str | None, DigitRun | None]:
-        """In the widest field of numbers that has neighbouring columns to itself."""
+        """Find the widest Number whose columns are adjacent and read by no other field."""
         readers = Counter(at for positions in self._positions.values() for at in positions)
         for name, positions in sorted(self._positions.items(), key=lambda each: -len(each[1])):
             field = self._schema.fields[name]
@@ -138,7 +142,7 @@ class _Table:
         return None, None
 
     def _cells(self, columns: list[tuple[str, int]]) -> Cells:
-        """Row after row. Each column is a field's name and a position."""
+        """Return the cells of these columns, row by row. Each column is (field name, position)."""
         names, matrix, run = self._schema.names, self._split.cells, self._run
         labels = [
             f", column {at}{f' `{names[at]}`' if names else ''}: field `{name}`"
@@ -161,7 +165,7 @@ class _Table:
         return Cells(tf.reshape(taken, [-1]), tf.constant(labels), self._split.has_returns, skipped)
 
     def numbers(self) -> Batch:
-        """Fields that convert alike go together, since each op costs more than many cells do."""
+        """Convert all Number fields. Like ones go together, since each op has a high cost."""
         groups: dict[object, dict[str, Number]] = {}
         for name, field in self._schema.fields.items():
             if isinstance(field, Number):
@@ -213,7 +217,7 @@ class _Table:
 
 
 def _by_column(field: Any) -> list[Any] | None:
-    """A field for each column, if they differ."""
+    """Return a field for each column if their options differ, and otherwise None."""
     if isinstance(field, Hash) and isinstance(field.buckets, tuple):
         return [replace(field, buckets=buckets) for buckets in field.buckets]
     if isinstance(field, Number) and isinstance(field.default, tuple):

@@ -24,7 +24,7 @@ def as_utf8(text: Any) -> Any:
 
 
 def shown(text: Any) -> Any:
-    """Between backticks, since Assert puts a backslash before any quote."""
+    """Quote text for an error in backticks, since Assert puts a backslash before any quote."""
     return "`" + as_utf8(tf.strings.substr(text, 0, 60)) + "`"
 
 
@@ -33,7 +33,7 @@ def line_of(row: Any) -> list[Any]:
 
 
 def checked(result: Any, valid: Any, describe: Callable[[Any], list[Any]]) -> Any:
-    """`result`, once all are valid. `describe` words the error for the first that is not."""
+    """Return `result` if all are `valid`. `describe` words the error for the first bad one."""
 
     def fail() -> Any:
         first = tf.argmin(tf.cast(tf.reshape(valid, [-1]), tf.int32), output_type=tf.int32)
@@ -54,7 +54,7 @@ class Cells:
     has_returns: Any
     """False if no text holds a CR."""
     skipped: Any = 0
-    """How many of those columns, from the first, the texts lack."""
+    """The number of leading columns in `labels` that have no cells in `texts`."""
     owners: Any = None
     """If the texts are the items of lists: the cell of each."""
 

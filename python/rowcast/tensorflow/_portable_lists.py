@@ -32,7 +32,7 @@ def convert_lists(cells: Cells, field: List, inner: Any, name: str, schema: Sche
 
 
 def _is_bracketed(bare: Any, numbers: bool, separator: str) -> Any:
-    """`\\C` is any byte, where a dot would match only UTF-8."""
+    """Whether each cell is a list in brackets. `\\C` matches any byte, and a dot only UTF-8."""
     square, curly = matches(bare, r"\[\C*\]"), matches(bare, r"\{\C*\}")
     if numbers:
         return square | curly

@@ -1,7 +1,7 @@
 """A schema lowered to stock TensorFlow ops: from cells to numbers.
 
-Ordinary numbers go straight to `to_number`, once one regular expression has passed them all. Any
-other spelling takes the exact way, behind a `tf.cond`.
+If one regular expression shows that all numbers of a batch are ordinary, they go straight to
+`to_number`. Otherwise a `tf.cond` takes a slower path that checks each cell.
 """
 
 from typing import Any
@@ -14,7 +14,8 @@ from rowcast._json import to_bytes
 from rowcast.tensorflow._portable_checks import Cells, literal, matches
 
 _USUALLY_MISSING = ("", "na", "n/a", "null", "none", "?", "#n/a")
-# Under 32 characters, and far from overflow and from subnormals, so every TensorFlow is exact.
+# An ordinary float is under 32 characters long, and far from overflow and from subnormals, so every
+# release of TensorFlow parses it exactly.
 _ORDINARY_FLOAT = (
     r"\d{1,9}POINT\d{1,20}|\d{1,20}|[1-9](POINT\d{1,22})?[eE][+-]?[0-2]?\d|0POINT0{1,22}[eE]\+00"
 )
@@ -100,7 +101,7 @@ def _floats(cells: Cells, text: Any, dtype: Any, point: str) -> Any:
         values = cells.check(values, is_kept, problem, ", which this TensorFlow would take for 0")
     values = tf.where(is_nan, tf.constant(np.nan, dtype), values)
     values = tf.where(is_inf, tf.constant(np.inf, dtype), values)
-    # By its bits, since arithmetic may flush a subnormal or lose a NaN's sign.
+    # Set the sign bit directly, since arithmetic may flush a subnormal or lose a NaN's sign.
     whole = tf.int32 if dtype == tf.float32 else tf.int64
     sign = tf.where(negative, tf.constant(whole.min, whole), tf.constant(0, whole))
     return tf.bitcast(tf.bitwise.bitwise_or(tf.bitcast(values, whole), sign), dtype)

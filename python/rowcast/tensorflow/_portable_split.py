@@ -1,7 +1,7 @@
 """A schema lowered to stock TensorFlow ops: from lines to a matrix of cells.
 
-A batch of ordinary lines takes a plain split, once one regular expression has passed each. Any
-other takes `decode_csv`, behind a `tf.cond`.
+If one regular expression shows that every line of a batch is ordinary, a plain split is enough.
+Otherwise a `tf.cond` sends the batch to `decode_csv`.
 """
 
 import itertools
@@ -19,7 +19,7 @@ _MOST_SPELLED_OUT = 128
 
 
 class DigitRun(NamedTuple):
-    """Neighbouring columns of numbers, of which the first may well have one digit each."""
+    """Adjacent columns of numbers, of which the leading ones may have one digit each."""
 
     start: int
     width: int
@@ -28,7 +28,7 @@ class DigitRun(NamedTuple):
 
 class Split(NamedTuple):
     digits: Any
-    """As float32: the first columns of the run, as far as every line has one digit in each."""
+    """The leading columns of the run in which every line has one digit, as float32."""
     cells: Any
     """The other columns."""
     has_ordinary_numbers: Any
@@ -36,7 +36,7 @@ class Split(NamedTuple):
 
 
 def split(lines: Any, schema: Schema, numbers: list[str | None], run: DigitRun | None) -> Split:
-    """`numbers` has the pattern of each column's ordinary numbers, or None if it has others."""
+    """Split lines into cells. `numbers` has each column's pattern of ordinary numbers, or None."""
     delimiter, width = schema.delimiter or ",", len(numbers)
     lines = _without_line_ends(lines)
     rows = tf.size(lines)
@@ -85,14 +85,14 @@ def _padding(schema: Schema) -> str:
 def _ordinary_line(
     schema: Schema, numbers: list[str | None], run: DigitRun | None
 ) -> tuple[str, bool]:
-    """A regular expression, and whether it checks the numbers too.
+    """Return a regular expression for ordinary lines, and whether it checks their numbers too.
 
-    It leaves open the length of one stretch of like columns, which keeps it small and lets digits
-    be taken out. The count of all cells then settles that length.
+    It leaves open the length of one stretch of like columns. That keeps it small, and lets it match
+    lines whose leading digits were removed. Counting the cells then checks that length.
     """
     delimiter, pad = schema.delimiter or ",", _padding(schema)
     end, quote = literal(delimiter), '"' * (schema.quote != "")
-    # The op that strips takes more for white space than `trim` does.
+    # `tf.strings.strip` also removes \v and \f, which `trim` keeps, so they are not ordinary.
     other = rf"[^{end}{quote}\r\n" + r"\v\f" * bool(schema.trim) + "]*"
     cells = [other if number is None else f"{pad}(?:{number})?{pad}" for number in numbers]
     stretches = [
@@ -109,7 +109,7 @@ def _ordinary_line(
 
 
 def _take_digits(lines: Any, delimiter: str, run: DigitRun) -> tuple[Any, Any]:
-    """The digits, and the lines without their cells."""
+    """Return the run's leading one-digit cells as numbers, and the lines without those cells."""
     tail = lines
     if run.start != 0:
         pieces = tf.strings.split(lines, delimiter, maxsplit=run.start)

@@ -48,7 +48,7 @@ def _digits(cells: Cells, field: Digits) -> Any:
 
 
 def _look_up(cells: Cells, field: Vocab, name: str) -> Any:
-    """By binary search among constants, so that there is no table to track or initialise."""
+    """Look words up by binary search in constants, so there is no table to track or initialise."""
     assert isinstance(field.vocabulary, tuple)
     words, texts = [to_bytes(word) for word in field.vocabulary], cells.texts
     found, known = tf.zeros_like(texts, tf.int64), tf.zeros_like(texts, tf.bool)
@@ -67,7 +67,7 @@ def _look_up(cells: Cells, field: Vocab, name: str) -> Any:
 
 
 def _look_up_values(cells: Cells, field: Lookup, name: str) -> Any:
-    # Behind a prefix, no word is taken for Keras' mark.
+    # The prefix stops Vocab from taking a word such as "[UNK]" for one of Keras' special tokens.
     words = [b"." + to_bytes(word) for word in field.mapping]
     places = _look_up(replace(cells, texts="." + cells.texts), Vocab(0, words), name)
     if field.default is None:

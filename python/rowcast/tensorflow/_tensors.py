@@ -18,7 +18,7 @@ def dtype_of(output: Output) -> Any:
 
 
 def stacks_of(outputs: Sequence[Output]) -> Stacks:
-    """By type, the fields that are one number to a row, if there are many."""
+    """Group the fields that have one number in each row by dtype, if there are many of them."""
     stacks: dict[str, list[str]] = {}
     for output in outputs:
         if not output.dims and not output.ragged and dtype_of(output) != tf.string:
@@ -27,10 +27,11 @@ def stacks_of(outputs: Sequence[Output]) -> Stacks:
 
 
 def flat_types(outputs: Sequence[Output], stacks: Stacks | None = None) -> list[Any]:
-    """A ragged output is its values, then its row splits from the innermost level out.
+    """Return the dtypes of the op's outputs, in order.
 
-    A sparse one has its indices first. Stacks, each a tensor with a row for each of its
-    fields, come before all.
+    Stacks come first, and each is one tensor with a row for each of its fields. A ragged output is
+    its values, then its row splits from the innermost level out. A sparse one has its indices
+    before those.
     """
     types = list(map(tf.as_dtype, stacks or ()))
     stacked = set().union(*(stacks or {}).values())
@@ -72,7 +73,7 @@ def named_tensors(
 
 
 def as_lines(lines: Any) -> Any:
-    """A string tensor of rank 1. While tracing, another known rank is a ValueError."""
+    """Convert to a string tensor. It is a ValueError if its rank is known and is not 1."""
     tensor = tf.convert_to_tensor(lines, tf.string)
     if tensor.shape.rank in (None, 1):
         return tensor

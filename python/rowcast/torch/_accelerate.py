@@ -1,4 +1,4 @@
-"""What the loaders of `accelerator.prepare` and `skip_first_batches` do to a dataset."""
+"""Adapts a dataset to the loaders of `accelerator.prepare` and `skip_first_batches`."""
 
 import weakref
 from typing import TYPE_CHECKING, Any
@@ -34,25 +34,31 @@ def warn_of_empty_pass() -> None:
 
 
 class Accelerate:
+    """Tracks what one of Accelerate's loaders, if there is one, does with a dataset."""
+
     def __init__(self) -> None:
         self.is_steered = False
         """Whether the user or a state has chosen an epoch. A loader's own count is then stale."""
         self._loader: weakref.ref[Any] | None = None
-        self._ahead = 0  # The batches that the loader reads for one step, and a step ahead.
+        self._ahead = 0  # The batches that the loader reads for each step. It reads one step ahead.
 
     def deals_out(self, dataset: "Dataset") -> bool:
-        """Such a loader reads on rank 0 alone, and deals the batches out."""
+        """Whether the calling loader reads on rank 0 alone, and sends batches to the others."""
         return hasattr(_calling_loader(dataset), "set_epoch")
 
     def obeys_set_epoch(self, dataset: "Dataset") -> bool:
-        """A prepared loader calls it at each pass, and counts from 0 in a resumed run too."""
+        """Whether the dataset should obey this call of `set_epoch`.
+
+        A prepared loader calls it at each pass, but counts from 0 even in a resumed run. So its
+        calls are ignored once the user or a state has chosen an epoch.
+        """
         loader = _calling_loader(dataset, "__iter__")
         if loader is None or getattr(loader, "next_iter_state", None) is not None:
             self.is_steered = True
         return loader is None or not self.is_steered
 
     def follow(self, dataset: "Dataset") -> None:
-        """Call it before any use."""
+        """Fit the next pass's start to the calling loader. Call it before using the dataset."""
         if (loader := _calling_loader(dataset, "__iter__")) is None:
             return
         if hasattr(loader, "set_epoch") and loader.dataset is dataset:
@@ -61,12 +67,13 @@ class Accelerate:
             self._loader = weakref.ref(loader)
         start = dataset._schedule.upcoming(0)
         if not loader.skip_batches:
-            # To skip none is to start an epoch, so the saved one is over.
+            # A loader from `skip_first_batches` that skips nothing starts a new epoch.
             if not hasattr(loader, "set_epoch") and _is_at_end(dataset, start):
                 dataset._start_at(Start(start.epoch + 1, None))
             return
         if start.state is not None and "earlier" not in start.state:
-            dataset._start_at(Start(start.epoch, None))  # Or else they would be skipped twice.
+            # The loader skips the batches, so the dataset must not skip them too.
+            dataset._start_at(Start(start.epoch, None))
         elif dataset._options.shuffle and not self.is_steered and start.epoch == 0:
             warn(
                 "skip_first_batches resumes in the order of epoch 0, since Accelerate does not "
@@ -79,7 +86,7 @@ class Accelerate:
             self._ahead, self._loader = 0, None
 
     def batches_used(self, fetched: int, has_ended: bool) -> int | None:
-        """Of those that the dataset has given. None once the whole pass is used."""
+        """Return how many of the fetched batches the loop has used, or None if the pass is over."""
         loader: Any = self._loader and self._loader()
         if has_ended if loader is None else loader.end_of_dataloader:
             return None

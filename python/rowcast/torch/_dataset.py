@@ -70,9 +70,12 @@ class Dataset(torch.utils.data.IterableDataset):
         self._name = uuid.uuid4().hex
         self._ranks = Ranks()
         self._is_dealt_out = False
-        self._was_chosen = False  # By `set_epoch` or a state, and not yet begun in this process.
+        # Whether `set_epoch` or a state chose a start that this process has not begun yet.
+        self._was_chosen = False
         self._loaded: Mapping[str, Any] | None = None
-        self._is_epoch_unasked = False  # Since Accelerate loaded a state.
+        # Whether Accelerate loaded a state, and the user has neither asked for the epoch nor set
+        # it.
+        self._is_epoch_unasked = False
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -80,11 +83,12 @@ class Dataset(torch.utils.data.IterableDataset):
         self._reader_key: object = None
         self._inbox: Inbox | None = None
         self._begun = False
-        self._worker_start: Start | None = None  # Loaded in this worker, for it alone.
+        self._worker_start: Start | None = None  # A state that was loaded in this worker alone.
         self._turn: int | None = None  # Which of every `num_workers` batches this worker has.
         self._unfinished: Start | None = None  # This process's last pass, until it ends.
         self._delivered = 0
-        self._iterator: weakref.ref[Any] | None = None  # The loader's that started workers last.
+        # The loader iterator that last started workers.
+        self._iterator: weakref.ref[Any] | None = None
         self._lightning, self._accelerate = Lightning(), Accelerate()
         _datasets.add(self)
 
@@ -100,7 +104,10 @@ class Dataset(torch.utils.data.IterableDataset):
         self._start_afresh()
 
     def _settle(self) -> None:
-        """What only a rank's own process can do, before any use and before it starts workers."""
+        """Set up shared memory and sync with any trainer. It does nothing in a worker.
+
+        It must run before any use of the dataset, and before workers start.
+        """
         if torch.utils.data.get_worker_info() is not None:
             return
         self._schedule.own()
@@ -136,7 +143,7 @@ class Dataset(torch.utils.data.IterableDataset):
         return self._was_chosen and not self._schedule.workers_have_begun()
 
     def _start_at(self, start: Start) -> None:
-        """For a trainer that knows the place better."""
+        """Set the next pass's start for a trainer. This does not count as the user's choice."""
         self._schedule.choose(start)
         if self._loaded is not None or start.state is not None:
             self._loaded, self._reader = start.state, None
@@ -244,7 +251,7 @@ class Dataset(torch.utils.data.IterableDataset):
             return reader.state_at(epoch, used or 0)
         given = self._schedule.batches_given()
         taken = getattr(self._iterator and self._iterator(), "_num_yielded", None)
-        # Of the ranks that Accelerate deals batches out to, only the first takes any.
+        # When Accelerate sends batches out from rank 0, the other ranks' iterators yield none.
         if taken is not None and (taken or self._is_dealt_out):
             used = self._accelerate.batches_used(taken, taken == given)
             return reader.state_at(epoch + 1, 0) if used is None else reader.state_at(epoch, used)
@@ -288,7 +295,10 @@ class Dataset(torch.utils.data.IterableDataset):
             self._worker_start, self._turn = Start(state["epoch"], state), turn
 
     def _take_back_look(self) -> None:
-        """One rank that looks at a batch must not be an epoch ahead of the others from then on."""
+        """Rewind a pass that was only peeked at, as by `next(iter(dataset))`.
+
+        Otherwise a rank that peeks would stay an epoch ahead of the other ranks.
+        """
         start = self._unfinished
         if start is None or self._reader is None or self._schedule.workers_have_begun():
             return

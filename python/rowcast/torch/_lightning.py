@@ -17,13 +17,16 @@ _FIT_LOOP = "lightning.pytorch.loops.fit_loop", "pytorch_lightning.loops.fit_loo
 
 
 def holds(loader: Any, dataset: "Dataset") -> bool:
-    """Whether it is the dataset's loader, or that of a dataset which wraps it."""
+    """Whether the loader reads this dataset, directly or through a dataset that wraps it."""
     held = getattr(loader, "dataset", loader)
     return any(part is dataset for part in (held, *getattr(held, "__dict__", {}).values()))
 
 
 def _restore_before_setup(loop: Any) -> None:
-    """`estimated_stepping_batches` sets the loaders up before the checkpoint is loaded."""
+    """Make the loop set up its loaders again once the checkpoint is loaded.
+
+    `estimated_stepping_batches` sets them up before that.
+    """
 
     def load(state: Any) -> None:
         del loop.on_load_checkpoint
@@ -34,14 +37,17 @@ def _restore_before_setup(loop: Any) -> None:
 
 
 def _resumed_place(loop: Any) -> tuple[int, int, bool]:
-    """The epoch and batch that come next, and whether the loader's saved state is there too."""
+    """Return the next epoch and batch, and whether the loader's saved state is at that place.
+
+    It also corrects the loop's counters for an epoch that was cut short.
+    """
     epochs, batches = loop.epoch_progress, loop.epoch_loop.batch_progress
     is_cut = batches.current.ready != 0 and not batches.is_last_batch
     has_ended = epochs.current.started == epochs.current.processed
     # A state that is saved after `fit` is that of a new pass.
     has_state = not has_ended or epochs.current.completed < epochs.current.processed
     if has_ended and not is_cut:
-        # Under `max_steps` it would otherwise take one more batch in the epoch that has ended.
+        # Under `max_steps`, Lightning would otherwise take one more batch of the ended epoch.
         type(loop.epoch_loop).restarting.fset(loop, False)
     elif has_ended:
         for counts in (epochs.current, epochs.total):
@@ -57,11 +63,14 @@ class Lightning:
     def __init__(self) -> None:
         self._loop: weakref.ref[Any] | None = None
         self._setup: tuple[weakref.ref[Any], int] | None = None
-        self._epoch = 0  # Lightning's, of the pass that the dataset is at.
-        self._first_epoch: int | None = None  # The dataset's, at Lightning's epoch 0.
+        self._epoch = 0  # Lightning's number for the epoch that the dataset is in.
+        self._first_epoch: int | None = None  # The dataset's epoch at Lightning's epoch 0.
 
     def follow(self, dataset: "Dataset") -> None:
-        """Call it before any use. It acts once for each time that Lightning sets up its loaders."""
+        """Move the dataset to the fit loop's position. Call it before any use of the dataset.
+
+        It acts once for each time that Lightning sets up its loaders.
+        """
         calls = {frame.f_code.co_name: frame for frame in callers_in(*_FIT_LOOP)}
         if not calls:
             return self._let_go(dataset)
@@ -109,7 +118,10 @@ class Lightning:
         self._epoch, dataset._was_chosen = epoch, False
 
     def _hook(self, dataset: "Dataset", loader: Any) -> None:
-        """Lightning calls a sampler's `set_epoch`, and may start a pass twice in one epoch."""
+        """Let Lightning advance the epoch, through the `set_epoch` that it calls on a sampler.
+
+        Passes then do not advance it, since Lightning may start two in one epoch.
+        """
 
         def set_epoch(epoch: int) -> None:
             if epoch != self._epoch and not dataset._has_choice():
@@ -122,7 +134,7 @@ class Lightning:
             dataset._schedule.hold(True)
 
     def _let_go(self, dataset: "Dataset", at_once: bool = False) -> None:
-        """After `fit`, each pass advances the epoch again."""
+        """Once `fit` has ended, let each pass advance the epoch again."""
         loop: Any = self._loop and self._loop()
         is_fitting = loop is not None and loop.trainer.state.fn == "fit"
         if is_fitting and loop.trainer.state.status == "running" and not at_once:

@@ -42,7 +42,7 @@ def _shard_of_mesh(mesh: Any) -> Shard:
 
 
 class Ranks:
-    """The defaults of `shard` and `threads`. Lightning knows better than the environment does."""
+    """The defaults of `shard` and `threads`. Lightning's settings override the environment's."""
 
     def __init__(self) -> None:
         self._shard: Shard | None = None

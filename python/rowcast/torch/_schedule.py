@@ -1,4 +1,7 @@
-"""What a rank's loader workers are to read next. They are copies, so it is in shared memory."""
+"""Where a rank's loader workers start their next pass.
+
+Each worker has its own copy of the dataset, so the schedule is kept in shared memory.
+"""
 
 import json
 import os
@@ -8,10 +11,11 @@ from typing import Any, NamedTuple
 import torch
 
 _MOST_WORKERS = 1024
-# PyTorch copies a larger tensor on its threads, and waits for them for ever in a forked rank.
+# PyTorch copies a larger tensor on its thread pool, which hangs in a forked rank.
 _STATE_BYTES = 32_000
-# For each worker: its next epoch, whether that starts at the state, and the batches of its last
-# pass once it has ended. The last is 1 while a trainer moves the epoch on, and a pass does not.
+# The columns of a worker's row: its next epoch, whether that resumes from the saved state, and the
+# number of batches in its last finished pass. _HELD is used only in row 0, and is 1 while a
+# trainer, rather than each pass, advances the epoch.
 _EPOCH, _RESUMES, _GIVEN, _HELD = range(4)
 _UNFINISHED, _IDLE = -1, -2
 
@@ -33,7 +37,7 @@ class Schedule:
         return self._counts.numpy()
 
     def own(self) -> None:
-        """For a rank, which may be a copy of another: from now on only its workers share this."""
+        """Give this process its own shared memory, since a rank may be a copy of another rank."""
         if self._owner != os.getpid() or not self._counts.is_shared():
             self._counts = self._counts.clone().share_memory_()
             self._text = self._text.clone().share_memory_()
@@ -52,7 +56,7 @@ class Schedule:
         return Start(epoch, json.loads(self._text.numpy().tobytes()) if resumes else None)
 
     def begin(self, epoch: int, worker: int | None, workers: int) -> None:
-        """`worker` is None for the rank's own process."""
+        """Record that a pass has begun. `worker` is None for the rank's own process."""
         following = epoch + (not self.is_held())
         given = _IDLE if worker is None else _UNFINISHED
         self._workers[worker or 0, :_HELD] = following, False, given
@@ -66,17 +70,17 @@ class Schedule:
         return bool(self._workers[0, _HELD])
 
     def last_epoch(self) -> int:
-        """That of the pass which was begun last."""
+        """Return the epoch of the pass that began last."""
         return self.upcoming(0).epoch - (not self.is_held())
 
     def end(self, worker: int, batches: int) -> None:
         self._workers[worker, _GIVEN] = batches
 
     def workers_have_begun(self) -> bool:
-        """Whether the last pass was theirs, and nothing has been chosen since."""
+        """Whether workers ran the last pass, and no start has been chosen since."""
         return bool(self._workers[0, _GIVEN] != _IDLE)
 
     def batches_given(self) -> int | None:
-        """By all workers in their last pass. None until each has ended it."""
+        """Count the batches of the workers' last pass. None until all have finished it."""
         given = self._workers[:, _GIVEN]
         return None if (given == _UNFINISHED).any() else int(given[given >= 0].sum())

@@ -1,4 +1,4 @@
-"""Hugging Face's own Trainer would take each of a dataset's batches for one example."""
+"""Detects Hugging Face's own Trainer, which would take each batch for one example."""
 
 from typing import TYPE_CHECKING
 
@@ -25,5 +25,5 @@ def check_trainer(dataset: "Dataset") -> None:
         return
     if dataset._options.pack is not None or dataset._schema._tokenizers:
         raise ValueError(_CURE)
-    # With a collator of the user's own, it may run.
+    # Only warn, since training may work with a collator of the user's own.
     warn(_CURE)

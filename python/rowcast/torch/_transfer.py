@@ -36,6 +36,8 @@ inboxes: "weakref.WeakValueDictionary[str, Inbox]" = weakref.WeakValueDictionary
 
 @dataclass(frozen=True)
 class Note:
+    """What a worker sends with each batch, for the Inbox of that name."""
+
     inbox: str
     epoch: int
     worker: int
@@ -55,9 +57,9 @@ def _mapped(batch: Batch, convert: Callable[[Any], Any]) -> Batch:
 
 
 class Parcel(dict[str, Any]):
-    """A batch in one block of shared memory, where each tensor would hold a descriptor.
+    """A batch that pickles as one block of shared memory, and unpickles as a plain dict.
 
-    It arrives as a plain dict.
+    Sent separately, each of its tensors would hold a file descriptor.
     """
 
     def __init__(self, batch: Batch, note: Note) -> None:
@@ -101,7 +103,10 @@ def _unpack(block: Any, outline: Batch, note: Note) -> Batch:
 
 
 class WorkerDecodeError(DecodeError):
-    """PyTorch makes a worker's error again from its text alone, so that holds its place."""
+    """A DecodeError whose attributes are also in its message.
+
+    PyTorch rebuilds a worker's exception from the message alone.
+    """
 
     @classmethod
     def of(cls, error: DecodeError) -> "WorkerDecodeError":

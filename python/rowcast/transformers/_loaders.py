@@ -1,4 +1,4 @@
-"""What a Trainer takes for a DataLoader. The dataset batches, shards and resumes by itself."""
+"""Stand-ins for a Trainer's DataLoaders. The dataset batches, shards and resumes by itself."""
 
 import inspect
 from collections.abc import Iterator, Mapping
@@ -20,7 +20,7 @@ class Filler(dict[str, Any]):
 
 
 def flattened(batch: Batch) -> Batch:
-    """One row, with the keys by which flash attention keeps its documents apart."""
+    """Reshape a packed batch to one row, and add the documents' bounds for flash attention."""
     flat = {name: tensor.reshape(1, -1) for name, tensor in batch.items()}
     positions = flat["position_ids"][0]
     edges = torch.cat([(positions == 0).nonzero()[:, 0], torch.tensor([len(positions)])]).int()
@@ -30,7 +30,10 @@ def flattened(batch: Batch) -> Batch:
 
 
 def _mask_of(ids: Any, field: Any) -> Any:
-    """Only the run at one end is padding, since the pad id may also end a turn."""
+    """Return the attention mask of padded ids.
+
+    Only the run of pad ids at one end is padding, since the same id may also end a turn.
+    """
     is_token = (ids != field._bound.pad).long()
     # The end token that the field appends may be the pad id too.
     ends_like_padding = isinstance(field, Tokens) and field._end_id() == field._bound.pad
@@ -42,7 +45,7 @@ def _mask_of(ids: Any, field: Any) -> Any:
 
 
 class Loader:
-    """One pass, for evaluation."""
+    """Yields one pass of batches in the form that the model takes. Evaluation uses it as it is."""
 
     def __init__(self, dataset: Dataset, arguments: Any, model: Any) -> None:
         self.data = dataset
@@ -53,7 +56,7 @@ class Loader:
             pin_memory=arguments.dataloader_pin_memory and arguments.device.type == "cuda",
             prefetch_factor=arguments.dataloader_prefetch_factor,
             multiprocessing_context=arguments.dataloader_multiprocessing_context,
-            # Or else starting a pass would draw from the generator that dropout uses.
+            # Without its own generator, each pass would draw from the one that dropout uses.
             generator=torch.Generator(),
         )
         self._is_packed = dataset._options.pack is not None
@@ -89,7 +92,7 @@ class Loader:
         is_empty = len(next(iter(batch.values()))) == 0
         if is_empty:
             batch = {name: empty.new_zeros(1, *empty.shape[1:]) for name, empty in batch.items()}
-            # So that it adds nothing to the count of tokens.
+            # Ignore the filler row's labels, so that it adds nothing to the count of tokens.
             if "labels" in batch and batch["labels"].dtype == torch.int64:
                 batch["labels"].fill_(IGNORED_LABEL)
         if self._padded_field is not None:
@@ -99,16 +102,16 @@ class Loader:
 
 
 class TrainingLoader(Loader):
-    """The batches of one epoch after another, of which each of the Trainer's epochs takes the next.
+    """A stream of batches across epochs. Each of the Trainer's epochs takes the next `len` of them.
 
-    A Trainer finds its place from its count of steps, which misleads it once the world, the batch
-    size or the accumulation has changed. This keeps its own place.
+    A Trainer derives its position from its count of steps, which is wrong once the world size, the
+    batch size or the accumulation has changed. So this loader keeps its own position.
     """
 
     def __init__(self, dataset: Dataset, arguments: Any, model: Any) -> None:
         super().__init__(dataset, arguments, model)
         self.skipped = 0
-        """The batches that the Trainer's next epoch has had already."""
+        """How many batches of the Trainer's next epoch were used before it resumed."""
         self._count = dataset.num_batches()
         self._epoch = self._taken = 0
         self._batches: Iterator[Batch] | None = None
@@ -124,7 +127,7 @@ class TrainingLoader(Loader):
         self._epoch, self._taken, self._batches = state["epoch"], 0, None
 
     def close(self) -> None:
-        """Ends the pass, which then reports what it skipped."""
+        """End the pass, which then reports the records that it skipped."""
         self._batches = None
 
     def __iter__(self) -> Iterator[Batch]:

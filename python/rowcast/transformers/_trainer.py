@@ -120,7 +120,7 @@ class TrainerMixin:
         found = super().compute_loss(model, inputs, *arguments, **options)  # type: ignore[misc]
         if not isinstance(inputs, Filler):
             return found
-        # Still a function of the weights, since the other ranks wait for its gradients.
+        # The zero loss must still depend on the weights, since other ranks wait for its gradients.
         if isinstance(found, tuple):
             return found[0].nan_to_num() * 0, *found[1:]
         return found.nan_to_num() * 0
@@ -129,14 +129,15 @@ class TrainerMixin:
         loss, *rows = super().prediction_step(model, inputs, *arguments, **options)  # type: ignore[misc]
         if not isinstance(inputs, Filler):
             return loss, *rows
-        # A rank's share of a loss over all ranks is 0. A loss of its own is NaN, which is left out.
+        # If the loss is a share of a total over all ranks, a filler's is 0. Otherwise make it NaN,
+        # so that it is left out of the mean.
         is_share = self.args.average_tokens_across_devices and self.model_accepts_loss_kwargs
         if loss is not None and not (is_share and self.args.world_size > 1):
             loss = loss * math.nan
         return loss, *recursively_apply(lambda tensor: tensor[:0], rows)
 
     def _gather_uneven(self: Any, tensor: Any) -> Any:
-        """The ranks' last batches may differ by a row."""
+        """Gather a tensor from all ranks, whose last batches may differ by a row."""
         counts = self.accelerator.gather(torch.tensor([len(tensor)], device=tensor.device))
         most = int(counts.max())
         padding = tensor.new_full((most - len(tensor), *tensor.shape[1:]), IGNORED_LABEL)
