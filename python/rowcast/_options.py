@@ -25,6 +25,8 @@ WHOLE = (
     *("on_error", "threads", "progress", "storage_options", "index", "split", "split_seed"),
     *("split_by", "filters", "limit", "sample", "seed", "group", *LAYOUT),
 )
+# The rows in a group, as assumed when choosing a batch size before any group is read.
+ASSUMED_GROUP_ROWS = 64
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -61,9 +63,8 @@ def split_of(split: Any, seed: int | None) -> tuple[tuple[float, float] | None, 
         raise TypeError(f"split must be two fractions of the rows, as in (0, 0.9), not {split!r}")
     if not 0 <= split[0] < split[1] <= 1:
         raise ValueError(f"split is (start, stop) with 0 <= start < stop <= 1, not {split!r}")
-    return (float(split[0]), float(split[1])), None if seed is None else _seed_of(
-        "split_seed", seed
-    )
+    bounds = float(split[0]), float(split[1])
+    return bounds, None if seed is None else _seed_of("split_seed", seed)
 
 
 @dataclass(kw_only=True)

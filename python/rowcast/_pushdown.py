@@ -6,7 +6,6 @@ applied afterwards, so any condition that might mean something else to rowcast i
 
 import datetime
 import math
-from collections.abc import Collection
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -61,15 +60,11 @@ class Conditions:
         is_list = test.endswith("in")
         if is_list and not isinstance(given, list | tuple | set):
             return None
-        values = [_as_type(value, dtype) for value in _listed(given, is_list)]
+        values = [_as_type(value, dtype) for value in (given if is_list else [given])]
         if not values or None in values or ("float" in dtype and test in self._passed_by_nan):
             return None
         # Some engines let a null pass "not in".
         return None if test == "not in" else [[(name, test, values if is_list else values[0])]]
-
-
-def _listed(given: Any, is_list: bool) -> Collection[object]:
-    return given if is_list else [given]
 
 
 def _dtype_of(field: dict[str, Any]) -> str:

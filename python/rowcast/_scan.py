@@ -9,7 +9,7 @@ from rowcast import _core, _pushdown
 from rowcast._errors import report
 from rowcast._files import Files, Reopenable
 from rowcast._inference import schema_or_inference
-from rowcast._options import BatchOptions, count_of, takes_options
+from rowcast._options import ASSUMED_GROUP_ROWS, BatchOptions, count_of, takes_options
 from rowcast._progress import Progress
 from rowcast._reader import Reader
 from rowcast._schema import Schema
@@ -40,8 +40,8 @@ class Scan:
             opened, *wanted, options.native(opened)
         )
         if not self._has_batch_size:
-            # With `group`, batch_size counts groups. Their sizes are unknown, so assume 64 rows.
-            rows = rows // 64 if options.group else rows
+            # With `group`, batch_size counts groups.
+            rows = rows // ASSUMED_GROUP_ROWS if options.group else rows
             rows = _PACKED_POSITIONS // options.pack if options.pack else rows
             options = replace(options, batch_size=max(rows, 1))
         self._settled = SettledSchema(Schema._wrap(native), is_inferred=schema is None)
@@ -150,7 +150,8 @@ class Scan:
         options = self._options
         if self._has_batch_size or options.drop_remainder:
             return self
-        rows = int(self._estimate_rows() / (64 if options.group else 1)) // (8 * count)
+        group_rows = ASSUMED_GROUP_ROWS if options.group else 1
+        rows = int(self._estimate_rows() / group_rows) // (8 * count)
         options = replace(options, batch_size=min(options.batch_size, max(rows, 1)))
         return self._changed(_options=options, _has_batch_size=True)
 

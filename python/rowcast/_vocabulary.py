@@ -1,6 +1,5 @@
 """Counting the words of a field."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from rowcast import _core
@@ -10,10 +9,8 @@ from rowcast._options import WHOLE, BatchOptions, count_of, takes_options
 from rowcast._progress import Progress
 from rowcast._schema import Schema, field_name
 
-_takes_options = takes_options(*WHOLE)
 
-
-@_takes_options
+@takes_options(*WHOLE)
 def vocabulary(
     files: Files,
     schema: Schema,
@@ -48,10 +45,10 @@ def vocabulary(
         assert rc.vocabulary("clicks.csv", sites, "site") == ["news", "shop"]
         ```
     """
-    return _count(locals(), by_column=False)[0]
+    return _count(files, schema, name, max_size, min_count, options, by_column=False)[0]
 
 
-@_takes_options
+@takes_options(*WHOLE)
 def vocabularies(
     files: Files,
     schema: Schema,
@@ -80,22 +77,28 @@ def vocabularies(
         assert rc.vocabularies("clicks.csv", both, "ids") == [["0", "1"], ["news", "shop"]]
         ```
     """
-    return _count(locals(), by_column=True)
+    return _count(files, schema, name, max_size, min_count, options, by_column=True)
 
 
-def _count(given: Mapping[str, Any], by_column: bool) -> list[list[str]]:
-    options = BatchOptions.take_from(given["options"])
-    inputs = open_files(given["files"], options.storage_options)
+def _count(
+    files: Files,
+    schema: Schema,
+    name: str,
+    max_size: int | None,
+    min_count: int,
+    given: dict[str, Any],
+    by_column: bool,
+) -> list[list[str]]:
+    options = BatchOptions.take_from(given)
+    inputs = open_files(files, options.storage_options)
     with Progress(inputs, options.progress) as bar:
         words, notices, errors = _core.vocabularies(
             inputs,
-            options.applied_to(given["schema"])._native,
-            field_name(given["name"]),
+            options.applied_to(schema)._native,
+            field_name(name),
             by_column,
-            None
-            if given["max_size"] is None
-            else count_of("max_size", given["max_size"], 0, 2**63),
-            count_of("min_count", given["min_count"], 0, 2**63),
+            None if max_size is None else count_of("max_size", max_size, 0, 2**63),
+            count_of("min_count", min_count, 0, 2**63),
             options.native(inputs),
             bar.tick,
         )

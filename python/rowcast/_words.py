@@ -30,11 +30,11 @@ class Vocabulary:
             if text.startswith((b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xff\xfe", b"\xfe\xff")):
                 warn(f"{os.fspath(given)!r} is compressed or UTF-16; save it as plain UTF-8")
             self._native = _core.Words.from_lines(text)
-            _doubt_start(self._native.first(2), is_file=True)
+            _warn_of_keras_tokens(self._native.first(2), is_file=True)
         else:
             self._words = listed(given, oov_buckets)
             self._native = _core.Words.from_words(self._words)
-            _doubt_start(self._words[:2], is_file=False)
+            _warn_of_keras_tokens(self._words[:2], is_file=False)
 
     @property
     def words(self) -> tuple[Any, ...]:
@@ -60,7 +60,7 @@ def listed(given: Any, oov_buckets: int) -> tuple[Any, ...]:
     return words_of(given)
 
 
-def _doubt_start(start: Iterable[Any], is_file: bool) -> None:
+def _warn_of_keras_tokens(start: Iterable[Any], is_file: bool) -> None:
     first = [word for word in start if isinstance(word, str)]
     if (first[1:] == ["[UNK]"] and first[0] in ("", "[MASK]")) or (
         is_file and first[:1] == ["[UNK]"]

@@ -20,7 +20,7 @@ import rowcast as rc
 from rowcast import _core
 from rowcast._cli._npy import NumberWriter, TextWriter
 from rowcast._inference import infer_schema
-from rowcast._options import BatchOptions
+from rowcast._options import ASSUMED_GROUP_ROWS, BatchOptions
 from rowcast._outputs import Output, outputs_of
 
 _Opener = Callable[[Sequence[str]], _core.Files]
@@ -177,7 +177,7 @@ def convert_files(
         _check_targets(folder, targets, force)
 
         writers = [_FieldWriter(output, staging) for output in outputs]
-        batch_size = max(_batch_size(outputs) // (64 if options.group else 1), 1)
+        batch_size = max(_batch_size(outputs) // (ASSUMED_GROUP_ROWS if options.group else 1), 1)
         rows = 0
         if options.group:
             writers[-1].add(np.zeros(1, np.int64))

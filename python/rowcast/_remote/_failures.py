@@ -8,14 +8,14 @@ from collections.abc import Iterable, Iterator
 from email.utils import parsedate_to_datetime
 
 # Exceptions are matched by class name, since each client has its own and may not be installed.
-_PASSING = re.compile(
+_TRANSIENT = re.compile(
     "Timeout|Deadline|Connection(?!Refused)|Disconnected|Payload|Incomplete|Streaming|Unavailable"
 )
-_LASTING = re.compile("SSL|Certificate|DNS")
+_PERMANENT = re.compile("SSL|Certificate|DNS")
 # With 202 a server says that it is still preparing the file.
-_PASSING_STATUS = (202, 408, 429, 500, 502, 503, 504)
+_TRANSIENT_STATUS = (202, 408, 429, 500, 502, 503, 504)
 # s3fs reports 503 and 500 as the last two.
-_PASSING_CODES = (errno.EAGAIN, errno.ETIMEDOUT, errno.EBUSY, errno.EREMOTEIO)
+_TRANSIENT_CODES = (errno.EAGAIN, errno.ETIMEDOUT, errno.EBUSY, errno.EREMOTEIO)
 _CODES = {"NotFound": errno.ENOENT, "Permission": errno.EACCES, "IsADirectory": errno.EISDIR}
 _LONGEST_PAUSE = 60
 
@@ -43,7 +43,7 @@ def _seconds(retry_after: str) -> float:
 
 def of_status(status: int, reason: str | None, retry_after: str = "") -> OSError:
     codes = {401: errno.EACCES, 403: errno.EACCES, 404: errno.ENOENT, 410: errno.ENOENT}
-    code = errno.EAGAIN if status in _PASSING_STATUS else codes.get(status, errno.EIO)
+    code = errno.EAGAIN if status in _TRANSIENT_STATUS else codes.get(status, errno.EIO)
     text = f"the server answered {status} {reason or ''}".rstrip()
     if code != errno.EAGAIN:
         return OSError(code, text)
@@ -73,10 +73,10 @@ def explain(error: BaseException, secrets: Iterable[str]) -> tuple[int, str]:
         return errno.EAGAIN, f"{text}\0{error.pause}"
     if code == errno.ESTALE:
         return errno.ESTALE, text
-    for name, lasting in _CODES.items():
+    for name, permanent in _CODES.items():
         if re.search(rf"\b(File)?{name}(Denied)?Error", names):
-            return lasting, text
-    is_passing = code in _PASSING_CODES or getattr(error, "code", None) in _PASSING_STATUS
-    if is_passing or (_PASSING.search(names) and not _LASTING.search(names)):
+            return permanent, text
+    is_transient = code in _TRANSIENT_CODES or getattr(error, "code", None) in _TRANSIENT_STATUS
+    if is_transient or (_TRANSIENT.search(names) and not _PERMANENT.search(names)):
         return errno.EAGAIN, text
     return errno.EIO, text

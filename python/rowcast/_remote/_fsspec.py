@@ -28,7 +28,7 @@ _TAGS = (
 _SHARED_BY_THREADS = ("file", "memory", "hdfs", "webhdfs", "hf")
 # These stores record every object's size, so 0 means empty rather than unknown.
 _EXACT_SIZES = ("s3", "gs", "gcs", "memory")
-_LISTS_TO_LOOK = ("ftp", "hf")
+_INFO_LISTS_FOLDER = ("ftp", "hf")
 
 
 def _names_folder(info: Any) -> bool:
@@ -55,8 +55,10 @@ class Fsspec(System):
         is_shared = kind.async_impl or self._protocol in _SHARED_BY_THREADS
         self._pool = Pool(system, is_shared, self.most_connections)
         inherits = not kind.async_impl  # Async file systems get their methods per instance.
-        if self._protocol in _LISTS_TO_LOOK or (inherits and kind.info is AbstractFileSystem.info):
-            self.seconds_between_looks = 5
+        if self._protocol in _INFO_LISTS_FOLDER or (
+            inherits and kind.info is AbstractFileSystem.info
+        ):
+            self.seconds_between_checks = 5
         self._reads_ahead = inherits and kind.cat_file is AbstractFileSystem.cat_file
 
     def path_of(self, url: str) -> str:
@@ -83,7 +85,7 @@ class Fsspec(System):
     def _info(self, path: str) -> Any:
         with self._pool.taken() as system:
             system.invalidate_cache(path)
-            if self.seconds_between_looks:
+            if self.seconds_between_checks:
                 system.invalidate_cache(system._parent(path))
                 system.dircache.clear()
             try:

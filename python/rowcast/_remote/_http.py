@@ -15,7 +15,7 @@ from rowcast._remote._systems import FILE, FOLDER, Entry, Give, Version, tag_of
 
 T = TypeVar("T")
 
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 # If the server gives no ETag or date, a hash of this many leading bytes is the file's version.
 _SAMPLE = 4096
 
@@ -59,8 +59,8 @@ class Http(Fsspec):
         if wanted is not None:
             headers["Range"] = f"bytes={wanted}"
         if "timeout" not in self._fs.client_kwargs:
-            patience = {"sock_connect": _PATIENCE_SECONDS, "sock_read": _PATIENCE_SECONDS}
-            options.setdefault("timeout", aiohttp.ClientTimeout(**patience))
+            timeouts = {"sock_connect": _TIMEOUT_SECONDS, "sock_read": _TIMEOUT_SECONDS}
+            options.setdefault("timeout", aiohttp.ClientTimeout(**timeouts))
 
         async def get() -> T:
             session = await self._fs.set_session()

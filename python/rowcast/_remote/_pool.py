@@ -9,7 +9,7 @@ from typing import Any
 _PLAIN = (str, bytes, int, float, type(None), PurePath, type)
 
 
-def _made_again(value: Any) -> Any:
+def _new_instance(value: Any) -> Any:
     """Make a new instance of a file system, or a copy of one of its arguments.
 
     Raises TypeError for an object that may hold a connection, which the copies would share.
@@ -17,17 +17,17 @@ def _made_again(value: Any) -> Any:
     if isinstance(value, _PLAIN):
         return value
     if isinstance(value, Mapping):
-        return {key: _made_again(inner) for key, inner in value.items()}
+        return {key: _new_instance(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(map(_made_again, value))
+        return type(value)(map(_new_instance, value))
     # pyarrow's file systems are thread-safe, and paramiko's keys hold no connection.
     if type(value).__module__.startswith("pyarrow.") or hasattr(value, "get_fingerprint"):
         return value
     # A second archive would read its list again, and a second cache would fetch the files again.
     if not hasattr(value, "storage_args") or hasattr(value, "fo") or hasattr(value, "_mapper"):
         raise TypeError("it cannot be made again")
-    options = {**_made_again(value.storage_options), "skip_instance_cache": True}
-    return type(value)(*_made_again(value.storage_args), **options)
+    options = {**_new_instance(value.storage_options), "skip_instance_cache": True}
+    return type(value)(*_new_instance(value.storage_args), **options)
 
 
 class Pool:
@@ -64,7 +64,7 @@ class Pool:
                     return self._idle.pop()
                 self._spare -= 1
             try:
-                return _made_again(self._first)
+                return _new_instance(self._first)
             except Exception:
                 with self._returned:
                     self._spare = 0

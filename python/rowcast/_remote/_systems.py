@@ -38,14 +38,13 @@ class System:
 
     # Reads this close together share one check of the file's version. It is set for stores in which
     # each check lists the whole folder.
-    seconds_between_looks = 0.0
+    seconds_between_checks = 0.0
 
     def __init__(self) -> None:
         self._locks: dict[str, threading.Lock] = {}
         self._seen: dict[str, tuple[float, Version]] = {}
         self._folder: tempfile.TemporaryDirectory[str] | None = None
-        # For each file that cannot be read by ranges: the store's tag, the version, and the local
-        # copy.
+        # For each file that cannot be read by ranges: the store's tag, its version, and its copy.
         self._copies: dict[str, tuple[object, Version, Path]] = {}
 
     def path_of(self, url: str) -> str:
@@ -126,10 +125,9 @@ class System:
             self._confirm(path, version)
             raise
         is_routine = len(data) == size and not is_last
-        # Checking the version doubles the cost of a read, so skip it if the index's checksums cover
-        # it.
+        # A check doubles the cost of a read, so skip it where the index has checksums.
         if not (is_routine and is_checked):
-            self._confirm(path, version, self.seconds_between_looks if is_routine else 0)
+            self._confirm(path, version, self.seconds_between_checks if is_routine else 0)
         if len(data) > size + is_last:
             raise OSError("the store ignores the range that is asked for; download the file")
         if len(data) > size:
@@ -139,12 +137,12 @@ class System:
             )
         give(data)
 
-    def _confirm(self, path: str, version: Version, patience: float = 0) -> None:
+    def _confirm(self, path: str, version: Version, max_age: float = 0) -> None:
         """Raise if the file's version has changed. Reads that finish together share one check.
 
-        The check must have begun after the read, or at most `patience` seconds before.
+        The check must have begun after the read, or at most `max_age` seconds before.
         """
-        since = time.monotonic() - patience
+        since = time.monotonic() - max_age
         with self._locks.setdefault(path, threading.Lock()):
             looked, seen = self._seen.get(path, (-math.inf, version))
             if looked <= since or seen != version:

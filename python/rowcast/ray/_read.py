@@ -8,7 +8,7 @@ import ray
 import ray.data
 
 from rowcast._files import Files
-from rowcast._options import count_of, takes_options
+from rowcast._options import count_of, takes_options, threads_of
 from rowcast._scan import scan
 from rowcast._schema import Schema
 from rowcast.ray._source import RowcastDatasource
@@ -63,7 +63,7 @@ def read(
     whole = whole._pinned()
     if not ray.is_initialized():
         ray.init()
-    threads = 1 if threads is None else count_of("threads", threads, 1, 1024)
+    threads = threads_of(threads) or 1
     slots = max(int(ray.cluster_resources().get("CPU", 1)) // threads, 1)
     size = whole._estimate_rows() * whole._row_size
     on_disk = sum(whole._files.opened.planned_sizes())

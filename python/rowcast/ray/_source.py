@@ -20,7 +20,7 @@ from rowcast.ray._predicates import columns_in, filters_of
 
 # Ray asks for the tasks several times while it plans. Newer versions give a context only when the
 # tasks are to run, so that nothing is indexed for a schema or a size.
-_TELLS_OF_RUNS = "data_context" in inspect.signature(Datasource.get_read_tasks).parameters
+_RAY_PASSES_CONTEXT = "data_context" in inspect.signature(Datasource.get_read_tasks).parameters
 _MOST_HELPERS = 256
 
 
@@ -119,7 +119,7 @@ class RowcastDatasource(Datasource):
         self, parallelism: int, per_task_row_limit: int | None = None, data_context: Any = None
     ) -> list[Any]:
         query = replace(self._query, limit=per_task_row_limit)
-        if _TELLS_OF_RUNS and data_context is None:
+        if _RAY_PASSES_CONTEXT and data_context is None:
             return self._outline(parallelism, query)
         scan = query.narrow(self._scan)
         # A few rows are not worth a pass for the index.

@@ -117,7 +117,9 @@ class Batches:
 
         Args:
             arrange: Makes an element from the named tensors.
+            epoch: The epoch of every pass. By default each pass draws its own.
             paths: A tensor of some of `self.paths`, to read only those.
+            open_passes: The most passes that the op keeps open at once.
         """
         options = self._options
         has_splits = options.group is not None and options.group_length is None

@@ -102,8 +102,8 @@ def _first_fit(cell: str, least: int) -> int:
     return max(least, 2 if value < _FLOAT32_LIMIT else 3 if value < math.inf else 4)
 
 
-def _is_collapsed_id(cell: str) -> bool:
-    """Whether the cell is an integer that float32 would round."""
+def _is_rounded_by_float32(cell: str) -> bool:
+    """Whether the cell is a long integer, such as an id, that float32 would round."""
     digits = cell.strip().lstrip("+-").removesuffix(".0")
     if not (8 <= len(digits) <= 38 and digits.isascii() and digits.isdigit()):
         return False
@@ -120,7 +120,7 @@ def infer_defaults(
             cell = record[column]
             if cell not in ("", na_value) and ranks.get(column) != 4:
                 ranks[column] = _first_fit(cell, ranks.get(column, 0))
-                if _is_collapsed_id(cell):
+                if _is_rounded_by_float32(cell):
                     long_ids.setdefault(column, cell)
     types = {column: _TYPES[ranks.get(column, 4)] for column in columns}
     for column, cell in long_ids.items():

@@ -73,8 +73,7 @@ class Dataset(torch.utils.data.IterableDataset):
         # Whether `set_epoch` or a state chose a start that this process has not begun yet.
         self._was_chosen = False
         self._loaded: Mapping[str, Any] | None = None
-        # Whether Accelerate loaded a state, and the user has neither asked for the epoch nor set
-        # it.
+        # Whether Accelerate loaded a state whose epoch the user has neither read nor set.
         self._is_epoch_unasked = False
         self._start_afresh()
 
@@ -208,7 +207,7 @@ class Dataset(torch.utils.data.IterableDataset):
         self._settle()
         if not self._accelerate.obeys_set_epoch(self):
             return
-        self._take_back_look()
+        self._rewind_peek()
         self._was_chosen, self._is_epoch_unasked = True, False
         upcoming = self._schedule.upcoming(0)
         if upcoming.state is not None and upcoming.epoch == epoch:
@@ -294,7 +293,7 @@ class Dataset(torch.utils.data.IterableDataset):
         else:
             self._worker_start, self._turn = Start(state["epoch"], state), turn
 
-    def _take_back_look(self) -> None:
+    def _rewind_peek(self) -> None:
         """Rewind a pass that was only peeked at, as by `next(iter(dataset))`.
 
         Otherwise a rank that peeks would stay an epoch ahead of the other ranks.
@@ -321,7 +320,7 @@ class Dataset(torch.utils.data.IterableDataset):
         worker = torch.utils.data.get_worker_info()
         mine, workers = (0, 1) if worker is None else (worker.id, worker.num_workers)
         if worker is None:
-            self._take_back_look()
+            self._rewind_peek()
             self._accelerate.begin_pass(self)
             self._was_chosen = False
         own_start, self._worker_start = self._worker_start, None
