@@ -14,6 +14,7 @@ from rowcast._choice import Filters, Sample, name_of, write_filters, write_sampl
 from rowcast._errors import OnError, policy_of
 from rowcast._fields import Text
 from rowcast._files import StorageOptions, has_scheme
+from rowcast._hints import pandas_hints
 from rowcast._remote._stores import Store
 from rowcast._schema import OPTIONS, Schema, check_schema
 
@@ -223,6 +224,7 @@ def takes_options(*only: str, keeps_others: bool = False) -> Callable[[_Function
             except TypeError as error:
                 misplaced = [name for name in OPTIONS if f"argument {name!r}" in str(error)]
                 advice = "".join(f"; set {name}= on the schema" for name in misplaced)
+                advice += pandas_hints(key for key in keywords if key not in signature.parameters)
                 raise TypeError(f"{function.__qualname__}() {error}{advice}") from None
             return function(*arguments, **keywords)
 

@@ -10,6 +10,7 @@ from rowcast import _core, _json, _token_fields
 from rowcast._errors import policy_of, report
 from rowcast._fields import Field, source_of
 from rowcast._files import Files, StorageOptions, open_files
+from rowcast._hints import pandas_hints, refuses_pandas_names
 from rowcast._outputs import Output, outputs_of
 from rowcast._stored_fields import field_from_json
 from rowcast._tokenizers import Bound
@@ -50,9 +51,8 @@ def dialect_of(options: Mapping[str, Any]) -> dict[str, Any]:
     for name in options:
         if name not in OPTIONS:
             hint = "did you mean filters? " if name == "filter" else ""
-            raise TypeError(
-                f"unknown option {name!r}; {hint}a schema's options are {', '.join(OPTIONS)}"
-            )
+            start = f"unknown option {name!r}{pandas_hints(options)}"
+            raise TypeError(f"{start}; {hint}a schema's options are {', '.join(OPTIONS)}")
     dialect = {name: value for name, value in options.items() if value is not None}
     names = dialect.get("names")
     if isinstance(names, Iterable) and not isinstance(names, str | bytes):
@@ -104,6 +104,7 @@ class Schema:
 
     _native: _core.Schema
 
+    @refuses_pandas_names
     def __init__(
         self,
         fields: Mapping[str, Field],
