@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -162,7 +162,10 @@ class Number(Field):
     """
 
     columns: Columns
-    dtype: Any = _Unchosen("float32")  # noqa: RUF009
+    if TYPE_CHECKING:  # The manual and editors show this plain default.
+        dtype: Any = "float32"
+    else:
+        dtype: Any = _Unchosen("float32")
     _: dataclasses.KW_ONLY
     default: float | Iterable[float] | None = None
     na: str | Iterable[str] | None = None
