@@ -1,4 +1,8 @@
-"""The examples' data: Criteo's format, a label, 13 counts and 26 categories between tabs."""
+"""The schema and the made-up click data that the other examples import.
+
+The data is in Criteo's format: each line has a label, 13 counts and 26 categories, separated by
+tabs. In the made-up rows the first category decides the label, so a model learns quickly.
+"""
 
 import atexit
 import sys
@@ -21,6 +25,7 @@ SCHEMA = rc.Schema(
 
 
 def temporary_folder() -> Path:
+    """Make a folder that is deleted when the program exits."""
     folder = tempfile.TemporaryDirectory()
     atexit.register(folder.cleanup)
     return Path(folder.name)
@@ -38,7 +43,7 @@ def made_up_rows() -> list[str]:
 
 
 def data_file() -> str:
-    """The file on the command line, or else 4,000 made-up rows."""
+    """Return the path on the command line, or else that of a new file of 4,000 made-up rows."""
     if len(sys.argv) > 1:
         return sys.argv[1]
     path = temporary_folder() / "clicks.tsv"
@@ -47,13 +52,16 @@ def data_file() -> str:
 
 
 def log_folder() -> Path:
-    """The made-up rows as a log of eight days, with a header, and a new column from the fifth."""
+    """Write the made-up rows as a log, in folders from day=2024-01-01 to day=2024-01-08.
+
+    Each file has a header. From the fifth day on, the files have one more column, `seconds`.
+    """
     folder, rows = temporary_folder(), made_up_rows()
     names = ["label", *(f"count_{i}" for i in range(13)), *(f"id_{i}" for i in range(26))]
     for day in range(1, 9):
         lines = ["\t".join(names), *rows[day - 1 :: 8]]
         if day >= 5:
             lines = [f"{line}\t{at % 90 if at else 'seconds'}" for at, line in enumerate(lines)]
-        (own := folder / f"day=2024-01-{day:02}").mkdir()
-        (own / "part-0.tsv").write_text("\n".join(lines) + "\n")
+        (day_folder := folder / f"day=2024-01-{day:02}").mkdir()
+        (day_folder / "part-0.tsv").write_text("\n".join(lines) + "\n")
     return folder

@@ -1,5 +1,8 @@
-"""Share one file between two workers of the tf.data service: data_service.py [FILE].
+"""Share the reading of one file between two workers of the tf.data service.
 
+    python examples/data_service.py [FILE]
+
+FILE is in Criteo's format (see clicks.py). Without one, the script makes up its data.
 TensorFlow's servers listen on every interface, so run this on a network that you trust.
 """
 

@@ -1,4 +1,10 @@
-"""Write a wide file, decode it with rowcast and with TensorFlow, and train a small model on it."""
+"""Compare rowcast with tf.io.decode_csv on a wide CSV file.
+
+    python examples/demo.py
+
+The script writes the file, checks that both decoders give the same tensors, trains a small model
+on them, and prints each decoder's speed. `make demo` installs what it needs and runs it.
+"""
 
 import os
 import tempfile
@@ -18,7 +24,7 @@ ROWS, FEATURES, BATCH = 8192, 1976, 1024
 
 
 def write_wide(path: Path) -> None:
-    """One-digit features, a label that depends on them, and a weight."""
+    """Write lines of one-digit features, a label that depends on them, and a weight."""
     rng = np.random.default_rng(0)
     features = rng.integers(1, 10, (ROWS, FEATURES)) * (rng.random((ROWS, FEATURES)) < 0.2)
     labels = features[:, :20].sum(axis=1) > features[:, 20:40].sum(axis=1)
@@ -30,9 +36,9 @@ def with_decode_csv(lines: Any) -> tuple[Any, Any, Any]:
     return table[:, :-2], table[:, -2:-1], table[:, -1:]
 
 
-def seconds_a_pass(dataset: Any, passes: int) -> float:
+def seconds_per_pass(dataset: Any, passes: int) -> float:
     run = tf.function(lambda: dataset.repeat(passes).reduce(0, lambda count, _: count + 1))
-    run()
+    run()  # The first call traces the function, so it is not timed.
     start = time.perf_counter()
     run()
     return (time.perf_counter() - start) / passes
@@ -45,6 +51,7 @@ with tempfile.TemporaryDirectory() as folder:
     print(f"Wrote {ROWS:,} lines of {FEATURES:,} features ({megabytes:.0f} MB).")
 
     lines = tf.data.TextLineDataset(str(path)).batch(BATCH).cache()
+    # rtf.fextract decodes such lines to (features, label, weight).
     ours, theirs = lines.map(rtf.fextract), lines.map(with_decode_csv)
     for mine, other in zip(ours, theirs, strict=True):
         np.testing.assert_array_equal(tf.concat(mine, 1), tf.concat(other, 1))
@@ -54,7 +61,7 @@ with tempfile.TemporaryDirectory() as folder:
     batches = ours.apply(tf.data.experimental.assert_cardinality(ROWS // BATCH))
     model.fit(batches, epochs=5, verbose=2, shuffle=False)
 
-    fast, slow = seconds_a_pass(ours, 30), seconds_a_pass(theirs, 1)
+    fast, slow = seconds_per_pass(ours, 30), seconds_per_pass(theirs, 1)
     print("\nLines in memory, with equal results:")
     print(f"  tf.io.decode_csv {megabytes / slow:8,.0f} MB/s")
     print(f"  rtf.fextract     {megabytes / fast:8,.0f} MB/s ({slow / fast:.0f}x)")

@@ -1,4 +1,10 @@
-"""Train XGBoost on clicks, and export an ONNX model that takes raw lines: export_onnx.py MODEL."""
+"""Train XGBoost on made-up clicks, and export it as an ONNX model that takes raw lines.
+
+    python examples/export_onnx.py model.onnx
+
+The script prints three predictions from XGBoost, the same three from ONNX Runtime, and the path of
+the library that a server must load. serve_triton.py serves the exported model.
+"""
 
 import sys
 
@@ -23,6 +29,8 @@ if __name__ == "__main__":
 
     inputs = [("counts", FloatTensorType([None, 13]))]
     converted = onnxmltools.convert_xgboost(model, initial_types=inputs)
+    # A request is a line without its label. With "mask", a bad line does not fail its batch: the
+    # model marks it in an extra output, `valid`.
     requests = SCHEMA.resolve(path).without("label")
     rowcast.onnx.export(converted, requests, sys.argv[1], on_error="mask")
 

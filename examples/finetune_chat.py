@@ -1,6 +1,9 @@
-"""Fine-tune SmolLM2 on packed conversations: finetune_chat.py [FILE].
+"""Fine-tune SmolLM2 on conversations that rowcast tokenises and packs as it reads them.
 
-The file is JSON Lines with the key "messages". By default, the assistant learns one form.
+    python examples/finetune_chat.py [FILE]
+
+FILE is JSON Lines with the key "messages". Without one, the script makes up 20 short chats whose
+answers all have one form. It downloads the model, and prints the held-out loss before and after.
 """
 
 import json
@@ -22,8 +25,8 @@ def made_up() -> Path:
     path = Path(folder.name, "chats.jsonl")
     with path.open("w") as file:
         for number in range(20):
-            said = {"user": f"What follows {number}?", "assistant": f"Next: [{number + 1}]"}
-            messages = [{"role": role, "content": text} for role, text in said.items()]
+            turns = {"user": f"What follows {number}?", "assistant": f"Next: [{number + 1}]"}
+            messages = [{"role": role, "content": text} for role, text in turns.items()]
             print(json.dumps({"messages": messages}), file=file)
     return path
 

@@ -1,4 +1,9 @@
-"""Answer raw lines on standard input with TensorFlow alone: predict.py EXPORT_FOLDER."""
+"""Run an exported model on raw lines, with TensorFlow alone and no rowcast.
+
+    python examples/predict.py EXPORT_FOLDER < LINES
+
+EXPORT_FOLDER is the one that train_keras.py wrote. LINES are rows of its data without the label.
+"""
 
 import sys
 

@@ -1,6 +1,9 @@
-"""Pretrain a tiny language model on a mix of gzipped corpora: pretrain.py [PROSE CODE].
+"""Pretrain a tiny language model on a weighted mix of two gzipped corpora.
 
-Each is JSON Lines with the key "text". By default they are Python's manual and some of its source.
+    python examples/pretrain.py [PROSE CODE]
+
+PROSE and CODE are JSON Lines files with the key "text". Without them, the script uses Python's
+manual and some of its source. It downloads GPT-2's tokenizer.
 """
 
 import gzip

@@ -1,4 +1,9 @@
-"""Score a log with a model on Ray, and write the scores as Parquet: score_ray.py."""
+"""Score a click log with XGBoost on Ray Data, and write the scores as Parquet.
+
+    python examples/score_ray.py
+
+The script makes up a log of eight days, trains on the first four, and scores the last four.
+"""
 
 from typing import Any
 
@@ -22,13 +27,13 @@ SCHEMA = rc.Schema(
 
 
 class Scorer:
-    """Ray makes one in each actor, so the model is loaded once for many batches."""
+    """Ray makes one Scorer in each actor, so the model is loaded once for many batches."""
 
     def __init__(self, model: bytes) -> None:
         self.booster = xgboost.Booster(model_file=bytearray(model))
 
     def __call__(self, batch: Any) -> dict[str, Any]:
-        # A field of several columns is a list of fixed size, whose values lie row after row.
+        # A field of several columns is an Arrow fixed-size list, with values in row-major order.
         ids = batch["ids"].combine_chunks().flatten().to_numpy().reshape(len(batch), -1)
         return {"label": batch["label"].to_numpy(), "score": self.booster.inplace_predict(ids)}
 

@@ -1,6 +1,9 @@
-"""Serve export_onnx.py's model over HTTP on Triton: serve_triton.py MODEL LIBRARY.
+"""Serve the model from export_onnx.py over HTTP, on Triton.
 
-It needs nvidia-pytriton and onnxruntime, and of rowcast only the one library file. To call it:
+    python examples/serve_triton.py MODEL LIBRARY
+
+MODEL is the file that export_onnx.py wrote, and LIBRARY is the path that it printed last. The
+script needs nvidia-pytriton, onnxruntime and NumPy 1, but not the rowcast package. To call it:
 
     curl 127.0.0.1:8000/v2/models/clicks/infer -d \
         '{"inputs": [{"name": "line", "datatype": "BYTES", "shape": [1, 1], "data": ["..."]}]}'
@@ -16,7 +19,7 @@ from pytriton.model_config import DynamicBatcher, ModelConfig, Tensor
 from pytriton.triton import Triton, TritonConfig
 
 BATCH = 256
-# With this, no batch is over rowcast's limit for a request, which would fail all of its lines.
+# rowcast fails a whole batch that is over 64 MiB. This limit on a line keeps every batch within it.
 LONGEST_LINE = (64 << 20) // BATCH
 
 options = onnxruntime.SessionOptions()
@@ -25,7 +28,10 @@ session = onnxruntime.InferenceSession(sys.argv[1], options, providers=["CPUExec
 
 
 def as_text(line: bytes) -> str:
-    """ONNX Runtime's Python module takes only UTF-8. An empty line is bad, and is masked."""
+    """Replace a line that is too long or not UTF-8 with "", which the model marks as not valid.
+
+    ONNX Runtime's Python module accepts only UTF-8.
+    """
     try:
         return line.decode() if len(line) <= LONGEST_LINE else ""
     except UnicodeDecodeError:
@@ -36,8 +42,8 @@ def as_text(line: bytes) -> str:
 def score(line: Any) -> dict[str, Any]:
     """Triton joins the lines of many requests, and gives each request its own rows back."""
     lines = np.array([as_text(each) for each in line[:, 0]], object)
-    chances, valid = session.run(["probabilities", "valid"], {"lines": lines})
-    return {"score": np.where(valid, chances[:, 1], 0)[:, None], "valid": valid[:, None]}
+    probs, valid = session.run(["probabilities", "valid"], {"lines": lines})
+    return {"score": np.where(valid, probs[:, 1], 0)[:, None], "valid": valid[:, None]}
 
 
 if __name__ == "__main__":

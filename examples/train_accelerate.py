@@ -1,4 +1,9 @@
-"""Train a click model with Accelerate: accelerate launch train_accelerate.py [FILE]."""
+"""Train a click model with Accelerate, on any number of processes.
+
+    accelerate launch examples/train_accelerate.py [FILE]
+
+FILE is in Criteo's format (see clicks.py). Without one, the script makes up its data.
+"""
 
 import torch
 from accelerate import Accelerator
@@ -11,7 +16,8 @@ model = torch.nn.EmbeddingBag(BUCKETS, 1, mode="sum")
 torch.nn.init.zeros_(model.weight)
 model, optimizer = accelerator.prepare(model, torch.optim.Adam(model.parameters(), 0.03))
 
-# It shards itself by rank, so it stays out of `prepare`. `save_state` then stores its place too.
+# The dataset shards itself by rank, so do not pass it to `prepare`. Register it instead, so that
+# `accelerator.save_state` stores its position too.
 dataset = rowcast.torch.Dataset(data_file(), SCHEMA, batch_size=256, shuffle=True)
 accelerator.register_for_checkpointing(dataset)
 

@@ -1,4 +1,10 @@
-"""Train on a click log as it lies: a folder for each day, and a column that was added later."""
+"""Train Keras on a click log that has a folder for each day, and a column that was added later.
+
+    python examples/train_days.py
+
+The script makes up a log of eight days. It trains on the first seven, with half of the negative
+rows, and validates on the last.
+"""
 
 from typing import Any
 
@@ -13,13 +19,14 @@ log = log_folder()
 schema = rc.Schema(
     {
         "label": rc.Number("label"),
-        # A negative that is drawn stands for two.
+        # Only half of the negative rows are sampled, so each has twice the weight.
         "weight": rc.Lookup("label", {"0": 2, "1": 1}),
         "counts": rc.Number([*(f"count_{i}" for i in range(13)), "seconds"], default=0),
         "ids": rc.Hash([f"id_{i}" for i in range(26)], buckets=BUCKETS),
     },
-    union=True,
+    union=True,  # The early files have no column "seconds".
 )
+# "day" comes from the folders' names, such as day=2024-01-08.
 earlier: dict[str, Any] = {"filters": [("day", "<", "2024-01-08")]}
 last_day: dict[str, Any] = {"filters": [("day", "==", "2024-01-08")]}
 
@@ -37,9 +44,9 @@ held_out = rtf.dataset(
     log, schema.replace({"weight": None}), batch_size=4096, label="label", **last_day
 )
 
-found = rc.stats(log, schema, **earlier)["counts"]
+count_stats = rc.stats(log, schema, **earlier)["counts"]
 counts = keras.Input((14,), name="counts")
-scaled = keras.layers.Normalization(mean=found.mean, variance=found.std**2)(counts)
+scaled = keras.layers.Normalization(mean=count_stats.mean, variance=count_stats.std**2)(counts)
 ids = keras.Input((26,), dtype="int64", name="ids")
 embedded = keras.layers.Flatten()(keras.layers.Embedding(BUCKETS, 4)(ids))
 joined = keras.layers.Concatenate()([scaled, embedded])

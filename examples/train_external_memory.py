@@ -1,4 +1,9 @@
-"""Train XGBoost on more than memory holds: train_external_memory.py [FILE]."""
+"""Train XGBoost on a file that is larger than memory, through its external memory interface.
+
+    python examples/train_external_memory.py [FILE]
+
+FILE is in Criteo's format (see clicks.py). Without one, the script makes up its data.
+"""
 
 from collections.abc import Callable
 
@@ -16,7 +21,7 @@ schema = SCHEMA.replace(
 
 
 class Pages(xgboost.DataIter):
-    """XGBoost makes several passes, which must all have the same rows."""
+    """Feeds a Reader's batches to XGBoost, which caches them on disk."""
 
     def __init__(self, reader: rc.Reader) -> None:
         super().__init__(cache_prefix=str(temporary_folder() / "pages"))
@@ -24,6 +29,7 @@ class Pages(xgboost.DataIter):
         self.reset()
 
     def reset(self) -> None:
+        # XGBoost makes several passes and needs the same rows in each, so repeat one epoch.
         self._reader.set_epoch(0)
         self._batches = iter(self._reader)
 
@@ -33,6 +39,7 @@ class Pages(xgboost.DataIter):
         input_data(
             data=np.hstack([batch["counts"], batch["ids"]], dtype=np.float32),
             label=batch["label"],
+            # Only half of the negative rows are sampled, so each has twice the weight.
             weight=np.where(batch["label"] == 0, 2, 1),
             feature_types=["q"] * 13 + ["c"] * 26,
         )

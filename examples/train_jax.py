@@ -1,4 +1,9 @@
-"""Train a click model in JAX, which takes a Reader's batches as they are: train_jax.py [FILE]."""
+"""Train a click model in JAX, straight from the NumPy batches of rc.Reader.
+
+    python examples/train_jax.py [FILE]
+
+FILE is in Criteo's format (see clicks.py). Without one, the script makes up its data.
+"""
 
 from typing import Any
 
@@ -20,7 +25,7 @@ def step(weights: Any, batch: dict[str, Any]) -> tuple[Any, Any]:
     return weights - gradient, loss
 
 
-# Batches of one size are compiled once.
+# drop_remainder gives every batch the same shape, so JAX compiles `step` only once.
 reader = rc.Reader(data_file(), SCHEMA, batch_size=256, shuffle=True, drop_remainder=True)
 weights = jnp.zeros(BUCKETS)
 losses = []

@@ -1,4 +1,10 @@
-"""Train a click model and export it to take raw lines: train_keras.py [FILE [EXPORT_FOLDER]]."""
+"""Train a click model in Keras, and export it as a SavedModel that takes raw lines.
+
+    python examples/train_keras.py [FILE [EXPORT_FOLDER]]
+
+FILE is in Criteo's format (see clicks.py). Without one, the script makes up its data.
+The model is exported only if you give EXPORT_FOLDER. predict.py runs the export.
+"""
 
 import sys
 from typing import Any
@@ -15,12 +21,13 @@ path = data_file()
 training: dict[str, Any] = {"split": (0, 0.9), "split_seed": 1}
 validation: dict[str, Any] = {"split": (0.9, 1), "split_seed": 1}
 
+# Build a vocabulary for each column of categories, from the training rows only.
 words = rc.vocabularies(path, SCHEMA, "ids", min_count=2, max_size=10_000, **training)
 schema = SCHEMA.replace({"ids": rc.Vocab(range(14, 40), words)}).resolve(path)
 batches = rtf.dataset(path, schema, batch_size=256, label="label", shuffle=True, **training)
 held_out = rtf.dataset(path, schema, batch_size=4096, label="label", **validation)
 
-# Logs and scaling are in the model, so that the export does them too.
+# The model takes logarithms and normalises the counts itself, so the export does too.
 sample = next(iter(rc.Reader(path, schema, batch_size=100_000, shuffle=True, **training)))
 logs = np.log1p(np.maximum(sample["counts"], 0))
 counts = keras.Input((13,), name="counts")
@@ -28,7 +35,7 @@ scaled = keras.layers.Normalization(mean=logs.mean(0), variance=logs.var(0))(
     keras.ops.log1p(keras.ops.relu(counts))
 )
 
-# One table of embeddings, in which each column has its own rows.
+# All columns share one embedding table. An offset gives each column its own range of rows.
 ends = np.cumsum([len(column) + 1 for column in words])
 ids = keras.Input((26,), dtype="int64", name="ids")
 embedded = keras.layers.Embedding(int(ends[-1]), 4)(ids + np.concatenate([[0], ends[:-1]]))

@@ -1,4 +1,9 @@
-"""Train XGBoost on a libsvm file with two classes: train_libsvm.py [FILE]."""
+"""Train XGBoost on a libsvm file, which rc.read loads as a sparse matrix with no schema.
+
+    python examples/train_libsvm.py [FILE]
+
+FILE has two classes, and a label above 0 is positive. Without one, the script makes up its data.
+"""
 
 import io
 import sys

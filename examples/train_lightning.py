@@ -1,4 +1,9 @@
-"""Train a click model with Lightning, on any number of devices: train_lightning.py [FILE]."""
+"""Train a click model with Lightning, on any number of devices.
+
+    python examples/train_lightning.py [FILE]
+
+FILE is in Criteo's format (see clicks.py). Without one, the script makes up its data.
+"""
 
 from typing import Any
 
@@ -28,7 +33,8 @@ class Model(lightning.LightningModule):
 
 
 if __name__ == "__main__":
-    # The dataset shards itself by rank. With this loader, Lightning's checkpoints hold its place.
+    # The dataset shards itself by rank. StatefulDataLoader lets Lightning's checkpoints store
+    # the dataset's position.
     dataset = rowcast.torch.Dataset(data_file(), SCHEMA, batch_size=256, shuffle=True)
     trainer = lightning.Trainer(max_epochs=3, barebones=True)
     trainer.fit(model := Model(), StatefulDataLoader(dataset, batch_size=None))

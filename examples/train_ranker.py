@@ -1,4 +1,11 @@
-"""Train a ranker on a LETOR file, a list of documents for each query: train_ranker.py [FILE]."""
+"""Train a ranking model in PyTorch, on batches that hold each query's documents as one list.
+
+    python examples/train_ranker.py [FILE]
+
+FILE is in LETOR's format, which is libsvm with a `qid:` on each line. Without one, the script
+makes up its data. It prints the held-out NDCG before each epoch, and then the number of queries
+that training and validation share, which is 0.
+"""
 
 import sys
 from typing import Any
@@ -34,6 +41,7 @@ schema = rc.Schema(
         "x": rc.Pairs(rc.Number("features", "int32"), width=width),
     }
 )
+# A batch is 16 queries, each padded or cut to LONGEST documents. No query is in both splits.
 lists: dict[str, Any] = {
     "batch_size": 16,
     "group": "qid",
@@ -43,37 +51,38 @@ lists: dict[str, Any] = {
 training = rowcast.torch.Dataset(path, schema, shuffle=True, split=(0, 0.8), **lists)
 held_out = rowcast.torch.Dataset(path, schema, split=(0.8, 1), **lists)
 
-found = rc.stats(path, schema, split=(0, 0.8), split_by="qid")["x"]
-mean, scale = torch.tensor(np.stack([found.mean, found.std + 1e-6]), dtype=torch.float32)
+x_stats = rc.stats(path, schema, split=(0, 0.8), split_by="qid")["x"]
+mean, scale = torch.tensor(np.stack([x_stats.mean, x_stats.std + 1e-6]), dtype=torch.float32)
 torch.manual_seed(0)
 model = torch.nn.Sequential(torch.nn.Linear(width, 32), torch.nn.ReLU(), torch.nn.Linear(32, 1))
 optimizer = torch.optim.Adam(model.parameters(), 0.003)
 
 
 def scores_of(batch: dict[str, Any]) -> Any:
+    # "group_mask" is False for padding, which must rank last.
     return model((batch["x"] - mean) / scale)[..., 0].masked_fill(~batch["group_mask"], -1e9)
 
 
 def ndcg(batch: dict[str, Any]) -> Any:
-    """At 10, for each query that has a relevant document."""
+    """Return NDCG@10 for each query that has a relevant document."""
     gains = 2 ** batch["grade"] - 1
     discounts = 1 / torch.log2(torch.arange(2, 12))
     best = gains.topk(10).values @ discounts
     return (gains.gather(1, scores_of(batch).topk(10).indices) @ discounts / best)[best > 0]
 
 
-figures, trained_on = [], set()
+ndcgs, trained_on = [], set()
 for _ in range(4):
-    figures.append(torch.cat([ndcg(batch) for batch in held_out]).mean().item())
+    ndcgs.append(torch.cat([ndcg(batch) for batch in held_out]).mean().item())
     for batch in training:
-        # Cross entropy between the shares of a list's relevance and of its scores.
-        shares = torch.nn.functional.normalize(2 ** batch["grade"] - 1, p=1)
-        loss = torch.nn.functional.cross_entropy(scores_of(batch), shares)
+        # The loss is the cross entropy between a list's normalised gains and its scores' softmax.
+        targets = torch.nn.functional.normalize(2 ** batch["grade"] - 1, p=1)
+        loss = torch.nn.functional.cross_entropy(scores_of(batch), targets)
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
         trained_on.update(batch["qid"][:, 0].tolist())
-print("ndcg", *figures)
+print("ndcg", *ndcgs)
 print(
     "shared",
     sum(query in trained_on for batch in held_out for query in batch["qid"][:, 0].tolist()),

@@ -1,4 +1,10 @@
-"""Train with Ray Train, lose a worker, and resume on another number of workers: train_ray.py."""
+"""Train with Ray Train, lose a worker, and resume on a different number of workers.
+
+    python examples/train_ray.py
+
+The first run has two workers, and kills one of them on purpose. The second resumes from the last
+checkpoint with three. The script then shows that each made-up row was seen once in each epoch.
+"""
 
 import os
 import signal
@@ -25,7 +31,7 @@ def save(parts: dict[str, Any], seen: torch.Tensor) -> None:
     torch.distributed.all_reduce(seen)
     with tempfile.TemporaryDirectory() as folder:
         checkpoint = None
-        # The dataset's state is the same on every rank, so one copy serves any later world.
+        # The dataset's state is the same on every rank, and loads on any number of workers.
         if torch.distributed.get_rank() == 0:
             states = {name: part.state_dict() for name, part in parts.items()}
             torch.save({**states, "seen": seen}, f"{folder}/state.pt")
@@ -75,7 +81,7 @@ if __name__ == "__main__":
             scaling_config=ray.train.ScalingConfig(
                 num_workers=workers, resources_per_worker={"CPU": 0.5}
             ),
-            # A run of the same name goes on from its last checkpoint.
+            # A run with the same name resumes from the last checkpoint.
             run_config=ray.train.RunConfig(name="clicks", storage_path=str(folder)),
         )
         try:

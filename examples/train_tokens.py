@@ -1,4 +1,10 @@
-"""Train PyTorch on shuffled, padded token ids in JSON Lines: train_tokens.py [FILE]."""
+"""Train a PyTorch classifier on lists of token ids, which rowcast pads and shuffles.
+
+    python examples/train_tokens.py [FILE]
+
+FILE is JSON Lines with the keys "input_ids" and "label" (0 or 1). Without one, the script makes up
+its data.
+"""
 
 import io
 import json
@@ -10,7 +16,7 @@ import torch
 import rowcast as rc
 import rowcast.torch
 
-PAD = 50_257
+PAD = 50_257  # One past GPT-2's last id.
 
 
 def made_up() -> io.BytesIO:

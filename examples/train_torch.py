@@ -1,4 +1,9 @@
-"""Train a click model in PyTorch: train_torch.py [FILE]."""
+"""Train a click model in PyTorch, on shuffled batches from rowcast.torch.Dataset.
+
+    python examples/train_torch.py [FILE]
+
+FILE is in Criteo's format (see clicks.py). Without one, the script makes up its data.
+"""
 
 import torch
 from clicks import BUCKETS, SCHEMA, data_file
@@ -7,6 +12,7 @@ import rowcast.torch
 
 if __name__ == "__main__":
     dataset = rowcast.torch.Dataset(data_file(), SCHEMA, batch_size=256, shuffle=True)
+    # The dataset makes the batches, so the loader must not batch again.
     loader = torch.utils.data.DataLoader(dataset, batch_size=None)
     model = torch.nn.EmbeddingBag(BUCKETS, 1, mode="sum")
     torch.nn.init.zeros_(model.weight)

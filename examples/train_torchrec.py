@@ -1,4 +1,9 @@
-"""Train a click model with torchrec's embedding bags: train_torchrec.py [FILE]."""
+"""Train a click model with torchrec, whose KeyedJaggedTensor takes rowcast's lists with no copy.
+
+    python examples/train_torchrec.py [FILE]
+
+FILE is in Criteo's format (see clicks.py). Without one, the script makes up its data.
+"""
 
 import torch
 import torchrec
@@ -7,7 +12,7 @@ from clicks import BUCKETS, SCHEMA, data_file
 import rowcast as rc
 import rowcast.torch
 
-# A cell may hold several ids, or none.
+# A cell may hold several ids separated by "|", or none.
 schema = SCHEMA.replace({"ids": rc.List(rc.Hash(range(14, 40), BUCKETS), "|")})
 keys = [f"c{column}" for column in range(14, 40)]
 tables = [

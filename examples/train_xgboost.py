@@ -1,4 +1,9 @@
-"""Train gradient-boosted trees on counts and categories: train_xgboost.py [FILE]."""
+"""Train XGBoost on counts and categories, from a file that rc.read loads whole.
+
+    python examples/train_xgboost.py [FILE]
+
+FILE is in Criteo's format (see clicks.py). Without one, the script makes up its data.
+"""
 
 import numpy as np
 import xgboost
@@ -8,7 +13,7 @@ import rowcast as rc
 
 path = data_file()
 words = rc.vocabularies(path, SCHEMA, "ids", max_size=200)
-# Trees take NaN as missing.
+# An empty count becomes NaN, which XGBoost treats as missing.
 schema = SCHEMA.replace(
     {"counts": rc.Number(range(1, 14), default=np.nan), "ids": rc.Vocab(range(14, 40), words)}
 )

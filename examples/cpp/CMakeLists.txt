@@ -1,3 +1,9 @@
+# Builds the C and C++ examples against an installed rowcast (see docs/cpp.md):
+#
+#   cmake -S examples/cpp -B build/examples -DCMAKE_PREFIX_PATH=INSTALL_PREFIX
+#   cmake --build build/examples
+#
+# Add -DTENSORFLOW_DIR=... to build serve, and -DONNXRUNTIME_DIR=... to build serve_onnx.
 cmake_minimum_required(VERSION 3.25)
 project(rowcast_examples LANGUAGES C CXX)
 

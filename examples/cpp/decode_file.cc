@@ -1,4 +1,8 @@
-// Counts the clicks in files of Criteo's format: decode_file FILE...
+// Reads files in batches with the C++ API, and counts their rows and clicks.
+//
+//   decode_file FILE...
+//
+// The files are in Criteo's format: a label, 13 counts and 26 categories, separated by tabs.
 #include <rowcast/read.h>
 
 #include <iostream>

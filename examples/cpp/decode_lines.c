@@ -1,4 +1,8 @@
-/* Prints the values of a schema's first field, which is float32: decode_lines SCHEMA_JSON LINE...
+/* Decodes lines with the C interface, and prints the values of the schema's first field.
+ *
+ *   decode_lines SCHEMA_JSON LINE...
+ *
+ * SCHEMA_JSON is the text that Python's Schema.to_json() returns. Its first field must be float32.
  */
 #include <rowcast/c_api.h>
 #include <stdio.h>
@@ -13,17 +17,17 @@ static void check(rowcast_error* error) {
 }
 
 int main(int argc, char** argv) {
-  enum { kMostLines = 64 };
-  if (argc < 3 || argc - 2 > kMostLines) return 2;
+  enum { kMaxLines = 64 };
+  if (argc < 3 || argc - 2 > kMaxLines) return 2;
   rowcast_decoder* decoder = NULL;
   check(rowcast_decoder_new(argv[1], strlen(argv[1]), ROWCAST_RAISE, &decoder));
 
-  size_t sizes[kMostLines];
+  size_t sizes[kMaxLines];
   for (int i = 2; i < argc; ++i) sizes[i - 2] = strlen(argv[i]);
   struct ArrowArray batch;
   check(rowcast_decode(decoder, (const char* const*)argv + 2, sizes, argc - 2, &batch));
 
-  /* A field of several columns is a list of fixed size, whose values lie row after row. */
+  /* A field of several columns is an Arrow fixed-size list, with values in row-major order. */
   const struct ArrowArray* field = batch.children[0];
   while (field->n_children != 0) field = field->children[0];
   for (int64_t i = 0; i < field->length; ++i) printf("%g ", ((const float*)field->buffers[1])[i]);

@@ -1,5 +1,8 @@
-// Answers raw lines with a model from rtf.export(..., portable=False), and no Python:
-// serve EXPORT_FOLDER LINE...
+// Runs a SavedModel on raw lines with TensorFlow's C API, and prints its first output.
+//
+//   serve EXPORT_FOLDER LINE...
+//
+// EXPORT_FOLDER comes from rtf.export(..., portable=False). The program needs no Python.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,12 +14,13 @@ static void check(const TF_Status* status) {
   exit(1);
 }
 
+// The tensor's deallocator does nothing, because main frees the lines.
 static void keep(void* data, size_t size, void* context) { (void)data, (void)size, (void)context; }
 
 int main(int argc, char** argv) {
   if (argc < 3) return 2;
   TF_Status* status = TF_NewStatus();
-  // Before the model, so that its op is known.
+  // Load rowcast's op library before the model that uses it. CMakeLists.txt defines the path.
   TF_LoadLibrary(ROWCAST_OPS, status);
   check(status);
 

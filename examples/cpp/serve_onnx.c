@@ -1,4 +1,8 @@
-/* Prints the first output, a float32 for each line, of an exported model: serve_onnx MODEL LINE...
+/* Runs an ONNX model on raw lines with ONNX Runtime's C API, and prints its first output.
+ *
+ *   serve_onnx MODEL LINE...
+ *
+ * MODEL comes from rowcast.onnx.export, and its first output must be one float32 for each line.
  */
 #include <onnxruntime_c_api.h>
 #include <stdio.h>
@@ -21,6 +25,7 @@ int main(int argc, char** argv) {
   OrtSession* session = NULL;
   check(ort->CreateEnv(ORT_LOGGING_LEVEL_FATAL, "serve_onnx", &environment));
   check(ort->CreateSessionOptions(&options));
+  /* ROWCAST_C is the path of librowcast_c.so, which holds the op. CMakeLists.txt defines it. */
   check(ort->RegisterCustomOpsLibrary_V2(options, ROWCAST_C));
   check(ort->CreateSession(environment, argv[1], options, &session));
 
