@@ -20,13 +20,13 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# Most of a build is the same standard templates, so the files of a folder are compiled together.
+# Most compile time goes to the same standard templates, so each folder is compiled as one unit.
 option(CMAKE_UNITY_BUILD "Compile several files as one" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 include(cmake/dependencies.cmake)
 
-# The kernels' error bounds count every rounding, so the compiler may not fuse any.
+# The kernels' error bounds count every rounding, so the compiler must not fuse operations.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
 if(ROWCAST_SANITIZE)
   add_compile_options(-fsanitize=${ROWCAST_SANITIZE} -fno-sanitize-recover=all)
@@ -36,7 +36,7 @@ if(ROWCAST_SANITIZE MATCHES address)
   add_compile_definitions(ROWCAST_NO_POOL)
 endif()
 if(ROWCAST_FUZZ)
-  # Tracing comparisons is slow, and the dictionary has the tokens that it would find.
+  # Tracing comparisons is slow, and the fuzzers' dictionary has the tokens that it would find.
   add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
@@ -58,7 +58,7 @@ foreach(source IN LISTS core_sources)
   string(REGEX REPLACE ".*/src/([a-z]+)/.*" "\\1" folder ${source})
   set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${folder})
 endforeach()
-# It includes itself once for each SIMD target.
+# targets.cc includes itself once for each SIMD target, so it must be compiled alone.
 set_property(SOURCE src/decode/simd/targets.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Links the core into a library that exports only `symbols`.
@@ -84,7 +84,8 @@ target_link_libraries(rowcast_ops PRIVATE ${CMAKE_DL_LIBS})
 # The C interface, which is also the library of ops for ONNX Runtime.
 add_library(rowcast_c SHARED src/serve/c_api.cc src/serve/onnx_op.cc)
 rowcast_link_core(rowcast_c "rowcast_*;RegisterCustomOps")
-# ONNX Runtime unloads it with a session, while threads still hold its scratch memory.
+# Keep the library loaded. ONNX Runtime would unload it with a session, while threads still hold
+# its scratch memory.
 target_link_options(rowcast_c PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,nodelete>)
 set_target_properties(rowcast_c PROPERTIES SUFFIX .so)
 

@@ -2,8 +2,8 @@
 include(ExternalProject)
 include(FetchContent)
 
-# Sets `source` to the unpacked folder. `stem` matches the archive's name in ROWCAST_ARCHIVES, as its
-# makers or Debian give it.
+# Fetches a library, installs its licence file `notice`, and sets `source` to the unpacked folder.
+# `stem` is a regular expression for the archive's name in ROWCAST_ARCHIVES, upstream's or Debian's.
 function(rowcast_fetch name stem url sha256 notice)
   set(from URL ${url} URL_HASH SHA256=${sha256})
   if(ROWCAST_ARCHIVES)
@@ -14,7 +14,7 @@ function(rowcast_fetch name stem url sha256 notice)
       message(FATAL_ERROR "${ROWCAST_ARCHIVES} must have one archive of ${name}, and has ${count}. "
         "Save ${url} there as ${name}-source.tar.gz")
     endif()
-    # Debian packs some of them again, so the checksum is not theirs.
+    # Debian repacks some archives, so a local one is not checked against upstream's checksum.
     set(from URL ${archives})
   endif()
   message(STATUS "Building ${name} from its source. With no network, see ROWCAST_ARCHIVES")
@@ -25,7 +25,8 @@ function(rowcast_fetch name stem url sha256 notice)
   set(source ${${name}_SOURCE_DIR} PARENT_SCOPE)
 endfunction()
 
-# The other arguments are globs for its files, if it is more than headers.
+# Adds the library in `source` to rowcast_dependencies. Further arguments are globs for the files to
+# compile. A header-only library has none.
 function(rowcast_build name include_folder)
   target_include_directories(rowcast_dependencies SYSTEM BEFORE INTERFACE ${source}/${include_folder})
   if(NOT ARGN)
@@ -35,7 +36,7 @@ function(rowcast_build name include_folder)
   file(GLOB files ${ARGN})
   add_library(bundled_${name} STATIC EXCLUDE_FROM_ALL ${files})
   target_include_directories(bundled_${name} PRIVATE ${source}/${include_folder})
-  # Their files were not written to be compiled together, and their warnings are not ours to mend.
+  # Third-party files are not written for a unity build, and their warnings are not ours to fix.
   set_target_properties(bundled_${name} PROPERTIES UNITY_BUILD OFF COMPILE_OPTIONS -w)
   target_link_libraries(rowcast_dependencies INTERFACE bundled_${name})
 endfunction()
@@ -82,7 +83,7 @@ endfunction()
 function(rowcast_bundle_xz)
   rowcast_fetch(xz xz https://github.com/tukaani-project/xz/releases/download/v5.8.1/xz-5.8.1.tar.gz
     507825b599356c10dca1cd720c9d0d0c9d5400b9de300af00e4d1ea150795543 COPYING.0BSD)
-  # It needs its own tests of the compiler.
+  # xz needs its own configure checks, so use its CMake project, with everything but liblzma off.
   foreach(part BUILD_SHARED_LIBS BUILD_TESTING CMAKE_UNITY_BUILD XZ_DOC XZ_NLS XZ_TOOL_XZ XZ_TOOL_XZDEC
       XZ_TOOL_LZMADEC XZ_TOOL_LZMAINFO)
     set(${part} OFF)
@@ -106,7 +107,7 @@ function(rowcast_bundle_json)
   rowcast_build(json include)
 endfunction()
 
-# Sets `found` if it can be built: its own makefile needs make, and on x86 nasm.
+# Builds ISA-L and sets `found`, if the tools are there: its makefile needs make, and nasm on x86.
 function(rowcast_bundle_isal)
   find_program(ROWCAST_MAKE NAMES gmake make)
   find_program(ROWCAST_NASM nasm)
@@ -125,12 +126,12 @@ function(rowcast_bundle_isal)
     CONFIGURE_COMMAND "" INSTALL_COMMAND "" BUILD_BYPRODUCTS ${source}/bin/isa-l.a
     BUILD_COMMAND ${ROWCAST_MAKE} -s -f Makefile.unx "units=crc igzip" ${machine} "DEBUG=-fPIC -w"
       CC=${CMAKE_C_COMPILER} AR=${CMAKE_AR} DEBUG_nasm= lib)
-  # Its headers are installed in a folder of this name.
+  # rowcast includes the headers as <isa-l/...>, which is where a system install puts them.
   file(COPY ${source}/include/ DESTINATION ${source}/installed/isa-l)
   rowcast_build(isal installed)
   add_dependencies(rowcast_dependencies bundled_isal)
   target_link_libraries(rowcast_dependencies INTERFACE ${source}/bin/isa-l.a)
-  # Its assembly does not say that the stack need not be executable.
+  # ISA-L's assembly has no GNU-stack note, so the linker would make the stack executable.
   target_link_options(rowcast_dependencies INTERFACE LINKER:-z,noexecstack)
   set(found ON PARENT_SCOPE)
 endfunction()

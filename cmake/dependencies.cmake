@@ -12,7 +12,8 @@ find_package(Iconv REQUIRED)
 add_library(rowcast_dependencies INTERFACE)
 target_link_libraries(rowcast_dependencies INTERFACE Threads::Threads Iconv::Iconv)
 
-# By file, since several ship no CMake package. `check` is code that only a recent enough one compiles.
+# Uses the system's copy of a library and sets `found`, if the copy is recent enough to compile the
+# code in `check`. It looks for the files, because several of the libraries ship no CMake package.
 function(rowcast_use_system name header library check)
   set(found OFF PARENT_SCOPE)
   if(ROWCAST_LIBRARIES STREQUAL bundled)
@@ -46,7 +47,7 @@ macro(rowcast_need name package header library check)
   endif()
 endmacro()
 
-# The least versions are those of Debian 12, or older ones that have all that rowcast calls.
+# Each minimum version is Debian 12's, or an older one that has everything that rowcast calls.
 rowcast_need(highway libhwy-dev hwy/highway.h hwy "static_assert(HWY_MAJOR * 10000 + HWY_MINOR * 100 + HWY_PATCH >= 10003)")
 rowcast_need(fast_float libfast-float-dev fast_float/fast_float.h "" "fast_float::parse_options options")
 rowcast_need(farmhash libfarmhash-dev farmhash.h farmhash "")
