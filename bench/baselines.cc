@@ -17,7 +17,8 @@ void byte_loop(const char* text, size_t size, float* out) {
   }
 }
 
-// Copies the text to the output, over again if that is larger, and over itself if it is smaller.
+// Moves about as many bytes as a decoder does. If the output is larger than the text, each part is
+// copied several times. If it is smaller, the writes wrap around.
 void copy_bytes(const char* text, size_t size, char* out, size_t out_size) {
   constexpr size_t kStep = size_t{16} << 10;
   const size_t passes = (out_size + size / 2) / size;

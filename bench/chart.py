@@ -1,11 +1,12 @@
-"""The manual's chart."""
+"""Draws the manual's chart of speeds."""
 
 from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
 
-# For each table, its bars: the fastest of some of its columns. The first is rowcast.
+# Each panel shows one table. A bar is the fastest of the columns listed for it, and rowcast's
+# comes first.
 _PANELS: dict[str, dict[str, tuple[str, ...]]] = {
     "rtf.dataset, MB/s": {
         "rtf.dataset": ("rtf.dataset",),

@@ -1,4 +1,4 @@
-"""The dataframe peers. Each takes a file to row-major arrays: (numbers, the rest).
+"""The dataframe libraries as peers. Each reads a file to row-major arrays: (numbers, the rest).
 
 Polars and DuckDB hash the categories in their own ways; Arrow and pandas stop at dictionary codes.
 """
@@ -24,7 +24,7 @@ def _types(workload: Workload, number: Any, text: Any) -> dict[str, Any]:
 
 
 def polars_frame(workload: Workload, path: Path) -> Any:
-    """It stops at its own columns, with nothing hashed."""
+    """Read to a Polars frame, with no hashing and no conversion to arrays."""
     schema = _types(workload, pl.Float32, pl.String)
     return pl.read_csv(path, has_header=False, separator=workload.delimiter, schema=schema)
 
@@ -74,9 +74,8 @@ def duckdb_read(workload: Workload, path: Path) -> tuple[Any, Any]:
 def pandas_read(workload: Workload, path: Path) -> tuple[Any, Any]:
     types = _types(workload, np.float32, "category" if workload.hashed else str)
     frame = pd.read_csv(path, names=list(types), sep=workload.delimiter, dtype=types)
-    return np.ascontiguousarray(frame.iloc[:, : workload.numeric]), frame.iloc[
-        :, workload.numeric :
-    ]
+    dense, rest = frame.iloc[:, : workload.numeric], frame.iloc[:, workload.numeric :]
+    return np.ascontiguousarray(dense), rest
 
 
 PEERS = {"Polars": polars_read, "Arrow": arrow_read, "DuckDB": duckdb_read, "pandas": pandas_read}
@@ -85,7 +84,7 @@ PEERS = {"Polars": polars_read, "Arrow": arrow_read, "DuckDB": duckdb_read, "pan
 def check(peer: str, ours: dict[str, Any], theirs: tuple[Any, Any]) -> None:
     dense, rest = theirs
     dense = np.nan_to_num(np.concatenate(dense) if isinstance(dense, list) else dense)
-    # pandas rounds through a double of its own.
+    # pandas parses to float64 first, so its float32 may differ in the last bit.
     np.testing.assert_allclose(ours["dense"], dense, rtol=2e-7 if peer == "pandas" else 0)
     if "rest" in ours and ours["rest"].dtype == object:
         np.testing.assert_array_equal(ours["rest"].ravel(), np.asarray(rest, object).ravel())

@@ -65,7 +65,7 @@ def sparse(rng: Rng, rows: int) -> Iterator[str]:
 
 
 def ffm(rng: Rng, rows: int) -> Iterator[str]:
-    """`sparse` for libffm, with each index in one of 39 fields."""
+    """The rows of `sparse` in libffm's format, with each index in one of 39 fields."""
     for line in sparse(rng, rows):
         label, *pairs = line.split()
         yield " ".join([label, *(f"{int(pair.partition(':')[0]) % 39}:{pair}" for pair in pairs)])

@@ -1,4 +1,4 @@
-"""Timing, checking and reporting."""
+"""Timing, checking and reporting for the suites. A "peer" is what rowcast is compared with."""
 
 import gzip
 import os
@@ -13,14 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from workloads import Workload
+import rowcast as rc
+from workloads import BATCH, Workload
 
 CORES = sorted(os.sched_getaffinity(0))
 
 
 @contextmanager
 def on_cores(count: int) -> Iterator[None]:
-    """For this thread, and the threads that it starts."""
+    """Pin this thread, and the threads that it starts, to `count` cores."""
     before = os.sched_getaffinity(0)
     os.sched_setaffinity(0, CORES[-count:])
     try:
@@ -29,17 +30,17 @@ def on_cores(count: int) -> Iterator[None]:
         os.sched_setaffinity(0, before)
 
 
-# Runs something once, and gives the seconds that count.
+# A timer runs a job once, and returns the seconds that it took.
 Timer = Callable[[], float]
 
-_FEWEST_ROUNDS, _MOST_ROUNDS = 3, 7
-_MOST_SECONDS = 4
+_MIN_ROUNDS, _MAX_ROUNDS = 3, 7
+_BUDGET_SECONDS = 4
 
 
 def timer(
     run: Callable[[], Any], cores: int = 1, check: Callable[[Any], object] | None = None
 ) -> Timer:
-    """Every result is kept, so that no run of any library gets the pages of an earlier one."""
+    """Make a timer for `run`. It keeps every result, so no run reuses an earlier one's pages."""
     kept = []
 
     def once() -> float:
@@ -55,18 +56,16 @@ def timer(
 
 
 def best_seconds(*timers: Timer) -> list[float]:
-    """All run equally often, in turns, so that a slow spell of the machine falls on all alike."""
+    """Return each timer's best time. They take turns, so that noise affects all of them alike."""
     rounds: list[list[float]] = []
-    end = time.perf_counter() + _MOST_SECONDS
-    while len(rounds) < _FEWEST_ROUNDS or (
-        len(rounds) < _MOST_ROUNDS and time.perf_counter() < end
-    ):
+    end = time.perf_counter() + _BUDGET_SECONDS
+    while len(rounds) < _MIN_ROUNDS or (len(rounds) < _MAX_ROUNDS and time.perf_counter() < end):
         rounds.append([once() for once in timers])
     return list(map(min, zip(*rounds, strict=True)))
 
 
 def paired_ratio(ours: Timer, theirs: Timer, pairs: int = 21) -> float:
-    """How many times faster ours is: the median of pairs of runs, which take turns to go first."""
+    """Return the median speed-up of `ours` over pairs of runs, alternating which goes first."""
     ratios = []
     for pair in range(pairs):
         first, second = (once() for once in (ours, theirs)[:: 1 if pair % 2 else -1])
@@ -75,13 +74,13 @@ def paired_ratio(ours: Timer, theirs: Timer, pairs: int = 21) -> float:
 
 
 def rates(size: int | Path, *timers: Timer) -> list[float]:
-    """MB of text a second."""
+    """Return each timer's best rate in MB/s, for `size` bytes or the size of that file."""
     count = size.stat().st_size if isinstance(size, Path) else size
     return [count / best / 1e6 for best in best_seconds(*timers)]
 
 
 def seconds_waited(items: Iterable[Any], use: Callable[[Any], object]) -> float:
-    """For the items alone, which `use` takes off the clock. Nothing may work in the background."""
+    """Time the iteration of `items`, but not `use`. Work in the background would go uncounted."""
     waited, start = 0.0, time.perf_counter()
     for item in items:
         waited += time.perf_counter() - start
@@ -91,20 +90,34 @@ def seconds_waited(items: Iterable[Any], use: Callable[[Any], object]) -> float:
 
 
 def gzipped(path: Path) -> Path:
-    """A compressed copy, unless an earlier run left one."""
+    """Return a gzipped copy of the file, which later runs reuse."""
     packed = path.with_suffix(".gz")
     if not packed.exists():
         packed.write_bytes(gzip.compress(path.read_bytes(), 6))
     return packed
 
 
+def _status_bytes(key: str) -> int:
+    return 1024 * int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def resident_bytes() -> int:
+    return _status_bytes("VmRSS")
+
+
 def peak_bytes() -> int:
-    """getrusage would give the peak of the process that started this one."""
-    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+    """Return this process's peak memory. getrusage would include the peak of its parent."""
+    return _status_bytes("VmHWM")
 
 
 def drain(batches: Iterable[object]) -> None:
     deque(batches, maxlen=0)
+
+
+def reader_timer(files: Any, schema: rc.Schema, **options: Any) -> Timer:
+    """Time making a Reader and taking all of its batches."""
+    options = {"batch_size": BATCH, **options}
+    return timer(lambda: drain(rc.Reader(files, schema, **options)))
 
 
 def check_equal(ours: Any, theirs: Any) -> None:
@@ -113,7 +126,7 @@ def check_equal(ours: Any, theirs: Any) -> None:
 
 
 def digest(batches: Iterable[dict[str, Any]]) -> dict[str, int]:
-    """The same for the same values in any order and any batches."""
+    """Return a checksum for each field that ignores the order of rows and how they are batched."""
     sums: Counter[str] = Counter()
     for name, array in (item for batch in batches for item in batch.items()):
         if array.dtype == object:
@@ -132,6 +145,8 @@ def check_same_rows(*passes: Iterable[dict[str, Any]]) -> None:
 
 @dataclass
 class Bench:
+    """The settings of a run, and the tables of results that its suites add."""
+
     folder: Path
     megabytes: float
     real_files: list[Path]
@@ -141,7 +156,7 @@ class Bench:
         return workload.write(self.folder, self.megabytes)
 
     def copies(self, workload: Workload, count: int) -> Path:
-        """One file that is the workload's so many times over."""
+        """Return a file that repeats the workload's file `count` times."""
         once = self.file(workload)
         path = once.with_stem(f"{once.stem}x{count}")
         if not path.exists() or path.stat().st_size != count * once.stat().st_size:
@@ -150,7 +165,7 @@ class Bench:
         return path
 
     def add(self, table: str, row: dict[str, Any]) -> None:
-        """Print one row of a Markdown table, at once."""
+        """Record a row, and print it at once as part of a Markdown table."""
         if table not in self.tables:
             print(f"\n### {table}\n\n| {' | '.join(row)} |\n|{'---|' * len(row)}")
         self.tables.setdefault(table, []).append(row)
@@ -166,9 +181,11 @@ def _shown(value: object) -> str:
 
 
 def against(ratio: float, target: float | None) -> dict[str, Any]:
+    """Return a table's cells for a ratio and its target, marked MISSED if the ratio is lower."""
     verdict = None if target is None else f"{target:g}" + ("" if ratio >= target else " MISSED")
     return {"ratio": ratio, "target": verdict}
 
 
 def under(name: str, value: float, limit: float) -> dict[str, Any]:
+    """Return a table's cells for a value and its limit, marked MISSED if the value is higher."""
     return {name: value, f"limit of {name}": f"{limit:g}" + ("" if value <= limit else " MISSED")}

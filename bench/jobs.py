@@ -1,4 +1,4 @@
-"""Serves processes.Process: a line of JSON names a job, and another answers with its costs."""
+"""The child of processes.Process. It reads jobs as lines of JSON, and prints each one's costs."""
 
 import functools
 import itertools
@@ -43,10 +43,11 @@ def _dataset(files: Any, schema: rc.Schema, **options: Any) -> Any:
 
 
 def _index(files: Any, schema: rc.Schema) -> Iterator[Any]:
-    """Its batches are read only by a check, and are shuffled so that they depend on the index."""
+    """Build an index. Only a check reads the batches, which are shuffled so that they use it."""
     folder = tempfile.TemporaryDirectory()
     reader = _reader(files, schema, shuffle=True, index=folder.name)
     reader.num_batches()
+    # Naming `folder` keeps the temporary folder alive as long as the generator.
     return (batch for batch in reader if folder)
 
 
@@ -99,7 +100,7 @@ def _costs() -> dict[str, float]:
 
 
 def main() -> None:
-    # So that no run is handed the memory of the one before.
+    # Keep the last results, so that no run reuses the memory of the one before.
     kept: deque[object] = deque(maxlen=2)
     for line in sys.stdin:
         job, files, workload, cores, options = json.loads(line)

@@ -1,4 +1,4 @@
-// Nanoseconds a cell for the kernels alone, on a tile in the cache, for each SIMD target.
+// Times the kernels alone, on tiles that are in the cache. Prints ns per cell for each SIMD target.
 #include "decode/kernels.h"
 
 #include <chrono>
@@ -12,7 +12,7 @@ namespace rowcast {
 namespace {
 
 constexpr uint32_t kWidth = 40;
-// More tiles than a branch predictor can learn.
+// Use more tiles than a branch predictor can learn.
 constexpr size_t kTiles = 8;
 
 struct Style {

@@ -1,5 +1,9 @@
-// Times one rank's start on a made-up index:
-// plan_epoch write|plan all|filter|sample|groups|pack FOLDER FILES BYTES_EACH.
+// Writes a made-up index, and times how long one rank takes to load it and plan an epoch.
+//
+//   plan_epoch write ROWS FOLDER FILES BYTES_EACH
+//   plan_epoch plan ROWS FOLDER
+//
+// ROWS is all, filter, sample, groups or pack.
 // The data files are sparse. Each has a real first block, for detection, and is never read further.
 #include <chrono>
 #include <filesystem>
@@ -32,7 +36,7 @@ ReadOptions options_for(std::string_view rows, const std::string& folder) {
   return options;
 }
 
-// About an eighth of the bits are set, and the first of each block, where a group must start.
+// Marks about an eighth of the records, and each block's first, where a group must start.
 std::string marks_for(std::span<const StoredBlock> blocks, uint64_t records, Random& random) {
   std::vector<uint64_t> plane(words_for(records));
   for (uint64_t& word : plane)
@@ -57,7 +61,7 @@ void write_index(const ReadOptions& options, const std::string& folder, size_t c
                 {.rows = options});
   const FileVersions versions = files.begin_pass();
   const auto block = static_cast<uint32_t>(files.options().sizes.index_block);
-  // Returns the payloads of the file's entries.
+  // Appends a file's entries, and returns their payloads.
   const auto add_entries = [&](size_t file, std::vector<IndexEntry>& entries) {
     const auto layout = files.open(file, versions[file], Access::peek).layout;
     IndexEntry entry{

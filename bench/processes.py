@@ -1,4 +1,4 @@
-"""Readers in processes of their own: the release as a peer, and ranks."""
+"""Runs jobs in child processes, to time another build of rowcast or to act as several ranks."""
 
 import functools
 import io
@@ -12,9 +12,10 @@ from typing import Any
 
 from harness import CORES, Timer
 
+# The commit of the release that the suites compare with.
 RELEASE = "b181be5"
 ROOT = Path(__file__).resolve().parents[1]
-# A prefix for commands that start servers.
+# This prefix runs a command in a network namespace that has only loopback, to hide its servers.
 LOOPBACK_ONLY = [
     "unshare",
     "-rn",
@@ -27,11 +28,13 @@ LOOPBACK_ONLY = [
 
 @functools.cache
 def _build_release(folder: Path) -> Path:
-    """From this repository's history, once."""
+    """Build the release from this repository's history, unless an earlier run did."""
     built = folder / f"release-{RELEASE}"
     if not (built / "rowcast").exists():
         source = folder / "release-source"
-        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, stdout=-1)
+        archive = subprocess.run(
+            ["git", "archive", RELEASE], cwd=ROOT, check=True, stdout=subprocess.PIPE
+        )
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tree:
             tree.extractall(source)
         install = ["pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--target"]
@@ -83,8 +86,11 @@ class Process:
         return lambda: float(self.run(*job, **options)["seconds"])
 
 
-def in_process(module: str, cores: int, *arguments: object) -> Any:
-    """What a script of this folder prints as JSON. Peers size their thread pools at import."""
+def run_script(module: str, cores: int, *arguments: object) -> Any:
+    """Run a script of this folder on `cores` cores, and return the JSON that it prints.
+
+    It needs a new process because the peers size their thread pools when they are imported.
+    """
     done = subprocess.run(
         [sys.executable, Path(__file__).with_name(f"{module}.py"), *map(str, arguments)],
         check=True,

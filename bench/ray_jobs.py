@@ -21,7 +21,7 @@ import rowcast.ray
 from harness import against, peak_bytes, rates, under
 
 _Read = Callable[[], Any]
-# Small enough that its pages are soon used again. A page that is new to a virtual machine is slow.
+# A small object store soon reuses its pages. On a virtual machine, touching a new page is slow.
 _STORE_BYTES = 3 << 30
 
 
@@ -35,7 +35,7 @@ def _timer(read: _Read) -> Callable[[], float]:
 
 
 def _peers(path: Path, schema: Any, delimiter: str) -> list[_Read]:
-    """Ray's readers, told the types of CSV, with each setting that makes one faster."""
+    """Return Ray's reader under each setting that may be fastest. For CSV it is given the types."""
     if not delimiter:
         parsing = pyarrow.json.ParseOptions()
         sizes = [pyarrow.json.ReadOptions(block_size=size << 20) for size in (1, 16)]
@@ -96,7 +96,7 @@ def _race(name: str, path: Path, size: int, delimiter: str) -> dict[str, Any]:
 
 
 def _plan(folder: Path) -> dict[str, Any]:
-    """All that the driver does before the first task can start."""
+    """Time all that the driver does before the first task can start."""
     start = time.perf_counter()
     dataset = rowcast.ray.read(folder, rc.Schema({"x": rc.Number(range(4))}, header=False))
     read = dataset._logical_plan.dag

@@ -1,6 +1,7 @@
-"""A real file, repeated, to a dataframe with no schema: real_table.py FILE FOLDER MEGABYTES.
+"""Time reading a real file with no schema: real_table.py FILE FOLDER MEGABYTES.
 
-The peers are told the dialect, and infer their types from as much as they need.
+The file's rows are repeated up to that size. The peers are told the dialect, and infer their types
+from as many rows as they need.
 """
 
 import json

@@ -1,4 +1,7 @@
-"""Serves one file as an object store would: slow_server.py FILE. /sent gives the bytes so far."""
+"""Serves one file with an object store's delays: slow_server.py FILE.
+
+GET /sent returns the count of bytes served so far, as the reason phrase of its status line.
+"""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""A synchronous fsspec file system as its guide has a user write one, with a bucket's delays."""
+"""The protocol slow://, a minimal synchronous fsspec file system with an object store's delays."""
 
 import os
 import time

@@ -22,7 +22,7 @@ _NAMES = ["day", "draw", *(f"c{at}" for at in range(40))]
 
 
 def _log(bench: Bench) -> Path:
-    """Clicks, with a day that rises and a random number below 100 in front."""
+    """Write clicks with two more columns in front: a rising day, and a random number below 100."""
     path = bench.folder / f"log-{bench.megabytes:g}.tsv"
     if not path.exists():
         lines = bench.file(WORKLOADS["clicks"]).read_bytes().splitlines(keepends=True)
@@ -110,11 +110,12 @@ def _statistics(bench: Bench) -> None:
 
 def _pruning(bench: Bench) -> None:
     root = bench.folder / "partitions"
-    for number in range(0 if not (root / "done").exists() else _FOLDERS, _FOLDERS):
-        folder = root / "data" / f"day={number // 100}" / f"site={number % 100}"
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "part-0.csv").write_text(f"x\n{number}\n")
-    (root / "done").touch()
+    if not (root / "done").exists():
+        for number in range(_FOLDERS):
+            folder = root / "data" / f"day={number // 100}" / f"site={number % 100}"
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / "part-0.csv").write_text(f"x\n{number}\n")
+        (root / "done").touch()
     options: dict[str, Any] = {"filters": [("day", "==", 617), ("site", "<", 3)]}
     runs = []
     for _ in range(3):

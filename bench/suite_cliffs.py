@@ -1,4 +1,4 @@
-"""Inputs off the main path, each beside the workload nearest to it."""
+"""Performance cliffs: unusual inputs, each timed against the most similar workload."""
 
 import csv
 import itertools
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import rowcast as rc
-from harness import Bench, Timer, best_seconds, check_equal, drain, rates, timer
+from harness import Bench, Timer, best_seconds, check_equal, drain, rates, reader_timer, timer
 from rowcast._cli._check import Report
 from rowcast._files import open_files
 from rowcast._options import BatchOptions
@@ -22,7 +22,7 @@ from workloads import BATCH, WORKLOADS
 
 _SAMPLE_BYTES = 4 << 20
 
-# What it is, the workload nearest to it, its text, its schema, and Reader's options.
+# A case is its title, the most similar workload, its text, its schema, and Reader's options.
 Case = tuple[str, str, bytes, rc.Schema, dict[str, Any]]
 
 
@@ -76,13 +76,8 @@ def _cases(bench: Bench) -> Iterator[Case]:
         yield "1% bad rows skipped", name, b"".join(lines), schema, {"on_error": "skip"}
 
 
-def _streaming(files: Any, schema: rc.Schema, **options: Any) -> Timer:
-    options = {"batch_size": BATCH, **options}
-    return timer(lambda: drain(rc.Reader(files, schema, **options)))
-
-
 def _check_numbers(files: Any, text: bytes, schema: rc.Schema, **options: Any) -> None:
-    """The first field of the first rows, against Python's csv and float."""
+    """Check the first field of the first rows against Python's csv and float."""
     name, field = next(iter(schema.fields.items()))
     assert isinstance(field, rc.Number)
     columns: Any = field.columns
@@ -120,7 +115,7 @@ def _repeated(bench: Bench, body: bytes) -> Path:
 def _cliffs(bench: Bench) -> None:
     def add(what: str, near: str, size: int, timed: Timer) -> None:
         path = bench.file(WORKLOADS[near])
-        seconds, usual = best_seconds(timed, _streaming(path, WORKLOADS[near].schema))
+        seconds, usual = best_seconds(timed, reader_timer(path, WORKLOADS[near].schema))
         row = {"input": what, "nearest workload": near, "MB/s": size / seconds / 1e6}
         slower = seconds / size / (usual / path.stat().st_size)
         bench.add("Off the main path, Reader", row | {"times slower": slower})
@@ -128,7 +123,7 @@ def _cliffs(bench: Bench) -> None:
     for what, near, text, schema, options in _cases(bench):
         path = _repeated(bench, text)
         _check_numbers(path, text, schema, **options)
-        add(what, near, path.stat().st_size, _streaming(path, schema, **options))
+        add(what, near, path.stat().st_size, reader_timer(path, schema, **options))
 
     folder = bench.folder / "few-rows"
     folder.mkdir(exist_ok=True)
@@ -140,9 +135,9 @@ def _cliffs(bench: Bench) -> None:
         for i in range(10_000)
     )
     _check_numbers(folder / "*", b"".join(lines[:200]), clicks.schema)
-    add("10,000 small files", "clicks", size, _streaming(folder / "*", clicks.schema))
+    add("10,000 small files", "clicks", size, reader_timer(folder / "*", clicks.schema))
 
-    # What Python and the system take for two of the cases, with no decoding.
+    # These controls time what Python and the system cost in two of the cases, with no decoding.
     reading = timer(partial(_read_files, sorted(map(str, folder.iterdir()))))
     add("control: only opening and reading those files", "clicks", size, reading)
     slicing = timer(partial(_slice_rows, rc.read(bench.file(clicks), clicks.schema)))
@@ -162,7 +157,7 @@ def _checking(bench: Bench) -> None:
             [len(rc.read(path, workload.schema)["dense"])],
         )
         reading, checking = rates(
-            path, _streaming(path, workload.schema), timer(partial(_check, path, workload.schema))
+            path, reader_timer(path, workload.schema), timer(partial(_check, path, workload.schema))
         )
         row = {"workload": name, "Reader": reading, "check": checking, "ratio": checking / reading}
         bench.add("rowcast check, MB/s", row)

@@ -19,7 +19,7 @@ def _side_by_side(processes: list[Process], *job: Any, **options: Any) -> float:
 
 
 def _two_cores(bench: Bench, ours: Process, other: Process) -> None:
-    """Two unconnected one-thread readers show what the machine lets a second core add."""
+    """Compare with two independent one-thread readers, the most that a second core can add."""
     for title, job, options in (
         ("Reader", "Reader", {}),
         ("Reader, shuffled,", "Reader", {"shuffle": True}),

@@ -36,7 +36,7 @@ def run(bench: Bench) -> None:
         workload = WORKLOADS[name]
         with bench.file(workload).open(newline="") as file:
             sample = io.StringIO(file.read(_SAMPLE_BYTES), newline="")
-        # Spaces cannot show an empty cell.
+        # Aligned spaces cannot express an empty cell, so fill those. The last row may be cut short.
         rows = [
             [cell or "0" for cell in row]
             for row in csv.reader(sample, delimiter=workload.delimiter)

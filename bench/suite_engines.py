@@ -79,7 +79,7 @@ def _ray(bench: Bench) -> None:
 
 
 def _planning(bench: Bench) -> None:
-    """Planning reads the head of the first file alone, so the rest may be holes."""
+    """Planning reads the head of the first file alone, so the others can be sparse files."""
     folder = bench.folder / "terabyte"
     try:
         for number in range(100_000):

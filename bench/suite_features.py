@@ -70,7 +70,7 @@ def _lists(bench: Bench, what: str, separator: str, dtype: str) -> None:
 
 
 def _calling(decode: Any, lines: Any) -> Timer:
-    """A call inside a running graph: Python's own cost for a call would hide both."""
+    """Time calls inside a running graph, since Python's overhead would hide the decoders' cost."""
     calls = tf.data.Dataset.from_tensors(lines).repeat(_CALLS).map(decode)
     return tf_peers.dataset_timer(calls)
 

@@ -12,7 +12,7 @@ import tf_peers
 from harness import Bench, against, check_equal, drain, rates, timer
 from workloads import BATCH, WORKLOADS, Workload
 
-# rc.read's target and goal, and rtf.dataset's target.
+# Speed-ups over the fastest peer: rc.read's target, its higher goal, and rtf.dataset's target.
 _TARGETS = {
     "wide": (20, 40, 70),
     "pixels": (10, 20, 22),
@@ -66,7 +66,7 @@ def _against_tensorflow(bench: Bench) -> None:
         tf_peers.check_datasets(ours, records)
         tf_peers.check_whole(ours, rc.read(path, workload.schema))
         datasets = {"CsvDataset": records}
-        if name != "reviews":  # Its lines are not records.
+        if name != "reviews":  # Its quoted line breaks rule out TextLineDataset.
             datasets["decode_csv"] = tf_peers.text_line_dataset(workload, path)
         speed, *others = tf_peers.dataset_rates(path, ours, *datasets.values())
         peers = {"decode_csv": None, **dict(zip(datasets, others, strict=True))}

@@ -1,4 +1,4 @@
-"""JSON Lines and libsvm, each against its fastest readers. Those stop at their own columns."""
+"""JSON Lines and libsvm, against their fastest readers, which convert only to their own types."""
 
 import math
 import warnings
@@ -18,7 +18,7 @@ from sklearn.datasets import load_svmlight_file
 import rowcast as rc
 from format_workloads import FLOATS, SCHEMAS, boxes, chat, events, ffm, letor, sparse, tokens
 from harness import Bench, against, check_equal, paired_ratio, rates, timer, under
-from processes import in_process
+from processes import run_script
 from workloads import BUCKETS, Workload
 
 _Jobs = dict[str, Callable[[], Any]]
@@ -132,7 +132,7 @@ def _scan(bench: Bench) -> None:
     workload = Workload(events, 0)
     copies = math.ceil(4e9 * min(bench.megabytes / 64, 1) / bench.file(workload).stat().st_size)
     path = bench.copies(workload, copies)
-    found = in_process("scan_memory", 1, path, "clicked")
+    found = run_script("scan_memory", 1, path, "clicked")
     check_equal([found["sum"]], [copies * rc.read(bench.file(workload))["clicked"].sum()])
     size = path.stat().st_size
     row = {"GB": size / 1e9, "MB/s": size / found["seconds"] / 1e6}

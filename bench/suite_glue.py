@@ -1,21 +1,16 @@
-"""From a first look to a model: inferred schemas, hex ids, times and vocabularies."""
+"""Inferred schemas, hexadecimal ids, times and vocabularies."""
 
 from datetime import datetime, timedelta
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 import rowcast as rc
-from harness import Bench, Timer, against, check_equal, drain, rates, timer, under
-from processes import in_process
-from workloads import BATCH, WORKLOADS
-
-
-def _streaming(path: Path, schema: rc.Schema) -> Timer:
-    return timer(lambda: drain(rc.Reader(path, schema, batch_size=BATCH)))
+from harness import Bench, against, check_equal, rates, reader_timer, timer, under
+from processes import run_script
+from workloads import WORKLOADS
 
 
 def _add(bench: Bench, what: str, peer: str, speeds: list[float], target: float | None) -> None:
@@ -32,7 +27,7 @@ def _fields(bench: Bench) -> None:
         bench,
         "wide, inferred with a label",
         "a written schema",
-        rates(path, _streaming(path, inferred), _streaming(path, written)),
+        rates(path, reader_timer(path, inferred), reader_timer(path, written)),
         None,
     )
 
@@ -45,14 +40,14 @@ def _fields(bench: Bench) -> None:
         bench,
         "hexadecimal ids",
         "hashed ids",
-        rates(path, _streaming(path, hexadecimal), _streaming(path, hashed)),
+        rates(path, reader_timer(path, hexadecimal), reader_timer(path, hashed)),
         0.8,
     )
     each, pooled = (
         partial(count, path, hashed, "rest") for count in (rc.vocabularies, rc.vocabulary)
     )
     check_equal([sorted(set().union(*each()))], [sorted(pooled())])
-    # With max_size the lists have 26 times the room, and most of the time goes to their strings.
+    # max_size is for each list, so 26 lists hold more words, and making their strings dominates.
     limits: dict[str, Any] = {
         "every word": {},
         "min_count=10": {"min_count": 10},
@@ -78,7 +73,7 @@ def _large_vocabulary(bench: Bench) -> None:
     words, rows = bench.folder / "words.txt", bench.folder / "words.csv"
     words.write_text("".join(f"user_{i:09}\n" for i in range(10_000_000)))
     rows.write_text("".join(f"user_{i * 97:09}\n" for i in range(100_000)))
-    found = in_process("large_vocabulary", 2, words, rows)
+    found = run_script("large_vocabulary", 2, words, rows)
     bench.add(
         "10 million words, from the file through a TensorFlow epoch",
         under("s", found["seconds"], 5) | under("more MB", found["MB"], 1000),

@@ -21,7 +21,7 @@ _CLICKS = WORKLOADS["clicks"]
 
 
 def _sorted_file(bench: Bench) -> tuple[Path, int]:
-    """Its path, and the size of its text."""
+    """Return the path of the gzip file, and the size of its text."""
     plain = bench.file(_CLICKS)
     path = plain.with_suffix(".sorted.gz")
     if not path.exists():

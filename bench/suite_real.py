@@ -3,7 +3,7 @@
 import statistics
 
 from harness import Bench, against
-from processes import in_process
+from processes import run_script
 
 
 def run(bench: Bench) -> None:
@@ -11,7 +11,7 @@ def run(bench: Bench) -> None:
         title = f"Real files to a dataframe on {'one core' if cores == 1 else 'two cores'}, MB/s"
         ratios = []
         for source in bench.real_files:
-            ours, arrays, *theirs = in_process(
+            ours, arrays, *theirs = run_script(
                 "real_table", cores, source, bench.folder, bench.megabytes
             )
             ratios.append(ours / max(theirs))

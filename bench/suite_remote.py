@@ -1,4 +1,4 @@
-"""A file behind a slow server, which shares the two cores, in a network namespace of their own."""
+"""Reading from a slow server. It shares two cores and a network namespace with the reader."""
 
 import json
 import subprocess

@@ -26,7 +26,7 @@ def _cold(path: Path, timed: Timer) -> float:
 
 
 def _read_plainly(path: Path) -> float:
-    """What the disk gives through the page cache, to a loop that only reads."""
+    """Time a loop that only reads the file in order, through the page cache."""
     buffer = bytearray(1 << 20)
     start = time.perf_counter()
     with on_cores(2), path.open("rb", buffering=0) as file:
@@ -36,7 +36,7 @@ def _read_plainly(path: Path) -> float:
 
 
 def _read_scattered(path: Path) -> float:
-    """The same for the blocks of a shuffled pass, each asked for a window ahead."""
+    """Time a loop that only reads blocks in random order, prefetching one window ahead."""
     block, window = 32 << 10, 512
     offsets = random.Random(0).sample(
         range(0, path.stat().st_size, block), path.stat().st_size // block
@@ -82,7 +82,7 @@ def _ranks(bench: Bench) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         with ExitStack() as stack:
             ranks = [stack.enter_context(Process()) for _ in range(4)]
-            for rank in ranks:  # Imported, and waiting.
+            for rank in ranks:  # Warm up, so that the ranks start together.
                 rank.run("first batch", path, name, 2)
             for number, rank in enumerate(ranks):
                 rank.start(
@@ -97,7 +97,9 @@ def _made_up_index(bench: Bench) -> None:
     build = ROOT / "build" / "release"
     folder, program = bench.folder / "made-up", build / "tests" / "plan_epoch"
     with on_cores(2):
-        subprocess.run(["cmake", "--build", build, "-t", "plan_epoch"], check=True, stdout=-3)
+        subprocess.run(
+            ["cmake", "--build", build, "-t", "plan_epoch"], check=True, stdout=subprocess.DEVNULL
+        )
     for choice in ("all", "filter", "sample", "groups", "pack"):
         shutil.rmtree(folder, ignore_errors=True)
         subprocess.run([program, "write", choice, folder, str(_MANY_FILES), "10000000"], check=True)

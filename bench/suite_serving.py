@@ -21,7 +21,7 @@ _PORTABLE_TARGETS = {"floats": 0.7, "clicks": 0.7, "wide": 5}
 
 
 def _microseconds(calls: list[Callable[[], object]], rounds: int) -> Any:
-    """A row of times for each. They take turns, so that a slow spell falls on all alike."""
+    """Return a row of times for each call, after five rounds of warm-up. The calls take turns."""
     times = np.empty((len(calls), rounds))
     for turn in range(-5, rounds):
         for number, call in enumerate(calls):
@@ -32,7 +32,7 @@ def _microseconds(calls: list[Callable[[], object]], rounds: int) -> Any:
 
 
 def _bare(workload: Workload, lines: Any) -> dict[str, Any]:
-    """With no check of quotes, widths or spellings."""
+    """Decode with a plain split and to_number, and no check of quotes, widths or spellings."""
     cells = tf.strings.split(lines, workload.delimiter).values
     cells = tf.reshape(cells, [-1, workload.numeric + workload.text])
     numbers = cells[:, : workload.numeric]
@@ -83,7 +83,7 @@ def _onnx(bench: Bench, name: str, lines: list[bytes]) -> None:
         bench.folder / "lines.onnx",
     )
     rowcast.onnx.export(_model([], [], []), schema, path, passthrough=schema.fields)
-    # It takes the same strings from Python, and does nothing with them.
+    # This model takes the same strings and ignores them, so it measures the cost of a call.
     idle = _model(
         [helper.make_node("Shape", ["lines"], ["shape"])],
         [helper.make_tensor_value_info("lines", TensorProto.STRING, [None])],

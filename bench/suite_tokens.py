@@ -28,7 +28,7 @@ _ROUNDS = 5
 
 
 def _documents(megabytes: float) -> Iterator[str]:
-    """The source and the manuals of Python and its installed packages, each once."""
+    """Yield distinct source files and manuals from Python and its installed packages."""
     roots = {sysconfig.get_path("stdlib"), sysconfig.get_path("purelib")}
     paths = sorted(
         {
@@ -55,7 +55,7 @@ def _write(path: Path, key: str, values: list[Any]) -> Path:
 
 
 def _first_passes(bench: Bench, path: Path, size: int) -> None:
-    # transformers pins an older release, so this one lies apart.
+    # transformers pins an older release of tokenizers, so 1.0 is installed in a folder of its own.
     newer = bench.folder / "tokenizers-1"
     if not newer.exists():
         install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target"]
@@ -81,7 +81,7 @@ def _first_passes(bench: Bench, path: Path, size: int) -> None:
                 ],
                 env={**os.environ, "PYTHONPATH": str(newer), "RAYON_NUM_THREADS": "1"},
                 capture_output=True,
-                check="giga" not in library,  # It refuses a vocabulary that lacks a byte.
+                check="giga" not in library,  # gigatoken refuses a vocabulary that lacks a byte.
             )
             if done.returncode == 0:
                 seconds, checksum = done.stdout.split()
@@ -106,7 +106,7 @@ def _stream(path: Path, tokenizer: Any) -> Iterator[Any]:
         ids = [token for own in found for token in (*own, tokenizer.eos_token_id)]
         return {"input_ids": [ids[at : at + _WIDTH] for at in range(0, len(ids), _WIDTH)]}
 
-    # Or else it reports the use of its JSON loader to the hub.
+    # Stop `datasets` from reporting the use of its JSON loader to the hub.
     datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False
     stream = datasets.load_dataset("json", data_files=str(path), split="train", streaming=True)
     packed = stream.shuffle(seed=0).map(pack, batched=True, remove_columns=["text"])
@@ -114,7 +114,7 @@ def _stream(path: Path, tokenizer: Any) -> Iterator[Any]:
 
 
 def _input_ids(reader: rc.Reader) -> Iterator[Any]:
-    """A generator, so that the index is made on the clock."""
+    """Yield lazily, so that the time includes making the index."""
     for batch in reader:
         yield batch["input_ids"]
 
@@ -139,7 +139,7 @@ def _packing(bench: Bench, path: Path) -> None:
             reader = rc.Reader(path, schema, batch_size=8, **options)
             ours, counts = count(_input_ids(reader))
             del schema, reader
-            # The last id pads too.
+            # Skip the last id, the end of text, because it is also the padding.
             check_equal([counts[:-1]], [expected[:-1]])
             row = {"pack_whole": whole, "index": what, "rowcast": tokens / ours / 1e6}
             row |= {
@@ -183,7 +183,7 @@ def _chats(bench: Bench, texts: list[str]) -> None:
     path = _write(bench.folder / "chats.jsonl", "messages", conversations)
     tokenizer = transformers.AutoTokenizer.from_pretrained(_SMOL)
     schema = rc.Schema({"ids": rc.Chat("messages", tokenizer)})
-    # Without these tags its mask is all zeros.
+    # Without {% generation %} tags, apply_chat_template's mask is all zeros.
     tagged = tokenizer.chat_template.replace(
         "'\n' + message['content'] + '<|im_end|>' + '\n'}}",
         "'\n'}}{% if message.role == 'assistant' %}{% generation %}{{ message.content }}<|im_end|>"

@@ -19,13 +19,13 @@ import rowcast.tensorflow as rtf
 import tf_peers
 from harness import (
     Bench,
-    Timer,
     against,
     best_seconds,
     check_equal,
     check_same_rows,
     drain,
     rates,
+    reader_timer,
     timer,
     under,
 )
@@ -94,15 +94,13 @@ def _selections(bench: Bench) -> None:
     path, other = bench.copies(clicks, 4), bench.file(clicks)
     size = path.stat().st_size
 
-    def read(files: Any, **options: Any) -> Timer:
-        return timer(lambda: drain(rc.Reader(files, clicks.schema, batch_size=BATCH, **options)))
-
+    read = partial(reader_timer, schema=clicks.schema)
     reader = partial(rc.Reader, path, clicks.schema, batch_size=BATCH, shuffle=True)
     for seed in (None, 1):
         parts = (reader(split=split, split_seed=seed) for split in ((0, 0.9), (0.9, 1)))
         check_same_rows(reader(), itertools.chain(*parts))
 
-    # With the share of the file's text that each must read.
+    # A case is its files, its options, and the text that it must read as a share of `size`.
     cases: dict[str, tuple[Any, dict[str, Any], float]] = {
         "the first 90%": (path, {"split": (0, 0.9)}, 0.9),
         "the last 10%": (path, {"split": (0.9, 1)}, 0.1),

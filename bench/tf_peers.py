@@ -45,10 +45,10 @@ def lines_in_memory(path: Path) -> Any:
 
 
 def dataset_timer(dataset: Any) -> Timer:
-    """What one more pass costs, pulled with no Python in the loop.
+    """Time one pass over a dataset, with no Python in the loop.
 
     A call optimises and instantiates its pipeline, which with thousands of tensors takes longer
-    than a pass. So a call that takes one batch is timed too, and taken off.
+    than a pass. So a call that takes one batch is timed too, and subtracted.
     """
     passes, most = tf.Variable(1, dtype=tf.int64), tf.Variable(1, dtype=tf.int64)
     run = timer(
@@ -70,7 +70,7 @@ def dataset_rates(path: Path, *datasets: Any) -> list[float]:
 
 
 def check_datasets(ours: Any, theirs: Any) -> None:
-    """The first four batches: the slowest peers take many seconds a pass."""
+    """Compare only the first four batches, since the slowest peers take many seconds a pass."""
     for mine, other in zip(ours.take(4), theirs.take(4), strict=True):
         check_equal(*(tf.nest.flatten(batch, expand_composites=True) for batch in (mine, other)))
 

@@ -70,7 +70,10 @@ def reviews(rng: Rng, rows: int) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Workload:
-    """Numeric columns, then text columns, with no header."""
+    """A generator of rows that have `numeric` columns and then `text` columns, with no header.
+
+    JSON Lines and libsvm workloads use only `make` and `write`, and pass 0 for `numeric`.
+    """
 
     make: Callable[[Rng, int], Iterator[str]]
     numeric: int
@@ -84,14 +87,14 @@ class Workload:
 
     @property
     def schema(self) -> rc.Schema:
-        """The arrays that every peer must make too."""
+        """The schema of the arrays that rowcast and every peer must produce."""
         rest = range(self.numeric, self.numeric + self.text)
         dense = {"dense": rc.Number(range(self.numeric), "float32", default=0)}
         others = {"rest": rc.Hash(rest, BUCKETS) if self.hashed else rc.Text(rest)} if rest else {}
         return rc.Schema({**dense, **others}, delimiter=self.delimiter)
 
     def write(self, folder: Path, megabytes: float) -> Path:
-        """At least `megabytes`, unless an earlier run left them."""
+        """Write a file of at least `megabytes`, unless an earlier run did, and return its path."""
         path = folder / f"{self.name}-{megabytes:g}.txt"
         if not path.exists():
             rng = np.random.default_rng(0)
