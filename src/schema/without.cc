@@ -22,7 +22,12 @@ void drop_named(SchemaData& schema, const Field& dropped) {
       refuse_shared(dropped, field);
     }
   }
-  if (schema.dialect.width) *schema.dialect.width -= static_cast<uint32_t>(gone.size());
+  // The width does not count the file column, which comes from the path.
+  const auto is_in_text = [&](const Column& column) {
+    return schema.dialect.file_column != std::get<std::string>(column);
+  };
+  if (schema.dialect.width)
+    *schema.dialect.width -= static_cast<uint32_t>(std::ranges::count_if(gone, is_in_text));
 }
 
 // Returns the width that is left.
@@ -85,6 +90,8 @@ Schema Schema::without(std::string_view name) const {
   }
   schema.fields.erase(schema.fields.begin() + static_cast<ptrdiff_t>(dropped));
   schema.tables.erase(schema.tables.begin() + static_cast<ptrdiff_t>(dropped));
+  std::erase(schema.untyped, dropped);
+  for (size_t& field : schema.untyped) field -= field > dropped ? 1 : 0;
   // The dropped field may have been all that told of the unused columns before it.
   if (width && !schema.dialect.names && *width > least_width(schema)) schema.dialect.width = width;
   return SchemaData::make(std::move(schema));
