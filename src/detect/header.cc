@@ -188,7 +188,6 @@ TableStart find_table_start(const Sample& sample, const SchemaData& schema) {
     const bool reads_only_paths = !by_name && std::ranges::all_of(schema.fields, is_all_named);
     const bool is_guess = ((!inferring && !reads_only_paths) || dialect.names) &&
                           !(dialect.unites == true && (by_name || inferring));
-
     return {row, true, is_guess ? Guess::has_words : Guess::none};
   }
   if (dialect.names) return {row, false};

@@ -14,6 +14,7 @@ namespace rowcast {
 namespace {
 
 constexpr double kGap = std::numeric_limits<double>::quiet_NaN();
+
 // The fields from `first` on give way to those before them, and to "valid".
 void make_names_unique(std::vector<Field>& fields, size_t first) {
   std::unordered_set<std::string> reserved = {std::string(kValidName)};
@@ -229,7 +230,7 @@ SchemaData ColumnChoice::for_widening() const {
                                       : Unsampled::kinds;
   for (const uint32_t column : columns_) {
     const Evidence& evidence = survey_.columns[column].evidence;
-    const bool is_fixed = given_types_[column] || survey_.columns[column].is_final;
+    const bool is_fixed = given_types_[column] || survey_.columns[column].is_fixed;
     // As an integer, one that is too long for a feature would not be noticed.
     const bool is_checked = !is_fixed && is_feature(column) && evidence.allows(DType::float32);
     data.fields.push_back(field_of(column, is_checked ? DType::float32 : type_of(column), true));
@@ -349,72 +350,6 @@ Schema ColumnChoice::labelled_schema() const {
   Dialect dialect = this->dialect();
   if (by_position) std::tie(dialect.names, dialect.width) = std::pair(std::nullopt, width_);
   return Schema(std::move(fields), std::move(dialect));
-}
-
-// Detection judges a comma that a file's first rows show, and this one that came later.
-void ColumnChoice::doubt_late_comma(Notices& notices) const {
-  DecimalVotes votes;
-  const CellExample* first = nullptr;
-  for (const SurveyedColumn& column : survey_.columns) {
-    if (column.evidence.is_text()) continue;
-    votes.merge(column.notes.votes());
-    if (first == nullptr && votes.commas != 0) first = &column.notes.first_comma();
-  }
-  if (first != nullptr && votes.is_thin(syntax_of(survey_.dialect)))
-    notices.post(0, first->path, thin_comma_notice(first->line, first->text));
-}
-
-void ColumnChoice::doubt_types(Notices& notices) const {
-  if (survey_.decimal_comma) doubt_late_comma(notices);
-  for (const uint32_t column : columns_) {
-    const auto post = [&](Doubt kind, std::string_view type, const CellExample& cell,
-                          std::string_view fix) {
-      notices.post(
-          0, cell.path,
-          {kind, cell.line,
-           concat("column ", shown(names_[column]), " is read as ", type, shown(cell.text), fix)});
-    };
-    if (given_types_[column]) continue;
-    if (survey_.columns[column].is_one_or_many) {
-      notices.post(0, survey_.path,
-                   {Doubt::one_or_many, 0,
-                    concat("key ", shown(names_[column]),
-                           " has both single values and arrays, so each value is read as a list of "
-                           "one; set its type in types= to settle it")});
-    }
-    if (survey_.columns[column].is_json) continue;
-    const ColumnNotes& notes = survey_.columns[column].notes;
-    // Semicolons are written because commas are decimal marks.
-    if (notes.with_comma() != nullptr && !inference_.dialect.decimal &&
-        delimiter_of(survey_.dialect) == ";") {
-      post(Doubt::decimal_comma, "text, since other columns have decimal points and it has ",
-           *notes.with_comma(), R"(; set decimal="," if it holds numbers, or decimal="." if not)");
-    } else if (const CellExample* word = notes.odd_word()) {
-      post(Doubt::odd_cells, "text, because of ", *word,
-           notes.has_only_grouped_words()
-               ? ", which may group thousands; remove the separators, or set decimal= if that is "
-                 "the decimal mark, or types= if the column is text"
-               : "; if it holds numbers, list such cells in na=, or pass over extra headers with "
-                 "skip_rows=; if not, set types=");
-    } else if (const CellExample* amount = notes.with_unit()) {
-      post(Doubt::unit, "text, because its numbers have a sign or a unit, as in ", *amount,
-           "; remove that to have numbers, or set types= to str for the column");
-    }
-    if (is_feature(column) && names_[column] == default_name(column) &&
-        survey_.columns[column].evidence.is_blank()) {
-      notices.post(0, survey_.path,
-                   {Doubt::blank_column, survey_.dialect.skip_rows.value_or(0) + 1,
-                    concat("column ", column,
-                           " has no name and no value, as when a delimiter ends each row, "
-                           "so features has a column of NaN; leave it out with exclude=",
-                           shown(names_[column]))});
-    }
-    const CellExample* list = notes.likely_list();
-    if (list != nullptr && !inference_.dialect.decimal &&
-        !survey_.columns[column].evidence.is_text())
-      post(Doubt::decimal_comma, "decimals, though it has ", *list,
-           R"(; set decimal="." if such cells are lists, or decimal="," if not)");
-  }
 }
 
 }  // namespace rowcast

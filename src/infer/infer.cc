@@ -18,7 +18,7 @@ constexpr uint64_t kLeastBudget = uint64_t{16} << 10;
 using Layouts = std::vector<std::shared_ptr<const FileLayout>>;
 
 // Fills in each unset option on which the files agree.
-Dialect settle(Dialect dialect, const Layouts& layouts, bool with_names) {
+Dialect agreed_dialect(Dialect dialect, const Layouts& layouts, bool with_names) {
   const std::optional<Format> format = layouts[0]->dialect.format;
   const auto is_alike = [&](const auto& layout) { return layout->dialect.format == format; };
   const auto is_json = [](const auto& layout) { return layout->plan->paths != nullptr; };
@@ -175,7 +175,7 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
   found.path = layouts[0]->name;
   surveyor->finish(found);
   if (layouts[0]->plan->format().has_keys) {
-    found.dialect = settle(dialect, layouts, false);
+    found.dialect = agreed_dialect(dialect, layouts, false);
     found.dialect.names.emplace();
     for (const SurveyedColumn& column : found.columns)
       found.dialect.names->push_back(column.name_in_schema());
@@ -211,7 +211,7 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
   }
   Dialect unnamed = dialect;
   unnamed.names.reset();
-  found.dialect = settle(unnamed, layouts, true);
+  found.dialect = agreed_dialect(unnamed, layouts, true);
   for (const SurveyedColumn& column : found.columns) {
     const std::string& name = column.name;
     if (is_utf8(name)) continue;
@@ -242,7 +242,7 @@ Schema resolve_schema(FileSet& file_set, size_t files) {
   SchemaData schema = *file_set.schema();
   // Names that no field uses would only tie the schema to one header.
   if (!layouts.empty())
-    schema.dialect = settle(schema.dialect, layouts, !column_names_used(schema).empty());
+    schema.dialect = agreed_dialect(schema.dialect, layouts, !column_names_used(schema).empty());
   for (const std::string& name : std::exchange(schema.path_columns, {})) {
     if (name != schema.dialect.file_column &&
         std::ranges::count(column_names_used(*file_set.schema(), true), name) != 0)

@@ -55,7 +55,6 @@ void survey_paths(const Inputs& given, const FileSet& files, const Inference& in
   }
   std::vector<std::string> own_names;
   own_names.reserve(survey.columns.size());
-
   for (const SurveyedColumn& column : survey.columns) own_names.push_back(column.name);
   NameIndex own(own_names);
   std::vector<std::string> unread;

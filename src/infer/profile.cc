@@ -33,7 +33,7 @@ Value value_of(Moments::Exact number, DType dtype) {
 }
 
 // Makes null the first `count` of the values that have the bits of `fill`.
-ColumnData without(ColumnData column, uint64_t fill, uint64_t count) {
+ColumnData with_fills_null(ColumnData column, uint64_t fill, uint64_t count) {
   while (!column.children.empty()) column = ColumnData(column.children.back());
   std::vector<uint64_t> nulls(column.length / 64 + 1);
   with_elements(column, [&]<class Elements>(Elements elements) {
@@ -116,7 +116,7 @@ struct Summary {
     } else if (field.kind == Field::Kind::vocab && !has_keys) {
       count_unknown(column.leaves().as<int64_t>(), field.oov_buckets);
     } else if (field.kind != Field::Kind::hash || has_keys) {
-      given = fill && defaults != 0 ? moments_of(without(column, *fill, defaults))[0] : all;
+      given = fill && defaults != 0 ? moments_of(with_fills_null(column, *fill, defaults))[0] : all;
     }
   }
 

@@ -38,7 +38,7 @@ struct SurveyedColumn {
   bool has_pairs = false;
   std::optional<Value> default_value;
   bool is_float = false;   ///< The format says so, whatever the cells are.
-  bool is_final = false;   ///< A cell that does not fit its type is an error.
+  bool is_fixed = false;   ///< A cell that does not fit its type is an error.
   bool is_unused = false;  ///< The format has the column, and no record uses it.
   bool is_json = false;    ///< No other field could take all of its values.
   bool is_nested = false;  ///< In a table, its lists and their items may be null.

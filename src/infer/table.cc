@@ -79,7 +79,7 @@ Schema sampled_schema(const Inputs& inputs, const Inference& inference,
 }
 
 // How a file's size compares with its text's is not known until all of it is inflated.
-double text_in_byte(const FileLayout& layout, std::string_view head) {
+double compression_ratio(const FileLayout& layout, std::string_view head) {
   if (!layout.compressed || head.empty()) return 1;
   const Buffer room(ZSTD_compressBound(head.size()));
   const size_t size = ZSTD_compress(room.data(), room.capacity(), head.data(), head.size(), 1);
@@ -106,7 +106,7 @@ void estimate_sizes(FileSet& files, ScanPlan& plan) {
     keeps_text |= output.ragged || is_string(output.dtype);
   }
   plan.row_size += keeps_text ? text : 0;
-  plan.rows_in_byte = text_in_byte(*layout, head.text()) / static_cast<double>(text);
+  plan.rows_in_byte = compression_ratio(*layout, head.text()) / static_cast<double>(text);
   plan.batch_size = std::clamp<size_t>(kBatchBytes / (text + values), 1, kMostRows);
 }
 

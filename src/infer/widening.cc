@@ -142,12 +142,12 @@ ColumnBatch read_inferring(const Inputs& inputs, const Inference& inference, Fil
   ColumnBatch batch;
   const auto decode = [&](FileSet& files, const MakeInspector& inspect, const auto& has_misfits) {
     // After a misfit the files will be read again.
-    const TextSink unless_void = [&](std::span<const ColumnBatch> text, bool first) {
+    const TextSink sink_unless_misfit = [&](std::span<const ColumnBatch> text, bool first) {
       if (!has_misfits) sink(text, first);
     };
     batch = {};
     remarks.schema = files.schema();
-    batch = read_whole(files, remarks.errors, sink ? unless_void : nullptr, inspect);
+    batch = read_whole(files, remarks.errors, sink ? sink_unless_misfit : nullptr, inspect);
   };
   widen_until_all_fit(inputs, inference, options, decode);
   remarks.notices = options.notices->take();

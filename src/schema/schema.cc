@@ -230,7 +230,7 @@ Schema SchemaData::make(SchemaData data) {
       require(columns <= kMostColumns, "the schema is over the limit of 1,000,000 columns");
       settle_tables(data.tables[i], field);
     } catch (const std::invalid_argument& fault) {
-      throw std::invalid_argument(concat("field ", shown(field.name), ": ", fault.what()));
+      refuse(field, fault.what());
     }
   }
   require(data.grammar != Grammar::standard || !names.contains(kValidName),

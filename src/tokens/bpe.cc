@@ -29,7 +29,7 @@ constexpr std::pair<std::string_view, WordRules> kSplitPatterns[] = {
      R"( ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+)",
      {WordRules::Pattern::tekken, 1}}};
 
-void understand(bool is_known, std::string_view part) {
+void require_known(bool is_known, std::string_view part) {
   if (!is_known) throw std::invalid_argument(concat("rowcast does not know its ", part));
 }
 
@@ -43,8 +43,8 @@ bool is_of_type(const Part& part, const char* type) { return member_of(part, "ty
 const std::string& text_of(const Part& part) { return part.get_ref<const std::string&>(); }
 
 uint32_t id_of(const Part& part) {
-  understand(part.is_number_unsigned() && part.get<uint64_t>() < Merges::kMostIds - 1,
-             "ids, which must be below 1,048,575");
+  require_known(part.is_number_unsigned() && part.get<uint64_t>() < Merges::kMostIds - 1,
+                "ids, which must be below 1,048,575");
   return part.get<uint32_t>();
 }
 
@@ -83,31 +83,31 @@ class BpeReader {
         " version truncation padding added_tokens normalizer pre_tokenizer post_processor decoder "
         "model ";
     for (const auto& [key, value] : all.get_ref<const Part::object_t&>())
-      understand(value.is_null() || kKnown.find(concat(' ', key, ' ')) != std::string_view::npos,
-                 shown(key));
+      require_known(value.is_null() || kKnown.find(concat(' ', key, ' ')) != std::string_view::npos,
+                    shown(key));
     const Part& model = member_of(all, "model");
     // The first releases wrote no type.
-    understand(is_of_type(model, "BPE") || (!model.contains("type") && model.contains("merges")),
-               "model, which is not BPE");
+    require_known(is_of_type(model, "BPE") || (!model.contains("type") && model.contains("merges")),
+                  "model, which is not BPE");
     for (const Part& step : steps_of(member_of(all, "normalizer"), "normalizers"))
-      understand(bpe_.composes = is_of_type(step, "NFC"), "normalizer");
+      require_known(bpe_.composes = is_of_type(step, "NFC"), "normalizer");
     read_splitting(steps_of(member_of(all, "pre_tokenizer"), "pretokenizers"));
     read_model(model);
     read_added_tokens(member_of(all, "added_tokens"));
     for (const Part& step : steps_of(member_of(all, "post_processor"), "processors"))
       read_special_tokens(step);
-    told_ += concat('|', int{bpe_.composes}, int{bpe_.adds_prefix_space},
-                    static_cast<int>(bpe_.words.pattern), bpe_.words.most_digits,
-                    int{bpe_.words.isolates_digits}, ' ', bpe_.front.size());
+    fingerprinted_ += concat('|', int{bpe_.composes}, int{bpe_.adds_prefix_space},
+                             static_cast<int>(bpe_.words.pattern), bpe_.words.most_digits,
+                             int{bpe_.words.isolates_digits}, ' ', bpe_.front.size());
     for (const auto* ids : {&bpe_.front, &bpe_.back}) {
-      for (const uint32_t id : *ids) told_ += concat(' ', id);
+      for (const uint32_t id : *ids) fingerprinted_ += concat(' ', id);
     }
-    bpe_.fingerprint = fingerprint(told_);
+    bpe_.fingerprint = fingerprint(fingerprinted_);
   }
 
  private:
   void read_splitting(std::span<const Part> steps) {
-    const auto known = [](bool holds) { understand(holds, "pre-tokenizer"); };
+    const auto known = [](bool holds) { require_known(holds, "pre-tokenizer"); };
     known(!steps.empty() && steps.size() <= 2 && is_of_type(steps.back(), "ByteLevel"));
     bpe_.adds_prefix_space = steps.back().at("add_prefix_space").get<bool>();
     const bool has_own_pattern = member_of(steps.back(), "use_regex") != false;
@@ -125,13 +125,13 @@ class BpeReader {
     const auto* const found = std::ranges::find_if(kSplitPatterns, [&](const auto& each) {
       return pattern.is_string() && text_of(pattern) == each.first;
     });
-    understand(found != std::end(kSplitPatterns), "split pattern");
+    require_known(found != std::end(kSplitPatterns), "split pattern");
     bpe_.words = found->second;
   }
 
   uint32_t find_token(std::string_view token) const {
     const auto found = ids_.find(token);
-    understand(found != ids_.end(), "merges, which name a token that it lacks");
+    require_known(found != ids_.end(), "merges, which name a token that it lacks");
     return found->second;
   }
 
@@ -147,7 +147,7 @@ class BpeReader {
              (value.is_string() && text_of(value).empty());
     };
     for (const char* key : {"dropout", "continuing_subword_prefix", "end_of_word_suffix"})
-      understand(is_unset(key), key);
+      require_known(is_unset(key), key);
     std::array<uint32_t, 256> byte_ids{};
     byte_ids.fill(Merges::kNoId);
     const bool keeps_words = !is_unset("ignore_merges");
@@ -157,27 +157,29 @@ class BpeReader {
       const uint32_t id = ids_[token] = id_of(number);
       const std::optional<std::string> bytes = bytes_of_token(token);
       if (!bytes) continue;
-      understand(id >= bpe_.sizes.size() || bpe_.sizes[id] == 0, "vocabulary, which repeats an id");
+      require_known(id >= bpe_.sizes.size() || bpe_.sizes[id] == 0,
+                    "vocabulary, which repeats an id");
       set_size(id, bytes->size());
       if (bytes->size() == 1) byte_ids.at(static_cast<uint8_t>(bytes->front())) = id;
       if (keeps_words) bpe_.whole_words.emplace(*bytes, id);
-      if (keeps_words || bytes->size() == 1) told_ += concat(token, ' ', id, ' ');
+      if (keeps_words || bytes->size() == 1) fingerprinted_ += concat(token, ' ', id, ' ');
     }
-    understand((member_of(model, "unk_token").is_null() && is_unset("byte_fallback")) ||
-                   std::ranges::count(byte_ids, Merges::kNoId) == 0,
-               "way with unknown bytes");
+    require_known((member_of(model, "unk_token").is_null() && is_unset("byte_fallback")) ||
+                      std::ranges::count(byte_ids, Merges::kNoId) == 0,
+                  "way with unknown bytes");
 
     std::vector<Merges::Rule> rules;
     for (const Part& merge : model.at("merges").get_ref<const Part::array_t&>()) {
       std::string both = text_of(merge.is_array() ? merge.at(0) : merge);
       const size_t cut = merge.is_array() ? both.size() : both.find(' ');
-      understand(cut != std::string::npos && rules.size() < Merges::kMostRules, "merges");
+      require_known(cut != std::string::npos && rules.size() < Merges::kMostRules, "merges");
       merge.is_array() ? both.append(text_of(merge.at(1))) : both.erase(cut, 1);
       const std::string_view view = both;
       rules.push_back(
           {find_token(view.substr(0, cut)), find_token(view.substr(cut)), find_token(view)});
     }
-    told_.append(reinterpret_cast<const char*>(rules.data()), rules.size() * sizeof(rules[0]));
+    fingerprinted_.append(reinterpret_cast<const char*>(rules.data()),
+                          rules.size() * sizeof(rules[0]));
     bpe_.merges = Merges(byte_ids, rules);
   }
 
@@ -196,25 +198,26 @@ class BpeReader {
       const bool is_composed = each.at("normalized").get<bool>();
       // Hugging Face's loader numbers them again like this, whatever the file says.
       const size_t id = ids_.contains(text) ? ids_[text] : next_id++;
-      understand(!text.empty() && token.id == id && seen.insert(text).second &&
-                     each.at("single_word") == false &&
-                     (!is_composed || !bpe_.composes ||
-                      characters.compose(text, changed) == Characters::Composed::unchanged),
-                 concat("added token ", shown(text)));
+      require_known(!text.empty() && token.id == id && seen.insert(text).second &&
+                        each.at("single_word") == false &&
+                        (!is_composed || !bpe_.composes ||
+                         characters.compose(text, changed) == Characters::Composed::unchanged),
+                    concat("added token ", shown(text)));
       any_strips |= token.strips_right;
       any_is_space |= characters.leading_space(text) != 0;
       set_size(token.id, text.size());
-      told_ += concat('|', text.size(), ':', text, id, int{token.strips_left},
-                      int{token.strips_right}, int{is_composed});
+      fingerprinted_ += concat('|', text.size(), ':', text, id, int{token.strips_left},
+                               int{token.strips_right}, int{is_composed});
       tokens.at(is_composed ? 1 : 0).push_back(token);
     }
-    understand(!any_strips || !any_is_space, "added tokens, which both strip and hold white space");
+    require_known(!any_strips || !any_is_space,
+                  "added tokens, which both strip and hold white space");
     bpe_.raw_tokens = AddedTokens(std::move(tokens[0]));
     bpe_.composed_tokens = AddedTokens(std::move(tokens[1]));
   }
 
   void read_special_tokens(const Part& step) {
-    const auto known = [](bool holds) { understand(holds, "post-processor"); };
+    const auto known = [](bool holds) { require_known(holds, "post-processor"); };
     if (is_of_type(step, "ByteLevel")) return;
     known(bpe_.front.empty() && bpe_.back.empty());
     if (is_of_type(step, "RobertaProcessing") || is_of_type(step, "BertProcessing")) {
@@ -238,7 +241,7 @@ class BpeReader {
 
   Bpe& bpe_;
   std::unordered_map<std::string_view, uint32_t> ids_;  ///< As the vocabulary spells them.
-  std::string told_;                                    ///< All that the fingerprint is of.
+  std::string fingerprinted_;                           ///< All that the fingerprint is of.
 };
 
 }  // namespace

@@ -11,8 +11,8 @@ void prepare_csv(Plan& plan) {
   const Syntax& syntax = plan.shape.syntax;
   // Counting delimiters is several times quicker than listing them, but each that is wanted costs
   // more.
-  constexpr size_t kColumnsForEach = 12;
-  if (plan.cells_taken * kColumnsForEach > plan.shape.width || syntax.trim ||
+  constexpr size_t kFewestColumnsPerCell = 12;
+  if (plan.cells_taken * kFewestColumnsPerCell > plan.shape.width || syntax.trim ||
       is_tensorflow(plan.grammar()))
     return;
   for (uint32_t column = 0; column + 1 < plan.shape.width; ++column) {

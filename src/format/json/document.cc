@@ -26,7 +26,7 @@ std::string dotted(std::span<const std::string> keys) {
 }
 
 // The place in `pending` of the first byte from `at` on that is no white space, reading as needed.
-size_t find_mark(HeadReader& reader, size_t at, bool waits = true) {
+size_t find_nonspace(HeadReader& reader, size_t at, bool waits = true) {
   while (true) {
     const std::string_view text = reader.pending();
     if (at < text.size()) at = JsonScanner::skip_space(text.begin() + at) - text.begin();
@@ -34,8 +34,8 @@ size_t find_mark(HeadReader& reader, size_t at, bool waits = true) {
   }
 }
 
-char mark_at(HeadReader& reader, size_t at, bool waits = true) {
-  at = find_mark(reader, at, waits);
+char next_nonspace(HeadReader& reader, size_t at, bool waits = true) {
+  at = find_nonspace(reader, at, waits);
   return at < reader.pending().size() ? reader.pending()[at] : '\0';
 }
 
@@ -61,10 +61,10 @@ struct Candidates {
 
 // What a file's first value is like, as far as `most` bytes.
 struct FirstValue {
-  FirstValue(Head& head, size_t most) : opener(mark_at(head.reader, 0)) {
+  FirstValue(Head& head, size_t most) : opener(next_nonspace(head.reader, 0)) {
     if (opener != '[' && opener != '{') return;
     HeadReader& reader = head.reader;
-    const size_t start = find_mark(reader, 0);
+    const size_t start = find_nonspace(reader, 0);
     const std::vector<std::string_view> names = column_names_used(head.schema);
     JsonWalker walker(0);
     size_t at = start;
@@ -81,7 +81,7 @@ struct FirstValue {
     }
     has_several_lines = walker.line != 0;
     if (!has_ended) return;
-    const size_t next = find_mark(reader, at, false);
+    const size_t next = find_nonspace(reader, at, false);
     is_alone = next == reader.pending().size() && reader.ended();
     follower = next < reader.pending().size() ? reader.pending()[next] : is_alone ? '\0' : opener;
     ends_line =
@@ -151,7 +151,7 @@ bool recognise_json(Head& head) {
   if (head.schema.dialect.records) return true;
   const JsonName name = json_name_of(head);
   if (name == JsonName::none && !head.may_have_keys()) return false;
-  const FirstValue first(head, name == JsonName::document && mark_at(head.reader, 0) == '{'
+  const FirstValue first(head, name == JsonName::document && next_nonspace(head.reader, 0) == '{'
                                    ? kLongestRecord
                                    : kGlance);
   if (first.opener == '[') {
@@ -170,7 +170,7 @@ bool recognise_json(Head& head) {
   return false;
 }
 
-void move_on(HeadReader& reader, size_t bytes) {
+void skip_bytes(HeadReader& reader, size_t bytes) {
   const auto [offset, line] = reader.position();
   reader.skip_to(
       {offset + bytes, line + std::ranges::count(reader.pending().substr(0, bytes), '\n')});
@@ -181,7 +181,7 @@ std::vector<std::string> find_records(Head& head, const std::string& path) {
   HeadReader& reader = head.reader;
   JsonWalker walker(reader.position().line);
   Candidates candidates;
-  require(mark_at(reader, 0) == '{',
+  require(next_nonspace(reader, 0) == '{',
           "records= is a path inside an object, and the file starts with none; leave it out");
   for (Stop stop = Stop::at_member; stop != Stop::after_all;) {
     std::string_view text = reader.pending();
@@ -219,14 +219,15 @@ void lay_out_json(Head& head) {
           "a JSON document cannot be read in ", framing.syntax.encoding,
           ", whose characters may hold brackets; convert it to UTF-8");
   if (dialect.records && !dialect.records->empty()) {
-    if (mark_at(head.reader, 0) != '\0') framing.array_path = find_records(head, *dialect.records);
+    if (next_nonspace(head.reader, 0) != '\0')
+      framing.array_path = find_records(head, *dialect.records);
   } else {
-    const FirstValue first(head, mark_at(head.reader, 0) == '{' ? kLongestRecord : kGlance);
+    const FirstValue first(head, next_nonspace(head.reader, 0) == '{' ? kLongestRecord : kGlance);
     doubt_one_object(head, first);
     if (is_one_array(head, first)) framing.array_path.emplace();
   }
-  if (framing.array_path) move_on(head.reader, find_mark(head.reader, 0) + 1);
-  move_on(head.reader, find_mark(head.reader, 0));
+  if (framing.array_path) skip_bytes(head.reader, find_nonspace(head.reader, 0) + 1);
+  skip_bytes(head.reader, find_nonspace(head.reader, 0));
   const Sample sample = sample_of(head);
   // With no record, there is nothing to infer from, but the rest is still checked.
   if (sample.size() != 0 || !head.schema.fields.empty() ||

@@ -12,11 +12,12 @@ namespace rowcast {
 namespace {
 
 // Whether an array has items, and none of them has the key that a path goes on to.
-bool only_lacks(const FoundCells& found, Nested array) {
+bool all_items_lack_key(const FoundCells& found, Nested array) {
   if (array.nesting != kArray || array.count == 0) return false;
   const ItemList& items = found.items[array.list];
   for (uint32_t i = array.first; i < array.first + array.count; ++i) {
-    if (items.cells.before[i] != 0 && !(items.has_lists && only_lacks(found, items.nested[i])))
+    if (items.cells.before[i] != 0 &&
+        !(items.has_lists && all_items_lack_key(found, items.nested[i])))
       return false;
   }
   return true;
@@ -34,7 +35,7 @@ void doubt_keys(Detected& found, const Sample& sample, const SchemaData& schema)
     for (size_t field = 0; field < plan.positions.size(); ++field) {
       for (const uint32_t cell : plan.positions[field]) {
         if (cell != kOutside && tile.found.cells.before[cell] != 0 &&
-            !only_lacks(tile.found, tile.found.nested[cell]))
+            !all_items_lack_key(tile.found, tile.found.nested[cell]))
           is_seen[plan.column_of(cell)] = true;
       }
     }

@@ -18,11 +18,11 @@ constexpr size_t kMostKeys = 2000;
 constexpr size_t kMostSteps = 32;
 
 // What the sample has at one path.
-struct Seen : SurveyedColumn {
-  Seen* parent = nullptr;
-  Seen* scope = nullptr;  ///< The items of the innermost array that it is in.
-  Seen* items = nullptr;
-  std::vector<Seen*> members;
+struct SurveyedPath : SurveyedColumn {
+  SurveyedPath* parent = nullptr;
+  SurveyedPath* scope = nullptr;  ///< The items of the innermost array that it is in.
+  SurveyedPath* items = nullptr;
+  std::vector<SurveyedPath*> members;
   uint64_t visits = 0;
   uint64_t scalars = 0;
   uint64_t values_inside = 0;
@@ -71,12 +71,12 @@ class JsonSurveyor : public Surveyor {
     if (has_rows && is_uneven_ && !names) {
       list_columns(rows_, survey);
     } else if (has_rows) {
-      for (Seen* position : positions_) {
+      for (SurveyedPath* position : positions_) {
         position->is_json |= names && has_members(*position);
         list_columns(*position, survey);
       }
     }
-    for (const Seen* key : keys_) {
+    for (const SurveyedPath* key : keys_) {
       if (!is_inside_json(*key) && (key->members.empty() || needs_json(*key)))
         list_columns(*key, survey);
     }
@@ -86,8 +86,9 @@ class JsonSurveyor : public Surveyor {
   }
 
  private:
-  Seen& make(Seen& parent, std::string path, const std::optional<std::string>& key) {
-    Seen& seen = all_.emplace_back();
+  SurveyedPath& make(SurveyedPath& parent, std::string path,
+                     const std::optional<std::string>& key) {
+    SurveyedPath& seen = all_.emplace_back();
     seen.parent = &parent;
     seen.scope = key ? parent.scope : &seen;
     seen.steps = seen.scope != nullptr ? parent.steps : Steps();
@@ -96,13 +97,13 @@ class JsonSurveyor : public Surveyor {
     return seen;
   }
 
-  Seen& items_of(Seen& array) {
+  SurveyedPath& items_of(SurveyedPath& array) {
     if (array.items == nullptr) array.items = &make(array, array.path + "[]", std::nullopt);
     return *array.items;
   }
 
   // Null if the object turns out to be Json.
-  Seen* member_of(Seen& object, std::string_view name) {
+  SurveyedPath* member_of(SurveyedPath& object, std::string_view name) {
     const bool is_record = &object == &objects_;
     std::string path = is_record ? std::string(name) : concat(object.path, '.', name);
     // Outside arrays, a key with a dot and a key of an object are one column.
@@ -124,9 +125,9 @@ class JsonSurveyor : public Surveyor {
     known = &make(object, std::move(path), std::string(name));
     object.members.push_back(known);
     if (known->scope == nullptr && !is_in_row(object)) keys_.push_back(known);
-    const Seen& scope = object.scope != nullptr ? *object.scope
-                        : is_in_row(object)     ? rows_
-                                                : objects_;
+    const SurveyedPath& scope = object.scope != nullptr ? *object.scope
+                                : is_in_row(object)     ? rows_
+                                                        : objects_;
     const size_t keys = object.scope != nullptr ? object.members.size() : all_.size();
     const bool are_data =
         all_.size() > kMostColumns ||
@@ -141,7 +142,7 @@ class JsonSurveyor : public Surveyor {
     return known;
   }
 
-  [[nodiscard]] bool is_in_row(const Seen& seen) const {
+  [[nodiscard]] bool is_in_row(const SurveyedPath& seen) const {
     return &seen == &rows_ || (seen.parent != nullptr && is_in_row(*seen.parent));
   }
 
@@ -152,16 +153,16 @@ class JsonSurveyor : public Surveyor {
                                    ", which is over the limit of ", kMostDots, " dots")});
   }
 
-  const char* add_members(const char* at, Seen& object) {
+  const char* add_members(const char* at, SurveyedPath& object) {
     return scanner_->object(at, [&](std::string_view name, const char* value) {
       ++values_;
       ++object.values_inside;
-      Seen* const member = object.is_json ? nullptr : member_of(object, name);
+      SurveyedPath* const member = object.is_json ? nullptr : member_of(object, name);
       return member != nullptr ? add_value(value, *member) : scanner_->skip(value);
     });
   }
 
-  const char* add_value(const char* at, Seen& seen) {
+  const char* add_value(const char* at, SurveyedPath& seen) {
     ++seen.visits;
     // A null is counted with the places that lack the value.
     if (*at == 'n') return scanner_->skip(at);
@@ -202,18 +203,19 @@ class JsonSurveyor : public Surveyor {
     add_value(at, rows_);
   }
 
-  static bool has_members(const Seen& seen) {
+  static bool has_members(const SurveyedPath& seen) {
     return !seen.members.empty() || (seen.items != nullptr && has_members(*seen.items));
   }
 
   // Whether no other field could take all of its values.
-  [[nodiscard]] bool needs_json(const Seen& seen) const {
+  [[nodiscard]] bool needs_json(const SurveyedPath& seen) const {
     const bool is_item = seen.scope == &seen;
     if (seen.is_json) return true;
     if ((seen.nestings & kObject) != 0)
       return seen.nestings != kObject ||
              (seen.members.empty() && (seen.scope != nullptr || is_in_row(seen))) ||
-             (seen.scope != nullptr && std::ranges::any_of(seen.members, [&](const Seen* member) {
+             (seen.scope != nullptr &&
+              std::ranges::any_of(seen.members, [&](const SurveyedPath* member) {
                 return outer_.contains(member->path);
               }));
     if (seen.items == nullptr) return false;
@@ -222,20 +224,20 @@ class JsonSurveyor : public Surveyor {
     return needs_json(*seen.items) || (has_members(seen) && outer_.contains(seen.items->path));
   }
 
-  [[nodiscard]] bool is_inside_json(const Seen& key) const {
+  [[nodiscard]] bool is_inside_json(const SurveyedPath& key) const {
     return key.parent != &objects_ && (needs_json(*key.parent) || is_inside_json(*key.parent));
   }
 
   // Lists the columns at and under a key.
-  void list_columns(const Seen& key, Survey& survey) const {
+  void list_columns(const SurveyedPath& key, Survey& survey) const {
     const bool is_json = needs_json(key);
-    const Seen* inner = &key;
+    const SurveyedPath* inner = &key;
     while (!is_json && inner->items != nullptr) inner = inner->items;
     if (!is_json && !inner->members.empty()) {
-      for (const Seen* member : inner->members) list_columns(*member, survey);
+      for (const SurveyedPath* member : inner->members) list_columns(*member, survey);
       return;
     }
-    Seen column = *inner;
+    SurveyedPath column = *inner;
     column.name = column.path = key.path;
     column.steps = key.steps.size() > 1 ? key.steps : Steps();
     column.lists = std::count(inner->steps.begin(), inner->steps.end(), std::nullopt);
@@ -263,7 +265,7 @@ class JsonSurveyor : public Surveyor {
     survey.columns.push_back(column);
   }
 
-  static void add_single_values(const Seen& key, Seen& column) {
+  static void add_single_values(const SurveyedPath& key, SurveyedPath& column) {
     column.is_one_or_many = true;
     column.evidence.merge(key.evidence);
     column.are_flags = key.are_flags && (column.are_flags || column.scalars == 0);
@@ -306,14 +308,14 @@ class JsonSurveyor : public Surveyor {
   }
 
   const Inference& inference_;
-  std::deque<Seen> all_;
-  Seen objects_;  ///< The records that are objects.
-  Seen rows_;     ///< The others.
-  std::vector<Seen*> positions_;
+  std::deque<SurveyedPath> all_;
+  SurveyedPath objects_;  ///< The records that are objects.
+  SurveyedPath rows_;     ///< The others.
+  std::vector<SurveyedPath*> positions_;
   bool is_uneven_ = false;
-  std::vector<const Seen*> keys_;  ///< Those outside arrays, in the order of their coming.
-  std::unordered_map<std::string, Seen*> outer_;  ///< The same, by their paths.
-  std::unordered_map<std::string, Seen*> inner_;
+  std::vector<const SurveyedPath*> keys_;  ///< Those outside arrays, in the order of their coming.
+  std::unordered_map<std::string, SurveyedPath*> outer_;  ///< The same, by their paths.
+  std::unordered_map<std::string, SurveyedPath*> inner_;
   uint64_t values_ = 0;
   std::optional<BadRecord> first_fault_;
 

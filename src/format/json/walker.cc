@@ -75,7 +75,6 @@ JsonWalker::Stop JsonWalker::walk(std::string_view& text, bool last) {
     }
     if (text.empty() && !(last && wants_ == Wants::word)) {
       if (!last || wants_ == Wants::nothing) return Stop::needs_text;
-
       return Stop::at_fault;
     }
     if (wants_ == Wants::value && !closers_.empty() && is_outside_arrays() &&

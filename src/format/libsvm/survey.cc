@@ -19,7 +19,7 @@ class LibsvmSurveyor : public Surveyor {
     for (const std::string& name : names) {
       SurveyedColumn& column = columns_.emplace_back();
       column.name = name;
-      column.is_float = column.is_final = name == "weight" || name == "features";
+      column.is_float = column.is_fixed = name == "weight" || name == "features";
       column.is_unused = name == "weight" || name == "qid" || name == "fields";
       if (name == "fields") column.lists = 1;
       if (name == "comment") column.evidence = Evidence::of_string();
@@ -74,7 +74,7 @@ class LibsvmSurveyor : public Surveyor {
       return column.name == "fields" && !has_triples_ && !is_named_;
     });
     for (SurveyedColumn& column : columns_)
-      column.is_final |= survey.is_whole || column.name == "fields";
+      column.is_fixed |= survey.is_whole || column.name == "fields";
     survey.columns = std::move(columns_);
   }
 
