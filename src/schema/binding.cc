@@ -89,7 +89,7 @@ Syntax syntax_of(const Dialect& dialect) {
                 .decimal = dialect.decimal.value_or('.'),
                 .uneven = dialect.uneven.value_or(false)};
   syntax.format = dialect.format.value_or(Format::csv);
-  // A record of any other format is a line, whatever it holds.
+  // Formats with keys do not use CSV's quoting or delimiter.
   const bool has_keys = traits_of(syntax.format).has_keys;
   syntax.quoting &= !has_keys;
   syntax.set_delimiter(has_keys ? kSpaces : delimiter_of(dialect).value_or(","));
@@ -165,7 +165,7 @@ std::vector<std::string> names_from_header(std::span<const std::string> cells) {
     const bool blank = strip_spaces(cell).empty();
     const std::string stem = blank ? default_name(names.size()) : std::string(strip_spaces(cell));
     std::string name = stem;
-    // A made-up name never takes one that the header writes.
+    // A generated name must not collide with one that is in the header.
     if (blank || !repeats.emplace(stem, 0).second) {
       while (!taken.insert(name).second) name = concat(stem, '_', ++repeats[blank ? "" : stem]);
     }
@@ -264,7 +264,7 @@ std::vector<ColumnNumbers> bind_columns(const SchemaData& schema, uint32_t width
 }
 
 void check_columns_exist(const SchemaData& schema) {
-  // The width of rows that are arrays is found in the files, as that of CSV is.
+  // JSON rows that are arrays get their width from the files, as CSV does.
   if (schema.dialect.format == Format::json && !schema.dialect.names && !schema.dialect.width)
     return;
   if (schema.dialect.names || traits_of(schema.dialect.format).has_keys ||

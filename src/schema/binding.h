@@ -1,4 +1,4 @@
-// From a schema's columns, which may be names, slices or negative, to positions in a record.
+// Resolves a schema's columns (names, slices or negative positions) to positions in a record.
 #pragma once
 
 #include <algorithm>
@@ -21,23 +21,24 @@ struct Syntax {
   bool quoting = true;
   bool trim = false;
   char decimal = '.';
-  std::string encoding;  ///< What each record is converted from. Empty for UTF-8.
+  std::string encoding;  ///< The source encoding of each record. Empty for UTF-8.
 
-  /// All of a delimiter of several bytes, of which `delimiter` is the first. Otherwise empty.
+  /// The whole delimiter if it has several bytes, and otherwise empty. `delimiter` is its first
+  /// byte.
   std::string separator;
-  bool spaced = false;  ///< Cells are set apart by runs of spaces and tabs.
+  bool spaced = false;  ///< Runs of spaces and tabs separate the cells.
   std::optional<char> escape;
   bool uneven = false;
   Format format = Format::csv;
   bool by_position = false;  ///< JSON: a record may be an array, with an item for each column.
   // For libsvm.
   bool lacks_weights = false;  ///< What looks like `label:weight` may be a line's first pair.
-  bool has_triples = false;    ///< Most of the first lines are libffm's.
+  bool has_triples = false;    ///< Most of the first lines have libffm's triples.
 
   bool operator==(const Syntax&) const = default;
-  /// Whether delimiters and quotes alone, a byte each, tell where the cells are.
+  /// Whether a one-byte delimiter and quotes are enough to find the cells.
   [[nodiscard]] bool is_usual() const { return separator.empty() && !spaced && !escape; }
-  /// Whether this byte is removed from around a cell. The start of a delimiter never is.
+  /// Whether `trim` removes this byte from around a cell. It never removes the delimiter.
   [[nodiscard]] bool is_padding(char c) const {
     return trim && (c == ' ' || c == '\t') && c != delimiter && !spaced;
   }
@@ -47,7 +48,7 @@ struct Syntax {
     if (text[at] != delimiter) return spaced && text[at] == '\t';
     return separator.empty() || text.substr(at).starts_with(separator);
   }
-  /// As the option is written.
+  /// The delimiter as the user would write it in `delimiter=`.
   [[nodiscard]] std::string written_delimiter() const;
   void set_delimiter(std::string_view written);
 };
@@ -64,21 +65,24 @@ struct RecordShape {
   bool operator==(const RecordShape&) const = default;
 };
 
-/// For a format with keys, whose columns are known without a look at the text.
+/// The shape for a format with keys, whose columns are known without reading the text. The
+/// dialect's names override `names`.
 RecordShape shape_with_names(const SchemaData& schema, Format format,
                              std::vector<std::string> names);
 
-/// The shape of lines in memory. Throws if the schema does not tell their width or names.
+/// The shape of lines in memory. Throws if the schema does not determine their width or names.
 inline RecordShape shape_of_lines(const SchemaData& schema) {
   return traits_of(schema.dialect.records ? Format::json : schema.dialect.format)
       .shape_of_lines(schema);
 }
-/// The same, where columns are found by their positions.
+/// The shape of lines in memory, for a format whose columns are found by position.
 RecordShape shape_by_position(const SchemaData& schema);
 
+/// Throws std::invalid_argument with the field's name in front of the problem.
 [[noreturn]] void refuse(const Field& field, const std::string& problem);
 
-/// Finds columns by name: exactly, or else ignoring case and padding if only one then matches.
+/// Finds columns by name. If none matches exactly, it takes the only one that matches when case and
+/// padding are ignored. The names must outlive it.
 class NameIndex {
  public:
   explicit NameIndex(std::span<const std::string> names);
@@ -90,16 +94,16 @@ class NameIndex {
   std::unordered_map<std::string, std::optional<uint32_t>> loose_;
 };
 
-/// The first few, for a message.
+/// Lists the first few names, for a message.
 std::string some_names(std::span<const std::string> names);
 
 /// The name of a column that has none.
 std::string default_name(size_t position);
 
-/// Header cells as names: stripped, never blank, and all different.
+/// Turns header cells into names that are stripped, unique and never blank.
 std::vector<std::string> names_from_header(std::span<const std::string> cells);
 
-/// Empty for a slice.
+/// The columns that are listed one by one. Empty for a slice.
 std::span<const Column> listed_columns(const Columns& columns);
 
 bool is_all_named(const Field& field);
@@ -108,10 +112,10 @@ bool is_all_named(const Field& field);
 std::vector<std::string_view> column_names_used(const SchemaData& schema,
                                                 bool with_path_columns = false);
 
-/// Its place in SchemaData::path_columns.
+/// The column's index in SchemaData::path_columns, if it is there.
 std::optional<uint32_t> find_path_column(const SchemaData& schema, const Column& column);
 
-/// The width below which some position in the schema does not exist.
+/// The smallest width at which every position in the schema exists.
 uint32_t least_width(const SchemaData& schema);
 
 using ColumnNumbers = std::vector<uint32_t>;
@@ -119,8 +123,8 @@ using ColumnNumbers = std::vector<uint32_t>;
 /// The position of a column that a file's records lack: it comes from the path, or is missing.
 inline constexpr uint32_t kOutside = UINT32_MAX - 1;
 
-/// The positions of each field's columns. Throws std::invalid_argument if one does not exist.
-/// With `before_files`, a name may turn out to be a path's if the dialect says so.
+/// The positions of each field's columns. Throws std::invalid_argument if one does not exist. With
+/// `before_files`, an unknown name is accepted if the dialect lets it come from a file's path.
 std::vector<ColumnNumbers> bind_columns(const SchemaData& schema, uint32_t width,
                                         std::span<const std::string> names,
                                         bool before_files = false);

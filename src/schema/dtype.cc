@@ -43,7 +43,7 @@ std::optional<uint64_t> float_bits(Number number, DType dtype) {
   if (dtype == DType::float32) {
     std::optional<StandardFloats> floats;
     if (wide != 0 && std::abs(wide) < std::numeric_limits<float>::min()) floats.emplace();
-    // Volatile, so that it is converted in that mode.
+    // `volatile` keeps the compiler from moving the conversion out of that float mode.
     const volatile auto narrow =
         static_cast<float>(static_cast<const volatile decltype(number)&>(number));
     if (std::isinf(narrow) && !std::isinf(wide)) return std::nullopt;

@@ -45,9 +45,9 @@ void each_option(SomeDialect& dialect, Visit visit) {
   visit("union", dialect.unites);
 }
 
-/// With every vocabulary and tokenizer.
+/// The schema's JSON, with every vocabulary and tokenizer written out.
 std::string whole_json(const SchemaData& schema);
-/// For SchemaData::make to check.
+/// Parses a schema's JSON. The caller validates the result with SchemaData::make.
 SchemaData read_unchecked(std::string_view text);
 
 /// The spelling of NaN or an infinity, which JSON lacks.

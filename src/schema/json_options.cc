@@ -1,4 +1,4 @@
-// From JSON to the options of inference, and to a choice of rows.
+// Reads the options of inference, and a choice of rows, from JSON.
 #include "schema/json_values.h"
 
 namespace rowcast {

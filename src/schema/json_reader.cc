@@ -1,4 +1,4 @@
-// From JSON, which may be anything, to a schema.
+// Reads a schema from untrusted JSON.
 #include <algorithm>
 #include <stdexcept>
 

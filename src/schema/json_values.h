@@ -1,4 +1,4 @@
-// From JSON, which may be anything, to the values that schemas and options hold.
+// Reads the values of schemas and options from untrusted JSON.
 #pragma once
 
 #include <algorithm>
@@ -110,7 +110,8 @@ inline Value read_value(const Json& json, DType dtype) {
   refuse(json, "a number");
 }
 
-// An object's members, each taken once, so that a misspelt key is an error and not a default.
+// Reads an object's members by key. `finish` rejects the keys that were never asked for, so that a
+// misspelt key is an error and not a default.
 class Members {
  public:
   explicit Members(const Json& json) : json_(json) {
@@ -167,10 +168,10 @@ class Members {
   std::vector<std::string_view> taken_;
 };
 
-// Copying a JSON value recurses, and an ordered object takes quadratic time, so both are bounded
-// before anything is built.
+// Bounds the depth and the keys per object before parsing, since copying a JSON value recurses, and
+// building an ordered object takes quadratic time.
 inline void check_shape(std::string_view text) {
-  std::vector<size_t> keys;  // Of each open object or list.
+  std::vector<size_t> keys;  // The key count of each open object or list.
   bool in_string = false;
   for (size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '"') in_string = !in_string;

@@ -1,4 +1,4 @@
-// From a schema to its JSON.
+// Writes a schema as JSON.
 #include <algorithm>
 
 #include "schema/dtype.h"
@@ -61,7 +61,7 @@ Json write_words(const WordTable& table) {
   return list;
 }
 
-// The bytes that dumping its list would give, without a JSON value for each word.
+// Appends the table as a JSON list, exactly as dump() would, without building a value per word.
 void append_words(std::string& text, const WordTable& table) {
   const auto is_plain = [](char c) { return c >= ' ' && c < 0x7F && c != '"' && c != '\\'; };
   for (size_t i = 0; i < table.size(); ++i) {
@@ -140,11 +140,11 @@ std::string stored::whole_json(const SchemaData& schema) {
   text.reserve(size);
   size_t done = 0;
   for (const WordTable::Shared& table : tables) {
-    // No string holds this, since a string's quotes are escaped.
+    // This cannot match inside a JSON string, where quotes are escaped.
     const std::string mention = Json{{kHeld, table->key()}}.dump();
     const size_t at = outline.find(mention, done);
     text.append(outline, done, at - done);
-    // The others are tokenizers.
+    // A table that is not large is a tokenizer, whose one word is its description.
     is_large(*table) ? append_words(text, *table) : void(text += Json((*table)[0]).dump());
     done = at + mention.size();
   }

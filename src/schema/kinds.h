@@ -18,7 +18,7 @@ struct Problem;
 /// An option that only one kind has, as a schema's JSON stores it.
 struct KindOption {
   enum class Stored : uint8_t { always, if_changed, required };
-  /// Stands for a Vocab's words, which SchemaData::tables holds.
+  /// Stands for a Vocab's words, which are in SchemaData::tables and not in the Field.
   struct Vocabularies {};
 
   const char* key;
@@ -29,20 +29,21 @@ struct KindOption {
   Stored stored = Stored::always;
 };
 
+/// One kind of field: its properties, its options and its conversion.
 struct FieldKind {
   enum class Holds : uint8_t {
-    numbers,  ///< A word above them is a header.
+    numbers,  ///< Detection takes a word above such cells for a header.
     times,
-    words,  ///< Spaces around them count.
+    words,  ///< Spaces around such cells are significant.
   };
 
-  std::string_view name;  ///< In JSON.
+  std::string_view name;  ///< Its "type" in a schema's JSON.
   Holds holds;
   DType usual_dtype;
   bool chooses_dtype = false;
   bool takes_default = false;
   bool fits_in_list = true;
-  bool merges = false;  ///< Many fields of one column may be converted as one.
+  bool merges = false;  ///< Several one-column fields may share one Group.
   std::span<const KindOption> options;
   /// Throws for a bad option. `columns` is how many the field lists, or 0 for a slice.
   void (*validate)(const Field& field, size_t columns) = nullptr;
@@ -69,7 +70,7 @@ inline bool holds_words(const Field& field) {
 inline bool is_tokenized(const Field& field) {
   return field.kind == Field::Kind::tokens || field.kind == Field::Kind::chat;
 }
-/// Whether its cell is a value's own JSON text.
+/// Whether the field takes a value's raw JSON text.
 inline bool takes_json(const Field& field) {
   return field.kind == Field::Kind::json ||
          (field.kind == Field::Kind::chat && std::holds_alternative<Column>(field.columns));

@@ -15,7 +15,7 @@ namespace {
 
 using Kind = Field::Kind;
 
-// Fewer fields are as quick one by one, and a shorter run of digits as quick through the index.
+// Below these sizes, merging fields and the one-digit path gain nothing.
 constexpr size_t kFewestMerged = 8;
 constexpr uint32_t kShortestDigitRun = 32;
 
@@ -65,7 +65,7 @@ std::optional<uint64_t> fill_of(const Field& field) {
   return bits_of(*field.default_value, field.dtype);
 }
 
-// A bare key has an empty value, which is 1. No word is missing.
+// The conversion of Pairs' values. A bare key has the value 1, and no word counts as missing.
 std::shared_ptr<const Group::Values> values_of(const PairOptions& pairs) {
   auto values = std::make_shared<Group::Values>();
   values->field = {

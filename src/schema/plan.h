@@ -26,27 +26,29 @@ struct Run {
 /// alike are merged, so that a table with a field for each column still has long runs.
 struct Group {
   const Field* field;            ///< Says how to convert.
-  std::vector<uint32_t> fields;  ///< The outputs: one in all, or one for each column.
+  std::vector<uint32_t> fields;  ///< One field for all columns, or one for each column.
   uint32_t width = 0;            ///< Cells in a row.
   std::vector<Run> runs;
-  std::vector<Run> runs_beside_digits;  ///< The same, once Plan::digit_run is cut to one cell.
-  std::optional<uint64_t> fill;         ///< A number's default, as an element.
+  /// `runs` in a tile where Plan::digit_run is collapsed to one cell.
+  std::vector<Run> runs_beside_digits;
+  std::optional<uint64_t> fill;  ///< A number's default, as an element's bits.
 
   /// For each cell in a row: the path column that stands in where the record lacks it, if any.
   /// Empty if none has one.
   std::vector<std::optional<uint32_t>> path_columns;
 
-  bool numeric_na = false;  ///< A missing word that a kernel would take for a number.
+  bool numeric_na = false;  ///< Some `na` word has a digit, so a kernel could parse it.
   std::span<const std::shared_ptr<const WordTable>> vocabularies;  ///< One, or one for each column.
-  std::vector<uint64_t>
-      fills;  ///< The default of each column, if they differ. `fill` is the first.
-  std::vector<uint64_t> values;           ///< A lookup's, as elements.
-  std::vector<const ListOptions*> lists;  ///< From the outermost.
+  /// The default of each column, if they differ. `fill` is the first of them.
+  std::vector<uint64_t> fills;
+  std::vector<uint64_t> values;           ///< A Lookup's values, as elements' bits.
+  std::vector<const ListOptions*> lists;  ///< Outermost first.
   const Tokenizer* tokenizer = nullptr;
   Treatment treatment;
-  bool widens = false;  ///< A cell that its type does not hold is a misfit, and no error.
+  /// A cell that does not fit the type is reported as a misfit, not as an error.
+  bool widens = false;
 
-  /// For Pairs, whose own field converts the keys.
+  /// For Pairs: how to convert the values. `field` converts the keys.
   struct Values;
   std::shared_ptr<const Values> pair_values;
 };
@@ -65,25 +67,25 @@ struct Plan {
 
   std::shared_ptr<const SchemaData> schema;
   RecordShape shape;
-  uint64_t serial;  ///< Tells plans apart, as an address that is used again would not.
-  /// For each field, its cells in a row of a tile. Those past the shape's width are a format's
-  /// copies.
+  uint64_t serial;  ///< Identifies the plan. Its address would not, since addresses are reused.
+  /// For each field, the positions of its cells in a tile's row. A position past the shape's width
+  /// is a copy of a column, which the format adds when fields cannot share a cell.
   std::vector<ColumnNumbers> positions;
-  ColumnNumbers copies;  ///< The column of each of those.
-  Outputs outputs;       ///< For each field, and then a Chat's labels.
+  ColumnNumbers copies;  ///< The column that each copy repeats.
+  Outputs outputs;       ///< One for each field, and then a Chat's labels.
   std::vector<Group> groups;
   /// The group to try as a run of one-digit cells, which needs no index.
   std::optional<size_t> digit_run;
-  size_t cells_taken = 0;  ///< From each record, by all groups.
+  size_t cells_taken = 0;  ///< The cells that all groups take from one record.
   bool has_merged_groups = false;
   bool has_utf8_text = false;
-  bool calls_python = false;  ///< For every record, to tokenise it.
+  bool calls_python = false;  ///< Every record goes to a Python tokenizer.
   bool has_outside_columns = false;
   ColumnNumbers numbers;  ///< The columns that hold one number each.
 
   std::vector<uint8_t> is_read;  ///< For each column.
-  /// If CSV has many columns and few are read: the delimiters around those, by their rising
-  /// numbers.
+  /// For a wide CSV of which few columns are read: the indices of the delimiters around those
+  /// columns, in ascending order.
   ColumnNumbers few_delimiters;
   std::shared_ptr<const JsonPaths> paths;
 
@@ -105,8 +107,8 @@ struct Plan {
   }
 };
 
-/// For a format whose cells are only text. Throws for a Json field, and for a List with no
-/// separator unless `is_list` accepts its columns.
+/// Checks a plan for a format whose cells are plain text. Throws for a Json field, and for a List
+/// with no separator unless `is_list` accepts its columns.
 void require_flat_cells(const Plan& plan, const std::function<bool(uint32_t)>& is_list = nullptr);
 
 /// The plan's outputs, then "valid" under OnError::mask.

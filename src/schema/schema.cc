@@ -1,4 +1,4 @@
-// Making a schema: every check that needs no data.
+// Builds a schema, with every check that needs no data.
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
@@ -69,7 +69,7 @@ WordTable::Shared table_of(const std::vector<std::string>& words) {
 }
 
 void settle_table(WordTable::Shared& table, const Field& field) {
-  // Keras lists its out-of-vocabulary slots first, and takes such a list back.
+  // Keras's vocabularies start with an "[UNK]" for each out-of-vocabulary slot. Drop those.
   size_t marks = 0;
   while (marks < table->size() && (*table)[marks] == "[UNK]") ++marks;
   if (field.kind == Kind::vocab && marks != 0 && marks == field.oov_buckets) {
@@ -77,7 +77,7 @@ void settle_table(WordTable::Shared& table, const Field& field) {
     for (size_t i = marks; i < table->size(); ++i) builder.add((*table)[i]);
     table = std::move(builder).finish();
   }
-  // One column of several may have no word that is common enough.
+  // With a vocabulary for each column, one may be empty because no word was common enough.
   require(table->size() != 0 || !field.vocabularies.empty(), "the vocabulary is empty");
   if (const auto word = table->repeated())
     throw std::invalid_argument("the vocabulary repeats " + shown(*word));
@@ -97,7 +97,7 @@ void settle_tokenizer(Tables& tables, Field& field) {
           "length leaves no room beside the tokenizer's ", counted(front + back, "special token"));
 }
 
-// A table that is there already stands for the field's words.
+// Builds the field's word tables. A table that already exists replaces the field's own words.
 void settle_tables(Tables& tables, Field& field) {
   if (is_tokenized(field)) return settle_tokenizer(tables, field);
   if (field.kind != Kind::vocab && field.kind != Kind::lookup) return;
@@ -173,7 +173,7 @@ void validate_lists(Field& field, const Dialect& dialect) {
   }
 }
 
-// Whether it is deeper than the one list of a column.
+// Whether the field is more deeply nested than a plain list in one column.
 bool is_nested(const Field& field) {
   const auto has_items = [](const Column& column) {
     const auto* name = std::get_if<std::string>(&column);

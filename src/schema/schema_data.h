@@ -1,4 +1,4 @@
-// What a Schema holds, with the settings that only rowcast itself may make.
+// The contents of a Schema, including the settings that only rowcast itself can set.
 #pragma once
 
 #include <algorithm>
@@ -28,31 +28,31 @@ inline const PairOptions* pairs_of(const Field& field) {
   return field.list && field.list->pairs ? &*field.list->pairs : nullptr;
 }
 
-/// From the outermost.
+/// The field's lists, outermost first.
 std::vector<const ListOptions*> lists_of(const Field& field);
 inline bool is_ragged(const Field& field) {
   return std::ranges::any_of(lists_of(field),
                              [](const ListOptions* list) { return !list->length; });
 }
 
-/// In a format whose records name their own columns: what the sample behind a schema may have
-/// missed.
+/// What the sample behind an inferred schema may have missed, in a format whose records name their
+/// own columns. Each level includes the ones before it.
 enum class Unsampled : uint8_t {
   nothing,
   kinds,
-  inner_columns,  ///< Those too, and the keys inside values.
-  columns,        ///< Those too, and a record's own keys.
+  inner_columns,  ///< Keys inside nested values.
+  columns,        ///< A record's top-level keys.
 };
 
-/// The way to a value inside one column of a table: the column's name, and then a key for each
-/// object, or nothing for each array.
+/// The path to a value inside one column of a table: the column's name, then a key for each object
+/// and nullopt for each array.
 using Steps = std::vector<std::optional<std::string>>;
 
 enum class Grammar : uint8_t {
   standard,
-  lossless,     ///< Numbers that their type would not give back as written are noted, for widening.
+  lossless,     ///< A number that its type would not round-trip is noted, for widening.
   decode_csv,   ///< The quoting and numbers of tf.io.decode_csv.
-  csv_dataset,  ///< Those of TensorFlow's CsvDataset.
+  csv_dataset,  ///< The quoting and numbers of TensorFlow's CsvDataset.
 };
 
 inline bool is_tensorflow(Grammar grammar) { return grammar >= Grammar::decode_csv; }
@@ -60,7 +60,7 @@ inline bool is_tensorflow(Grammar grammar) { return grammar >= Grammar::decode_c
 /// Words for a missing value, in place of the usual ones.
 using MissingWords = std::optional<std::vector<std::string>>;
 
-/// What a user says of files that have no schema.
+/// The user's options for files that have no schema.
 struct Inference {
   Dialect dialect;
   MissingWords na;
@@ -76,7 +76,7 @@ struct Inference {
 /// How ISO 8601 times are written, and so which Arrow type holds them.
 enum class TimeForm : uint8_t { none, date, local, zoned };
 
-/// The form that holds both. No zone is made up for a time that has none.
+/// The form that holds times of both forms, or `none`. A time with no zone is never given one.
 inline TimeForm common_form(TimeForm a, TimeForm b) {
   if (a == b) return a;
   return std::minmax(a, b) == std::minmax(TimeForm::date, TimeForm::local) ? TimeForm::local
@@ -86,26 +86,27 @@ inline TimeForm common_form(TimeForm a, TimeForm b) {
 /// A vocabulary for all of a field's columns, or one for each.
 using Tables = std::vector<std::shared_ptr<const WordTable>>;
 
-/// How a field of a schema that rowcast made for itself differs from the usual.
+/// Special handling for one field of a schema that rowcast built for itself.
 struct Treatment {
   /// Under Grammar::lossless: the user chose its type, so a cell that does not fit is an error.
   bool is_fixed = false;
-  /// It is text only because it has shown nothing but words such as "NA". Any other is a misfit.
+  /// The field is text only because the sample had nothing but words such as "NA". Any other cell
+  /// is a misfit.
   bool is_undecided = false;
   bool has_nulls = false;       ///< A missing value is null, as in a table.
-  bool has_null_lists = false;  ///< So is a missing list.
-  /// It takes an object, and is true. Its nulls are those of a table's structure.
+  bool has_null_lists = false;  ///< A missing list is null.
+  /// The field is true wherever its path has an object. Its nulls become those of a table's struct.
   bool marks_objects = false;
-  Steps steps;                          ///< Empty unless a table has it inside a structure.
+  Steps steps;                          ///< Empty unless the field is inside a table's struct.
   TimeForm time_form = TimeForm::none;  ///< Set if a table gives it as dates or timestamps.
 
   auto operator<=>(const Treatment&) const = default;
 };
 
-/// What is worked out only if it is asked for, since a vocabulary may make it large.
+/// Values that are computed on first use, since a large vocabulary makes them costly.
 struct Derived {
   std::once_flag has_fields;
-  std::vector<Field> fields;  ///< With their words.
+  std::vector<Field> fields;  ///< The fields, with their vocabularies filled in.
   std::once_flag has_fingerprint;
   uint64_t fingerprint = 0;
 };
@@ -120,17 +121,17 @@ struct SchemaData {
   std::vector<Tables> tables;
   std::vector<Treatment> treatments;  ///< For each field, or empty.
   // These only guide detection, and are not stored.
-  MissingWords na;              ///< Of an Inference.
-  std::vector<size_t> untyped;  ///< The fields whose JSON names no dtype.
-  uint32_t inferred_width = 0;  ///< Under Grammar::lossless: the first file's.
-  /// The names, of those in use, whose values come from the files' paths.
+  MissingWords na;              ///< Copied from Inference::na.
+  std::vector<size_t> untyped;  ///< Sorted indices of the fields whose JSON names no dtype.
+  uint32_t inferred_width = 0;  ///< Under Grammar::lossless: the first file's width.
+  /// The columns in use whose values come from the files' paths.
   std::vector<std::string> path_columns;
   Unsampled unsampled = Unsampled::nothing;
-  /// Under Grammar::lossless: rows are handed over as they are read, so what the sample missed is
-  /// an error.
+  /// Under Grammar::lossless: rows are delivered as they are read, so types cannot widen, and
+  /// anything that the sample missed is an error.
   bool is_final = false;
-  bool chooses_rows = false;  ///< Its fields are the values that filters and the like look at.
-  /// If `without` has moved columns: the name of the field that it dropped, and the width with it.
+  bool chooses_rows = false;  ///< It is a RowJudge's schema, whose fields choose rows.
+  /// Set if `without` renumbered columns: the dropped field's name, and the original width.
   std::optional<std::pair<std::string, uint32_t>> dropped;
 
   std::shared_ptr<Derived> derived = std::make_shared<Derived>();
@@ -149,10 +150,10 @@ struct SchemaData {
 std::string outline_of(const SchemaData& schema);
 /// The tables that the outline leaves out.
 Tables large_tables(const SchemaData& schema);
-/// Of its whole JSON. States store it.
+/// A hash of the schema's whole JSON. States store it.
 uint64_t fingerprint_of(const SchemaData& schema);
 
-/// A missing Number, Time or Text is null, unless its field has a default other than NaN.
+/// Makes a missing Number, Time or Text null, unless its field has a default other than NaN.
 void adapt_to_table(SchemaData& schema);
 Schema for_table(const Schema& schema, bool parses_dates = false);
 
@@ -161,17 +162,17 @@ size_t find_field(const SchemaData& schema, std::string_view name);
 
 void validate(const Dialect& dialect, Grammar grammar);
 
-/// The first that is set, of the options that only CSV has. Empty if none is.
+/// The name of the first CSV-only option that is set. Empty if none is.
 std::string_view option_of_csv(const Dialect& dialect);
 
 inline constexpr std::string_view kSpaces = "\\s+";
-/// Of any length.
+/// The dialect's delimiter, whether it has one byte or several.
 std::optional<std::string> delimiter_of(const Dialect& dialect);
 void set_delimiter(Dialect& dialect, std::string_view delimiter);
 
-/// With the keys that the JSON of a schema has for its dialect.
+/// Parses the options of inference. The dialect has the same keys as in a schema's JSON.
 Inference inference_from_json(std::string_view json);
-/// As Python and the TensorFlow op give it. Empty text chooses nothing.
+/// Parses the JSON that Python and the TensorFlow op pass. Empty text keeps every row.
 RowChoice choice_from_json(std::string_view json);
 
 }  // namespace rowcast

@@ -27,7 +27,8 @@ Treatment unpack_treatment(const Json& json) {
   return {json.at(0), json.at(1), json.at(2), json.at(3), json.at(4), std::move(steps), json.at(6)};
 }
 
-// A table adds "_" to a name that is taken, and "_0", "_1" for the columns of a ragged field.
+// Returns the column names and the field names that they may come from. A table appends "_" to a
+// name that is taken, and "_0", "_1" for the columns of a ragged field.
 std::set<std::string_view> with_stems(std::span<const std::string> columns) {
   std::set<std::string_view> stems;
   for (std::string_view name : columns) {
@@ -57,8 +58,8 @@ std::vector<bool> choose_fields(const SchemaData& schema, std::span<const std::s
                       (field.kind == Field::Kind::chat && stems.contains(kLabelsName)));
     if (is_kept.back() && !steps.empty()) nested.insert(top_key(field));
   }
-  // A key that the sample missed in a nested column is noticed only if all of its neighbours are
-  // read.
+  // Keep every field under the same top-level key, or a nested key that the sample missed could not
+  // be told from one that is merely not read.
   for (size_t i = 0; i < is_kept.size(); ++i)
     is_kept[i] = is_kept[i] || nested.contains(top_key(schema.fields[i]));
   if (std::ranges::count(is_kept, true) == 0) is_kept[0] = true;
@@ -114,7 +115,7 @@ std::shared_ptr<const SchemaData> fields_for_columns(const SchemaData& schema,
   keep(some->treatments);
   some->untyped.clear();
   some->derived = std::make_shared<Derived>();
-  // The keys of the other columns are no longer news.
+  // The dropped columns' keys must not be reported as missing from the sample.
   const bool has_nested = std::ranges::any_of(
       some->treatments, [](const Treatment& each) { return !each.steps.empty(); });
   some->unsampled =

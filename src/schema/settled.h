@@ -1,4 +1,4 @@
-// The schema that a scan has settled on: sent whole to other processes, and narrowed to a query.
+// Serialises a scan's settled schema for other processes, and narrows it to a query's columns.
 #pragma once
 
 #include <span>
@@ -9,11 +9,13 @@
 
 namespace rowcast {
 
-/// The schema with the settings that its JSON leaves out. Only this release need read it.
+/// Serialises the schema, including the settings that its JSON omits. Only this release has to read
+/// the result.
 std::string pack_schema(const SchemaData& schema);
 Schema unpack_schema(std::string_view packed);
 
-/// The fields that give these columns of a table, and perhaps a few more. There is at least one.
+/// A schema with the fields that produce these table columns, and perhaps a few more. It has at
+/// least one field.
 std::shared_ptr<const SchemaData> fields_for_columns(const SchemaData& schema,
                                                      std::span<const std::string> columns);
 

@@ -30,7 +30,7 @@ void drop_named(SchemaData& schema, const Field& dropped) {
     *schema.dialect.width -= static_cast<uint32_t>(std::ranges::count_if(gone, is_in_text));
 }
 
-// Returns the width that is left.
+// Returns the remaining width.
 uint32_t drop_and_renumber(SchemaData& schema, size_t dropped) {
   const RecordShape shape = shape_of_lines(schema);
   const std::vector<ColumnNumbers> bound = bind_columns(schema, shape.width, shape.names, true);
@@ -78,7 +78,7 @@ Schema Schema::without(std::string_view name) const {
   SchemaData schema = *data_;
   const size_t dropped = find_field(schema, name);
   std::optional<uint32_t> width;
-  // Where the format itself lists the columns, names= must say which of them lines now lack.
+  // If the format has a fixed set of columns, names= must list the ones that remain.
   if (traits_of(schema.dialect.format).has_own_columns)
     schema.dialect.names = shape_of_lines(schema).names;
   if (!schema.dialect.names && std::ranges::all_of(schema.fields, is_all_named)) {
@@ -92,7 +92,7 @@ Schema Schema::without(std::string_view name) const {
   schema.tables.erase(schema.tables.begin() + static_cast<ptrdiff_t>(dropped));
   std::erase(schema.untyped, dropped);
   for (size_t& field : schema.untyped) field -= field > dropped ? 1 : 0;
-  // The dropped field may have been all that told of the unused columns before it.
+  // The remaining fields may no longer imply the width, if unused columns follow them.
   if (width && !schema.dialect.names && *width > least_width(schema)) schema.dialect.width = width;
   return SchemaData::make(std::move(schema));
 }
