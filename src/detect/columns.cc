@@ -28,7 +28,7 @@ void add_trailing_column(std::vector<std::string>& names, const Sample& sample, 
   names = names_from_header(names);
 }
 
-// R's write.table starts each row with its name, and has none for that column.
+// R's write.table starts each row with the row's name, and gives that column no header cell.
 bool has_row_names(const Sample& sample, size_t header) {
   const auto is_quoted = [&](size_t row) {
     return sample.records.text[row].starts_with(sample.syntax.quote);
@@ -53,7 +53,7 @@ std::vector<std::string> read_header(Detected& found, const Sample& sample, size
   const size_t usual = sample.width(row + 1);
   const std::vector<std::string_view> cells = sample.cells(row);
   if (usual + 1 == names.size() && usual != 0 && cells.back().empty()) names.pop_back();
-  // NumPy's savetxt.
+  // NumPy's savetxt starts its header with "# ".
   if (usual + 1 == names.size() && usual != 0 && cells[0] == "#") names.erase(names.begin());
   add_trailing_column(names, sample, row + 1);
   if (names.size() + 1 == usual && has_row_names(sample, row)) {
@@ -81,7 +81,7 @@ std::vector<std::string> read_header(Detected& found, const Sample& sample, size
   return names;
 }
 
-// The header's own names bind, unless the schema's names replace them all.
+// The dialect's names replace the header's only if there are as many, and none is in the header.
 void apply_header(RecordShape& shape, const Dialect& dialect) {
   if (dialect.names && dialect.names->size() == shape.names.size() && dialect.unites != true) {
     NameIndex header(shape.names);
@@ -101,7 +101,7 @@ size_t width_of_rows(const Sample& sample, size_t row, const SchemaData& schema)
     for (; row < sample.size(); ++row) widest = std::max(widest, sample.width(row));
     return widest;
   }
-  // A first record that most others contradict is itself the bad one.
+  // If most records disagree with the first one's width, the first is the bad one.
   const Sample::Vote usual = sample.usual_width(is_inferring(schema) ? 1 : least);
   const size_t first = sample.width(row);
   if (first == 0 && usual.rows == 0) return least;

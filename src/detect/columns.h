@@ -1,4 +1,4 @@
-// The number and the names of a file's columns. Doubt throws std::invalid_argument.
+// Detects the number and the names of a file's columns. Ambiguity throws std::invalid_argument.
 #pragma once
 
 #include "detect/header.h"

@@ -10,12 +10,14 @@
 namespace rowcast {
 namespace {
 
+// A possible delimiter, with the sample as it splits it.
 struct Candidate {
   Sample sample;
   Sample::Vote vote;
   size_t lines = count_lines();
 
-  // Rows would favour a delimiter that splits the lines inside another's quoted cells.
+  // Counts lines, since a count of rows would favour a delimiter that splits the lines inside
+  // another's quoted cells.
   [[nodiscard]] size_t count_lines() const {
     size_t count = vote.rows;
     for (size_t row = 0; row < sample.size(); ++row) {
@@ -29,7 +31,7 @@ struct Candidate {
 
   [[nodiscard]] std::string delimiter() const { return sample.syntax.written_delimiter(); }
 
-  // Most rows agree, or nearly all of those after a title.
+  // Whether most rows have the same width, or nearly all of those after a title do.
   [[nodiscard]] bool is_steady() const {
     const size_t after_title = sample.size() - vote.first_row;
     return vote.rows != 0 && (2 * vote.rows >= sample.size() ||
@@ -97,7 +99,7 @@ std::string choose(std::vector<Candidate> candidates, const SchemaData& schema) 
   prefer(candidates, [&](const Candidate& c) { return 10 * c.lines >= 8 * most; });
   prefer(candidates,
          [](const Candidate& c) { return c.delimiter() == "\t" || c.delimiter() == "\x01"; });
-  // A header has the delimiter, and seldom what the cells below it hold.
+  // Prefer a candidate that splits the header too, which seldom holds the data's punctuation.
   size_t first = SIZE_MAX;
   for (const Candidate& c : candidates) first = std::min(first, c.vote.first_row);
   prefer(candidates,
@@ -125,7 +127,7 @@ std::optional<Candidate> try_delimiter(std::string_view head, Framing framing,
   return vote.rows != 0 ? std::optional(Candidate{std::move(sample), vote}) : std::nullopt;
 }
 
-// Whether a schema by position was written for the empty columns that single spaces leave.
+// Whether a positional schema expects the empty columns that splitting at single spaces leaves.
 bool counts_on_empty_columns(const Candidate& single, const SchemaData& schema) {
   if (is_inferring(schema) || !column_names_used(schema).empty() || !single.suits(schema))
     return false;
@@ -144,7 +146,7 @@ bool counts_on_empty_columns(const Candidate& single, const SchemaData& schema) 
                               takes_empty);
 }
 
-// Single spaces, unless runs of them split the rows otherwise and as evenly.
+// Prefers single spaces, unless runs of spaces split the rows differently and at least as evenly.
 std::optional<Candidate> try_spaces(std::string_view head, const Framing& framing,
                                     const SchemaData& schema) {
   std::optional<Candidate> single = try_delimiter(head, framing, " ");
@@ -169,7 +171,7 @@ std::string detect_delimiter(std::string_view head, Framing framing, const Schem
                                [&](const Field& f) { return f.list && f.list->separator == c; });
   };
   for (const char delimiter : {',', '\t', ';', '|', '\x01'}) {
-    // A list's separator is the delimiter too only where quotes tell them apart.
+    // A list's separator can also be the delimiter only if quotes tell the two apart.
     if (!separates_lists(delimiter) || head.find(framing.syntax.quote) != std::string_view::npos ||
         (delimiter == ',' && least_width(schema) > 1)) {
       if (auto found = try_delimiter(head, framing, {&delimiter, 1}))
@@ -188,7 +190,7 @@ std::string detect_delimiter(std::string_view head, Framing framing, const Schem
     });
   }
   const auto steady = [](const Candidate& c) { return c.is_steady(); };
-  // MovieLens' "::" is also in code and addresses, so it must find what the others do not.
+  // MovieLens' "::" also occurs in code and addresses, so it wins only where the others fail.
   if (const auto colons = try_delimiter(head, framing, "::");
       colons && colons->is_steady() && colons->suits(schema) && !separates_lists(':')) {
     const bool is_better =

@@ -36,8 +36,8 @@ std::optional<int64_t> small_integer(std::string_view cell) {
   return std::stoll(std::string(cell));
 }
 
-// Names may be numbers: years, ids, or the positions that pandas writes. They then rise from left
-// to right, and are unlike what is below them.
+// Column names may be numbers: years, ids, or the positions that pandas writes. Such names rise
+// from left to right, and differ from the values below them.
 bool has_numbers_for_names(const Sample& sample, size_t row) {
   const Row cells = sample.cells(row);
   std::vector<size_t> columns;
@@ -74,7 +74,8 @@ bool has_numbers_for_names(const Sample& sample, size_t row) {
          std::ranges::all_of(columns, is_unlike);
 }
 
-// In a column that the schema does not read, where it would be an error.
+// Whether a word stands above numbers in a column that the schema does not read. In a column that
+// it reads, the word would be an error.
 bool has_unread_word_above_numbers(const Sample& sample, size_t row, const RecordShape& shape,
                                    const SchemaData& schema) {
   if (is_inferring(schema) || sample.width(row) != shape.width) return false;
@@ -98,7 +99,7 @@ bool has_unread_word_above_numbers(const Sample& sample, size_t row, const Recor
   return false;
 }
 
-// Names are short and plain, and do not come again below.
+// Whether the first row looks like data. Real names are short and plain, and do not recur below.
 bool resembles_rows(const Top& top) {
   const auto is_unlike_name = [](std::string_view cell) {
     return cell.size() > 40 || std::ranges::count(cell, ' ') > 3 ||
@@ -123,7 +124,7 @@ bool is_padded_title(const Sample& sample, size_t row) {
     return static_cast<size_t>(std::ranges::count(each, ""));
   };
   if (2 * blanks_in(cells) < cells.size() + (cells[0].empty() ? 1 : 0)) return false;
-  // It may have several lines.
+  // The title may have several lines.
   for (++row; row < sample.size() && blanks_in(sample.cells(row)) + 1 >= cells.size();) ++row;
   return row < sample.size() && std::ranges::all_of(sample.cells(row), is_word);
 }
@@ -145,7 +146,7 @@ std::optional<std::string> doubt_first_row(const Sample& sample, const TableStar
   return std::nullopt;
 }
 
-// What would split most rows of a one-column file into several values.
+// A delimiter that would split most rows of a one-column file into several values.
 std::optional<std::string> likely_delimiter(const Sample& sample, size_t first) {
   for (const std::string_view delimiter : {",", "\t", ";", "|", "::", ":", "^", "~", "\\s+"}) {
     if (!sample.holds(delimiter == kSpaces ? ' ' : delimiter[0])) continue;
@@ -156,7 +157,7 @@ std::optional<std::string> likely_delimiter(const Sample& sample, size_t first) 
     size_t rows = 0;
     for (size_t row = first; row < split.size(); ++row) {
       const Row cells = split.cells(row);
-      // Also as in "12:0.5".
+      // A pair such as "12:0.5" counts as a value too.
       const size_t values = std::ranges::count_if(cells, [](std::string_view cell) {
         return kind_of_cell(cell.substr(cell.find(':') + 1)) == CellKind::value;
       });
@@ -242,16 +243,16 @@ bool joins_rows(std::string_view record, const RecordShape& shape,
                 std::span<const uint32_t> numbers) {
   size_t end = record.find('\n');
   if (end == std::string_view::npos || shape.width < 2) return false;
-  // Those who write commas mostly quote well, and prose has commas of its own.
+  // Comma-separated files are usually quoted correctly, and prose has commas of its own.
   if (numbers.empty() && shape.syntax.delimiter == ',') return false;
-  // Prose goes on with a word, where a row would start with a number.
+  // The second line of prose starts with a word, whereas a row would start with a number.
   if (!numbers.empty() && numbers[0] == 0 && shape.syntax.is_usual()) {
     const std::string_view rest = record.substr(end + 1);
     const std::string_view first = strip_spaces(rest.substr(0, rest.find(shape.syntax.delimiter)));
     if (first.find(' ') != std::string_view::npos || kind_of_cell(first) > CellKind::value)
       return false;
   }
-  // Most other quoted line ends are ruled out by their last line, which lacks the cells in front.
+  // A quick test rules out most multi-line cells: the last line has too few delimiters.
   if (!shape.syntax.spaced && static_cast<size_t>(std::ranges::count(
                                   record.substr(record.rfind('\n')), shape.syntax.delimiter)) +
                                       1 <

@@ -1,4 +1,4 @@
-// Files that a delimiter splits evenly, though it is not theirs.
+// Warnings for files that the detected delimiter splits evenly, though it is the wrong one.
 #include <algorithm>
 
 #include "base/text.h"
@@ -26,8 +26,8 @@ std::vector<std::string_view> words_of(std::string_view text) {
 
 bool is_value(std::string_view word) { return kind_of_cell(word) == CellKind::value; }
 
-// `label [weight] [tag]|namespace name[:value] ...`. A table has spaces on both sides of a bar, or
-// on neither.
+// Matches `label [weight] [tag]|namespace name[:value] ...`. A table has spaces on both sides of a
+// bar, or on neither.
 bool is_like_vowpal_wabbit(std::string_view line) {
   const size_t bar = line.find('|');
   if (bar == std::string_view::npos || bar == 0 || bar + 1 == line.size()) return false;
@@ -47,7 +47,7 @@ bool is_like_vowpal_wabbit(std::string_view line) {
          ((is_set_off || front.size() > 1) && std::ranges::any_of(names, has_value));
 }
 
-// Numbers that are lined up with runs of spaces. A list has single ones.
+// Whether the cell has numbers aligned by runs of spaces. A list would have single spaces.
 bool has_aligned_numbers(std::string_view cell) {
   if (cell.find("  ") == std::string_view::npos) return false;
   const std::vector<std::string_view> words = words_of(cell);
@@ -56,7 +56,7 @@ bool has_aligned_numbers(std::string_view cell) {
          });
 }
 
-// How a schema takes a column of a table with tabs.
+// How the schema would use a column if the file were split at tabs.
 enum class Use : uint8_t { impossible, none, as_one_cell };
 
 Use use_of(uint32_t column, const Sample& tabbed, const SchemaData& schema) {

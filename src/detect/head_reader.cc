@@ -11,7 +11,7 @@
 namespace rowcast {
 namespace {
 
-// The head is this many records, or fewer if they are long.
+// The head has kHeadLines records, or fewer if they are long.
 constexpr size_t kHeadLines = 64;
 constexpr size_t kFewestHeadLines = 4;
 constexpr size_t kHeadBytes = size_t{32} << 10;
@@ -33,9 +33,9 @@ HeadReader::HeadReader(ByteSource& source, std::string name, size_t block)
 
 void HeadReader::fill(size_t block) {
   const size_t kept = pending_.size();
-  const size_t most = kLongestRecord + 4;  // With its line end.
+  const size_t most = kLongestRecord + 4;  // Leaves room for the line end.
   if (kept >= most) throw DecodeError(too_long_error({name_, position_.line}, pending_));
-  // Doubling keeps a long record, which is scanned again after each read, linear.
+  // A long record is scanned again after each read, so doubling keeps the total time linear.
   const size_t wanted = std::min(std::max(kept < block / 2 ? block : kept + block, 2 * kept), most);
   Buffer buffer(wanted + kPadding);
   std::ranges::copy(pending_, buffer.data());
@@ -65,7 +65,7 @@ void HeadReader::advance(size_t bytes) {
 size_t HeadReader::line_size(size_t at, size_t block) {
   while (true) {
     const std::string_view rest = pending_.substr(at);
-    // In steps, so that looking for one kind of line end never runs far past the other.
+    // Search in steps, so that looking for one kind of line end never runs far past the other.
     for (size_t from = 0; from < rest.size(); from += 1024) {
       const std::string_view step = rest.substr(from, 1024);
       const size_t feed = step.find('\n');
@@ -101,7 +101,7 @@ void HeadReader::skip_to(TextPosition target) {
 
 std::string_view HeadReader::head(const Framing& framing) {
   const char quote = framing.syntax.quote;
-  // Whichever the delimiter turns out to be, a row of empty cells shows nothing else.
+  // A line of only these bytes is a row of empty cells, whichever the delimiter turns out to be.
   const std::string blank =
       concat(" \t\r\n,;|\x01", framing.syntax.delimiter, framing.syntax.separator, quote);
   const std::string& comment = framing.comment;

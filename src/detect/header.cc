@@ -14,7 +14,7 @@ namespace {
 
 constexpr size_t kLongestTitle = 32;
 
-// How many cells of each kind.
+// Counts the cells of each kind.
 class Tally {
  public:
   void add(CellKind kind) { ++counts_[static_cast<size_t>(kind)]; }
@@ -31,7 +31,8 @@ Tally tally_row(const Sample& sample, size_t row) {
   return tally;
 }
 
-// The cells of `row` that stand above a column of numbers, or of dates and the like.
+// Tallies of one row's cells, by what the column below each one holds: numbers, other non-words
+// such as dates, or only missing values.
 struct Tops {
   Tally of_numbers;
   Tally of_others;
@@ -85,14 +86,15 @@ size_t count_title_rows(const Sample& sample, bool may_have_header) {
       return row + 1;
     }
     if (wordy && narrow && lone_words) return row + 1;
-    // A spreadsheet pads its title with delimiters. No row of the table has a word there.
+    // A spreadsheet pads its title with delimiters. A word above numbers shows that it is no data
+    // row.
     if (width > 1 && gap && lone_words && tally_tops(sample, 0).of_numbers[CellKind::word] != 0)
       return row + 1;
   }
   return 0;
 }
 
-// By the schema's own numeric columns. Nothing if it has none.
+// Whether the row is a header, judged by the schema's numeric columns. Nothing if it has none.
 std::optional<bool> has_words_for_numbers(const Sample& sample, size_t row,
                                           const SchemaData& schema) {
   const std::vector<std::string_view> cells = sample.cells(row);
@@ -133,7 +135,7 @@ std::optional<bool> has_words_for_numbers(const Sample& sample, size_t row,
   return tally[CellKind::word] > gaps;
 }
 
-// By the file alone. Nothing if all of its columns are text.
+// Whether the row is a header, judged by the file alone. Nothing if all of its columns are text.
 std::optional<bool> has_words_above_numbers(const Sample& sample, size_t row) {
   const Tops tops = tally_tops(sample, row);
   const size_t words = tops.of_numbers[CellKind::word];
@@ -148,7 +150,8 @@ std::optional<bool> has_words_above_numbers(const Sample& sample, size_t row) {
   if (tops.of_gaps[CellKind::value] != 0) return false;
   if (tops.of_numbers.filled() + tops.of_numbers[CellKind::empty] != 0 &&
       tops.of_numbers[CellKind::other] == 0) {
-    // Only gaps above the numbers: a header if the one gap is the blank name of an index.
+    // The row has only gaps above the numbers. It can be a header only if its one gap is the blank
+    // name of an index.
     const Tally top = tally_row(sample, row);
     if (!sample.cells(row)[0].empty() || top[CellKind::word] + 1 != sample.width(row)) return false;
   }
@@ -168,7 +171,7 @@ TableStart find_table_start(const Sample& sample, const SchemaData& schema) {
   if (may_have_header && !names.empty()) {
     const std::optional<size_t> row =
         find_names(sample, names, dialect.skip_rows ? 1 : kLongestTitle);
-    // A blank cell is given a name too, so a row with numbers in it must earn its place.
+    // Blank cells get names such as "column_0" too, so matching only those does not prove a header.
     const bool made_up = std::ranges::all_of(
         names, [](std::string_view name) { return name.starts_with("column_"); });
     if (row && !made_up) return {*row, true};

@@ -1,16 +1,16 @@
-// Detection of a title and a header. Doubt throws std::invalid_argument, naming the option.
+// Detects a title and a header. Ambiguity throws std::invalid_argument, naming the option.
 #pragma once
 
 #include "detect/sample.h"
 
 namespace rowcast {
 
-/// Why the first row is taken for what it is, where the user may want to know.
+/// Why the first row was taken for a header or for data, if that may deserve a warning.
 enum class Guess : uint8_t {
   none,
-  has_words,    ///< Where a schema's numbers belong.
-  has_numbers,  ///< So it is data.
-  all_text,     ///< Nothing shows that it is not a header.
+  has_words,    ///< A header: it has words where numbers belong.
+  has_numbers,  ///< Data: it has numbers or gaps where numbers belong.
+  all_text,     ///< A header: all columns are text, so nothing says otherwise.
 };
 
 struct TableStart {

@@ -12,7 +12,7 @@
 namespace rowcast {
 namespace {
 
-// Excel's first line "sep=;", which it also writes in quotes.
+// Reads Excel's first line "sep=;", which may be in quotes.
 std::optional<char> delimiter_in_first_line(std::string_view head) {
   std::string_view line =
       head.substr(0, std::min<size_t>(head.substr(0, 9).find_first_of("\r\n"), 9));
@@ -109,7 +109,7 @@ void lay_out_table(Head& start_of_file) {
     sample = Sample(head, found.framing, line);
   }
   if (sample.size() == 0) return;
-  // Before the cells are looked at, which would take long.
+  // Check the limit before looking at the cells, which would be slow.
   if (head.size() > kMostColumns) require_columns_within_limit(sample.usual_width(1).width);
   sample.na = schema.na;
   const TableStart start = find_table_start(sample, schema);

@@ -19,8 +19,8 @@ bool may_group_digits(const DecimalText& number) {
          number.whole.size() <= 3 && number.whole[0] != '0';
 }
 
-// The columns that the schema reads as numbers. Nothing if a list of them says that commas
-// separate.
+// The columns that the schema reads as numbers. Nothing if it has a comma-separated list of
+// numbers, which rules out a decimal comma.
 std::optional<ColumnNumbers> number_columns(const RecordShape& shape, const SchemaData& schema) {
   const std::vector<ColumnNumbers> bound = bind_columns(schema, shape.width, shape.names);
   ColumnNumbers numbers;
@@ -35,7 +35,8 @@ std::optional<ColumnNumbers> number_columns(const RecordShape& shape, const Sche
   return numbers;
 }
 
-// Most files show at once that their points are decimal marks.
+// Returns the first cell such as 1.234 if every point could group digits, and otherwise nothing.
+// Most files settle this at their first decimal.
 std::string_view only_doubtful_point(const Sample& sample, size_t first) {
   std::string_view doubtful;
   for (size_t row = first; row < sample.size(); ++row) {
@@ -84,7 +85,8 @@ void doubt_points(Detected& found, const Sample& sample, size_t first) {
   }
 }
 
-// What the cells of one column, or the items of its lists, show of its numbers.
+// Whether one column's cells or list items have fractions, and the first integer that float32
+// rounds.
 struct Integers {
   void add(std::string_view text, size_t row) {
     constexpr std::string_view kDigits = "0123456789";
@@ -95,7 +97,7 @@ struct Integers {
       at += digits.size();
       uint64_t value = 0;
       std::from_chars(digits.begin(), digits.end(), value);
-      // float32 has 24 binary digits.
+      // float32 has 24 significant bits.
       if (value != 0 && value >> std::countr_zero(value) >> 24 != 0)
         std::tie(rounded, its_row) = std::pair(digits, row);
     }
@@ -154,9 +156,9 @@ std::optional<char> DecimalVotes::sure_mark() const {
 }
 
 bool DecimalVotes::is_thin(const Syntax& syntax) const {
-  // Of numbers with up to three decimals, a tenth have fewer.
+  // Among true decimals with up to three places, a tenth would have fewer, and so be unambiguous.
   if (doubtful_commas > (commas <= 2 ? 4 : 16) * commas) return true;
-  // Semicolons are written because commas are decimal marks.
+  // A semicolon delimiter is itself evidence of decimal commas.
   return syntax.delimiter != ';' && commas <= 2 && numbers > 8 * commas;
 }
 
@@ -190,7 +192,7 @@ void find_decimal(Detected& found, const Sample& sample, size_t first, const Sch
       if (!numbers || numbers->empty()) return;
       own = count_decimal_votes(sample, first, &*numbers);
     }
-    // A cell that can be read in two ways means what all of the file shows, whichever is read.
+    // If the schema's columns are ambiguous, all of the file's columns decide, read or not.
     DecimalVotes votes = own.sure_mark() ? own : count_decimal_votes(sample, first, nullptr);
     if (!votes.sure_mark() && !is_inferring(schema)) votes = own;
     found.decimal = votes.sure_mark();

@@ -9,11 +9,11 @@
 
 namespace rowcast {
 
-/// The cells that speak for a decimal mark.
+/// Counts the cells that are evidence for each decimal mark.
 struct DecimalVotes {
   void add(std::string_view cell, size_t row);
   void merge(const DecimalVotes& other);
-  /// Nothing unless some cell can be read in only one way.
+  /// The winning mark, or nothing if no cell is unambiguous.
   [[nodiscard]] std::optional<char> sure_mark() const;
   /// Whether so few cells show a decimal comma that they may be something else.
   [[nodiscard]] bool is_thin(const Syntax& syntax) const;
@@ -25,7 +25,7 @@ struct DecimalVotes {
 
   size_t commas = 0;
   size_t points = 0;
-  size_t doubtful_commas = 0;  ///< Their mark could as well group thousands, as in "1,234".
+  size_t doubtful_commas = 0;  ///< The mark could also group thousands, as in "1,234".
   size_t doubtful_points = 0;
   size_t numbers = 0;
   size_t others = 0;
@@ -34,7 +34,7 @@ struct DecimalVotes {
   Example doubtful_comma;
 };
 
-/// Of `columns`, or if that is null of every column of numbers, in the rows from `first` on.
+/// Counts the votes in the rows from `first` on. If `columns` is null, every numeric column votes.
 DecimalVotes count_decimal_votes(const Sample& sample, size_t first, const ColumnNumbers* columns);
 
 /// Sets `found.decimal`, and adds its doubts. Throws if the file is ambiguous.
@@ -43,8 +43,8 @@ void find_decimal(Detected& found, const Sample& sample, size_t first, const Sch
 Notice thin_comma_notice(uint64_t line, std::string_view cell);
 Notice other_decimal_notice(const FileLayout& with_point, const FileLayout& with_comma);
 
-/// For a field that is float32 by default, whose cells in `head`, the text from the first record
-/// on, are integers that it rounds.
+/// Warns if a field that is float32 by default has integers that float32 rounds. `head` is the text
+/// from the first record on, and `is_all` says that it reaches the end of the file.
 std::optional<Notice> doubt_integers(const Plan& plan, std::string_view head, bool is_all,
                                      const FileLayout& layout);
 
