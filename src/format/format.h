@@ -23,38 +23,40 @@ struct RecordPosition;
 struct RecordShape;
 struct Tile;
 
+/// One format's properties and functions. The other layers reach a format only through these.
 struct FormatTraits {
   std::string_view name;
   /// Its records name their own columns, so it has no header, and none of CSV's options.
   bool has_keys = true;
-  bool has_own_columns = false;    ///< They are the same in every file.
-  bool has_unsigned_keys = false;  ///< In its pairs.
+  bool has_own_columns = false;    ///< The format fixes the columns, as libsvm does.
+  bool has_unsigned_keys = false;  ///< The keys of its pairs cannot be negative.
   /// Whether a file whose schema names no format is plainly in this one.
   bool (*recognise)(Head& head) = nullptr;
   /// Settles how a file's records are framed and what shape they have, and moves to the first.
   void (*lay_out)(Head& head);
-  /// As `frame` is, for a format whose records are not lines. No record can then be found from a
-  /// guess, so such a file's first pass is serial.
+  /// Replaces the line framer, for a format whose records are not lines. Records cannot then be
+  /// found from a guessed start, so such a file's first pass is serial.
   size_t (*frame)(std::string_view text, bool last, const Framing& framing, uint64_t& line,
                   Records& records, FrameLimits limits) = nullptr;
-  /// With `frame`: what checks the text after the last record, which starts at `place`.
+  /// With `frame`: makes the checker for the text after the last record. That text starts at
+  /// `place`, and `are_all` is Records::are_all.
   std::unique_ptr<TextEnding> (*check_ending)(const Framing& framing, RecordPosition place,
                                               bool are_all) = nullptr;
   /// With `frame`: whether a bad record's edges may be wrong, so that skipping it could lose
   /// others.
   bool (*may_hide_records)(std::string_view record) = nullptr;
-  /// The shape of lines in memory. Throws if the schema does not tell it.
+  /// The shape of lines in memory. Throws if the schema does not determine it.
   RecordShape (*shape_of_lines)(const SchemaData& schema);
   /// Adds to a plan what `find_cells` needs. Throws for a field that the format cannot fill.
   void (*prepare)(Plan& plan);
-  /// Marks the rows whose cells cannot be found, and gives them empty ones.
+  /// Finds a tile's cells. A row that cannot be split is marked as bad, and gets empty cells.
   void (*find_cells)(Tile& tile, std::span<uint8_t> bad_rows);
   /// Says where and why a record in UTF-8 is bad.
   BadRecord (*explain)(const Plan& plan, std::string_view record, RecordPosition place);
   /// With `has_own_columns`: throws if a file's start has no value in a column that rows are
   /// grouped or split by.
   void (*require_values)(std::string_view column, std::string_view head) = nullptr;
-  /// What lists the columns of files that have no schema.
+  /// Makes the Surveyor that lists the columns of files with no schema.
   std::unique_ptr<Surveyor> (*make_surveyor)(const Inference& inference);
 };
 
@@ -64,8 +66,8 @@ extern const FormatTraits kCsvFormat, kJsonLinesFormat, kLibsvmFormat, kJsonForm
 inline constexpr std::array kFormats = {&kCsvFormat, &kJsonLinesFormat, &kLibsvmFormat,
                                         &kJsonFormat};
 
-/// In the order of trying. A document comes first, since its first line may be all of it. What none
-/// recognises is CSV.
+/// The formats that detection tries, in order. JSON documents come before JSON Lines, since a
+/// document may be a single line. A file that none recognises is CSV.
 inline constexpr std::array kRecognised = {&kJsonFormat, &kJsonLinesFormat, &kLibsvmFormat};
 
 inline const FormatTraits& traits_of(std::optional<Format> format) {

@@ -8,9 +8,9 @@
 namespace rowcast {
 
 bool CsvCells::suits_kernels() const {
-  // The kernel needs room for an offset a byte, too much for a huge record of few cells.
+  // The kernel needs room for one offset per byte, too much for a huge record with few cells.
   const bool huge = tile_.size > (size_t{4} << 20) + size_t{32} * width_;
-  // An escaped space is no padding.
+  // The kernels cannot trim with escapes, since an escaped space is not padding.
   return kernels_ != nullptr && !huge && !(syntax_.escape && syntax_.trim) &&
          !is_line_end(syntax_.delimiter) &&
          !(syntax_.quoting && syntax_.quote == syntax_.delimiter) &&
@@ -42,7 +42,7 @@ void CsvCells::index(std::span<uint8_t> bad_rows) {
 bool CsvCells::index_all_rows() {
   uint32_t* ends = tile_.offsets.data() + 1;
   ends[-1] = 0;
-  // Beside a run of digits, the tile has other columns than the plan.
+  // With a digit run taken out, the tile's columns are not the plan's.
   if (!plan_.few_delimiters.empty() && width_ == plan_.shape.width &&
       kernels_->find_some_delimiters(text_, tile_.row_ends, width_, syntax_, plan_.few_delimiters,
                                      ends)) {
@@ -58,7 +58,7 @@ bool CsvCells::index_all_rows() {
     if (ends[(row + 1) * width_ - 1] != tile_.row_ends[row]) return false;
   }
   const std::span marks(tile_.marks.data(), scan.escaped ? (tile_.size + 62) / 64 : 0);
-  // A few cells are quicker to close up than all of the text.
+  // If few cells have escapes, unescaping just those is quicker than compacting all of the text.
   const bool has_few = (marks.size() - std::ranges::count(marks, 0)) * 8 <= marks.size();
   if (!has_few) kernels_->drop_bytes(text_, 1, tile_.size, marks.data(), ends, scan.count);
   tile_.found.had_quotes = scan.quoted;

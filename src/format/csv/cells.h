@@ -1,5 +1,4 @@
-// Finds the cells of a tile of CSV: many records at a time if they are regular, and else one by
-// one.
+// Finds the cells of a tile of CSV: all records at once if they are regular, or else one by one.
 #pragma once
 
 #include "decode/tile.h"
@@ -18,14 +17,16 @@ class CsvCells {
   bool index_all_rows();
   bool index_row(size_t row);
   bool split_row(size_t row);
-  /// Narrows the cells between `delimiters` to their content, as cells `first` and on.
+  /// Strips quotes and padding from the cells between `delimiters`, and stores them from cell
+  /// `first` on.
   void unwrap(const uint32_t* delimiters, size_t count, bool any_quoted, size_t first);
-  /// Halves the doubled quotes in the cells that have a mark. `ends` are the cells' delimiters.
+  /// Unescapes doubled quotes in the cells that `marks` has a bit in. `ends` are the cells'
+  /// delimiters.
   void unescape_marked(std::span<const uint32_t> ends, std::span<const uint64_t> marks);
   void blank_from(size_t row, size_t column) {
     tile_.blank(row * width_ + column, width_ - column);
   }
-  // In dialect_cells.cc, for a syntax that is not usual, and for uneven rows.
+  // These two are in dialect_cells.cc. They handle uneven rows, and syntaxes that are not usual.
   bool index_dialect(size_t first_row, size_t end_row);
   void unescape_cells(uint32_t begin, uint32_t end, size_t count, bool has_null);
 

@@ -9,8 +9,8 @@ namespace {
 void prepare_csv(Plan& plan) {
   require_flat_cells(plan);
   const Syntax& syntax = plan.shape.syntax;
-  // Counting delimiters is several times quicker than listing them, but each that is wanted costs
-  // more.
+  // Counting delimiters is several times quicker than listing them, but each wanted one costs
+  // extra, so it pays only if few columns are read.
   constexpr size_t kFewestColumnsPerCell = 12;
   if (plan.cells_taken * kFewestColumnsPerCell > plan.shape.width || syntax.trim ||
       is_tensorflow(plan.grammar()))

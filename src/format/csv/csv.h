@@ -1,5 +1,4 @@
-// The parts of CSV's entry in kFormats that have files of their own. Its layout is found by
-// detect/.
+// The parts of CSV's entry in kFormats that have their own files. detect/ finds its layout.
 #pragma once
 
 #include "format/format.h"

@@ -1,4 +1,4 @@
-// A tile's cells among escapes, delimiters of several bytes, runs of spaces and uneven rows.
+// Finds a tile's cells when there are escapes, long delimiters, runs of spaces or uneven rows.
 #include <algorithm>
 #include <bit>
 
@@ -6,7 +6,7 @@
 
 namespace rowcast {
 
-// Nothing is changed unless it succeeds. Only a row alone may be uneven.
+// On failure the text and the found cells are unchanged. Uneven rows must come one at a time.
 bool CsvCells::index_dialect(size_t first_row, size_t end_row) {
   const uint32_t begin = tile_.row_start(first_row);
   const uint32_t end = tile_.row_start(end_row);
@@ -61,7 +61,8 @@ void CsvCells::unescape_cells(uint32_t begin, uint32_t end, size_t count, bool h
       next = unescaped(next, syntax_);
     }
   }
-  // The kernel moves one rising list of offsets. Nothing is dropped in front of the first cell.
+  // drop_bytes adjusts one ascending list of offsets, so interleave the starts and the ends. The
+  // first start is skipped, since no byte is dropped before it.
   uint32_t* const offsets = room_for(tile_.offsets, 2 * count);
   for (size_t i = 0; i < count; ++i) {
     offsets[2 * i] = before[i];

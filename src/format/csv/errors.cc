@@ -9,7 +9,7 @@
 namespace rowcast {
 namespace {
 
-// TensorFlow's own words, which programs match on.
+// Uses TensorFlow's exact wording, which programs match on.
 std::string tensorflow_detail(const Problem& problem, size_t index, const Plan& plan,
                               RecordPosition place) {
   const bool batched = plan.grammar() == Grammar::decode_csv;

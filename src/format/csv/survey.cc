@@ -9,7 +9,7 @@
 namespace rowcast {
 namespace {
 
-// A count, so that where a block of text ends changes nothing.
+// Records are judged in groups of a fixed count, so that block boundaries cannot change the result.
 constexpr size_t kRecordsJudged = 256;
 
 class CsvSurveyor : public Surveyor {
@@ -103,7 +103,8 @@ class CsvSurveyor : public Surveyor {
     for (SurveyedColumn& column : columns_) column.notes.begin_file();
   }
 
-  // The head had only whole numbers. Where the rest is in doubt, its columns are left as text.
+  // Looks for a decimal comma past a head that had only whole numbers. If the evidence is
+  // ambiguous, the columns stay text.
   void find_late_decimal_comma() {
     std::vector<std::string> group = std::exchange(unjudged_, {});
     if (group.empty()) return;
@@ -124,7 +125,7 @@ class CsvSurveyor : public Surveyor {
   std::vector<SurveyedColumn> columns_;
   bool decimal_comma_ = false;
   const FileLayout* layout_ = nullptr;
-  ColumnNumbers positions_;  ///< Of the columns, in that file.
+  ColumnNumbers positions_;  ///< Each column's position in the current file.
   std::string unescaped_;
   std::vector<std::string> unjudged_;
   std::vector<RawCell> cells_;

@@ -1,4 +1,4 @@
-// The cells of records of JSON: the values that a plan's paths lead to.
+// Finds the cells of JSON records: the values that a plan's paths lead to.
 #include <algorithm>
 
 #include "base/text.h"
@@ -17,7 +17,7 @@ class JsonSearch {
   static constexpr uint32_t kNone = JsonPaths::kNone;
 
  public:
-  // After the text and its padding come the cell that marks an object, and then the spill.
+  // The tile's storage has the text, padding, the "1" that markers point to, and then the spill.
   explicit JsonSearch(Tile& tile)
       : tile_(tile),
         schema_(*tile.plan->schema),
@@ -35,7 +35,7 @@ class JsonSearch {
     char* const spill = scanner_.spill();
     if (record(row, paths)) return true;
     if (!paths.literal) return false;
-    // The paths met something else, but the record may have keys that are spelled as they are.
+    // Reading brackets as steps failed, but the record may have keys that contain them literally.
     const FormatFault fault = found_.fault;
     const bool met_unsampled = found_.met_unsampled;
     scanner_.spill() = spill;
@@ -79,7 +79,7 @@ class JsonSearch {
           "not an object");
     }
     if (root.indexed.empty()) return any_value(at, 0);
-    // One value is a row of one.
+    // A scalar is a row with one column.
     size_t count = 1;
     const char* const after = *at == '['                   ? items(at, root, count)
                               : root.indexed[0].first == 0 ? value(at, root.indexed[0].second)
@@ -149,7 +149,7 @@ class JsonSearch {
     (list != nullptr ? list->cells.end.data() : end_)[at] = static_cast<uint32_t>(end - text_);
   }
 
-  // The taker's cell has the last `count` of its items.
+  // Gives the taker's cell the last `count` items of its ItemList.
   void set_items(const Taker& taker, Nesting nesting, uint32_t count) {
     const auto [list, column] = taker.target;
     (list == kNone ? nested_[column] : items_[list].nested[items_[list].count - 1]) = {
@@ -284,7 +284,7 @@ class JsonSearch {
     return list;
   }
 
-  // Null, with no fault, unless a kernel can read it.
+  // Reads an array of arrays of numbers with a kernel. Returns null, with no fault, if it cannot.
   const char* number_lists(const char* at, const Node& node, uint32_t& count) {
     const Node& inner = paths_->nodes[node.items];
     if (!inner.has_plain_items || inner.takers.size() != 1) return nullptr;
@@ -323,7 +323,7 @@ class JsonSearch {
                                 : "one value (a dotted path goes into an object)");
   }
 
-  // If the kinds were inferred, it is they that are wrong.
+  // Fails on a value of the wrong kind. If the kinds were inferred, the sample missed this one.
   const char* refuse_kind(const char* at, std::string_view expected) {
     if (scanner_.skip(at) == nullptr) return nullptr;
     found_.met_unsampled |= schema_.unsampled != Unsampled::nothing;
@@ -345,13 +345,13 @@ class JsonSearch {
       !tile_.plan->shape.syntax.by_position || schema_.dialect.names.has_value();
   JsonScanner scanner_;
 
-  // The record in hand.
+  // The current record.
   const JsonPaths* paths_ = nullptr;
   uint32_t* before_ = nullptr;
   uint32_t* end_ = nullptr;
   Nested* nested_ = nullptr;
   const char* record_end_ = nullptr;
-  uint64_t visit_ = 0;  ///< Numbers it, or the item of an array that the search is in.
+  uint64_t visit_ = 0;  ///< A serial number for the current record or array item.
 };
 
 }  // namespace

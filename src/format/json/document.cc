@@ -16,7 +16,7 @@ namespace {
 
 using Stop = JsonWalker::Stop;
 
-// So much of a first value tells whether a file is a document.
+// Detection reads up to this much of the first value to tell whether a file is a document.
 constexpr size_t kGlance = size_t{1} << 20;
 
 std::string dotted(std::span<const std::string> keys) {
@@ -25,7 +25,7 @@ std::string dotted(std::span<const std::string> keys) {
   return path;
 }
 
-// The place in `pending` of the first byte from `at` on that is no white space, reading as needed.
+// The offset in `pending` of the first non-space byte from `at` on. Reads more as needed.
 size_t find_nonspace(HeadReader& reader, size_t at, bool waits = true) {
   while (true) {
     const std::string_view text = reader.pending();
@@ -39,7 +39,7 @@ char next_nonspace(HeadReader& reader, size_t at, bool waits = true) {
   return at < reader.pending().size() ? reader.pending()[at] : '\0';
 }
 
-// Where an outer object could have its records.
+// The paths of the arrays in an outer object that could hold the records.
 struct Candidates {
   void add(const JsonWalker& walker, std::string_view value) {
     if (value[0] != '[' || paths.size() == 8) return;
@@ -59,7 +59,7 @@ struct Candidates {
   std::vector<std::string> of_rows;  ///< Those whose items are objects or arrays.
 };
 
-// What a file's first value is like, as far as `most` bytes.
+// Describes a file's first value, reading up to about `most` bytes of it.
 struct FirstValue {
   FirstValue(Head& head, size_t most) : opener(next_nonspace(head.reader, 0)) {
     if (opener != '[' && opener != '{') return;
@@ -102,7 +102,7 @@ struct FirstValue {
   }
 
   char opener;
-  char follower = '\0';  ///< The first mark after it.
+  char follower = '\0';  ///< The first non-space byte after the value.
   bool is_broken = false;
   bool is_long = false;
   bool has_ended = false;
@@ -110,7 +110,7 @@ struct FirstValue {
   bool ends_line = false;
   bool is_alone = false;
   bool has_wanted_key = false;
-  std::optional<bool> is_by_index;  ///< As pandas writes a frame by default.
+  std::optional<bool> is_by_index;  ///< Keyed by row number, as pandas writes by default.
   Candidates candidates;
 };
 
@@ -139,7 +139,7 @@ void doubt_one_object(Head& head, const FirstValue& first) {
   }
 }
 
-// Whether its records are the items of its first value, and not that value and those after it.
+// Whether the records are the items of the first value, rather than the top-level values.
 bool is_one_array(const Head& head, const FirstValue& first) {
   if (first.opener != '[') return false;
   const bool holds_objects =
@@ -199,7 +199,7 @@ std::vector<std::string> find_records(Head& head, const std::string& path) {
              candidates.paths.empty() ? ", nor any other" : "; set " + candidates.advice()));
 }
 
-// The first records, which are at least one if there is any.
+// Frames the first records. It reads on until it has one, or the file has none.
 Sample sample_of(Head& head) {
   HeadReader& reader = head.reader;
   while (true) {

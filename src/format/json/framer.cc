@@ -1,5 +1,5 @@
-// From a JSON document to its records, by the depth of its brackets. Only the edges are found
-// here: each record is checked when it is decoded.
+// Splits a JSON document into records by the depth of its brackets. Only the boundaries are found
+// here: each record is validated when it is decoded.
 #include <array>
 
 #include "format/json/json.h"
@@ -26,7 +26,7 @@ class JsonFramer {
       if (in_array && next < text_.size()) {
         const uint64_t lines = lines_;
         const size_t after = text_[next] == ',' ? skip_space(next + 1) : next;
-        // A comma that no record follows is left, for the error to name.
+        // A trailing comma is not consumed, so that the error can name it.
         records.are_all = after == next || (after < text_.size() &&
                                             (is_closer(text_[after]) || text_[after] == ','));
         std::tie(next, lines_) =
@@ -58,13 +58,13 @@ class JsonFramer {
 
   size_t value_end(size_t start) {
     if (kernels_ == nullptr || !is_opener(text_[start])) {
-      // What is listed may not hold after a word with a quote or an escape in it.
+      // Discard the kernel's list, which may be wrong after a word that holds a quote or an escape.
       next_ = count_;
       room_ = 0;
       return plain_value_end(start);
     }
     if (next_ == count_) {
-      // Few at first, since the next record may be no array or object.
+      // List only a few at first, since the next record may be a scalar.
       room_ = std::clamp<size_t>(8 * room_, 1, kRoom);
       const size_t size = std::min<size_t>(text_.size() - start, size_t{1} << 30);
       count_ = kernels_->find_value_ends(&text_[start], static_cast<uint32_t>(size), ends_.data(),
@@ -101,15 +101,15 @@ class JsonFramer {
   const std::string_view text_;
   const bool last_;
   const Kernels* const kernels_ = active_kernels();
-  uint64_t lines_ = 0;  ///< Since the start of the current record.
+  uint64_t lines_ = 0;  ///< Line ends since the start of the current record.
 
-  // What the kernel listed, from `base_` on.
+  // The value ends that the kernel listed, relative to `base_`.
   std::array<ValueEnd, kRoom + 33> ends_;
   size_t room_ = 0;
   size_t base_ = 0;
   size_t next_ = 0;
   size_t count_ = 0;
-  uint64_t listed_lines_ = 0;  ///< From there to the current record.
+  uint64_t listed_lines_ = 0;  ///< Line ends from `base_` to the current record.
 };
 
 }  // namespace

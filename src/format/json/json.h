@@ -20,10 +20,10 @@ void shape_json(Head& head, const Sample& sample);
 
 enum class JsonName : uint8_t { none, document, lines };
 
-/// What the file's name says that it holds, if the schema could be for JSON.
+/// What the file's suffix says that it holds, or `none` if the schema cannot be for JSON.
 JsonName json_name_of(const Head& head);
 
-/// By its syntax alone.
+/// Checks only the syntax, and not the encoding.
 bool is_valid_json(std::string_view line);
 
 }  // namespace rowcast

@@ -15,14 +15,14 @@ struct JsonRoute {
   const Field* field = nullptr;  ///< Null for a column that is listed, and not read.
   const Treatment* treatment = nullptr;
   std::vector<const ListOptions*> lists;
-  uint32_t first_list = 0;  ///< Its ItemList at depth 1. The deeper ones follow.
+  uint32_t first_list = 0;  ///< The index of its outermost ItemList. Deeper ones follow.
 };
 
-// How far a value is along a route.
+// A value's progress along a route.
 struct JsonCursor {
   uint32_t route;
-  uint32_t at;     ///< In its name.
-  uint32_t depth;  ///< The lists that it is in.
+  uint32_t at;     ///< An offset in the route's name.
+  uint32_t depth;  ///< How many lists the value is inside.
   bool is_start = false;
 
   auto operator<=>(const JsonCursor&) const = default;
@@ -37,7 +37,7 @@ struct Bracket {
   std::optional<uint32_t> index;
 };
 
-// `[]` or `[3]`, at the start of `text` and before the end or another step.
+// Parses `[]` or `[3]` at the start of `text`, if the end or another step follows it.
 std::optional<Bracket> bracket_at(std::string_view text) {
   if (!text.starts_with('[')) return std::nullopt;
   uint32_t index = 0;
@@ -86,7 +86,7 @@ class JsonPaths::Compiler {
   }
 
  private:
-  // Where a value's cursors go on to.
+  // The cursors of a value's children.
   struct Next {
     std::map<std::string_view, JsonCursors> keys;
     std::map<uint32_t, JsonCursors> indexed;
@@ -128,7 +128,7 @@ class JsonPaths::Compiler {
             shown(route.name.substr(0, cursor.at)), " as values of different kinds");
   }
 
-  // The value is an array whose items the route goes on to, from `after` in its name.
+  // Adds an array step. The route continues in the array's items, from offset `after` in its name.
   void add_list(Node& node, Next& next, const JsonCursor& cursor, uint32_t after) const {
     const JsonRoute& route = routes_[cursor.route];
     if (route.field == nullptr) return next.items.push_back({cursor.route, after, 0});
@@ -162,7 +162,7 @@ class JsonPaths::Compiler {
     node.is_whole = true;
   }
 
-  // Returns the nestings that its steps go into.
+  // Advances one cursor, and returns the Nesting bits that its next steps go into.
   uint8_t follow(Node& node, Next& next, const JsonCursor& cursor) const {
     const std::string_view name = routes_[cursor.route].name;
     if (cursor.at == name.size() && !cursor.is_start) {

@@ -1,7 +1,8 @@
-// A plan's columns as paths into JSON: for each value that a record may have, what to do with it.
+// Compiles a plan's columns into a tree of JSON paths, which says what to do with each value.
 //
-// A name is ambiguous: any dot or bracket in it may be a step, or part of a key. So a node stands
-// for every name that could have led to its value, and a record is read once, with no going back.
+// A column name is ambiguous: a dot or a bracket may be a step, or part of a key. Each node
+// therefore stands for every name that could lead to its value, and a record is read once, with no
+// backtracking.
 #pragma once
 
 #include <algorithm>
@@ -15,20 +16,21 @@
 
 namespace rowcast {
 
-/// In a path. Each stretch between two of them may be a key.
+/// The most dots in one path. They are limited because the text between any two may be a key.
 inline constexpr ptrdiff_t kMostDots = 32;
 
 class JsonPaths {
  public:
   static constexpr uint32_t kNone = UINT32_MAX;
 
-  /// A cell of the record's own row or, if `list` is set, the last of an ItemList.
+  /// Where a value goes: a cell in the record's row or, if `list` is set, the last item of that
+  /// ItemList.
   struct Target {
     uint32_t list = kNone;
     uint32_t column = kNone;
   };
 
-  /// A field's use of a value.
+  /// One field's use of a value.
   struct Taker {
     enum class Role : uint8_t {
       value,
@@ -36,7 +38,7 @@ class JsonPaths {
       marker,
       pairs,
       list,
-      one_or_many,  ///< A list, or else its only item.
+      one_or_many,  ///< An array, or a scalar that is read as a list of one.
     };
 
     Role role = Role::value;
@@ -47,21 +49,22 @@ class JsonPaths {
   };
 
   struct Node {
-    /// Whether all that it wants is one scalar, for its only taker.
+    /// Whether the node only stores one scalar, for a single taker.
     [[nodiscard]] bool is_plain() const { return plain.column != kNone; }
 
     Target plain;
-    uint8_t nestings = 0;  ///< Those that the value may have.
+    uint8_t nestings = 0;  ///< The Nesting bits that the value may have.
     bool has_keys = false;
-    bool is_whole = false;         ///< The value is accounted for, whatever keys it has.
-    bool needs_list = false;       ///< A path has `[]` here, and its field no List for that.
-    bool has_plain_items = false;  ///< One List takes them, and nothing else does.
+    bool is_whole = false;         ///< No key inside the value counts as unsampled.
+    bool needs_list = false;       ///< A path has `[]` here, but its field has no List for it.
+    bool has_plain_items = false;  ///< The items are scalars, and only one List takes them.
     bool takes_strings = false;
     std::vector<Taker> takers;
-    std::vector<Taker> lists;  ///< Those of them that take an array's items.
-    uint32_t items = kNone;    ///< The node of each item that has none in `indexed`.
+    std::vector<Taker> lists;  ///< The takers that take an array's items.
+    uint32_t items = kNone;    ///< The node for the items that are not in `indexed`.
 
-    std::vector<std::pair<uint32_t, uint32_t>> indexed;  ///< By position, in rising order.
+    /// The position and node of each item that a path names, in ascending order.
+    std::vector<std::pair<uint32_t, uint32_t>> indexed;
   };
 
   struct Key {
@@ -70,7 +73,8 @@ class JsonPaths {
     uint32_t parent = kNone;  ///< The node of its object.
     uint32_t node = kNone;
     Target plain;  ///< A copy of the node's.
-    /// If they are this short: its bytes with both quotes and the colon, and which bits those are.
+    /// The key as JSON writes it, with its quotes and colon, and a mask of those bytes. The
+    /// defaults never match, and remain if the key needs escapes or exceeds 16 bytes.
     __uint128_t written = 1;
     __uint128_t mask = 0;
 
@@ -81,10 +85,10 @@ class JsonPaths {
     }
   };
 
-  /// Gives the plan its paths, and a cell for each field that cannot share its column's.
+  /// Compiles the plan's paths, and adds a cell for each field that cannot share its column's cell.
   static void prepare(Plan& plan);
 
-  /// Null if it is not wanted. Eight bytes of `key` are read, whatever its size.
+  /// Returns null if no path wants the key. It reads eight bytes of `key`, whatever its size.
   [[nodiscard]] const Key* find(uint32_t parent, std::string_view key) const {
     const uint64_t start = first_bytes(key.data(), key.size());
     for (size_t at = place_of(parent, key, start);; ++at) {
@@ -98,10 +102,10 @@ class JsonPaths {
 
   [[nodiscard]] std::span<const Key> slots() const { return slots_; }
 
-  std::vector<Node> nodes;         ///< The first is the record's.
-  std::vector<uint8_t> has_lists;  ///< For each ItemList.
+  std::vector<Node> nodes;         ///< Node 0 is the record itself.
+  std::vector<uint8_t> has_lists;  ///< For each ItemList, whether its items are lists.
   ColumnNumbers bracketed;         ///< The cells whose names have brackets.
-  /// If there are any: the same paths with brackets as parts of keys alone.
+  /// Set if any name has brackets: the same paths, with brackets read only as parts of keys.
   std::unique_ptr<JsonPaths> literal;
 
  private:

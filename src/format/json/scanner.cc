@@ -71,7 +71,7 @@ const char* JsonScanner::word(const char* at, JsonScalar& value) {
   return fail(at, is_digit(*at) || *at == '-' ? "a number as JSON writes it" : "a value");
 }
 
-// No escape is shorter than what it stands for.
+// The spill cannot overflow, since no escape is shorter than what it stands for.
 const char* JsonScanner::long_string(const char* quote, JsonScalar& value, Use use) {
   const char* at = quote + 1;
   char* to = spill_;

@@ -1,5 +1,6 @@
-// JSON's grammar, with Python's NaN and Infinity. The text must end with a NUL, and be padded.
-// Each step takes the place where its value starts, and gives the place after it, or null.
+// Scans JSON, with Python's NaN and Infinity. The text must end with a NUL, and be padded. Each
+// method takes a pointer to the start of its value, and returns one past its end, or null at a
+// fault.
 #pragma once
 
 #include <bit>
@@ -16,7 +17,7 @@ namespace rowcast {
 struct JsonScalar {
   enum class Kind : uint8_t { null, bare, nan, string };
 
-  /// Without quotes. A null is empty.
+  /// The value's text, without quotes. It is empty for a null.
   [[nodiscard]] std::string_view text() const { return {begin, end}; }
 
   const char* begin;
@@ -36,7 +37,7 @@ class JsonScanner {
         fault_(fault),
         replaces_surrogates_(replaces_surrogates) {}
 
-  /// A whole record, which must be one value: `read(at)` takes that.
+  /// Scans a whole record, which must be one value. `read(at)` consumes that value.
   template <class Read>
   bool record(const char* begin, const char* end, Read read) {
     depth_ = 0;
@@ -49,7 +50,7 @@ class JsonScanner {
   /// Where the next string with escapes goes. Moving it back frees those after it.
   char*& spill() { return spill_; }
 
-  /// `take(key, at)` takes each value.
+  /// Scans an object. `take(key, at)` consumes each value.
   template <class Take>
   [[gnu::always_inline]] const char* object(const char* at, Take take) {
     return members(at, [&](const char* member) __attribute__((always_inline)) {
@@ -59,13 +60,13 @@ class JsonScanner {
     });
   }
 
-  /// `take(at)` takes each key with its value.
+  /// Scans an object. `take(at)` consumes each key with its value.
   template <class Take>
   [[gnu::always_inline]] const char* members(const char* at, Take take) {
     return sequence(at, '}', take);
   }
 
-  /// Gives the place of its value.
+  /// Scans a key and its colon, and returns the start of its value.
   [[gnu::always_inline]] const char* key(const char* at, std::string_view& name) {
     if (*at != '"') return fail(at, "a key in double quotes");
     JsonScalar text{};
@@ -76,7 +77,7 @@ class JsonScanner {
     return *at == ':' ? skip_space(at + 1) : blamed(fail(at, "a colon after the key"), name);
   }
 
-  /// Gives `after`, and names the key in the fault if that is null.
+  /// Returns `after`. If that is null, it adds the key's name to the fault.
   [[gnu::always_inline]] const char* blamed(const char* after, std::string_view name) {
     if (after == nullptr) blame(name);
     return after;
@@ -87,7 +88,7 @@ class JsonScanner {
     return sequence(at, ']', take);
   }
 
-  /// Anything but an array or an object. A string that is wanted loses its escapes.
+  /// Scans anything but an array or an object. With kWanted, a string is unescaped.
   template <bool kWanted>
   [[gnu::always_inline]] const char* scalar(const char* at, JsonScalar& value) {
     if (*at != '"') {
@@ -115,7 +116,8 @@ class JsonScanner {
     return at;
   }
 
-  /// If it is an array of plain numbers, which a kernel reads. Otherwise null, with no fault.
+  /// Scans an array of plain numbers with a kernel. For any other array it returns null, and sets
+  /// no fault.
   const char* numbers(const char* at, uint32_t* before, uint32_t* end, uint32_t& count) const {
     if (kernels_ == nullptr || depth_ >= kDeepestNesting ||
         (at[1] != '-' && static_cast<uint8_t>(at[1] - '0') > 9))
@@ -125,7 +127,7 @@ class JsonScanner {
     return after != 0 ? text_ + after : nullptr;
   }
 
-  /// The same for an array of such arrays.
+  /// Like `numbers`, for an array of such arrays.
   const char* number_lists(const char* at, uint32_t* before, uint32_t* end, uint32_t* list_ends,
                            uint32_t& count) const {
     if (kernels_ == nullptr || depth_ + 1 >= kDeepestNesting || at[1] != '[') return nullptr;
@@ -145,8 +147,8 @@ class JsonScanner {
     return bytes;
   }
 
-  // In these two, a carry or a borrow starts only at a byte that is looked for, so the first is
-  // right.
+  // The word tricks here and in `string` are exact only up to the first matching byte, since a
+  // carry or a borrow starts only at a match.
   static uint64_t non_digits(const char* at) {
     const uint64_t bytes = eight_bytes(at);
     return (((bytes ^ kEach * '0') + kEach * (0x80 - 10)) | bytes) & kEach * 0x80;
@@ -176,10 +178,10 @@ class JsonScanner {
     return after;
   }
 
-  /// Null, with no fault, if there is none.
+  /// Returns the end of a number, or null with no fault if there is none.
   [[gnu::always_inline]] static const char* number(const char* at) {
     const char* const first = at + (*at == '-' ? 1 : 0);
-    // Two words at once, so that the fraction need not wait for the place of the point.
+    // Test 16 bytes at once, so that finding the fraction's end need not wait for the point.
     constexpr uint64_t kGather = 0x0002040810204081;
     const uint64_t stops =
         (non_digits(at) * kGather >> 56 | non_digits(at + 8) * kGather >> 56 << 8) &

@@ -1,5 +1,4 @@
-// The columns of JSON records: keys that the schema names, or the positions in rows that are
-// arrays.
+// The columns of JSON records: the keys that the schema names, or positions if rows are arrays.
 #include <algorithm>
 #include <unordered_set>
 
@@ -23,7 +22,7 @@ bool all_items_lack_key(const FoundCells& found, Nested array) {
   return true;
 }
 
-// Reading a misspelt key would give only defaults.
+// Warns of a key that no sampled record has, since a misspelt key would give only defaults.
 void doubt_keys(Detected& found, const Sample& sample, const SchemaData& schema) {
   const Plan plan(std::shared_ptr<const SchemaData>(std::shared_ptr<void>(), &schema), found.shape);
   std::vector<bool> is_seen(plan.shape.width);
@@ -58,7 +57,7 @@ bool has_positions(const SchemaData& schema) {
   return !schema.dialect.names && !std::ranges::all_of(schema.fields, is_all_named);
 }
 
-// A value that is no array is a row of one.
+// A value that is not an array counts as one item.
 uint32_t count_items(std::string_view record) {
   std::string text = std::string(record).append(record.size() + 2 * kPadding, '\0');
   FormatFault fault;
@@ -96,7 +95,7 @@ RecordShape shape_of_json(const SchemaData& schema, Format format) {
   for (const std::string_view name : column_names_used(schema, true)) {
     if (seen.insert(name).second) names.emplace_back(name);
   }
-  // For inference, which has yet to find the keys.
+  // Inference has not found the keys yet, so it gets a placeholder column.
   if (names.empty()) names.emplace_back();
   RecordShape shape = shape_with_names(schema, format, std::move(names));
   const auto is_path = [](const std::string& name) { return name.starts_with('['); };

@@ -12,15 +12,16 @@
 namespace rowcast {
 namespace {
 
-// Past this many, an object's keys are its data, unless most objects have most of them.
+// An object with more keys than this is taken for a map and read as Json, unless most objects have
+// most of the keys.
 constexpr size_t kMostKeys = 2000;
-// What lies deeper inside a column is Json. Arrow's readers stop at 64 levels.
+// Deeper values are read as Json, since Arrow's readers stop at 64 levels.
 constexpr size_t kMostSteps = 32;
 
 // What the sample has at one path.
 struct SurveyedPath : SurveyedColumn {
   SurveyedPath* parent = nullptr;
-  SurveyedPath* scope = nullptr;  ///< The items of the innermost array that it is in.
+  SurveyedPath* scope = nullptr;  ///< The items of the innermost enclosing array.
   SurveyedPath* items = nullptr;
   std::vector<SurveyedPath*> members;
   uint64_t visits = 0;
@@ -102,14 +103,15 @@ class JsonSurveyor : public Surveyor {
     return *array.items;
   }
 
-  // Null if the object turns out to be Json.
+  // Finds or adds a member. Returns null if the value is to be skipped, as when its object becomes
+  // Json.
   SurveyedPath* member_of(SurveyedPath& object, std::string_view name) {
     const bool is_record = &object == &objects_;
     std::string path = is_record ? std::string(name) : concat(object.path, '.', name);
     // Outside arrays, a key with a dot and a key of an object are one column.
     auto& known = object.scope != nullptr || is_in_row(object) ? inner_[path] : outer_[path];
     if (known != nullptr) {
-      // Inside, a path must lead to one place in a structure.
+      // Inside an array, a path must lead to only one place in the struct.
       if (known->parent != &object && known->scope != nullptr) {
         known->scope->is_json = true;
         return nullptr;
@@ -186,7 +188,8 @@ class JsonSurveyor : public Surveyor {
     return after;
   }
 
-  // A row that is no object: a column for each position if all rows have as many, and else a list.
+  // Adds a record that is not an object. It gives a column for each position if all rows are
+  // equally long, and otherwise one list.
   void add_row(const char* at) {
     size_t count = 0;
     const auto add_item = [&](const char* item) {
@@ -207,7 +210,7 @@ class JsonSurveyor : public Surveyor {
     return !seen.members.empty() || (seen.items != nullptr && has_members(*seen.items));
   }
 
-  // Whether no other field could take all of its values.
+  // Whether only a Json field can take all of the path's values.
   [[nodiscard]] bool needs_json(const SurveyedPath& seen) const {
     const bool is_item = seen.scope == &seen;
     if (seen.is_json) return true;
@@ -243,7 +246,7 @@ class JsonSurveyor : public Surveyor {
     column.lists = std::count(inner->steps.begin(), inner->steps.end(), std::nullopt);
     column.is_unused = !is_json && key.nestings == kObject;
     column.is_json = is_json || column.is_unused;
-    // An object that has had no key is watched for its first.
+    // An object that was always empty gets a path inside it, so that reading notices its first key.
     if (column.is_unused && !inference_.columns && std::ranges::count(key.path, '.') < kMostDots)
       column.path += '.';
     column.needs_names = false;
@@ -274,7 +277,7 @@ class JsonSurveyor : public Surveyor {
     column.has_nan |= key.has_nan;
   }
 
-  // "[1].x" is called "column_1.x".
+  // Renames a column such as "[1].x" to "column_1.x".
   void name_by_position(SurveyedColumn& column) const {
     const auto renamed = [&](const std::string& path) {
       if (is_uneven_ && !inference_.dialect.names) return default_name(0) + path;
@@ -285,7 +288,8 @@ class JsonSurveyor : public Surveyor {
     if (!column.steps.empty()) column.steps[0] = renamed(column.steps[0].value());
   }
 
-  // The user's names are those of keys, or else of positions.
+  // Picks the columns that names= lists. The names are keys or, with `by_position`, label
+  // positions.
   [[nodiscard]] std::vector<SurveyedColumn> picked(std::span<const SurveyedColumn> all,
                                                    std::span<const std::string> names,
                                                    bool by_position) const {
@@ -310,16 +314,16 @@ class JsonSurveyor : public Surveyor {
   const Inference& inference_;
   std::deque<SurveyedPath> all_;
   SurveyedPath objects_;  ///< The records that are objects.
-  SurveyedPath rows_;     ///< The others.
+  SurveyedPath rows_;     ///< The records that are not.
   std::vector<SurveyedPath*> positions_;
   bool is_uneven_ = false;
-  std::vector<const SurveyedPath*> keys_;  ///< Those outside arrays, in the order of their coming.
-  std::unordered_map<std::string, SurveyedPath*> outer_;  ///< The same, by their paths.
+  std::vector<const SurveyedPath*> keys_;  ///< The keys outside arrays, in order of appearance.
+  std::unordered_map<std::string, SurveyedPath*> outer_;  ///< The same keys, by path.
   std::unordered_map<std::string, SurveyedPath*> inner_;
   uint64_t values_ = 0;
   std::optional<BadRecord> first_fault_;
 
-  // The record in hand.
+  // The current record.
   const FileLayout* layout_ = nullptr;
   std::string text_;
   RecordPosition place_;

@@ -9,7 +9,7 @@
 namespace rowcast {
 namespace {
 
-// A longer one is on no path that a user could give.
+// Longer keys are truncated, since no path from a user would have one.
 constexpr size_t kLongestKey = 1024;
 
 class JsonEnding : public TextEnding {
@@ -174,7 +174,7 @@ bool JsonWalker::take_word(std::string_view& text, bool last) {
   };
   size_t size = 0;
   for (; size < text.size() && is_part(text[size]) && token_.size() <= kLongestWord; ++size) {
-    // Two digits of a run are as valid as all of it.
+    // Keep only two digits of each run, which is enough to validate a number.
     const bool has_two =
         token_.size() >= 2 && is_digit(token_.back()) && is_digit(token_[token_.size() - 2]);
     if (!has_two || !is_digit(text[size])) token_ += text[size];
@@ -202,7 +202,7 @@ bool JsonWalker::fail(std::string_view expected) {
   return false;
 }
 
-// It quotes nothing past the fault, which may be in the next block.
+// The message quotes nothing past the fault, since that text may be in the next block.
 DecodeError JsonWalker::error(const std::string& name, std::string_view text) const {
   if (text.empty())
     return layout_error(

@@ -1,5 +1,5 @@
-// Checks JSON of any size, a block at a time, and tells where its values are. It is for the text
-// around a document's records, which no one keeps.
+// Validates JSON of any size a block at a time, and stops at the members of its objects. It is for
+// the text around a document's records, which is not kept.
 #pragma once
 
 #include <string>
@@ -14,23 +14,23 @@ class JsonWalker {
  public:
   enum class Stop : uint8_t {
     needs_text,
-    at_member,  ///< The text starts with the value of a key that is in no array.
+    at_member,  ///< The text starts with a key's value, outside any array.
     after_all,  ///< The outermost value has ended.
     at_fault,
   };
 
-  /// At the start of a value.
+  /// Starts before a value.
   explicit JsonWalker(uint64_t first_line) : line(first_line) {}
-  /// Moves into the array that these keys lead to, as far as an item or the end of one.
+  /// Continues as if inside the array that these keys lead to, before or after an item.
   void enter(const std::vector<std::string>& path, bool is_after_item);
 
   /// Removes what it has checked from `text`, which is followed by padding that starts with a NUL.
   Stop walk(std::string_view& text, bool last);
-  /// After `at_fault`. `text` is what was left.
+  /// The error for `at_fault`. `text` is what `walk` left.
   [[nodiscard]] DecodeError error(const std::string& name, std::string_view text) const;
 
   uint64_t line;
-  std::vector<std::string> keys;  ///< At a member: those that lead to it.
+  std::vector<std::string> keys;  ///< At `at_member`: the keys that lead to the value.
 
  private:
   enum class Wants : uint8_t {
@@ -60,8 +60,8 @@ class JsonWalker {
   std::string closers_;
   size_t arrays_ = 0;
   bool is_key_ = false;
-  bool has_stopped_ = false;  ///< At the present member, or after all.
-  std::string token_;         ///< A word, or an escape, that a block's end may cut.
+  bool has_stopped_ = false;  ///< The current `at_member` or `after_all` was returned.
+  std::string token_;         ///< A word or an escape, which may span two blocks.
   std::string key_;
   std::string spill_;
   std::string_view expected_;

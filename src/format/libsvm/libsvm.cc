@@ -16,7 +16,8 @@ std::string_view first_token(std::string_view text) {
   return {text.begin(), std::ranges::find_if(text, is_space)};
 }
 
-// libffm's items. A row's indices and values are like the keys and values of an object.
+// Splits libffm's `field:index:value` items. The indices and values are listed like a JSON object's
+// keys and values, and the fields like an array.
 class Triples {
  public:
   explicit Triples(Tile& tile) : tile_(tile) {}
@@ -83,7 +84,7 @@ bool is_read(const Plan& plan, std::string_view name) {
   return column < plan.shape.width && plan.is_read[column] != 0;
 }
 
-// Otherwise the features are taken as text, or `field:index` as one word.
+// Whether to split libffm's triples. If not, the features are text, or `field:index` is one key.
 bool takes_triples(const Plan& plan) {
   const auto numbers_pairs = [](const Field& field) {
     return pairs_of(field) != nullptr && holds_numbers(field);
@@ -234,7 +235,7 @@ LibsvmLine::LibsvmLine(std::string_view line, bool has_label) {
 bool LibsvmLine::may_lack_label() const {
   const auto& [label, weight, query, features, fields, comment] = cells;
   if (!weight || query || !std::ranges::all_of(*label, is_digit)) return false;
-  // Indices rise.
+  // Indices ascend, so a first pair's index would be below the next one.
   const std::string_view next = features.value_or("").substr(0, features.value_or("").find(':'));
   return !features || std::pair(label->size(), *label) < std::pair(next.size(), next);
 }

@@ -21,7 +21,7 @@ bool is_like_libsvm(std::string_view line) {
   std::string_view pair =
       features.value_or("0:0").substr(0, features.value_or("").find_first_of(" \t"));
   const auto take_index = [&] {
-    // A negative one is an error, and no sign of a table.
+    // A negative index is an error later, and does not suggest a table.
     pair.remove_prefix(pair.starts_with('-') ? 1 : 0);
     const size_t colon = pair.find_first_not_of("0123456789");
     if (colon == 0 || colon == std::string_view::npos || pair[colon] != ':') return false;
@@ -32,7 +32,7 @@ bool is_like_libsvm(std::string_view line) {
          (fields ? take_index() && is_numeric(pair) : pair.find(':') == std::string_view::npos);
 }
 
-// Such as "9:05 17:30:15".
+// Whether the pairs look like times of day, such as "9:05 17:30:15".
 bool are_times(std::string_view pairs) {
   for (size_t at = 0, end = 0; at < pairs.size(); at = end + 1) {
     end = std::min(pairs.find_first_of(" \t", at), pairs.size());
@@ -83,7 +83,7 @@ bool is_libsvm(const Sample& sample, Head& head) {
   if (2 * alike <= lines.size() || has_only_times ||
       (!is_like_libsvm(lines[0]) && lines[0].find(':') == std::string_view::npos))
     return false;
-  // A few tabs in each line make a table.
+  // Lines that all have the same one to three tabs are a table.
   if (tabs.size() > 1 || *tabs.begin() == 0 || *tabs.begin() > 3) return true;
   if (has_spaces) {
     head.found.doubts.push_back(
@@ -94,7 +94,8 @@ bool is_libsvm(const Sample& sample, Head& head) {
   return false;
 }
 
-// Pairs with no label in front have a first index that varies, and is below the second.
+// Whether the lines may be pairs with no label: each first index is below the second, and the first
+// indices do not look like class labels.
 bool may_lack_labels(Lines lines) {
   std::set<std::string_view> labels;
   return std::ranges::all_of(lines,
@@ -146,7 +147,7 @@ void lay_out_libsvm(Head& head) {
   head.found.shape.syntax.has_triples =
       lead > 0 || (lead == 0 && !lines.empty() && has_triples(lines[0]));
 
-  // With no schema, the survey looks for such lines.
+  // With no schema, the surveyor checks for lines that lack a label instead.
   head.found.shape.syntax.lacks_weights =
       !is_inferring(head.schema) && !head.schema.dialect.names &&
       std::ranges::count(column_names_used(head.schema), "weight") == 0 &&

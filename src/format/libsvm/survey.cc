@@ -24,7 +24,7 @@ class LibsvmSurveyor : public Surveyor {
       if (name == "fields") column.lists = 1;
       if (name == "comment") column.evidence = Evidence::of_string();
       column.may_be_feature = false;
-      // names= says that lines have a label, where no field takes it.
+      // If no field reads the label, names= must say that lines have one.
       column.needs_names = name != "label";
       has_label_ |= name == "label";
       if (name == "weight") column.default_value = int64_t{1};
@@ -40,11 +40,11 @@ class LibsvmSurveyor : public Surveyor {
   void add(std::string_view record, RecordPosition place) override {
     const LibsvmLine line(record, has_label_);
     const std::string_view label = line["label"].value_or("");
-    // Such a line is a bad record, and no reason to read labels as text.
+    // A label that is a word makes a bad record, and is no reason to read labels as text.
     if (Evidence::of(label.substr(0, label.find(',')), '.', na_).has_words()) return;
     if (!line["weight"]) lacks_weights_ = true;
     if (line.may_lack_label() && !is_named_) {
-      // Reading meets its weight, and then all lines are surveyed, with their numbers.
+      // The line number is unknown here. Reading will meet the weight, and then survey every line.
       if (place.line == 0) return;
       if (!unlabelled_) unlabelled_ = {layout_, no_label_notice(place.line, record)};
     }
@@ -54,7 +54,7 @@ class LibsvmSurveyor : public Surveyor {
       if (column.name == "fields" && cell) column.add_cell("0", '.', na_, place);
       if (column.is_float || column.name == "fields" || column.name == "comment") continue;
       const std::string_view text = cell.value_or("");
-      // A row with none of its labels is one of several.
+      // A row with no label, like a row with several, means that the labels are a list.
       if (column.name == "label" && (!cell || text.find(',') != std::string_view::npos))
         column.lists = 1;
       if (column.name == "qid" && !cell) column.add_cell("", '.', na_, place);
