@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kGap = std::numeric_limits<double>::quiet_NaN();
 
-// The fields from `first` on give way to those before them, and to "valid".
+// Appends "_" to the names from `first` on that clash with "valid", or with a field before `first`.
 void make_names_unique(std::vector<Field>& fields, size_t first) {
   std::unordered_set<std::string> reserved = {std::string(kValidName)};
   std::unordered_set<std::string> taken = reserved;
@@ -231,7 +231,7 @@ SchemaData ColumnChoice::for_widening() const {
   for (const uint32_t column : columns_) {
     const Evidence& evidence = survey_.columns[column].evidence;
     const bool is_fixed = given_types_[column] || survey_.columns[column].is_fixed;
-    // As an integer, one that is too long for a feature would not be noticed.
+    // Read features as float32, so that an integer too long for it is noticed as a misfit.
     const bool is_checked = !is_fixed && is_feature(column) && evidence.allows(DType::float32);
     data.fields.push_back(field_of(column, is_checked ? DType::float32 : type_of(column), true));
     data.treatments.push_back({.is_fixed = is_fixed,
@@ -261,12 +261,12 @@ FileSetOptions ColumnChoice::by_columns(FileSetOptions options) const {
   }
   rename(choice.group);
   rename(choice.split_by);
-  // Any row may be drawn, so every one must fit.
+  // A sample may draw any row, so the types must fit them all.
   if (label_) choice.sample.clear();
   return options;
 }
 
-// A field for each structure of a table, to tell a null from an object whose keys are all missing.
+// Adds a marker field for each struct of a table, to tell a null from an object with no keys.
 void ColumnChoice::add_markers(SchemaData& data) const {
   std::unordered_set<std::string> marked;
   for (size_t i = 0; i < columns_.size(); ++i) {

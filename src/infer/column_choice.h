@@ -1,4 +1,4 @@
-// From the columns that a survey found, and those that the user picked, to fields.
+// Turns the columns that a survey found, and the user's selection of them, into fields.
 #pragma once
 
 #include <optional>
@@ -10,20 +10,19 @@ namespace rowcast {
 
 class ColumnChoice {
  public:
-  /// Both must outlive it. Throws if the user named a column that is not there.
+  /// Both arguments must outlive it. Throws if the user named a column that does not exist.
   ColumnChoice(const Survey& survey, const Inference& inference);
 
-  /// Whether the survey has columns, and all that the user named.
+  /// Whether the survey found any columns, including all that the user named.
   static bool fits(const Survey& survey, const Inference& inference);
 
   /// The picked columns, in order.
   [[nodiscard]] const ColumnNumbers& columns() const { return columns_; }
-  /// A field for each of those, under Grammar::lossless.
+  /// A schema with a field for each picked column, under Grammar::lossless.
   [[nodiscard]] SchemaData for_widening() const;
-  /// The options for that schema: they may name the label and the weight as the fields that they
-  /// become.
+  /// Adapts options to that schema, by replacing "label" and "weight" with their columns' names.
   [[nodiscard]] FileSetOptions by_columns(FileSetOptions options) const;
-  /// With `expects_gaps`, every float field takes them.
+  /// The final schema. With `expects_gaps`, every float field reads a missing value as NaN.
   [[nodiscard]] Schema schema(bool expects_gaps) const;
   /// Warns of columns whose type is likely not the one meant.
   void doubt_types(Notices& notices) const;
@@ -46,7 +45,7 @@ class ColumnChoice {
   const Survey& survey_;
   const Inference& inference_;
   std::vector<std::string> names_;
-  uint32_t width_ = 0;  ///< Of the file's own columns, which alone have positions.
+  uint32_t width_ = 0;  ///< Counts only the file's own columns. Path columns have no position.
   ColumnNumbers columns_;
   bool picks_parents_ = false;
   std::vector<std::optional<DType>> given_types_;

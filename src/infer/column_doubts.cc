@@ -4,7 +4,7 @@
 
 namespace rowcast {
 
-// Detection judges a comma that a file's first rows show, and this one that came later.
+// Warns of thin evidence for a decimal comma that came after the rows that detection saw.
 void ColumnChoice::doubt_late_comma(Notices& notices) const {
   DecimalVotes votes;
   const CellExample* first = nullptr;
@@ -37,7 +37,7 @@ void ColumnChoice::doubt_types(Notices& notices) const {
     }
     if (survey_.columns[column].is_json) continue;
     const ColumnNotes& notes = survey_.columns[column].notes;
-    // Semicolons are written because commas are decimal marks.
+    // A semicolon delimiter is itself evidence of decimal commas.
     if (notes.with_comma() != nullptr && !inference_.dialect.decimal &&
         delimiter_of(survey_.dialect) == ";") {
       post(Doubt::decimal_comma, "text, since other columns have decimal points and it has ",

@@ -67,7 +67,8 @@ void ColumnNotes::add(std::string_view cell, Evidence evidence, char decimal, st
   has_varied_words_ |= !std::exchange(second_word_, cell).empty();
 }
 
-// A writer of decimals either drops the zeros at the end, or gives all as many digits.
+// Writers of decimals either drop trailing zeros or give every number the same digits. A column
+// that does neither may hold lists.
 void ColumnNotes::add_decimal_comma(std::string_view cell, std::string_view path, uint64_t line) {
   const bool had_comma = votes_.commas != 0;
   votes_.add(cell, 0);

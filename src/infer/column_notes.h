@@ -25,12 +25,12 @@ class ColumnNotes {
     ++files_;
     is_on_top_ = true;
   }
-  /// For a word in a column of which the sample had only numbers.
+  /// Notes a word that reading met in a column whose sample had only numbers.
   void add_late_word(CellExample place);
 
   /// Whether more cells could change nothing.
   [[nodiscard]] bool is_plainly_text() const { return words_ > 16 + numbers_; }
-  /// The first word, if a few of them are all that keep the column from being numbers.
+  /// The first word, if only a few words keep the column from being numeric.
   [[nodiscard]] const CellExample* odd_word() const;
   /// A cell with a decimal comma that is more likely a list of ids.
   [[nodiscard]] const CellExample* likely_list() const;
@@ -40,15 +40,17 @@ class ColumnNotes {
     return words_ != 0 && with_units_ == words_ ? &first_word_ : nullptr;
   }
   [[nodiscard]] bool has_only_grouped_words() const { return grouped_ == words_; }
-  /// The first cell that is no number, if all such would be with a decimal comma.
+  /// The first non-numeric cell, if all such cells would be numbers with a decimal comma.
   [[nodiscard]] const CellExample* with_comma() const {
     return words_ != 0 && with_commas_ == words_ ? &first_word_ : nullptr;
   }
-  /// Only counted where the decimal mark is a comma. Its own examples are not kept.
+  /// Votes are counted only if the decimal mark is a comma. Their examples point into text that is
+  /// gone, so use `first_comma`.
   [[nodiscard]] const DecimalVotes& votes() const { return votes_; }
   [[nodiscard]] const CellExample& first_comma() const { return first_comma_; }
 
-  /// How many digits every cell has, if they are too many or too plain for a number. Otherwise 0.
+  /// The length of the cells if they look like a Digits field: equally long, and either very long
+  /// or only 0s and 1s. Otherwise 0.
   [[nodiscard]] uint32_t packed_digits() const;
 
  private:
@@ -59,7 +61,7 @@ class ColumnNotes {
   uint64_t grouped_ = 0;
   uint64_t with_units_ = 0;
   uint64_t with_commas_ = 0;
-  uint64_t words_on_top_ = 0;  ///< Above the first number of their file.
+  uint64_t words_on_top_ = 0;  ///< Words above the first number of their file.
   uint64_t files_ = 0;
   bool is_on_top_ = true;
   bool is_late_ = false;
@@ -67,12 +69,13 @@ class ColumnNotes {
   CellExample first_word_;
   std::string second_word_;
 
-  std::optional<size_t> digits_;  ///< 0 once the cells differ.
+  /// The length of every cell, or 0 unless all are digits of one length.
+  std::optional<size_t> digits_;
   bool are_bits_ = true;
   bool has_leading_zero_ = false;
 
   size_t shortest_fraction_ = SIZE_MAX;
-  size_t padded_fraction_ = 0;  ///< The longest that ends with a needless zero.
+  size_t padded_fraction_ = 0;  ///< The length of the longest fraction that ends in 0.
   CellExample padded_;
   DecimalVotes votes_;
   CellExample first_comma_;

@@ -17,7 +17,7 @@ constexpr size_t kRegisters = size_t{1} << kRegisterBits;
 void DistinctCount::add(const Texts& values) {
   registers_.resize(kRegisters);
   for (size_t i = 0; i < values.size(); ++i) {
-    // Twice, since one round leaves ids that count up too regular.
+    // Hash twice, since one round leaves consecutive ids too regular.
     const uint64_t hash = TextKey(TextKey(values[i]).hash(), 0).hash();
     uint8_t& zeros = registers_[hash % kRegisters];
     zeros = std::max(zeros, static_cast<uint8_t>(std::countl_zero(hash | kRegisters) + 1));

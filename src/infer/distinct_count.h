@@ -8,7 +8,7 @@
 
 namespace rowcast {
 
-/// HyperLogLog, to about 2%.
+/// A HyperLogLog sketch, accurate to about 2%.
 class DistinctCount {
  public:
   void add(const Texts& values);

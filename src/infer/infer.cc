@@ -23,7 +23,7 @@ Dialect agreed_dialect(Dialect dialect, const Layouts& layouts, bool with_names)
   const auto is_alike = [&](const auto& layout) { return layout->dialect.format == format; };
   const auto is_json = [](const auto& layout) { return layout->plan->paths != nullptr; };
   if (!std::ranges::all_of(layouts, is_alike)) {
-    // Lines of JSON are a document too.
+    // JSON Lines can be read as a document too.
     if (std::ranges::all_of(layouts, is_json)) dialect.format = Format::json;
     return dialect;
   }
@@ -59,7 +59,7 @@ Dialect agreed_dialect(Dialect dialect, const Layouts& layouts, bool with_names)
   const RecordShape& shape =
       (dialect.unites == true ? *std::ranges::max_element(layouts, {}, width_of) : layouts[0])
           ->plan->shape;
-  // With no header, names or a width would bind the files that have other columns too.
+  // With no header, names or a width would also constrain the files that have other columns.
   if (dialect.unites == true && dialect.header != true) return dialect;
   if (!dialect.names && with_names && !shape.names.empty()) dialect.names = shape.names;
   const auto as_wide = [&](const auto& layout) { return layout->plan->shape.width == shape.width; };
@@ -68,7 +68,7 @@ Dialect agreed_dialect(Dialect dialect, const Layouts& layouts, bool with_names)
   return dialect;
 }
 
-// Reads the file's start, and spots across it up to its end, about `budget` bytes in all.
+// Surveys about `budget` bytes: the file's start, and evenly spaced ranges (spots) up to its end.
 void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t block) {
   const FileLayout& layout = *file.layout;
   const auto add = [&](Records records, uint64_t line_shift, bool guessed) {
@@ -97,7 +97,7 @@ void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t bloc
   for (uint64_t i = 1; spreads && i < kSpots; ++i) {
     const uint64_t offset = offset_of(i);
     if (offset < reader.position().offset) continue;
-    // Of a fixed size, so that a guess inside quotes cannot run on through the file.
+    // A spot has a fixed size, so that a wrong guess about quotes cannot run through the file.
     const TextBlock read = TextBlock::read(*file.ranges, {offset, spot}, false);
     const std::string_view text = read.text();
     const size_t start = text.find_first_not_of("\r\n", text.find_first_of("\r\n"));
@@ -107,7 +107,7 @@ void survey_file(Surveyor& surveyor, OpenFile file, uint64_t budget, size_t bloc
     frame(text.substr(start), i + 1 == kSpots, layout.framing, line, records);
     if (layout.framing.blanks == Blanks::drop_trailing)
       records.resize(records.size_without_trailing_blanks());
-    // The spot may lie inside quotes, and then all up to the first quote is the rest of a cell.
+    // The spot may start inside a quoted cell, so drop the records up to the first quote.
     const Syntax& syntax = layout.framing.syntax;
     const auto quoted = std::ranges::find_if(records.text, [&](std::string_view record) {
       return syntax.quoting && record.find(syntax.quote) != std::string_view::npos;
@@ -144,7 +144,7 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
 
   Layouts layouts;
   for (size_t file = 0, sampled = 0; file < inputs.size(); ++file) {
-    // Evenly from the first to the last, and on past any that are empty.
+    // Sample evenly from the first file to the last, and move on past empty ones.
     if (!layouts.empty() && file * (count - 1) < sampled * (inputs.size() - 1)) continue;
     ++sampled;
     OpenFile open = file_set.open(file, versions[file], Access::peek);

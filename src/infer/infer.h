@@ -1,4 +1,4 @@
-// Schemas from files.
+// Infers schemas from files, and fills in a schema's unset options.
 #pragma once
 
 #include "infer/survey.h"
@@ -7,7 +7,7 @@
 namespace rowcast {
 
 enum class Effort : uint8_t {
-  glance,  ///< For a read that widens its types anyway.
+  glance,  ///< A small sample, for a read that widens its types anyway.
   sample,
   everything,
 };
@@ -18,7 +18,7 @@ Survey survey(const Inputs& given_inputs, const Inference& inference, Effort eff
 Schema infer_schema(const Inputs& inputs, const Inference& inference,
                     const FileSetOptions& options = {});
 
-/// The set's schema with what its first `files` files agree on filled in.
+/// The set's schema, with each unset option filled in if its first `files` files agree on it.
 Schema resolve_schema(FileSet& file_set, size_t files = SIZE_MAX);
 
 }  // namespace rowcast

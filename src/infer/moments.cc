@@ -5,7 +5,7 @@
 namespace rowcast {
 namespace {
 
-// The widest vector's floats.
+// The number of floats in the widest vector.
 constexpr size_t kNarrowest = 16;
 
 template <class T>
@@ -32,7 +32,7 @@ Moments of_one_column(std::span<const T> values, size_t first, size_t width,
     greatest = value > greatest ? value : greatest;
     double distance = 0;
     if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
-      // A double holds it, and the distances are exact before they are rounded.
+      // Choose an origin that a double holds exactly, so that distances are rounded only once.
       if (count == 0)
         origin = static_cast<double>(value) < 0x1p53 && static_cast<double>(value) > -0x1p53
                      ? value
@@ -67,7 +67,7 @@ std::vector<Moments> of_columns(std::span<const T> values, size_t width, const C
 
 std::vector<Moments> of_floats(std::span<const float> values, size_t width) {
   const Kernels* const kernels = active_kernels();
-  // Narrow rows go many to one.
+  // Treat several narrow rows as one, to fill the vectors.
   const size_t stride = width < kNarrowest ? width * kNarrowest : width;
   const size_t rows = values.size() / stride;
   if (kernels == nullptr || rows < 4) return of_columns(values, width, nullptr);

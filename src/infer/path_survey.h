@@ -6,8 +6,8 @@
 
 namespace rowcast {
 
-/// Appends the folders' keys and the file column, as far as they are asked for. Otherwise it warns
-/// of keys that differ between the files. Throws if some files lack a key that is to be read.
+/// Appends the folders' keys and the file column, if they are asked for. Warns of other keys that
+/// differ between the files. Throws if some files lack a key that is to be read.
 void survey_paths(const Inputs& given, const FileSet& files, const Inference& inference,
                   Survey& survey);
 

@@ -75,7 +75,7 @@ class Sampler {
     for (const auto& text : texts_) ++counts[text];
     std::vector<std::pair<std::string, double>> found;
     for (const auto& [text, count] : counts) {
-      // One in a sample says nothing.
+      // A value seen once in a partial sample says nothing about its share.
       if (count > 1 || stride_ == 1)
         found.emplace_back(text.second,
                            static_cast<double>(count) / static_cast<double>(texts_.size()));
@@ -94,7 +94,7 @@ class Sampler {
     items.resize(items.size() / 2);
   }
   static uint64_t scramble(uint64_t number) { return (number + 1) * 0x9E3779B97F4A7C15 >> 20; }
-  // Anywhere in its stretch, so that the stride cannot fall into step with the columns.
+  // Picks a scrambled position in the stretch, so that the stride cannot align with the columns.
   [[nodiscard]] uint64_t pick(size_t stretch) const {
     return stretch * stride_ + scramble(stretch + stride_) % stride_;
   }
@@ -102,11 +102,11 @@ class Sampler {
   uint64_t stride_ = 1;
   uint64_t seen_ = 0;
   uint64_t next_ = 0;
-  std::vector<std::pair<uint64_t, std::string>> texts_;  ///< Clipped, so with their fingerprints.
+  std::vector<std::pair<uint64_t, std::string>> texts_;  ///< Fingerprint and clipped text.
 };
 
 struct Summary {
-  // `defaults` of its values are no part of the data, and are `fill`.
+  // `defaults` of the column's values are `fill` because their cells were missing.
   void add(const ColumnData& column, const Field& field, std::optional<uint64_t> fill,
            uint64_t defaults) {
     all = moments_of(column)[0];
@@ -120,7 +120,7 @@ struct Summary {
     }
   }
 
-  // Padding is no word.
+  // Negative ids are padding, and are not counted.
   void count_unknown(std::span<const int64_t> ids, int64_t oov_buckets) {
     for (const int64_t id : ids) {
       words += id >= 0 ? 1 : 0;
@@ -137,6 +137,7 @@ struct Summary {
   }
 
   Moments all;
+  // Leaves out the defaults.
   Moments given;
   DistinctCount distinct;
   uint64_t words = 0;

@@ -15,15 +15,15 @@ struct FieldProfile {
   std::optional<Value> least;  ///< NaN is left out.
   std::optional<Value> greatest;
   std::vector<double> sample;  ///< Up to 2,048 values, spread evenly.
-  std::optional<double> mean;  ///< These two are of a Number's finite values.
+  std::optional<double> mean;  ///< `mean` and `deviation` cover a Number's finite values.
   std::optional<double> deviation;
-  std::optional<double> unknown;                          ///< The share of a Vocab's words.
+  std::optional<double> unknown;                          ///< The share of out-of-vocabulary words.
   std::optional<uint64_t> distinct;                       ///< An estimate, for Text.
   std::vector<std::pair<std::string, double>> commonest;  ///< With their shares of the sample.
 };
 
 struct Profile {
-  uint64_t rows = 0;  ///< Good ones.
+  uint64_t rows = 0;  ///< Bad records are not counted.
   Outputs outputs;
   std::vector<FieldProfile> fields;
 };

@@ -15,7 +15,8 @@ bool is_measured(const Field& field) {
   return !holds_words(field) || field.kind == Field::Kind::lookup || pairs_of(field) != nullptr;
 }
 
-// It finds the same records bad, but has NaN or a null in place of each default and of padding.
+// Returns the schema with NaN or null in place of each default and of padding. Padded integers
+// become float64 for that, which accepts more cells.
 std::shared_ptr<const SchemaData> with_gaps(const SchemaData& schema) {
   auto data = std::make_shared<SchemaData>(schema);
   data->treatments.resize(data->fields.size());

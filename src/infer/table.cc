@@ -13,14 +13,14 @@
 namespace rowcast {
 namespace {
 
-// A field's column, seen from some way along its steps.
+// A field's column, unwrapped as far as `assemble` has followed its steps.
 struct Member {
   Steps steps;
   ColumnData column;
   bool is_marker = false;
 };
 
-// The members have their first `depth` steps in common.
+// Builds one nested column from members that share their first `depth` steps.
 ColumnData assemble(std::vector<Member> members, size_t depth, size_t length) {
   const auto leaf = std::ranges::find(members, false, &Member::is_marker);
   if (leaf->steps.size() == depth) return leaf->column;
@@ -39,7 +39,7 @@ ColumnData assemble(std::vector<Member> members, size_t depth, size_t length) {
       continue;
     }
     std::string key = member.steps[depth].value();
-    // A column that is whole has its name to itself.
+    // A column that is not nested cannot share its name with another.
     while (depth == 0 && by_key.contains(key) &&
            (member.steps.size() == 1 || by_key[key][0].steps.size() == 1))
       key += '_';
@@ -78,7 +78,7 @@ Schema sampled_schema(const Inputs& inputs, const Inference& inference,
   return SchemaData::make(std::move(data));
 }
 
-// How a file's size compares with its text's is not known until all of it is inflated.
+// Estimates the ratio by compressing the head, since the true one needs the whole file inflated.
 double compression_ratio(const FileLayout& layout, std::string_view head) {
   if (!layout.compressed || head.empty()) return 1;
   const Buffer room(ZSTD_compressBound(head.size()));
@@ -150,7 +150,7 @@ ScanPlan plan_scan(const Inputs& inputs, const Schema* schema, Inference inferen
   inference.has_nulls = true;
   const Schema settled = schema != nullptr ? for_table(*schema, inference.parses_dates)
                                            : sampled_schema(inputs, inference, options);
-  // Its warnings are left to the pass.
+  // This file set's warnings are dropped, since the pass gives them again.
   FileSet files(inputs, SchemaData::of(settled), {.rows = options.rows});
   ScanPlan plan{settled};
   estimate_sizes(files, plan);

@@ -38,7 +38,7 @@ void ValueCounts::make_slots(size_t count) {
 }
 
 void ValueCounts::add(const Texts& values) {
-  // In two stages, so that the cache misses overlap.
+  // Prefetch in one pass and count in the next, so that the cache misses overlap.
   constexpr size_t kStretch = 64;
   std::array<TextKey, kStretch> keys;
   std::array<uint64_t, kStretch> hashes{};

@@ -25,11 +25,11 @@ class ValueCounts {
   void add(const Texts& values);
   void merge(const ValueCounts& other);
 
-  /// By falling count, and equal counts by their bytes.
+  /// The values by descending count. Ties are ordered by their bytes.
   [[nodiscard]] std::vector<std::string> most_common(VocabularyLimits limits) const;
 
  private:
-  // A value of up to eight bytes is whole in its slot, count and all, so it costs one cache miss.
+  // A value of up to eight bytes is stored in the slot with its count, so it costs one cache miss.
   struct Slot {
     uint64_t bits;
     uint64_t size : 4;

@@ -38,7 +38,8 @@ struct Counter : Inspector {
   Counts& tables;
 };
 
-// The field's cells or items as text. A list is taken whole, and so a column at a time.
+// A schema that reads the field's cells or items as text. Lists are not cut to a length, so each of
+// their columns needs its own field.
 std::shared_ptr<const SchemaData> as_text(const Inputs& inputs, const Schema& schema,
                                           std::string_view name, bool by_column,
                                           const FileSetOptions& options) {

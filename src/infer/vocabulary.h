@@ -14,8 +14,8 @@ struct VocabularyRequest {
   bool by_column = false;
 };
 
-/// A field's values by falling count, and equal counts by their bytes: of all of its columns, or of
-/// each.
+/// Lists a field's values by descending count, with ties ordered by their bytes. It returns one
+/// vocabulary, or with `by_column` one for each column.
 std::vector<Vocabulary> count_vocabularies(const Inputs& inputs, const Schema& schema,
                                            const VocabularyRequest& request, FileSetOptions options,
                                            Remarks& remarks);

@@ -15,7 +15,7 @@ namespace {
 // The cells of one field that its type does not hold.
 struct Misfit {
   Evidence evidence;
-  CellExample word;  ///< The first that is no number at all.
+  CellExample word;  ///< The first cell that is not a number at all.
 };
 
 struct Misfits {
@@ -100,7 +100,7 @@ Survey widen_until_all_fit(const Inputs& inputs, const Inference& inference,
     for (const auto& [field, misfit] : misfits.by_field) {
       SurveyedColumn& column = found.columns[choice.columns()[field]];
       const Evidence before = column.evidence;
-      // Something other than true, false or null has come.
+      // The misfit is something other than true, false or null.
       if (column.has_flags_with_gaps() && !inference.has_nulls)
         std::tie(column.are_flags, has_widened) = std::pair(false, true);
       column.evidence.merge(misfit.evidence);

@@ -11,7 +11,7 @@ namespace rowcast {
 ColumnBatch read_inferring(const Inputs& inputs, const Inference& inference, FileSetOptions options,
                            Remarks& remarks, const TextSink& sink = nullptr);
 
-/// Like infer_schema, from every cell. Every float field takes gaps.
+/// Like infer_schema, but checks every cell. Every float field reads a missing value as NaN.
 Schema infer_from_everything(const Inputs& inputs, const Inference& inference,
                              FileSetOptions options);
 
