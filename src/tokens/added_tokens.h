@@ -11,7 +11,7 @@ namespace rowcast {
 struct AddedToken {
   std::string text;  ///< Never empty.
   uint32_t id = 0;
-  bool strips_left = false;  ///< It takes the white space before it.
+  bool strips_left = false;  ///< The token absorbs the white space before it.
   bool strips_right = false;
 };
 
@@ -20,11 +20,11 @@ class AddedTokens {
   AddedTokens() = default;
   explicit AddedTokens(std::vector<AddedToken> tokens);
 
-  /// Calls `use(at, token)` for each in the text: the first, and of those the longest. Stops and
-  /// returns false if `use` does.
+  /// Calls `use(at, token)` for each leftmost-longest match in the text. Stops and returns false if
+  /// `use` returns false.
   template <class Use>
   bool find_all(std::string_view text, std::vector<size_t>& scratch, Use use) const {
-    // Where each first byte comes next. There are few, so memchr passes most of the text.
+    // `scratch` has the next position of each first byte. There are few, so memchr skips most text.
     scratch.resize(first_bytes_.size());
     for (size_t i = 0; i < scratch.size(); ++i) scratch[i] = text.find(first_bytes_[i]);
     for (size_t done = 0;;) {

@@ -86,7 +86,7 @@ class BpeReader {
       require_known(value.is_null() || kKnown.find(concat(' ', key, ' ')) != std::string_view::npos,
                     shown(key));
     const Part& model = member_of(all, "model");
-    // The first releases wrote no type.
+    // Early releases of Hugging Face's tokenizers wrote no type.
     require_known(is_of_type(model, "BPE") || (!model.contains("type") && model.contains("merges")),
                   "model, which is not BPE");
     for (const Part& step : steps_of(member_of(all, "normalizer"), "normalizers"))
@@ -196,7 +196,7 @@ class BpeReader {
       const AddedToken token{text, id_of(each.at("id")), each.at("lstrip").get<bool>(),
                              each.at("rstrip").get<bool>()};
       const bool is_composed = each.at("normalized").get<bool>();
-      // Hugging Face's loader numbers them again like this, whatever the file says.
+      // Hugging Face's loader renumbers added tokens like this, whatever the file says.
       const size_t id = ids_.contains(text) ? ids_[text] : next_id++;
       require_known(!text.empty() && token.id == id && seen.insert(text).second &&
                         each.at("single_word") == false &&
@@ -240,8 +240,8 @@ class BpeReader {
   }
 
   Bpe& bpe_;
-  std::unordered_map<std::string_view, uint32_t> ids_;  ///< As the vocabulary spells them.
-  std::string fingerprinted_;                           ///< All that the fingerprint is of.
+  std::unordered_map<std::string_view, uint32_t> ids_;  ///< By the vocabulary's spelling.
+  std::string fingerprinted_;                           ///< The text that Bpe::fingerprint hashes.
 };
 
 }  // namespace

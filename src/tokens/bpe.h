@@ -1,4 +1,4 @@
-// A byte-level BPE tokenizer, as its tokenizer.json describes it. It never changes.
+// A byte-level BPE tokenizer, as its tokenizer.json describes it. It is immutable once built.
 #pragma once
 
 #include <string>
@@ -18,7 +18,7 @@ struct Bpe {
 
   // The steps, in their order.
   AddedTokens raw_tokens;
-  bool composes = false;  ///< NFC.
+  bool composes = false;  ///< Whether the text is normalised to NFC.
   AddedTokens composed_tokens;
   bool adds_prefix_space = false;
   WordRules words;
@@ -28,8 +28,8 @@ struct Bpe {
   std::vector<uint32_t> front;  ///< The post-processor's special tokens.
   std::vector<uint32_t> back;
 
-  std::vector<uint32_t> sizes;  ///< Of each id's text, in bytes.
-  /// Of what it does, however the JSON is written. States store it.
+  std::vector<uint32_t> sizes;  ///< The size of each id's text, in bytes.
+  /// A hash of its behaviour, however the JSON is written. States store it.
   uint64_t fingerprint = 0;
 };
 

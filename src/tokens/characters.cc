@@ -16,7 +16,7 @@ constexpr auto kNfc = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_
 constexpr size_t kLongestRunOfMarks = 256;
 
 std::string nfc_of(std::string_view text) {
-  // No character decomposes into more than three for each of its bytes.
+  // No character decomposes into more than three code points per byte.
   std::vector<utf8proc_int32_t> codes(3 * text.size() + 1);
   const utf8proc_ssize_t count =
       utf8proc_decompose(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text),

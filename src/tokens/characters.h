@@ -7,7 +7,8 @@
 
 namespace rowcast {
 
-/// The classes that split patterns name. As bits, since a character may be in several.
+/// The character classes that split patterns use. They are bits, since a character may be in
+/// several.
 enum CharClass : uint8_t {
   kIsLetter = 1,
   kIsNumber = 2,
@@ -39,13 +40,13 @@ class Characters {
     return {code, 4, classes_of(code)};
   }
 
-  /// How much white space the text starts with, and ends with.
+  /// The bytes of white space that the text starts with, and ends with.
   [[nodiscard]] size_t leading_space(std::string_view text) const;
   [[nodiscard]] size_t trailing_space(std::string_view text) const;
 
   enum class Composed : uint8_t { unchanged, changed, unknown };
-  /// Writes the text's NFC to `changed`, if that differs. Unknown if it may depend on the version
-  /// of Unicode.
+  /// Writes the text's NFC to `changed` if it differs. Returns `unknown` if the result may depend
+  /// on the version of Unicode, or if a run of marks is too long.
   Composed compose(std::string_view text, std::string& changed) const;
 
  private:

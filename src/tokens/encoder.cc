@@ -53,7 +53,7 @@ bool Encoder::compose(std::string_view text) {
 }
 
 bool Encoder::split_words(std::string_view text) {
-  // The kernel may list a window's words past its room.
+  // The kernel may list up to 63 more words than it is asked for.
   constexpr size_t kRoom = WordCache::kMostWords - 64;
   std::string copy;
   if (bpe_.adds_prefix_space && text[0] != ' ') text = padded(copy.append(1, ' ').append(text));

@@ -1,4 +1,4 @@
-// From one text to its ids, by the steps of a Bpe.
+// Encodes a text into token ids, by the steps of a Bpe.
 #pragma once
 
 #include <string>
@@ -15,12 +15,13 @@ struct Kernels;
 
 using TokenIds = PooledVector<uint32_t>;
 
-/// For one thread at a time.
+/// Only one thread may use it at a time. The Bpe must outlive it.
 class Encoder {
  public:
   explicit Encoder(const Bpe& bpe) : bpe_(bpe), cache_(bpe) {}
 
-  /// Appends the ids of valid, padded UTF-8. Returns false, and appends nothing, to decline.
+  /// Appends the ids of valid, padded UTF-8. If it cannot be sure of them, it appends nothing and
+  /// returns false.
   bool encode(std::string_view text, bool adds_special, const Kernels* kernels, TokenIds& ids);
   /// Whether the last text was split as it stands, with nothing composed, added or stripped.
   [[nodiscard]] bool was_verbatim() const { return is_verbatim_; }
@@ -31,7 +32,7 @@ class Encoder {
                 bool (Encoder::*between)(std::string_view));
   bool compose(std::string_view text);
   bool split_words(std::string_view text);
-  /// The text of a copy, with padding after it.
+  /// Appends padding to `copy`, and returns a view of the text without it.
   std::string_view padded(std::string& copy);
 
   const Bpe& bpe_;

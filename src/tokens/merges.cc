@@ -34,7 +34,7 @@ int32_t least_key(const Merges::Word& word) {
 Merges::Merges(const std::array<uint32_t, 256>& byte_ids, std::span<const Rule> by_rank)
     : byte_ids_(byte_ids),
       byte_ranks_(size_t{256} * 256, kNoRank),
-      // Most pairs are absent, and a sparse table says so at its first slot.
+      // Most pairs are absent, and a sparse table shows that at the first probe.
       memory_(std::bit_ceil(3 * by_rank.size() + 2) * sizeof(uint64_t)),
       slots_(reinterpret_cast<uint64_t*>(memory_.data()), std::bit_ceil(3 * by_rank.size() + 2)),
       shift_(64 - std::countr_zero(slots_.size())) {
@@ -51,7 +51,7 @@ Merges::Merges(const std::array<uint32_t, 256>& byte_ids, std::span<const Rule> 
 
 size_t Merges::slot_of(uint64_t pair) const {
   size_t at = home_of(pair);
-  // One branch, since whether a pair is there cannot be predicted.
+  // Test for a match or an empty slot in one branch, since a hit cannot be predicted.
   while (std::min(slots_[at] >> 24 ^ pair, ~slots_[at]) != 0) at = (at + 1) & (slots_.size() - 1);
   return at;
 }
@@ -82,7 +82,7 @@ void Merges::finish(std::span<Word> words) const {
   };
   std::array<Turn, kMostAtOnce> turns;
   std::ranges::transform(words, turns.begin(), [](Word& word) { return Turn{&word, 0}; });
-  // Three passes, so that one word's look-ups are on their way while the others take their turns.
+  // Use three passes, so that one word's prefetches complete while the others are processed.
   for (size_t count = words.size(); count != 0;) {
     for (const Turn& turn : std::span(turns).first(std::exchange(count, 0))) {
       const int32_t key = least_key(*turn.word);

@@ -19,26 +19,26 @@ class Merges {
     uint32_t merged;
   };
 
-  /// The last is for the edges of a word.
+  /// The last id is reserved for the edges of a word.
   static constexpr uint32_t kMostIds = 1 << 20;
   static constexpr uint32_t kMostRules = (1 << 23) - 1;
   static constexpr uint32_t kNoId = UINT32_MAX;
-  /// Looking at every pair for each merge is quadratic, and still quicker than a heap up to here.
+  /// Scanning every pair for each merge is quadratic, but beats a heap up to this many bytes.
   static constexpr size_t kLongestShort = 128;
   static constexpr size_t kMostAtOnce = 32;
 
-  /// A short word's tokens, as a linked list. Places count from 1, between two edges.
+  /// A short word's tokens, as a linked list. Positions count from 1, between two edge sentinels.
   struct Word {
     static constexpr size_t kScanned = 16;
 
-    /// Returns their end.
+    /// Writes the word's ids, and returns their end.
     uint32_t* write(uint32_t* out) const {
       for (size_t at = 1; at <= count; at = after[at]) *out++ = ids[at];
       return out;
     }
 
     size_t count;
-    std::array<int32_t, kLongestShort + kScanned> keys;  ///< A pair's rank, and then its place.
+    std::array<int32_t, kLongestShort + kScanned> keys;  ///< Each pair's rank << 8 | position.
     std::array<uint32_t, kLongestShort + 2> ids;
     std::array<uint8_t, kLongestShort + 2> after;
     std::array<uint8_t, kLongestShort + 2> before;
@@ -50,9 +50,9 @@ class Merges {
 
   /// Gives the word a token for each byte.
   void start(std::string_view bytes, Word& word) const;
-  /// Each merge of a word waits for the last, so the words take turns.
+  /// Applies all merges. Each waits for the previous one's look-up, so the words are interleaved.
   void finish(std::span<Word> words) const;
-  /// For a word of any length. Writes at most an id for each byte, and returns their end.
+  /// Merges a word of any length. Writes at most one id per byte, and returns their end.
   uint32_t* merge_long(std::string_view word, uint32_t* out) const;
 
  private:
@@ -63,11 +63,11 @@ class Merges {
   [[nodiscard]] uint32_t rank_of(uint32_t left, uint32_t right) const;
 
   std::array<uint32_t, 256> byte_ids_{};
-  std::vector<uint32_t> byte_ranks_;  ///< For each two bytes.
-  Buffer memory_;                     ///< Huge pages, since look-ups go anywhere.
-  std::span<uint64_t> slots_;         ///< A pair in 40 bits, and then its rank.
+  std::vector<uint32_t> byte_ranks_;  ///< The rank of each pair of bytes.
+  Buffer memory_;                     ///< Huge pages, since look-ups are random.
+  std::span<uint64_t> slots_;         ///< A hash table. Each slot is pair << 24 | rank.
   int shift_ = 0;
-  std::vector<uint32_t> merged_;  ///< By rank.
+  std::vector<uint32_t> merged_;  ///< The merged token's id, by rank.
 };
 
 }  // namespace rowcast

@@ -5,13 +5,13 @@
 namespace rowcast {
 namespace {
 
-// The stretches of one size that are not in a row yet.
+// The stretches of one size that are not yet in a row.
 using Pile = std::span<const Packing::Stretch>;
 
 uint32_t size_in(Pile pile) { return pile[0].count; }
 
-// The pile to take from next, of those that fit in `room`, which rise in size. That is the largest,
-// unless it would leave a gap that nothing fits, and two smaller ones leave less.
+// Chooses the next pile. `piles` all fit in `room`, and ascend in size. It takes the largest,
+// unless that leaves a gap that nothing fits and two smaller stretches leave less.
 size_t choose_pile(std::span<const Pile> piles, uint32_t room) {
   size_t chosen = piles.size() - 1;
   uint32_t best = size_in(piles.back());
@@ -49,7 +49,7 @@ Packing::Packing(std::span<const uint32_t> lengths, uint32_t width, bool whole) 
   fit(std::move(short_ones), width);
 }
 
-// Each row starts with the largest that is left.
+// Packs the short stretches into rows. Each row starts with the largest that is left.
 void Packing::fit(std::vector<Stretch> short_ones, uint32_t width) {
   std::ranges::stable_sort(short_ones, {}, &Stretch::count);
   std::vector<Pile> piles;

@@ -1,5 +1,5 @@
-// Which tokens of a block's documents go in which row. Stored indexes and states count on it, so it
-// must never change.
+// Assigns the tokens of a block's documents to rows. Stored indexes and states depend on the
+// result, so it must never change.
 #pragma once
 
 #include <cstddef>
@@ -11,15 +11,15 @@ namespace rowcast {
 
 class Packing {
  public:
-  /// Some of one document's tokens.
+  /// A range of one document's tokens.
   struct Stretch {
     uint32_t document;
     uint32_t first;
     uint32_t count;
   };
 
-  /// Documents run on into the next row. If they are to stay `whole`, only one that is longer than
-  /// a row is cut, and the others are arranged to leave little room.
+  /// A document normally continues in the next row. With `whole`, only documents longer than a row
+  /// are cut, and the rest are arranged to leave little padding.
   Packing(std::span<const uint32_t> lengths, uint32_t width, bool whole);
 
   [[nodiscard]] size_t rows() const { return starts_.size() - 1; }

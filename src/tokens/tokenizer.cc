@@ -28,7 +28,7 @@ std::pair<size_t, size_t> Tokenizer::special_tokens() const {
 }
 
 Tokenizer::Lease Tokenizer::lease() const {
-  // A thread mostly gets the one that it had last, which is in its core's cache.
+  // A thread usually gets the encoder that it had last, which is still in its core's cache.
   thread_local size_t own = 0;
   const auto give_back = [this](Encoder* used) {
     for (size_t i = 0; i < idle_.size(); ++i, own = (own + 1) % idle_.size()) {
@@ -51,7 +51,7 @@ void Tokenizer::bind(Host host) const {
 
 std::vector<Tokenizer::Reply> Tokenizer::ask_host(std::vector<std::string> cells, size_t width,
                                                   bool option) const {
-  // On a thread of its own, since whoever stops this worker may hold Python's lock.
+  // Call Python on another thread, since whoever stops this worker may hold the GIL.
   const auto replies = std::make_shared<std::vector<Reply>>();
   const IoTask task([encode = host()->encode, cells = std::move(cells), width, option, replies] {
     *replies = encode(cells, width, option);
@@ -78,7 +78,7 @@ std::optional<TokenIds> Tokenizer::label(std::span<const std::string_view> parts
     at += bpe()->sizes[id];
     if (part >= ends.size() || at <= ends[part - 1]) id |= kUnlabelled;
   }
-  // Otherwise it has no token for some byte.
+  // The sizes fall short if the vocabulary has no token for some byte.
   return at == size ? std::optional(std::move(ids)) : std::nullopt;
 }
 

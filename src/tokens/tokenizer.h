@@ -19,19 +19,20 @@
 
 namespace rowcast {
 
-/// Set in an id whose label is kIgnoredLabel.
+/// This bit is set in an id whose label is kIgnoredLabel.
 inline constexpr uint32_t kUnlabelled = uint32_t{1} << 31;
 inline constexpr uint32_t kMostTokenIds = uint32_t{1} << 30;
 inline constexpr int64_t kIgnoredLabel = -100;
 inline constexpr std::string_view kLabelsName = "labels";
 
 inline int64_t label_of(uint32_t id) {
-  // In 32 bits, which compilers vectorise.
+  // Work in 32 bits, which compilers vectorise.
   const auto bits = static_cast<int32_t>(id);
   return bits < 0 ? int32_t{kIgnoredLabel} : bits & int32_t{kMostTokenIds - 1};
 }
 
-/// Any threads may use it at once. It takes no lock, so a fork or the op library finds none held.
+/// Any number of threads may use it at once. It takes no lock, so neither a forked child nor the op
+/// library can find one held.
 class Tokenizer : public WordTable::Attachment {
  public:
   struct Reply {
@@ -40,19 +41,20 @@ class Tokenizer : public WordTable::Attachment {
   };
   /// The user's tokenizer, which Python lends.
   struct Host {
-    /// A reply for each `width` cells. `option` is add_special_tokens, or for a chat whether all of
-    /// it is labelled.
+    /// Returns one reply for every `width` cells. `option` is add_special_tokens or, for a chat,
+    /// whether every token is labelled.
     std::function<std::vector<Reply>(const std::vector<std::string>& cells, size_t width,
                                      bool option)>
         encode;
-    size_t front = 0;  ///< The special tokens that it puts before a text, and after it.
+    size_t front = 0;  ///< How many special tokens it puts before a text, and after it.
     size_t back = 0;
     std::shared_ptr<void> object;
   };
   /// An encoder and its cache, which go back to the tokenizer when this is dropped.
   using Lease = std::unique_ptr<Encoder, std::function<void(Encoder*)>>;
 
-  /// It lives as long as the table. Throws std::invalid_argument for JSON that is not understood.
+  /// The table's tokenizer, which lives as long as the table. Throws std::invalid_argument for JSON
+  /// that is not understood.
   static const Tokenizer& of(const WordTable& description);
   Tokenizer(const Tokenizer&) = delete;
   Tokenizer& operator=(const Tokenizer&) = delete;
@@ -66,14 +68,14 @@ class Tokenizer : public WordTable::Attachment {
   [[nodiscard]] Lease lease() const;
 
   [[nodiscard]] const Host* host() const { return host_; }
-  /// The first host stays.
+  /// Sets the host, unless one is already set.
   void bind(Host host) const;
-  /// Needs a host.
+  /// Calls the host's `encode`. A host must be bound.
   [[nodiscard]] std::vector<Reply> ask_host(std::vector<std::string> cells, size_t width,
                                             bool option) const;
 
-  /// The ids of the parts as one text. A token is labelled if it has a byte of an odd-numbered
-  /// part. Nothing if it declines.
+  /// Encodes the parts as one text. A token is labelled if it has a byte of a part with an odd
+  /// index. Returns nothing if the encoder declines, or tokens cannot be matched to bytes.
   [[nodiscard]] std::optional<TokenIds> label(std::span<const std::string_view> parts) const;
 
  private:

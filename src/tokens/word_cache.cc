@@ -13,7 +13,7 @@ namespace {
 constexpr int kLineBits = 17;
 constexpr size_t kMostSpilled = size_t{2} << 20;
 constexpr size_t kMostHoles = 256;
-// A longer word seldom comes again.
+// Longer words seldom recur.
 constexpr size_t kLongestCachedWord = 512;
 
 }  // namespace
@@ -111,7 +111,7 @@ uint32_t* WordCache::write_slowly(std::string_view word, Key key, uint32_t* out)
 }
 
 uint32_t* WordCache::write(const char* text, std::span<const uint32_t> edges, uint32_t* out) {
-  // For each size, the bytes after the word. A long word gets a key that no entry has.
+  // For each size, a mask of the bytes after the word. A long word gets a key that no entry has.
   static constexpr auto kFillers = [] {
     std::array<Key, kLongestKey + 2> fillers{};
     for (size_t size = 0; size < fillers.size(); ++size) {
@@ -120,7 +120,7 @@ uint32_t* WordCache::write(const char* text, std::span<const uint32_t> edges, ui
     }
     return fillers;
   }();
-  // Two passes, so that the lines of many words are on their way at once.
+  // Use two passes, so that the cache lines of many words are prefetched at once.
   std::array<uint64_t, kMostWords> lows;
   std::array<uint64_t, kMostWords> highs;
   std::array<const Entry*, kMostWords> entries;
@@ -142,7 +142,7 @@ uint32_t* WordCache::write(const char* text, std::span<const uint32_t> edges, ui
                   sizeof(Entry) - sizeof(Key));
       out += ids;
     } else if (difference == 0 && ids != kWaiting) {
-      // A short word has no more ids than bytes, and one size of copy needs no call.
+      // A short word has at most kSlack ids, and a fixed-size copy needs no call.
       std::memcpy(out, &spill_[entry.ids[0]], kSlack * sizeof *out);
       out += ids;
     } else {

@@ -13,17 +13,17 @@
 
 namespace rowcast {
 
-/// For one thread at a time.
+/// Only one thread may use it at a time.
 class WordCache {
  public:
   static constexpr size_t kMostWords = 320;
-  /// It needs room for an id for each byte, and for so many more.
+  /// The output needs room for one id per byte, plus this many.
   static constexpr size_t kSlack = 16;
 
   explicit WordCache(const Bpe& bpe);
 
-  /// Writes the ids of the words between these places, and returns their end. The text must be
-  /// padded UTF-8, and must last until `fill_holes`.
+  /// Writes the ids of the words between consecutive `edges`, and returns their end. The text must
+  /// be padded UTF-8, and must stay valid until `fill_holes`.
   uint32_t* write(const char* text, std::span<const uint32_t> edges, uint32_t* out);
   /// Completes what `write` has written up to `end`, and returns the new end.
   uint32_t* fill_holes(uint32_t* end);
@@ -33,16 +33,17 @@ class WordCache {
   static constexpr uint32_t kMostInline = 3;
   static constexpr uint32_t kWaiting = UINT32_MAX;
 
-  /// A short word's bytes and then 0xFF, which UTF-8 never has. Or a long word's hash and size.
+  /// A short word's bytes, padded with 0xFF, which UTF-8 never has. For a long word, its hash and
+  /// size.
   struct Key {
     uint64_t low;
     uint64_t high;
 
     bool operator==(const Key&) const = default;
   };
-  /// If the word is long or has more ids, the first id is instead their place in `spill_`. A long
-  /// word's bytes follow them there. If the count is kWaiting, it is the word's place in
-  /// `waiting_`.
+  /// If the word is long or has over kMostInline ids, `ids[0]` is the offset of its ids in
+  /// `spill_`, where a long word's bytes follow them. If `count` is kWaiting, `ids[0]` is the
+  /// word's index in `waiting_`.
   struct Entry {
     Key key{UINT64_MAX, 0};
     std::array<uint32_t, kMostInline> ids{};
@@ -60,14 +61,14 @@ class WordCache {
   };
 
   [[nodiscard]] Line& line_of(Key key) const;
-  /// The first of its line, which has another key if the word is new.
+  /// Returns the first entry of the key's line: the key's own, or else the one to evict.
   Entry& move_to_front(Key key);
   uint32_t* write_slowly(std::string_view word, Key key, uint32_t* out);
   void store(std::string_view word, Key key, std::span<const uint32_t> ids);
   void clear();
 
   const Bpe& bpe_;
-  Buffer memory_;  ///< Huge pages, since look-ups go anywhere.
+  Buffer memory_;  ///< Huge pages, since look-ups are random.
   Line* lines_;
   PooledVector<uint32_t> spill_;
   size_t spilled_ = 0;

@@ -1,4 +1,4 @@
-// The patterns by which byte-level tokenizers cut text into words, inside which tokens merge.
+// The patterns by which byte-level tokenizers split text into words. Merges never cross words.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@ struct WordRules {
   enum class Pattern : uint8_t { gpt2, llama, tekken };
 
   Pattern pattern = Pattern::gpt2;
-  uint8_t most_digits = 0;  ///< In a word: 1, 3, or 0 for any number.
+  uint8_t most_digits = 0;  ///< The most digits in a word: 1, 3, or 0 for no limit.
   /// GPT-2's only: the text is first cut around its digits, so no space joins them.
   bool isolates_digits = false;
 };
@@ -23,7 +23,7 @@ inline uint32_t contraction_size(const char* at, const char* end, WordRules::Pat
   if (first == 's' || first == 't' || first == 'm' || first == 'd') return 2;
   const int second = letter(2);
   if (first == 'l' ? second == 'l' : (first == 'r' || first == 'v') && second == 'e') return 3;
-  // The long s is a form of s.
+  // U+017F, the long s, matches "s" when case is ignored.
   return !has_case && end - at > 2 && at[1] == '\xC5' && at[2] == '\xBF' ? 3 : 0;
 }
 
