@@ -71,7 +71,7 @@ def _messages_of(cell: str) -> Messages | str:
 
 def _pair_of(prompt: str, answer: str) -> Messages | str:
     if not answer:
-        return "has no answer, and would teach the model to say nothing; mend the row, or skip it"
+        return "has no answer, and would teach the model to say nothing; fix the row, or skip it"
     return [{"role": "user", "content": prompt}, {"role": "assistant", "content": answer}]
 
 

@@ -36,7 +36,7 @@ class Scan:
         self._files: Reopenable | ShardFiles = Reopenable(files, options.storage_options)
         opened = self._files.opened
         wanted = schema_or_inference(schema, given, options, parse_dates)
-        native, rows, self._rows_in_byte, self._row_size, notices = _core.plan_scan(
+        native, rows, self._rows_per_byte, self._row_size, notices = _core.plan_scan(
             opened, *wanted, options.native(opened)
         )
         if not self._has_batch_size:
@@ -185,7 +185,7 @@ class Scan:
     def _estimate_rows(self) -> float:
         """Estimate the rows of a pinned scan, assuming that the filters keep them all."""
         options = self._options
-        rows = sum(self._files.opened.planned_sizes()) * self._rows_in_byte
+        rows = sum(self._files.opened.planned_sizes()) * self._rows_per_byte
         rows = min(rows, rows if options.limit is None else options.limit)
         start, stop = options.split or (0, 1)
         share = options.sample if isinstance(options.sample, float) else 1

@@ -243,9 +243,9 @@ void RowJudge::judge(Engine& engine, const Plan& plan, std::span<const std::stri
     }
   }
   if (group_) fingerprint_values(batch.columns[*group_], verdicts.group);
-  verdicts.is_unfit.assign(rows, 0);
+  verdicts.is_unreadable.assign(rows, 0);
   for (const size_t row : bad_rows) {
-    verdicts.is_unfit[row] = verdicts.is_kept[row] = 1;
+    verdicts.is_unreadable[row] = verdicts.is_kept[row] = 1;
     if (split_by_) verdicts.is_in_split[row] = 1;
     if (!samplings_.empty()) verdicts.sampling[row] = 0;
   }
@@ -260,9 +260,9 @@ void RowJudge::judge(Engine& engine, const Chunk& chunk, const FileLayout& file,
         verdicts);
 }
 
-std::vector<size_t> find_unfit(Engine& engine, const Plan& plan,
-                               std::span<const std::string_view> records,
-                               const PositionOf& position_of) {
+std::vector<size_t> find_unreadable(Engine& engine, const Plan& plan,
+                                    std::span<const std::string_view> records,
+                                    const PositionOf& position_of) {
   return decode_all(engine, plan, records, position_of).bad_rows;
 }
 

@@ -17,7 +17,7 @@ struct Verdicts {
   std::vector<uint8_t> is_kept;
   /// Set if a value could not be read. Such a record is kept, so that on_error applies to it when
   /// its batch is decoded.
-  std::vector<uint8_t> is_unfit;
+  std::vector<uint8_t> is_unreadable;
   std::vector<uint64_t> group;  ///< A fingerprint of the `group` value.
   std::vector<uint8_t> is_in_split;
   std::vector<uint8_t> sampling;  ///< The first sampling that matches, counted from 1, or 0.
@@ -83,9 +83,9 @@ class RowJudge {
 uint64_t fingerprint_of_reading(uint64_t fields, const Plan& plan, const FileLayout& file);
 
 /// The rows, counted from 0, that a judging plan cannot read.
-std::vector<size_t> find_unfit(Engine& engine, const Plan& plan,
-                               std::span<const std::string_view> records,
-                               const PositionOf& position_of);
+std::vector<size_t> find_unreadable(Engine& engine, const Plan& plan,
+                                    std::span<const std::string_view> records,
+                                    const PositionOf& position_of);
 
 /// Every name that the choice uses.
 std::vector<std::string> names_in(const RowChoice& choice);

@@ -144,7 +144,7 @@ void Engine::convert_pairs(const Group& group, const Cells& cells, const Convers
     reject(group, std::ranges::upper_bound(list_ends_, i) - list_ends_.begin(), [&] {
       return Problem{"negative index",
                      concat("expected an index of 0 or more, found ", shown(key_cells[i]),
-                            "; mend the line, or read such keys with Hash"),
+                            "; fix the line, or read such keys with Hash"),
                      std::string(key_cells[i])};
     });
   }

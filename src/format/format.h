@@ -39,9 +39,9 @@ struct FormatTraits {
   size_t (*frame)(std::string_view text, bool last, const Framing& framing, uint64_t& line,
                   Records& records, FrameLimits limits) = nullptr;
   /// With `frame`: makes the checker for the text after the last record. That text starts at
-  /// `place`, and `are_all` is Records::are_all.
+  /// `place`, and `ends_document` is Records::ends_document.
   std::unique_ptr<TextEnding> (*check_ending)(const Framing& framing, RecordPosition place,
-                                              bool are_all) = nullptr;
+                                              bool ends_document) = nullptr;
   /// With `frame`: whether a bad record's edges may be wrong, so that skipping it could lose
   /// others.
   bool (*may_hide_records)(std::string_view record) = nullptr;

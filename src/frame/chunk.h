@@ -47,8 +47,8 @@ struct Chunk {
   PooledVector<uint32_t> order;  ///< The records' shuffled order, or empty.
   /// If the records come in groups: where each group starts in that order, and where the last ends.
   std::vector<uint32_t> group_starts;
-  bool has_unfit = false;  ///< Some record was kept because it could not be judged.
-  PackedReports reports;   ///< Set only if the records are packed rows.
+  bool has_unreadable = false;  ///< Some record was kept because it could not be judged.
+  PackedReports reports;        ///< Set only if the records are packed rows.
 
   // These are set only if the chunk is a contiguous range of one file.
   const char* text = nullptr;

@@ -47,7 +47,7 @@ struct Records {
   PooledVector<std::string_view> text;  ///< Without line ends.
   PooledVector<uint64_t> lines;         ///< The physical line on which each starts.
   std::vector<uint64_t> empty_rows;     ///< The lines of dropped rows of empty cells.
-  bool are_all = false;                 ///< Framing reached the end of a document's records.
+  bool ends_document = false;           ///< Framing reached the end of a document's records.
 
   /// The number of records without trailing blank ones, but at least `least`.
   [[nodiscard]] size_t size_without_trailing_blanks(size_t least = 0) const {

@@ -76,9 +76,9 @@ void SeamJoiner::add(TextBlock block) {
 
   const std::string_view cut = text.substr(chunk->bytes);
   const bool ends_file = ended_ && !framing_.is_cut;
-  if (!framing_.has_lines() && (ends_file || chunk->records.are_all)) {
+  if (!framing_.has_lines() && (ends_file || chunk->records.ends_document)) {
     ending_ = traits_of(framing_.syntax.format)
-                  .check_ending(framing_, {name_, position_.line}, chunk->records.are_all);
+                  .check_ending(framing_, {name_, position_.line}, chunk->records.ends_document);
     check_ending(cut);
   } else if (!cut.empty()) {
     std::ranges::copy(cut, cut_.extend(cut.size()));
@@ -132,7 +132,7 @@ size_t SeamJoiner::frame_long_record(Chunk& chunk, std::string_view text) {
   while (text.size() - used >= kLongestCut) {
     const std::string_view most = text.substr(used, kLongestCut);
     const size_t more = frame(most, false, framing_, position_.line, chunk.records);
-    if (chunk.records.are_all) return used + more;
+    if (chunk.records.ends_document) return used + more;
     if (more == 0) throw DecodeError(too_long_error({name_, line_in_file(position_.line)}, most));
     used += more;
   }

@@ -39,7 +39,7 @@ void MarkWriter::judge(const Chunk& chunk) {
 // A record that cannot be read belongs to the group that is open.
 bool MarkWriter::starts_group(size_t i) const {
   return gap_ >= kGapThatEndsGroup ||
-         (verdicts_.is_unfit[i] == 0 && value_ && *value_ != verdicts_.group[i]);
+         (verdicts_.is_unreadable[i] == 0 && value_ && *value_ != verdicts_.group[i]);
 }
 
 bool MarkWriter::may_start_block(size_t record) const {
@@ -57,7 +57,7 @@ bool MarkWriter::follow(size_t record) {
   }
   const bool is_start = starts_group(i);
   if (is_start) value_.reset();
-  if (verdicts_.is_unfit[i] == 0) value_ = verdicts_.group[i];
+  if (verdicts_.is_unreadable[i] == 0) value_ = verdicts_.group[i];
   gap_ = 0;
   return is_start;
 }
@@ -72,7 +72,7 @@ void MarkWriter::note_group(size_t i, bool is_start, TextPosition at) {
         "the group that starts here is over the limit of 60,000 records or 256 MiB; check that "
         "group= names the right field, or group by a finer one");
   }
-  if (verdicts_.is_unfit[i] != 0 || std::exchange(group_has_value_, true)) return;
+  if (verdicts_.is_unreadable[i] != 0 || std::exchange(group_has_value_, true)) return;
   // The group's first readable record decides its side of the split.
   if (marking_.splits && verdicts_.is_in_split[i] == 0)
     planes_[size_t{marking_.filters} + 1][group_record_ / 64] &=
@@ -104,7 +104,7 @@ void MarkWriter::add(size_t record, TextPosition at) {
   for (size_t bit = 0; bit < marking_.stratum_bits; ++bit) put(verdicts_.sampling[i] >> bit & 1);
   if (marking_.groups && verdicts_.is_kept[i] != 0) note_group(i, is_start, at);
   entry_.rows += verdicts_.is_kept[i];
-  entry_.empty_rows += verdicts_.is_unfit[i];
+  entry_.empty_rows += verdicts_.is_unreadable[i];
   ++records_;
 }
 

@@ -94,9 +94,9 @@ void follow_packs(const FileSet& files, const Catalog& catalog, std::span<const 
 
 PackedBlock pack_block(const FileSet& files, const Index& index, size_t file,
                        const IndexBlock& block, const char* text, const Marks& marks,
-                       bool has_unfit) {
+                       bool has_unreadable) {
   const std::shared_ptr<const FileLayout>& layout = index.files[file].layout;
-  Chunk chunk{.files = {{0, layout}}, .has_unfit = has_unfit && layout->judging_plan};
+  Chunk chunk{.files = {{0, layout}}, .has_unreadable = has_unreadable && layout->judging_plan};
   Records& records = chunk.records;
   index.frame_block(file, block, text, records);
   size_t kept = 0;
@@ -121,7 +121,7 @@ void count_packed_rows(const FileSet& files, const Index& index, const PackedGap
                    .begin = segment.entry->begin,
                    .end = segment.entry->end};
   const auto source = text_of_segment(files, layout, {entry.begin, {}, segment.points}, entry.end);
-  const bool has_unfit = segment.marks.file && segment.marks->empty_rows != 0;
+  const bool has_unreadable = segment.marks.file && segment.marks->empty_rows != 0;
   uint64_t read = entry.begin;
   std::vector<uint16_t> counts;
   BlockReader reader;
@@ -137,7 +137,7 @@ void count_packed_rows(const FileSet& files, const Index& index, const PackedGap
         source->read_fully(text.data(), block.bytes) != block.bytes)
       index.refuse(segment.file);
     const PackedBlock packed =
-        pack_block(files, index, segment.file, block, text.data(), marks, has_unfit);
+        pack_block(files, index, segment.file, block, text.data(), marks, has_unreadable);
     if (packed.rows() > UINT16_MAX) {
       throw layout_error(layout.name, block.line,
                          "a document from here on fills over the limit of 65,535 packed rows with "

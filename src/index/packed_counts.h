@@ -35,9 +35,9 @@ void count_packed_rows(const FileSet& files, const Index& index, const PackedGap
                        Scanned& scanned);
 
 /// Frames a block, and packs the records that are marked, from `block.first_mark` on. They are
-/// judged again only if `has_unfit` says that the index could not judge one.
+/// judged again only if `has_unreadable` says that the index could not judge one.
 PackedBlock pack_block(const FileSet& files, const Index& index, size_t file,
                        const IndexBlock& block, const char* text, const Marks& marks,
-                       bool has_unfit);
+                       bool has_unreadable);
 
 }  // namespace rowcast

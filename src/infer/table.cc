@@ -106,7 +106,7 @@ void estimate_sizes(FileSet& files, ScanPlan& plan) {
     keeps_text |= output.ragged || is_string(output.dtype);
   }
   plan.row_size += keeps_text ? text : 0;
-  plan.rows_in_byte = compression_ratio(*layout, head.text()) / static_cast<double>(text);
+  plan.rows_per_byte = compression_ratio(*layout, head.text()) / static_cast<double>(text);
   plan.batch_size = std::clamp<size_t>(kBatchBytes / (text + values), 1, kMostRows);
 }
 

@@ -15,10 +15,10 @@ ColumnData read_table(const Inputs& inputs, const Schema* schema, Inference infe
                       const FileSetOptions& options, Remarks& remarks);
 
 struct ScanPlan {
-  Schema schema;            ///< Adapted to give a table's columns.
-  size_t batch_size;        ///< Rows that fill a few megabytes, judged by the first rows.
-  double rows_in_byte = 0;  ///< Rows per byte of a file, which may be compressed.
-  size_t row_size = 0;      ///< A row's bytes in memory.
+  Schema schema;             ///< Adapted to give a table's columns.
+  size_t batch_size;         ///< Rows that fill a few megabytes, judged by the first rows.
+  double rows_per_byte = 0;  ///< Rows per byte of a file, which may be compressed.
+  size_t row_size = 0;       ///< A row's bytes in memory.
 };
 
 /// Plans a scan. If `schema` is null, it is inferred from a sample.

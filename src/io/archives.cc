@@ -157,7 +157,7 @@ void judge_names(std::vector<ArchiveMember>& members, const Input& file) {
 }
 
 // Leaves out links to members that are read anyway. Throws for any other link, for a member that
-// cannot be tar_readers, and if no table is left.
+// cannot be unpacked, and if no table is left.
 void judge_links(std::vector<ArchiveMember>& members, const Input& file) {
   std::set<std::string> read;
   for (const ArchiveMember& member : members) {

@@ -201,7 +201,7 @@ BlockPart OfferReader::part_of(const IndexBlock& block) {
                        .first_row = block.first_row,
                        .rows = count(block),
                        .notes = notes.size(),
-                       .has_unfit = is_marked && segment_->marks->empty_rows != 0,
+                       .has_unreadable = is_marked && segment_->marks->empty_rows != 0,
                        .bytes = block.bytes,
                        .checksum = block.checksum,
                        .file = segment_->file};

@@ -21,7 +21,7 @@ struct BlockPart {
   uint64_t first_row : 48;  ///< The block's, among those of all the files.
   uint64_t rows : 16;
   uint64_t notes : 63;  ///< The offset of its data in Offer::notes_.
-  uint64_t has_unfit : 1;
+  uint64_t has_unreadable : 1;
   uint32_t bytes;
   uint32_t checksum;
   uint32_t file;

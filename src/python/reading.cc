@@ -63,7 +63,7 @@ nb::tuple scan_plan(const Files& files, const Schema* schema, std::string_view g
   ScanPlan plan = run_released(nb::none(), [&] {
     return plan_scan(files.inputs, schema, inference_from_json(given), options);
   });
-  return nb::make_tuple(std::move(plan.schema), plan.batch_size, plan.rows_in_byte, plan.row_size,
+  return nb::make_tuple(std::move(plan.schema), plan.batch_size, plan.rows_per_byte, plan.row_size,
                         options.notices->take());
 }
 

@@ -198,7 +198,7 @@ void BlockLoader::load_packed(std::span<const BlockPart> parts, char* to, Record
     if (!repeats(parts, i))
       block = pack_block(files_, index_, part.file, block_of(part),
                          std::exchange(text, text + part.bytes), offer.marks_of(part),
-                         part.has_unfit != 0);
+                         part.has_unreadable != 0);
     if (block.value().rows() != offer.packed_rows_of(part)) {
       index_.refuse(part.file,
                     "its text gives other tokens than when they were counted, so the file has "

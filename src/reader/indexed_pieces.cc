@@ -14,9 +14,9 @@ constexpr size_t kThreadsForWindow = 16;
 // A file object may pay a request for each read.
 constexpr size_t kForeignRead = size_t{1} << 20;
 
-// Records a part's groups and `has_unfit` in the chunk, and returns its number of records.
+// Records a part's groups and `has_unreadable` in the chunk, and returns its number of records.
 size_t add_part(const Order& order, const BlockPart& part, Chunk& chunk) {
-  chunk.has_unfit |= part.has_unfit != 0;
+  chunk.has_unreadable |= part.has_unreadable != 0;
   if (!order.index().marking.groups) return part.rows;
   if (chunk.group_starts.empty()) chunk.group_starts.push_back(0);
   std::vector<uint16_t> records;

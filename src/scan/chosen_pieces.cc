@@ -26,7 +26,7 @@ void ChosenPieces::drop_records(Piece& piece, Lane& lane) const {
   for (size_t i = 0; i < verdicts.is_kept.size(); kept += verdicts.is_kept[i++])
     std::tie(text[kept], lines[kept]) = std::pair(text[i], lines[i]);
   chunk.records.resize(chunk.first + kept);
-  chunk.has_unfit = std::ranges::count(verdicts.is_unfit, 1) != 0;
+  chunk.has_unreadable = std::ranges::count(verdicts.is_unreadable, 1) != 0;
 }
 
 void ChosenPieces::start_judging(Executor& executor) {

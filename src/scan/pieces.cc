@@ -37,10 +37,10 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       const Plan& plan = *first.shared_plan;
       const auto is_alike = [&](const FileLayout& file) {
         return file.shared_plan.get() == &plan &&
-               (!chunk.has_unfit || file.judging_plan == first.judging_plan);
+               (!chunk.has_unreadable || file.judging_plan == first.judging_plan);
       };
       const size_t limit = std::min(last, at + kStep);
-      size_t end = chunk.has_one_plan && !chunk.has_unfit ? limit : at + 1;
+      size_t end = chunk.has_one_plan && !chunk.has_unreadable ? limit : at + 1;
       while (end < limit && is_alike(chunk.file(record_at(end)))) ++end;
 
       auto records = std::span(chunk.records.text).subspan(at, end - at);
@@ -60,11 +60,11 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       const bool had_quotes =
           engine.decode(plan, records, on_error, first_row, to, inspector, std::cref(place_of));
       if (to.unlabelled != 0) report_of(first_row).unlabelled += std::exchange(to.unlabelled, 0);
-      std::vector<size_t> unfit;
-      if (chunk.has_unfit) {
-        unfit = find_unfit(engine, *first.judging_plan, records,
-                           [&](size_t i) { return place_of(first_row + i); });
-        add_bad_rows(to.bad_rows, unfit, first_row);
+      std::vector<size_t> unreadable;
+      if (chunk.has_unreadable) {
+        unreadable = find_unreadable(engine, *first.judging_plan, records,
+                                     [&](size_t i) { return place_of(first_row + i); });
+        add_bad_rows(to.bad_rows, unreadable, first_row);
       }
       const bool doubts_quotes =
           had_quotes && !plan.schema->dialect.quote && !is_tensorflow(plan.grammar());
@@ -82,10 +82,10 @@ void decode_pieces(Engine& engine, std::span<const Piece> pieces, OnError on_err
       for (const size_t row : std::span(to.bad_rows).subspan(known)) {
         const std::string_view record = records[row - first_row];
         const FileLayout& file = chunk.file(record_at(at + row - first_row));
-        const bool is_unfit = std::ranges::binary_search(unfit, row);
+        const bool is_unreadable = std::ranges::binary_search(unreadable, row);
         RecordPosition place = place_of(row);
         place.line = file.line_in_file(place.line);
-        BadRecord error = explain(is_unfit ? *file.judging_plan : *file.plan, record, place);
+        BadRecord error = explain(is_unreadable ? *file.judging_plan : *file.plan, record, place);
         const auto may_hide_records = plan.format().may_hide_records;
         if (on_error != OnError::raise && may_hide_records != nullptr && may_hide_records(record)) {
           error.message +=

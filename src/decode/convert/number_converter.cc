@@ -33,49 +33,50 @@ Ladder ladder_for(const Kernels& kernels, DType lanes, uint32_t base, Grammar gr
 }
 
 template <class Wide, class Narrow>
-uint32_t* narrow_integers(const void* from, size_t count, DType dtype, char* to, uint32_t* unfit) {
+uint32_t* narrow_integers(const void* from, size_t count, DType dtype, char* to,
+                          uint32_t* declined) {
   const auto* wide = static_cast<const Wide*>(from);
   auto* narrow = reinterpret_cast<Narrow*>(to);
   const auto low = static_cast<Wide>(smallest(dtype));
   const auto high = static_cast<Wide>(std::min<uint64_t>(largest(dtype), INT64_MAX));
-  unsigned any_unfit = 0;
+  unsigned any_outside = 0;
   for (size_t i = 0; i < count; ++i) {
     narrow[i] = static_cast<Narrow>(wide[i]);
-    any_unfit |= static_cast<unsigned>(wide[i] < low) | static_cast<unsigned>(wide[i] > high);
+    any_outside |= static_cast<unsigned>(wide[i] < low) | static_cast<unsigned>(wide[i] > high);
   }
-  for (uint32_t i = 0; any_unfit != 0 && i < count; ++i) {
-    if (wide[i] < low || wide[i] > high) *unfit++ = i;
+  for (uint32_t i = 0; any_outside != 0 && i < count; ++i) {
+    if (wide[i] < low || wide[i] > high) *declined++ = i;
   }
-  return unfit;
+  return declined;
 }
 
 // Rounding twice is safe unless the float32 is exactly halfway between two float16 values, since
 // every such midpoint is itself a float32.
-uint32_t* narrow_floats(const void* from, size_t count, char* to, uint32_t* unfit) {
+uint32_t* narrow_floats(const void* from, size_t count, char* to, uint32_t* declined) {
   for (uint32_t i = 0; i < count; ++i) {
     const Float16Rounding rounding = round_to_float16(static_cast<const float*>(from)[i]);
     reinterpret_cast<uint16_t*>(to)[i] = rounding.nearest;
-    if (rounding.tie || is_infinite_float16(rounding.nearest)) *unfit++ = i;
+    if (rounding.tie || is_infinite_float16(rounding.nearest)) *declined++ = i;
   }
-  return unfit;
+  return declined;
 }
 
-// Lists in `unfit` the values that the plain path must judge.
+// Lists in `declined` the values that the plain path must judge.
 uint32_t* narrow(const void* from, DType lanes, size_t count, DType dtype, char* to,
-                 uint32_t* unfit) {
+                 uint32_t* declined) {
   const bool is_wide = lanes == DType::int64;
-  if (dtype == DType::float16) return narrow_floats(from, count, to, unfit);
+  if (dtype == DType::float16) return narrow_floats(from, count, to, declined);
   switch (size_of(dtype)) {
     case 1:
       return (is_wide ? narrow_integers<int64_t, uint8_t>
-                      : narrow_integers<int32_t, uint8_t>)(from, count, dtype, to, unfit);
+                      : narrow_integers<int32_t, uint8_t>)(from, count, dtype, to, declined);
     case 2:
       return (is_wide ? narrow_integers<int64_t, uint16_t>
-                      : narrow_integers<int32_t, uint16_t>)(from, count, dtype, to, unfit);
+                      : narrow_integers<int32_t, uint16_t>)(from, count, dtype, to, declined);
     case 4:
-      return narrow_integers<int64_t, uint32_t>(from, count, dtype, to, unfit);
+      return narrow_integers<int64_t, uint32_t>(from, count, dtype, to, declined);
     default:
-      return narrow_integers<int64_t, uint64_t>(from, count, dtype, to, unfit);
+      return narrow_integers<int64_t, uint64_t>(from, count, dtype, to, declined);
   }
 }
 

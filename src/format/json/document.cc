@@ -207,7 +207,7 @@ Sample sample_of(Head& head) {
     uint64_t line = reader.position().line;
     frame(reader.pending(), reader.ended() && !head.found.framing.array_path, head.found.framing,
           line, records, {.records = 64});
-    if (records.size() != 0 || records.are_all || !reader.read_more())
+    if (records.size() != 0 || records.ends_document || !reader.read_more())
       return {std::move(records), head.found.framing.syntax};
   }
 }

@@ -19,18 +19,18 @@ class JsonFramer {
     size_t used = skip_space(0);
     line += std::exchange(lines_, 0);
     while (used < std::min(limits.bytes, text_.size()) && records.size() - known < limits.records) {
-      records.are_all = is_closer(text_[used]) || text_[used] == ',';
-      const size_t end = records.are_all ? kUnknown : value_end(used);
+      records.ends_document = is_closer(text_[used]) || text_[used] == ',';
+      const size_t end = records.ends_document ? kUnknown : value_end(used);
       if (end == kUnknown) break;
       size_t next = skip_space(end);
       if (in_array && next < text_.size()) {
         const uint64_t lines = lines_;
         const size_t after = text_[next] == ',' ? skip_space(next + 1) : next;
         // A trailing comma is not consumed, so that the error can name it.
-        records.are_all = after == next || (after < text_.size() &&
-                                            (is_closer(text_[after]) || text_[after] == ','));
+        records.ends_document = after == next || (after < text_.size() &&
+                                                  (is_closer(text_[after]) || text_[after] == ','));
         std::tie(next, lines_) =
-            records.are_all ? std::pair(next, lines) : std::pair(after, lines_);
+            records.ends_document ? std::pair(next, lines) : std::pair(after, lines_);
       }
       if (in_array && next == text_.size() && !last_) break;
       records.text.push_back(text_.substr(used, end - used));
@@ -38,7 +38,7 @@ class JsonFramer {
       line += lines_;
       listed_lines_ += std::exchange(lines_, 0);
       used = next;
-      if (records.are_all) break;
+      if (records.ends_document) break;
     }
     return used;
   }

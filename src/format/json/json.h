@@ -12,7 +12,7 @@ std::unique_ptr<Surveyor> make_json_surveyor(const Inference& inference);
 size_t frame_json(std::string_view text, bool last, const Framing& framing, uint64_t& line,
                   Records& records, FrameLimits limits);
 std::unique_ptr<TextEnding> check_json_ending(const Framing& framing, RecordPosition place,
-                                              bool are_all);
+                                              bool ends_document);
 
 RecordShape shape_of_json(const SchemaData& schema, Format format);
 /// Sets the shape of a file whose framing is settled, from its first records.

@@ -104,13 +104,13 @@ const char* JsonScanner::long_string(const char* quote, JsonScalar& value, Use u
 }
 
 const char* JsonScanner::fail(const char* at, std::string_view expected, std::string_view cause,
-                              std::string_view mend) {
+                              std::string_view advice) {
   const auto is_there = [&](std::string_view word) {
     return std::string_view(at, word.size()) == word;
   };
-  if (mend.empty() && std::ranges::any_of(std::array{"'", "True", "False", "None"}, is_there))
-    mend = "if Python printed it, write it with json.dumps";
-  fault_ = {static_cast<uint32_t>(at - text_), cause, std::string(expected), std::nullopt, mend};
+  if (advice.empty() && std::ranges::any_of(std::array{"'", "True", "False", "None"}, is_there))
+    advice = "if Python printed it, write it with json.dumps";
+  fault_ = {static_cast<uint32_t>(at - text_), cause, std::string(expected), std::nullopt, advice};
   return nullptr;
 }
 

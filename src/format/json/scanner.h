@@ -103,7 +103,7 @@ class JsonScanner {
 
   [[gnu::cold]] const char* fail(const char* at, std::string_view expected,
                                  std::string_view cause = "not valid JSON",
-                                 std::string_view mend = "");
+                                 std::string_view advice = "");
 
   static Nesting nesting_at(const char* at) {
     return *at == '[' ? kArray : *at == '{' ? kObject : kScalar;

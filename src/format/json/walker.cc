@@ -14,8 +14,11 @@ constexpr size_t kLongestKey = 1024;
 
 class JsonEnding : public TextEnding {
  public:
-  JsonEnding(const Framing& framing, RecordPosition place, bool are_all)
-      : name_(place.path), path_(framing.array_path), walker_(place.line), are_all_(are_all) {}
+  JsonEnding(const Framing& framing, RecordPosition place, bool ends_document)
+      : name_(place.path),
+        path_(framing.array_path),
+        walker_(place.line),
+        ends_document_(ends_document) {}
 
   void add(std::string_view text, bool last) override {
     if (!std::exchange(has_begun_, true) && !begin(text)) return;
@@ -32,7 +35,7 @@ class JsonEnding : public TextEnding {
   // Returns false if nothing is left to check.
   bool begin(std::string_view text) {
     if (!path_) return !text.empty();
-    const bool is_cut_short = !are_all_;
+    const bool is_cut_short = !ends_document_;
     if (!is_cut_short && !text.starts_with(']')) {
       throw DecodeError(
           record_error({name_, walker_.line}, "not valid JSON",
@@ -46,15 +49,15 @@ class JsonEnding : public TextEnding {
   std::string name_;
   std::optional<std::vector<std::string>> path_;
   JsonWalker walker_;
-  bool are_all_;
+  bool ends_document_;
   bool has_begun_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<TextEnding> check_json_ending(const Framing& framing, RecordPosition place,
-                                              bool are_all) {
-  return std::make_unique<JsonEnding>(framing, place, are_all);
+                                              bool ends_document) {
+  return std::make_unique<JsonEnding>(framing, place, ends_document);
 }
 
 void JsonWalker::enter(const std::vector<std::string>& path, bool is_after_item) {

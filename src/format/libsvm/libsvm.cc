@@ -246,7 +246,7 @@ Notice no_label_notice(uint64_t line, std::string_view record) {
       concat(
           "read the start of ", shown(record),
           " as label:weight, though other lines have no weight; "
-          R"(if it lacks its label, mend it, and if not, set format="libsvm" and names=["label", "weight", "qid", "features"])")};
+          R"(if it lacks its label, add it, and if not, set format="libsvm" and names=["label", "weight", "qid", "features"])")};
 }
 
 constexpr FormatTraits kLibsvmFormat = {.name = "libsvm",
