@@ -138,9 +138,14 @@ void judge_names(std::vector<ArchiveMember>& members, const Input& file) {
                       "this is an Excel workbook or the like, not text; export it as CSV");
   }
   const std::string& wanted = file.wanted_tables;
+  const auto is_named = [&, folder = wanted + '/'](const ArchiveMember& member) {
+    return wanted.empty() || member.path == wanted || member.path.starts_with(folder);
+  };
   std::erase_if(members, [&](const ArchiveMember& member) {
-    return member.path != wanted && !wanted.empty() && !matches_at_any_depth(wanted, member.path);
+    return !is_named(member) && !matches_at_any_depth(wanted, member.path);
   });
+  // As on a disk, a name that exists is no pattern, even if it holds [ or *.
+  const bool is_pattern = std::ranges::none_of(members, is_named);
   std::vector<Listed*> last_first;
   for (ArchiveMember& member : members | std::views::reverse) {
     if (member.path != wanted) {
@@ -148,7 +153,7 @@ void judge_names(std::vector<ArchiveMember>& members, const Input& file) {
       member.standing.was_read &=
           wanted.empty() || fnmatch(wanted.c_str(), member.path.c_str(), FNM_LEADING_DIR) == 0;
     }
-
+    if (!is_pattern && !is_named(member)) member.standing.left_out = LeftOut::marker;
     member.target = (fs::path("/") / member.path).lexically_normal();
     last_first.push_back(&member);
   }

@@ -120,8 +120,9 @@ std::vector<ArchiveMember> list_tar(const std::function<bool(uint64_t, std::stri
     if (type == '1') {
       const auto linked = by_name.find(link);
       require(linked != by_name.end());
-      std::tie(member.offset, member.size) =
-          std::pair(members[linked->second].offset, members[linked->second].size);
+      const ArchiveMember& same = members[linked->second];
+      std::tie(member.offset, member.size, member.link, member.packing) =
+          std::tie(same.offset, same.size, same.link, same.packing);
     }
     const bool is_sparse =
         type == 'S' || extension.lower_bound("GNU.sparse.") != extension.lower_bound("GNU.sparse/");

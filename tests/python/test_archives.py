@@ -136,3 +136,27 @@ def test_among_many_files_archives_are_known_by_name(write):
     write(zipped({"other.csv": "id\n1\n"}), "3.ZIP")
     with pytest.raises(OSError, match="archive changed"):
         list(reader)
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_a_name_that_exists_is_no_pattern(write, pack):
+    path = write(pack({"d[1]/a.csv": "id\n1\n", "d1/a.csv": "id\n2\n"}), "tables")
+    for name, wanted in {"d[1]/a.csv": [1], "d[1]": [1], "d[12]/a.csv": [2]}.items():
+        assert rc.read(f"{path}/{name}", SCHEMA)["id"].tolist() == wanted
+
+
+def test_many_archives_below_a_question_mark(tmp_path):
+    (folder := tmp_path / "what?").mkdir()
+    for i in range(9):
+        (folder / f"{i}.zip").write_bytes(zipped({"a.csv": f"id\n{i}\n"}))
+    assert rc.read(folder, SCHEMA)["id"].tolist() == list(range(9))
+
+
+def test_a_hard_link_to_a_symbolic_link_is_no_empty_table(write):
+    with tarfile.open(fileobj=(out := io.BytesIO()), mode="w") as archive:
+        for name, kind, target in [("a", tarfile.SYMTYPE, "far"), ("b.csv", tarfile.LNKTYPE, "a")]:
+            member = tarfile.TarInfo(name)
+            member.type, member.linkname = kind, target
+            archive.addfile(member)
+    with pytest.raises(OSError, match="b.csv.*it is a link"):
+        rc.read(write(out.getvalue(), "links.tar") + "/b.csv", SCHEMA)
