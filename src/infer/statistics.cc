@@ -15,22 +15,17 @@ bool is_measured(const Field& field) {
   return !holds_words(field) || field.kind == Field::Kind::lookup || pairs_of(field) != nullptr;
 }
 
-// Returns the schema with NaN or null in place of each default and of padding. Padded integers
-// become float64 for that, which accepts more cells.
+// Returns the schema with NaN or null in place of each default and of padding.
 std::shared_ptr<const SchemaData> with_gaps(const SchemaData& schema) {
   auto data = std::make_shared<SchemaData>(schema);
   data->treatments.resize(data->fields.size());
   for (size_t i = 0; i < data->fields.size(); ++i) {
     Field& field = data->fields[i];
     if (!is_measured(field) || pairs_of(field) != nullptr) continue;
-    const bool is_padded = std::ranges::any_of(
-        lists_of(field), [](const ListOptions* list) { return list->length.has_value(); });
-    if (is_padded && !is_float(field.dtype) && field.kind != Field::Kind::time &&
-        field.base == 10 && field.dtype != DType::boolean)
-      field.dtype = DType::float64;
     const bool has_default = field.default_value || !field.defaults.empty();
     if (!is_float(field.dtype)) {
       data->treatments[i].has_nulls = has_default;
+      data->treatments[i].pads_with_nulls = true;
       continue;
     }
     field.defaults.clear();

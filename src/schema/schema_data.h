@@ -99,6 +99,8 @@ struct Treatment {
   bool marks_objects = false;
   Steps steps;                          ///< Empty unless the field is inside a table's struct.
   TimeForm time_form = TimeForm::none;  ///< Set if a table gives it as dates or timestamps.
+  /// A list's padding is null. Only statistics set it, so a settled schema does not hold it.
+  bool pads_with_nulls = false;
 
   auto operator<=>(const Treatment&) const = default;
 };

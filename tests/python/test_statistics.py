@@ -69,3 +69,25 @@ def test_lists_gaps_and_choices(write):
     assert rc.stats(path, schema, limit=3, split=(0.5, 1))["ragged"].max == 9
     with pytest.raises(rc.DecodeError, match="line 5"):
         rc.stats(path, schema)
+
+
+def test_a_padded_list_refuses_what_a_read_refuses(write):
+    schema = rc.Schema({"x": rc.List(rc.Number("a", "int8"), " ", length=3)})
+    with warns_once("skipped 2"):
+        found = rc.stats(write("a\n1.5 2\n1 300\n7\n"), schema, on_error="skip")["x"]
+    assert found.count.tolist() == [1, 0, 0] and found.max[0] == 7
+
+
+@pytest.mark.parametrize(
+    ("item", "cell", "value"),
+    [
+        (rc.Number("a", "int64"), "9007199254740993", 2**53 + 1),
+        (rc.Number("a", "int32", base=16), "ff", 255),
+        (rc.Number("a", "bool"), "true", 1),
+        (rc.Time("a", unit="s"), "1970-01-02", 86_400),
+    ],
+)
+def test_padding_is_no_value(write, item, cell, value):
+    schema = rc.Schema({"x": rc.List(item, "|", length=2)}, header=True)
+    found = rc.stats(write(f"a\n{cell}|{cell}\n{cell}\n"), schema)["x"]
+    assert found.missing.tolist() == [0, 1] and found.min.tolist() == [value, value]

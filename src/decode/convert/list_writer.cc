@@ -116,7 +116,8 @@ void ListWriter::write_items(size_t first, size_t count) {
 void ListWriter::write_padding(size_t count, const TextView padding) {
   Level& level = levels_[ragged_];
   // In a table, text with an empty pad value is padded with nulls.
-  const bool is_null = group_.treatment.has_nulls && size_ == sizeof padding && padding.size == 0;
+  const bool is_null = group_.treatment.pads_with_nulls ||
+                       (group_.treatment.has_nulls && size_ == sizeof padding && padding.size == 0);
   for (size_t i = 0; is_null && i < count; ++i) set_bit(level.nulls, level.length + i);
   const size_t size = size_;
 
