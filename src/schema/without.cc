@@ -1,5 +1,6 @@
 // Schema::without: the same fields, for lines that lack some columns.
 #include <algorithm>
+#include <set>
 #include <stdexcept>
 
 #include "base/text.h"
@@ -15,7 +16,9 @@ namespace {
 
 // Names need no renumbering, whichever header they bind to later.
 void drop_named(SchemaData& schema, const Field& dropped) {
-  const auto gone = listed_columns(dropped.columns);
+  const auto listed = listed_columns(dropped.columns);
+  // A field may list a column twice.
+  const std::set<Column> gone(listed.begin(), listed.end());
   for (const Field& field : schema.fields) {
     const auto kept = listed_columns(field.columns);
     if (&field != &dropped && std::ranges::find_first_of(kept, gone) != kept.end()) {

@@ -107,3 +107,18 @@ def test_without_refuses_what_it_cannot_do():
         schema.without("y")
     with pytest.raises(ValueError, match="no field"):
         schema.without("z")
+
+
+def test_without_still_knows_which_field_has_no_dtype(write):
+    fields = {"y": rc.Number("y", "int64"), "a": rc.Number("a"), "b": rc.Number("b", "int64")}
+    with pytest.warns(UserWarning, match='field "a" is float32'):
+        rc.read(write("a,b\n123456789,123456789\n"), rc.Schema(fields).without("y"))
+
+
+@pytest.mark.parametrize(
+    ("dropped", "options"),
+    [(rc.Text("path"), {"width": 2, "file_column": "path"}), (rc.Number(["y", "y"]), {"width": 3})],
+)
+def test_without_lowers_the_width_by_the_cells_that_go(write, dropped, options):
+    schema = rc.Schema({"x": rc.Number(["a", "b"]), "gone": dropped}, **options).without("gone")
+    assert rc.read(write("a,b\n1,2\n"), schema)["x"].tolist() == [[1, 2]]
