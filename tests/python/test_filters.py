@@ -266,3 +266,9 @@ def test_a_long_literal_suits_an_unsigned_column(write):
 def test_a_bad_cell_points_to_the_literal(write):
     with pytest.raises(rc.DecodeError, match=r"rows are chosen by this value.* True or False"):
         rc.table(write("id,bot\n1,true\n2,false\n"), filters=[("bot", "==", 0)])
+
+
+def test_a_long_literal_suits_a_column_of_decimals(write):
+    path = write("a\n1\n2.5\n1e30\n")
+    for literal in (2**53, 2**63):
+        assert rc.read(path, filters=[("a", "<", literal)])["a"].tolist() == [1, 2.5]
