@@ -9,6 +9,8 @@ namespace {
 
 // Small batches are decoded together, up to this many bytes of text and values in a job.
 constexpr size_t kJobBytes = size_t{128} << 10;
+// A job keeps its records' views and line numbers alive, which outweigh a very short record.
+constexpr size_t kRecordOverhead = 32;
 // If rows are not counted, a batch over this size grows as they come instead of being preallocated.
 constexpr size_t kLargestGuessed = size_t{32} << 20;
 
@@ -75,7 +77,8 @@ void Batcher::add_part(bool is_last, Pipeline& pipeline) {
                                : std::min(estimate_rows(rows), job_->rows() + job_->lacking_rows());
   BatchJob::Part* part = &job_->add_part(std::exchange(pieces_, {}), capacity_, is_last);
   rows_ = 0;
-  pipeline.hold(std::exchange(bytes_, 0) + std::exchange(records_, 0) * row_size_);
+  pipeline.hold(std::exchange(bytes_, 0) +
+                std::exchange(records_, 0) * (row_size_ + kRecordOverhead));
   pipeline.start([job = job_, part](Engine& engine) { job->decode(*part, engine); });
   if (!is_last) return;
   pipeline.close();
