@@ -434,7 +434,8 @@ class List(Field):
     def __post_init__(self) -> None:
         if not isinstance(self.field, Number | Hash | Vocab | Text | Time | Lookup | Json | List):
             raise TypeError(
-                f"a List holds a Number, Hash, Vocab or Text, or a List, not {self.field!r}"
+                "a List holds a Number, Hash, Vocab, Text, Time, Lookup or Json, or a List, "
+                f"not {self.field!r}"
             )
 
     def _to_json(self) -> dict[str, Any]:

@@ -46,11 +46,16 @@ def _is_by_name(field: Field) -> bool:
     )
 
 
+_ELSEWHERE = {"filter": "did you mean filters? "} | dict.fromkeys(
+    ["batch_size", "shuffle", "drop_remainder"], "for batches, use rc.Reader; "
+)
+
+
 def dialect_of(options: Mapping[str, Any]) -> dict[str, Any]:
     """Check the names of a schema's options, and return those that are set, ready for JSON."""
     for name in options:
         if name not in OPTIONS:
-            hint = "did you mean filters? " if name == "filter" else ""
+            hint = _ELSEWHERE.get(name, "")
             start = f"unknown option {name!r}{pandas_hints(options)}"
             raise TypeError(f"{start}; {hint}a schema's options are {', '.join(OPTIONS)}")
     dialect = {name: value for name, value in options.items() if value is not None}

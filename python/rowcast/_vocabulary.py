@@ -37,7 +37,7 @@ def vocabulary(
 
     Returns:
         The values, with the most frequent first. Values with equal counts are in the order of their
-        bytes.
+        bytes. A field with the dtype `bytes` gives `bytes`.
 
     Example:
         ```python

@@ -136,7 +136,8 @@ void validate_pairs(const Field& field, const ListOptions& list, const PairOptio
 }
 
 void validate_list(const Field& field, ListOptions& list, const Dialect& dialect) {
-  require(kind_of(field).fits_in_list, "a List holds Number, Hash, Vocab or Text, not ",
+  require(kind_of(field).fits_in_list,
+          "a List holds Number, Hash, Vocab, Text, Time, Lookup or Json, not ",
           field.kind == Kind::digits ? "Digits" : "tokens");
   require(field.defaults.empty(), "a List takes one default");
   require(list.length || !list.keep_last, "keep needs length");

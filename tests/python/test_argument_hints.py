@@ -69,3 +69,8 @@ def test_other_names_get_no_hint(write):
 
 def test_a_schema_keeps_its_signature():
     assert list(inspect.signature(rc.Schema).parameters)[:2] == ["fields", "delimiter"]
+
+
+def test_an_option_of_batches_points_to_reader(write):
+    with pytest.raises(TypeError, match="'shuffle'; for batches, use rc.Reader"):
+        rc.read(write("a\n1\n"), shuffle=True)

@@ -42,10 +42,11 @@ void doubt_keys(Detected& found, const Sample& sample, const SchemaData& schema)
   }
   const std::string& name =
       plan.shape.names[std::find(is_seen.begin(), is_seen.end(), false) - is_seen.begin()];
+  const char* const unit = found.framing.has_lines() ? "line" : "record";
   found.doubts.push_back(
       {Doubt::absent_key, sample.records.lines[0],
-       concat("none of the first ",
-              counted(sample.size(), found.framing.has_lines() ? "line" : "record"),
+       concat(sample.size() == 1 ? concat("no ", unit)
+                                 : concat("none of the first ", counted(sample.size(), unit)),
               " has the key ", shown(name),
               name.find("[-") != std::string::npos || name.find("[*") != std::string::npos
                   ? "; a path has only [] and positions from 0"
