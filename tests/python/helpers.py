@@ -1,10 +1,12 @@
 import contextlib
 import functools
 import os
+import struct
 import subprocess
 import sys
 import textwrap
 import time
+import zlib
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,8 @@ FIXTURES = ROOT / "tests" / "fixtures"
 PROGRAMS = ROOT / "tests" / "python" / "programs"
 
 ID = rc.Schema({"id": rc.Number(0, "int64"), "note": rc.Text(1)}, header=False)
+ONE = rc.Schema({"id": rc.Number(0, "int64")}, header=False)
+SIMD_TARGETS = ["scalar", "sse4", "avx2", "avx3", "avx3_dl", "neon"]
 
 _NAMESPACE = ["unshare", "-rn", "sh", "-c", 'PATH=$PATH:/sbin ip link set lo up && exec "$@"', "sh"]
 
@@ -23,6 +27,16 @@ _NAMESPACE = ["unshare", "-rn", "sh", "-c", 'PATH=$PATH:/sbin ip link set lo up 
 def numbered(stop, start=0):
     """Rows for ID, some of them two lines long."""
     return "".join(f'{i},"a\n{i},b"\n' if i % 5 == 0 else f"{i},c\n" for i in range(start, stop))
+
+
+def as_bytes(data):
+    return data.encode() if isinstance(data, str) else data
+
+
+def bgzf_block(data):
+    body = zlib.compress(data, 1)[2:-4]
+    header = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0" + struct.pack("<H", len(body) + 25)
+    return header + body + struct.pack("<II", zlib.crc32(data), len(data))
 
 
 def plain(batch):
@@ -58,6 +72,27 @@ def run(*command, status=0, **options):
 
 def python(code, *arguments, **options):
     return run(sys.executable, "-c", textwrap.dedent(code), *arguments, **options)
+
+
+def cli(*arguments, **options):
+    return run(sys.executable, "-m", "rowcast", *arguments, **options)
+
+
+def environment_for(target):
+    """Forces a SIMD target, and skips the test if this processor lacks it."""
+    if not _can_run(target):
+        pytest.skip(f"this processor lacks {target}")
+    return os.environ | {"ROWCAST_SIMD": target}
+
+
+@functools.cache
+def _can_run(target):
+    command = [sys.executable, "-c", "import rowcast as rc; print(rc._core.simd_target())"]
+    environment = os.environ | {"ROWCAST_SIMD": target}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    is_forced = done.stdout.strip() == target
+    assert is_forced or (target != "scalar" and "can run only" in done.stderr), done.stderr
+    return is_forced
 
 
 @functools.cache

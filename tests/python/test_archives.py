@@ -10,7 +10,7 @@ import pytest
 
 import rowcast as rc
 import rowcast.tensorflow as rtf
-from helpers import bytes_read, flat, ids, numbered
+from helpers import as_bytes, bytes_read, flat, ids, numbered
 
 SCHEMA = rc.Schema({"id": rc.Number("id", "int64")})
 TABLES = {
@@ -24,10 +24,6 @@ TABLES = {
     "__MACOSX/._a.csv": "junk",
     "data/_SUCCESS": "junk",
 }
-
-
-def as_bytes(data):
-    return data.encode() if isinstance(data, str) else data
 
 
 def zipped(tables, method=zipfile.ZIP_DEFLATED, wide=False):

@@ -25,8 +25,10 @@ THINKING = (
 TOOLS = (
     EACH
     + HEAD
-    + "{% if m.content %}{{ m.content }};{% endif %}{{ m.tool_calls | tojson if m.tool_calls }}"
-).replace(";", "") + (END + PROMPT)
+    + "{% if m.content %}{{ m.content }}{% endif %}{{ m.tool_calls | tojson if m.tool_calls }}"
+    + END
+    + PROMPT
+)
 
 
 # A call has an end token of its own, as in Llama 3.1, and a thought is a message, as in gpt-oss.

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import sys
 
 import numpy as np
 import pytest
@@ -14,7 +13,7 @@ import rowcast as rc
 import rowcast.tensorflow as rtf
 import rowcast.torch
 from frozen import digest
-from helpers import FIXTURES, flat, ids, plain, run
+from helpers import FIXTURES, cli, flat, ids, plain
 
 SCHEMA = rc.Schema({"id": rc.Number("id", "int64"), "day": rc.Number("day", "int32")})
 FILTERS = [("day", "!=", 1), ("y", ">", 0)]
@@ -87,7 +86,7 @@ def test_frozen_states_and_marks(log, name, tmp_path):
 
 def test_the_command_line(log):
     def command(*arguments, **options):
-        return run(sys.executable, "-m", "rowcast", *arguments, log, "--partitions", **options)
+        return cli(*arguments, log, "--partitions", **options)
 
     flags = "--filter", "day in 0,2", "--filter", "y>0"
     kept = rc.read(log, SCHEMA, filters=FILTERS, group="q")

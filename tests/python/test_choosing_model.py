@@ -5,6 +5,7 @@ import itertools
 import json
 import operator
 import random
+import shutil
 import warnings
 from collections import Counter
 
@@ -106,6 +107,9 @@ def test_against_a_model(seed, tmp_path):
     warnings.filterwarnings("ignore", "rowcast.*(shuffled only|none of the first)")
     rng = random.Random(seed)
     rows, is_json = write_files(rng, tmp_path / "d")
+    while not rows:
+        shutil.rmtree(tmp_path / "d")
+        rows, is_json = write_files(rng, tmp_path / "d")
     options, by_id = choose(rng), {row["id"]: row for row in rows}
     schema = rc.Schema(SCHEMA, format="jsonl" if is_json else "csv", partitions=True)
 
@@ -119,9 +123,8 @@ def test_against_a_model(seed, tmp_path):
 
     offered = model(rows, options)
     if not offered:
-        if rows:
-            with pytest.raises(ValueError, match="keep no rows"):
-                read()
+        with pytest.raises(ValueError, match="keep no rows"):
+            read()
         return
     whole = {"sample": None, "shuffle": False}
     assert read(**whole) == offered

@@ -1,7 +1,6 @@
 """Picking and typing columns, and X and y, with no schema."""
 
 import json
-import sys
 
 import keras
 import numpy as np
@@ -10,7 +9,7 @@ import tensorflow as tf
 
 import rowcast as rc
 import rowcast.tensorflow as rtf
-from helpers import plain, run
+from helpers import cli, plain
 
 TABLE = "id,zip,price,label,town,y\n20000001,501,1.5,a,Rome,1\n2,90210,,b,Oslo,0\n"
 
@@ -38,7 +37,7 @@ def test_columns_exclude_and_types(write):
         with pytest.raises(ValueError, match=f'{next(iter(options))}= has .*are "id", "zip"'):
             rc.read(path, **options)
     flags = ["--exclude", "id,2", "--types", "zip=str", "--label", "y"]
-    printed = run(sys.executable, "-m", "rowcast", "infer", path, *flags).stdout
+    printed = cli("infer", path, *flags).stdout
     assert [field["name"] for field in json.loads(printed)["fields"]] == [
         "label",
         "zip",
@@ -110,7 +109,7 @@ def test_replace(write):
 
 def test_repeated_flags_add_up(write):
     flags = ["--exclude", "a", "--exclude", "b", "--types", "c=float"]
-    printed = run(sys.executable, "-m", "rowcast", "infer", write("a,b,c\n1,2,3\n"), *flags).stdout
+    printed = cli("infer", write("a,b,c\n1,2,3\n"), *flags).stdout
     assert dict(rc.Schema.from_json(printed).fields) == {"c": rc.Number("c", "float64")}
 
 

@@ -6,14 +6,13 @@ import gzip
 import lzma
 import os
 import random
-import struct
 import zlib
 
 import pytest
 import zstandard
 
 import rowcast as rc
-from helpers import ID, bytes_read, flat, ids, numbered, python
+from helpers import ID, bgzf_block, bytes_read, flat, ids, numbered, python
 
 ROWS = 60_000
 SMALL = {"shuffle_block": 1 << 16, "shuffle_window": 1 << 20}
@@ -27,12 +26,6 @@ def text():
 
 def in_parts(compress, size):
     return lambda data: b"".join(compress(data[at : at + size]) for at in range(0, len(data), size))
-
-
-def bgzf_block(data):
-    body = zlib.compress(data, wbits=-15)
-    header = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0" + struct.pack("<H", len(body) + 25)
-    return header + body + struct.pack("<II", zlib.crc32(data), len(data))
 
 
 def flushed(data):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rowcast as rc
-from helpers import plain, python
+from helpers import SIMD_TARGETS, environment_for, plain, python
 
 
 def one(field, lines, **options):
@@ -49,22 +49,17 @@ def test_reads_what_pythons_csv_writes(rows, delimiter):
     assert one(rc.Text(range(3)), lines, delimiter=delimiter) == rows
 
 
-@pytest.mark.parametrize("target", ["scalar", "sse4", "avx2", "avx3", "avx3_dl", "neon"])
+@pytest.mark.parametrize("target", SIMD_TARGETS)
 def test_each_target_makes_the_same_python_strings(target):
     code = """
         import random, rowcast as rc
-        try:
-            print(rc._core.simd_target())
-        except ValueError as error:
-            raise SystemExit(print(error))
         random.seed(0)
         letters = "az\\x7f\\x80éÿĀߺࠀ很\\uffff😀"
         texts = ["".join(random.choices(letters[: 1 + i % 12], k=i // 12)) for i in range(1500)]
         found = rc.decode(texts, rc.Schema({"x": rc.Text(0)}))["x"].tolist()
         assert found == texts and list(map(hash, found)) == list(map(hash, texts))
     """
-    printed = python(code, env={**os.environ, "ROWCAST_SIMD": target}).stdout.strip()
-    assert printed == target or (target != "scalar" and "can run only" in printed)
+    python(code, env=environment_for(target))
 
 
 def test_missing_values():

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import rowcast as rc
-from helpers import plain, python
+from helpers import as_bytes, plain, python
 
 NAN = float("nan")
 NUMBERS = rc.Schema({"x": rc.Number([0, 1])})
@@ -73,10 +73,6 @@ QUIET = [
     ("a,b\n", "-,1\n2,-200\n", {"na": ["-", -200]}, [[NAN, 2], [1, NAN]]),
     ("a;b\n", "2,0;1,25\n3,5;10,5\n", {}, [[2, 3.5], [1.25, 10.5]]),
 ]
-
-
-def as_bytes(text):
-    return text.encode() if isinstance(text, str) else text
 
 
 @pytest.mark.parametrize("copies", [1, 150])

@@ -5,15 +5,13 @@ import io
 import struct
 import tarfile
 import zipfile
-import zlib
 
 import pytest
 import zstandard
 
 import rowcast as rc
-from helpers import flat, ids
+from helpers import ONE, bgzf_block, flat, ids
 
-ONE = rc.Schema({"id": rc.Number(0, "int64")}, header=False)
 TEXT = "".join(f"{row}\n" for row in range(400_000)).encode()
 WAYS = pytest.mark.parametrize("options", [{}, {"shuffle": True}, {"on_error": "skip"}], ids=str)
 
@@ -41,13 +39,6 @@ def test_damaged_first_bytes(write, damage, options):
 def test_text_under_a_compressed_name_is_read(write):
     assert rows(write("1\n", "a.gz")) == rows(write("1\n".encode("utf-16"), "b.gz")) == [1]
     assert rows(gzip.open(write(gzip.compress(b""), "c.gz"))) == []  # noqa: SIM115
-
-
-def bgzf_block(text):
-    packer = zlib.compressobj(1, wbits=-15)
-    body = packer.compress(text) + packer.flush()
-    head = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0" + struct.pack("<H", len(body) + 25)
-    return head + body + struct.pack("<II", zlib.crc32(text), len(text))
 
 
 @WAYS

@@ -73,10 +73,15 @@ def test_polars_decodes_only_what_a_query_needs(write, tmp_path):
 
 def test_polars_keeps_the_result_when_a_predicate_cannot_be_read(write, monkeypatch):
     lazy = rc.scan(write(numbered(99)), ID).to_polars()
-    monkeypatch.setattr(
-        json, "loads", lambda text, loads=json.loads: loads(text.replace("BinaryExpr", "Other"))
-    )
+    seen = []
+
+    def garbled(text, loads=json.loads):
+        seen.append(text)
+        return loads(text.replace("BinaryExpr", "Other"))
+
+    monkeypatch.setattr(json, "loads", garbled)
     assert len(lazy.filter(pl.col("id") < 5).collect()) == 5
+    assert any("BinaryExpr" in text for text in seen)
 
 
 @pytest.mark.filterwarnings("ignore:rowcast")

@@ -17,9 +17,7 @@ import frozen
 import rowcast as rc
 import rowcast.tensorflow as rtf
 import rowcast.torch
-from helpers import FIXTURES, flat, ids, warns_once
-
-ONE = rc.Schema({"id": rc.Number(0, "int64")}, header=False)
+from helpers import FIXTURES, ONE, flat, ids, warns_once
 
 
 def rows(files, **options):

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import sys
 
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ import torch
 import rowcast as rc
 import rowcast.tensorflow as rtf
 import rowcast.torch
-from helpers import flat, plain, run
+from helpers import cli, flat, plain
 
 ROWS = [[(i + key, key + 0.5) for key in range(i % 4)] for i in range(3000)]
 LINES = {
@@ -94,7 +93,7 @@ def test_the_command_line(write, format, tmp_path):
     path, schema = write("\n".join(LINES[format])), write(SCHEMA.to_json())
 
     def command(*arguments):
-        return run(sys.executable, "-m", "rowcast", *arguments, path).stdout
+        return cli(*arguments, path).stdout
 
     assert (
         "2:0.5 3:1.5" in (head := command("head", "--schema", schema))

@@ -53,7 +53,7 @@ def test_orders_and_states_of_version_1(tmp_path, name):
     for case in (case for case in cases if case["files"] == name):
         reader = rc.Reader(paths, frozen.SCHEMA, batch_size=700, **case["options"])
         reader.set_epoch(case["state"]["epoch"])
-        # Compressed files have seek points now, and only an epoch that was begun keeps their order.
+        # Seek points change a compressed file's order, so only an epoch that was begun keeps it.
         if name == "plain" or not case["options"].get("shuffle"):
             assert frozen.digest(reader) == case["order"], case
         reader.load_state_dict(case["state"])

@@ -12,7 +12,7 @@ import sys
 import pytest
 
 import rowcast as rc
-from helpers import FIXTURES, ID, bytes_read, eventually, flat, ids, numbered, python, run
+from helpers import FIXTURES, ID, bytes_read, cli, eventually, flat, ids, numbered, python
 
 ROWS = 250_000
 LARGE = "".join(f'{i},"{"x" * 100}\n{i},{"y" * 290}"\n' for i in range(ROWS))
@@ -30,7 +30,7 @@ def cost(work):
 
 def test_a_copy_uses_the_index_from_a_read_only_folder(write, tmp_path, cache):
     paths = [write(LARGE), write(numbered(10)), write("")]
-    done = run(sys.executable, "-m", "rowcast", "index", *paths, "--index", tmp_path / "made")
+    done = cli("index", *paths, "--index", tmp_path / "made")
     assert done.stdout == "indexed 250,010 rows in 3 files\n"
     copies = [shutil.copy(path, f"{path}.copy") for path in paths]
     folder = shutil.copytree(tmp_path / "made", tmp_path / "read-only")
@@ -64,7 +64,7 @@ def test_a_folder_that_takes_no_files_falls_back_on_the_cache(write, cache):
     path = write(numbered(1000))
     assert reader(path, index=f"{path}/index").num_batches() == 1
     assert stat.S_IMODE(cache.stat().st_mode) == stat.S_IMODE(cache.parent.stat().st_mode) == 0o700
-    done = run(sys.executable, "-m", "rowcast", "index", path, "--index", f"{path}/x", status=2)
+    done = cli("index", path, "--index", f"{path}/x", status=2)
     assert "cannot store the index" in done.stderr
 
 

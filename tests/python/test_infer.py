@@ -67,7 +67,7 @@ def test_a_wide_table_with_no_schema(write):
     table = np.random.default_rng(0).integers(10, size=(700, 300))
     table[350, 17] = 1234
     text = "".join(",".join(map(str, row)) + "\n" for row in table)
-    for data in (text, gzip.compress(text.encode()) * 1):
+    for data in (text, gzip.compress(text.encode())):
         np.testing.assert_array_equal(np.stack(list(rc.read(write(data)).values()), 1), table)
 
 

@@ -1,13 +1,12 @@
 import gzip
 import json
-import os
 import sys
 
 import polars as pl
 import pytest
 
 import rowcast as rc
-from helpers import ROOT, plain, python, run
+from helpers import ROOT, SIMD_TARGETS, environment_for, plain, run
 
 SCHEMA = rc.Schema(
     {"x": rc.Number("x", default=0), "y": rc.Text("a.y"), "ids": rc.List(rc.Number("ids", "int8"))},
@@ -19,13 +18,9 @@ def lines_of(*records):
     return "".join(json.dumps(record) + "\n" for record in records)
 
 
-@pytest.mark.parametrize("target", ["scalar", "sse4", "avx2", "avx3", "avx3_dl", "neon"])
+@pytest.mark.parametrize("target", SIMD_TARGETS)
 def test_both_formats_agree_with_json_and_scikit_learn(target):
-    environment = {**os.environ, "ROWCAST_SIMD": target}
-    probe = "import rowcast\ntry: print(rowcast._core.simd_target())\nexcept ValueError: pass"
-    if python(probe, env=environment).stdout.strip() != target:
-        pytest.skip("this machine lacks it")
-    run(sys.executable, ROOT / "tests/python/format_cases.py", env=environment)
+    run(sys.executable, ROOT / "tests/python/format_cases.py", env=environment_for(target))
 
 
 @pytest.mark.parametrize(

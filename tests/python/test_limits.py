@@ -10,9 +10,7 @@ import sys
 import pytest
 
 import rowcast as rc
-from helpers import eventually, flat, ids, loopback_only, python, run, warns_once
-
-ONE = rc.Schema({"id": rc.Number(0, "int64")}, header=False)
+from helpers import ONE, eventually, flat, ids, loopback_only, python, run, warns_once
 
 
 def test_ranks_with_few_blocks_are_told(write):

@@ -276,7 +276,8 @@ def test_limits_are_refused_at_once(write):
 
 
 def test_tensorflow_gets_ragged_tensors_of_any_rank(write):
-    tf = pytest.importorskip("tensorflow")
+    import tensorflow as tf
+
     import rowcast.tensorflow as rtf
 
     rows = [{"b": [[[1, 2]], [[3], [4, 5]]], "m": [{"c": "x" * 30}]}, {"b": [], "m": []}]
@@ -303,7 +304,8 @@ def test_tensorflow_gets_ragged_tensors_of_any_rank(write):
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_pytorch_workers_send_lists_of_lists(write):
-    torch = pytest.importorskip("torch")
+    import torch
+
     import rowcast.torch
 
     rows = [{"b": [[i], [i, i + 1]]} for i in range(20)]

@@ -247,7 +247,9 @@ def test_a_bad_record_has_its_line_in_the_file(format, on_error, write):
     *others, last = sent(rc.scan(path, rc.Schema({"id": rc.Number("id")}), on_error=on_error), 3)
     assert all(len(shard.to_arrow()) for shard in others)
     with (
-        pytest.raises((rc.DecodeError, UserWarning), match=f"{path}, line 100002"),
+        pytest.raises(
+            rc.DecodeError if on_error == "raise" else UserWarning, match=f"{path}, line 100002"
+        ),
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("error")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rowcast as rc
-from helpers import python, warns_once
+from helpers import SIMD_TARGETS, environment_for, python, warns_once
 
 
 @pytest.mark.parametrize("width", [1, 3, 16, 37])
@@ -45,14 +45,15 @@ def test_large_values_with_a_small_spread_on_any_threads(write, dtype, base):
     assert found == rc.stats(path, schema, threads=3)["x"]
 
 
-def test_every_simd_target(write):
+@pytest.mark.parametrize("target", SIMD_TARGETS[1:])
+def test_every_simd_target(write, target):
     path = write("".join(f"{i % 11 or 'inf'},{i * 0.37:.2f}\n" for i in range(999)))
     code = """
         import sys, rowcast as rc
         found = rc.stats(sys.argv[1], rc.Schema({"x": rc.Number([0, 1])}))["x"]
         print(found.count, found.mean.round(9), found.std.round(9), found.min, found.max)
     """
-    said = {python(code, path, env={"ROWCAST_SIMD": name}).stdout for name in ("", "scalar")}
+    said = {python(code, path, env=environment_for(name)).stdout for name in (target, "scalar")}
     assert len(said) == 1 and said.pop().startswith("[908 999]")
 
 

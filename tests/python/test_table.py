@@ -83,7 +83,7 @@ def test_a_given_schema_with_lists(write, on_error):
         "two_1": [["1970-01-02"], []],
         "ids": [[1, 0], [-1, -1]],
     }
-    assert found.get("valid", [True, False, True]) == [True, False, True]
+    assert found.get("valid") == ([True, False, True] if on_error == "mask" else None)
 
 
 def test_columns_outlive_their_table_and_are_not_copied(write):

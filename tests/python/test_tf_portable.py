@@ -74,6 +74,7 @@ FIELDS = [
     (rc.List(rc.Vocab(0, WORDS[:2]), ","), listed(word, ",")),
 ]
 DIALECTS = [{}, {"delimiter": "\t", "trim": True}, {"delimiter": ";", "quote": "", "decimal": ","}]
+IS_OLD_TENSORFLOW = tuple(map(int, tf.__version__.split(".")[:2])) < (2, 19)
 NOISE = [*(bytes([c]) for c in b"\",;\t \r\n|[]{}:'\\.-+e0x\0\xff"), b"9" * 20, "ſ".encode(), b'""']
 
 
@@ -111,6 +112,7 @@ def test_portable_agrees_with_native(index):
         for batch in (lines, []):
             batch = tf.constant(batch, tf.string)
             assert bits(portable(batch)) == bits(rtf.decode(batch, schema))
+        accepted = 0
         for line in lines:
             for _ in range(rng.randint(1, 2)):
                 at = rng.randint(0, len(line))
@@ -120,6 +122,8 @@ def test_portable_agrees_with_native(index):
             except (tf.errors.InvalidArgumentError, UnicodeDecodeError):
                 continue
             assert bits(found) == bits(rtf.decode([line], schema)), line
+            accepted += 1
+        assert accepted
 
 
 @pytest.mark.parametrize(
@@ -154,7 +158,7 @@ def test_a_subnormal_is_right_or_refused():
         try:
             found = rtf.decode([line], schema, portable=True)
         except tf.errors.InvalidArgumentError:
-            assert tf.__version__ < "2.19"
+            assert IS_OLD_TENSORFLOW
         else:
             assert bits(found) == bits(rtf.decode([line], schema))
 
@@ -203,8 +207,7 @@ def test_ordinary_lines_have_the_same_bits_and_nothing_more_is_accepted(dropped,
             "é",
         ]
         return delimiter.join(
-            cell.replace(delimiter, "8" * (cell[:1] != "-" or len(cell) > 4)) or cell[:0]
-            for cell in cells
+            cell.replace(delimiter, "8" * (cell[:1] != "-" or len(cell) > 4)) for cell in cells
         ).encode()
 
     for turn in range(900):
@@ -219,7 +222,7 @@ def test_ordinary_lines_have_the_same_bits_and_nothing_more_is_accepted(dropped,
         try:
             found = portable(tf.constant(lines))
         except tf.errors.InvalidArgumentError as error:
-            assert "of the batch" in error.message or tf.__version__ < "2.19"
+            assert "of the batch" in error.message or IS_OLD_TENSORFLOW
             assert turn % 3 or delimiter == "7"
             continue
         accepted += 1

@@ -5,7 +5,6 @@ import gc
 import json
 import os
 import pickle
-import sys
 import unicodedata
 import warnings
 
@@ -13,7 +12,7 @@ import pytest
 from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers
 
 import rowcast as rc
-from helpers import python, run, warns_once
+from helpers import cli, python, warns_once
 from token_cases import (
     HUB,
     TRAINED,
@@ -261,9 +260,9 @@ def test_a_state_refuses_another_tokenizer(write, tmp_path):
 def test_the_command_line(write):
     path = write("".join(lines_of(["a b", "c"])))
     schema = write(text_schema(from_hub("gpt2")).to_json())
-    said = run(sys.executable, "-m", "rowcast", "head", path, "--schema", schema).stdout
+    said = cli("head", path, "--schema", schema).stdout
     assert "[64 275]" in said
-    run(sys.executable, "-m", "rowcast", "check", path, "--schema", schema)
+    cli("check", path, "--schema", schema)
 
 
 @pytest.mark.parametrize(

@@ -152,7 +152,7 @@ def lines_of(values, key="text"):
 
 
 def stretches(batches):
-    """Each packed document, or part of one, as a tuple of ids. Padding is left out."""
+    """Each packed document, or part of one, as a tuple of ids."""
     found = []
     for batch in batches:
         columns = (batch[name].tolist() for name in ("input_ids", "labels", "position_ids"))

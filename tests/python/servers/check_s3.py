@@ -3,7 +3,6 @@
 import gzip
 import json
 import shutil
-import sys
 
 import fsspec
 import pytest
@@ -13,7 +12,7 @@ from torch.utils.data import DataLoader
 import rowcast as rc
 import rowcast.tensorflow as rtf
 import rowcast.torch
-from helpers import ID, flat, ids, numbered, run
+from helpers import ID, cli, flat, ids, numbered
 
 PORT = 5055
 OPTIONS = {"endpoint_url": f"http://127.0.0.1:{PORT}", "key": "made-up", "secret": "not-for-graphs"}
@@ -74,7 +73,7 @@ def test_loader_workers(s3, expected, start):
 
 def test_an_index_in_the_bucket(s3, cache, monkeypatch, write):
     command = ["index", "s3://bucket/data", "--no-header", "--index", "s3://bucket/index"]
-    run(sys.executable, "-m", "rowcast", *command, "--storage-options", json.dumps(OPTIONS))
+    cli(*command, "--storage-options", json.dumps(OPTIONS))
     s3.invalidate_cache()
     stored = s3.ls("bucket/index", detail=True)
     assert len(stored) == 1
