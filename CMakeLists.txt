@@ -39,6 +39,7 @@ if(ROWCAST_FUZZ)
   # Tracing comparisons is slow, and the fuzzers' dictionary has the tokens that it would find.
   add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
   add_link_options(-fsanitize=fuzzer-no-link)
+  set_property(SOURCE src/tokens/word_cache.cc PROPERTY COMPILE_DEFINITIONS ROWCAST_SMALL_CACHE)
 endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS

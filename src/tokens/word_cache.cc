@@ -10,8 +10,15 @@
 namespace rowcast {
 namespace {
 
+#ifdef ROWCAST_SMALL_CACHE
+// A fuzzer's short inputs would never fill the real cache, and clearing it would take most of a
+// run.
+constexpr int kLineBits = 4;
+constexpr size_t kMostSpilled = 128;
+#else
 constexpr int kLineBits = 17;
 constexpr size_t kMostSpilled = size_t{2} << 20;
+#endif
 constexpr size_t kMostHoles = 256;
 // Longer words seldom recur.
 constexpr size_t kLongestCachedWord = 512;

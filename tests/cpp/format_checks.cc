@@ -162,7 +162,7 @@ void check_json(std::string_view input) {
       "fields": [{"name": "x", "type": "json", "columns": "x"}]})");
   const auto values = [&](const std::shared_ptr<Input>& file, std::optional<Shard> shard) {
     return outcome([&] {
-      Epochs epochs(Planner({file}, kRaw, {.batch_size = 1 << 20, .shard = shard, .threads = 1},
+      Epochs epochs(Planner({file}, kRaw, {.batch_size = 256, .shard = shard, .threads = 1},
                             {.sizes = tiny_sizes(block)}));
       std::string all = "=";
       for (const auto pass = epochs.begin(); const auto batch = epochs.next(*pass);) {

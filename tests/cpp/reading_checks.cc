@@ -231,8 +231,11 @@ void check_passes(std::string_view input) {
   };
   const std::string refused = outcome([&] { return streamed.add(reader(false, {}, 1)), ""; });
   const uint32_t world = streamed.rows.size() + streamed.errors >= 3 && refused.empty() ? 3 : 1;
-  for (const auto& [shuffle, ranks] :
-       {std::pair(false, 0U), {false, 1}, {false, world}, {true, 1}, {true, world}}) {
+  const std::vector<std::pair<bool, uint32_t>> ways = {
+      {false, 0}, {false, 1}, {false, world}, {true, 1}, {true, world}};
+  for (size_t way = 0; way < ways.size(); ++way) {
+    if (!is_tried(way, ways.size())) continue;
+    const auto [shuffle, ranks] = ways[way];
     Delivered found;
     if (ranks == 0) expect(refusal(found, false, {}) == refused, "threads change a refusal", input);
     for (uint32_t rank = 0; rank < ranks; ++rank)

@@ -14,6 +14,8 @@
 namespace rowcast::testing {
 namespace {
 
+std::optional<size_t> only_choice;
+
 class MemoryInput : public Input,
                     public RangeReader,
                     public std::enable_shared_from_this<MemoryInput> {
@@ -97,11 +99,17 @@ std::string outcome(const std::function<std::string()>& work) {
   }
 }
 
+void try_only(std::optional<size_t> choice) { only_choice = choice; }
+
+bool is_tried(size_t way, size_t ways) { return !only_choice || *only_choice % ways == way; }
+
 void on_every_target(const std::function<void()>& work) {
   const std::unique_ptr<const Kernels, void (*)(const Kernels*)> restore(active_kernels(),
                                                                          activate_kernels);
-  for (const Kernels* kernels : available_kernels()) {
-    activate_kernels(kernels);
+  const auto all = available_kernels();
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (!is_tried(i, all.size())) continue;
+    activate_kernels(all[i]);
     work();
   }
 }

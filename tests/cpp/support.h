@@ -21,7 +21,13 @@ inline std::string dump(const ColumnBatch& batch) { return dump(to_batch(batch))
 /// What `work` gives, or the message with which it properly refuses.
 std::string outcome(const std::function<std::string()>& work);
 
-/// Runs `work` once with each SIMD target, and once with none.
+/// Makes `is_tried` choose one way by this number. A fuzzer covers more by running many inputs one
+/// way each than by running few inputs every way.
+void try_only(std::optional<size_t> choice);
+/// Whether a check should try this one of its `ways`. By default it tries them all.
+bool is_tried(size_t way, size_t ways);
+
+/// Runs `work` once with each SIMD target, and once with none, subject to `is_tried`.
 void on_every_target(const std::function<void()>& work);
 
 /// Bytes as a file, as a Python file object, and as a pipe that gives `step` at a time.
