@@ -25,11 +25,12 @@ BUILD := build/release
 BUILT := $(BUILD)/.installed
 # Python compiles the modules that are used, which are few of those installed.
 INSTALL := $(BIN)/pip install --quiet --no-compile
+PYTEST := pytest -q -n auto --maxprocesses 4 --dist worksteal
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test setup lint format manual bench wheel test-cpp test-python test-old-tensorflow \
-	test-requirements test-asan test-tsan test-slow wheel-aarch64 sdist test-wheel test-posix test-macos-compiles \
-	test-installs test-floors fuzz fuzz-short clean
+.PHONY: demo test setup lint format manual bench wheel test-cpp test-python test-integrations \
+	test-old-tensorflow test-requirements test-asan test-tsan test-slow wheel-aarch64 sdist test-wheel test-posix \
+	test-macos-compiles test-installs test-floors fuzz fuzz-short clean
 .NOTPARALLEL:
 
 demo: $(VENV)/.tensorflow $(BUILT)
@@ -73,7 +74,11 @@ $(ONNXRUNTIME):
 
 test-python: $(VENV)/torchrec-installed $(ONNXRUNTIME) $(BUILT)
 	cmake --build $(BUILD)
-	pytest -q -n auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -m 'not slow and not integration'
+
+# These start whole trainers, clusters and stores, whose start-up takes most of their time.
+test-integrations: $(VENV)/torchrec-installed $(BUILT)
+	$(PYTEST) -m 'integration and not slow'
 
 # Triton needs NumPy 1, so it has an environment of its own.
 $(TRITON_VENV)/.installed: | $(BIN)/python
@@ -169,7 +174,7 @@ test-wheel: wheel sdist
 
 # The whole suite, with no call that only Linux has, and with no ISA-L.
 test-posix: $(VENV)/torchrec-installed $(ONNXRUNTIME)
-	$(MAKE) test BUILD=build/posix DEFINES='ROWCAST_POSIX=ON ROWCAST_ISAL=OFF'; status=$$?; \
+	$(MAKE) test test-integrations BUILD=build/posix DEFINES='ROWCAST_POSIX=ON ROWCAST_ISAL=OFF'; status=$$?; \
 		rm -f build/release/.installed build/posix/.installed; exit $$status
 
 test-macos-compiles: $(VENV)/.build $(VENV)/.macos $(ARCHIVES)

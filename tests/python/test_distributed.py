@@ -10,6 +10,8 @@ import pytest
 import rowcast as rc
 from helpers import ID, PROGRAMS, flat, ids, loopback_only, numbered, run
 
+pytestmark = pytest.mark.integration
+
 
 def test_the_data_service_delivers_each_row_once(write):
     path = write(numbered(20_001))

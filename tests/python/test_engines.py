@@ -16,6 +16,7 @@ from helpers import ID, bytes_read, numbered, python, run_with_servers
 
 
 @pytest.mark.timeout(900)
+@pytest.mark.integration
 def test_on_a_ray_cluster(tmp_path):
     run_with_servers("check_ray.py", tmp_path)
 

@@ -27,6 +27,7 @@ def check_export(path, folder):
     )
 
 
+@pytest.mark.integration
 def test_keras_trains_exports_and_serves_without_rowcast(tmp_path):
     code = "import clicks, shutil, sys; to = sys.argv.pop(); shutil.copy(clicks.data_file(), to)"
     python(code, tmp_path / "clicks.tsv", cwd=EXAMPLES)
@@ -48,12 +49,14 @@ def test_keras_trains_exports_and_serves_without_rowcast(tmp_path):
         "external_memory",
     ],
 )
+@pytest.mark.integration
 def test_training_learns(name):
     losses = numbers_after("loss", run(sys.executable, EXAMPLES / f"train_{name}.py").stdout)
     assert losses[-1] < min(losses[0], 0.6)
 
 
 @pytest.mark.parametrize("name", ["pretrain", "finetune_chat"])
+@pytest.mark.integration
 def test_language_models_learn(name):
     losses = numbers_after("loss", run(sys.executable, EXAMPLES / f"{name}.py").stdout)
     assert losses[-1] < losses[0] - 1

@@ -13,8 +13,13 @@ import rowcast.torch
 from helpers import ID, flat, ids, numbered, run_with_servers
 
 
-@pytest.mark.parametrize("checks", ["check_http.py", "check_s3.py", "check_stores.py"])
-def test_with_a_server(checks, tmp_path):
+def test_with_an_http_server(tmp_path):
+    run_with_servers("check_http.py", tmp_path)
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("checks", ["check_s3.py", "check_stores.py"])
+def test_with_other_servers(checks, tmp_path):
     run_with_servers(checks, tmp_path)
 
 

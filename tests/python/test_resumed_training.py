@@ -11,6 +11,8 @@ import pytest
 
 from helpers import PROGRAMS, loopback_only, run
 
+pytestmark = pytest.mark.integration
+
 
 def case(trainer, loader, workers, stop, *flags, **options):
     flags = dict.fromkeys(flags, True)

@@ -8,6 +8,8 @@ import pytest
 
 from helpers import PROGRAMS, loopback_only, numbered, run
 
+pytestmark = pytest.mark.integration
+
 
 def train(trainer, path, folder, save_at):
     """The steps that both ranks logged, and what they warned of."""

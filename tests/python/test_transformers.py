@@ -51,6 +51,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.integration
 def test_a_resumed_run_ends_with_the_same_weights(write, tmp_path, ranks):
     launcher = [
         "-m",

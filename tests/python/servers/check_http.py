@@ -178,7 +178,8 @@ def test_what_is_fetched_ahead_is_bounded(server):
     next(running)
     assert eventually(lambda: sum(server.sent) > 60e6)
     threading.Event().wait(0.3)
-    assert sum(server.sent) < 80e6
+    # 64 MiB are fetched ahead of the text that the queue of batches holds, which is up to 16 MiB.
+    assert sum(server.sent) < 80 * 2**20 < 20 * len(TEXT)
 
 
 def test_a_server_that_ignores_range(server, write):
