@@ -74,7 +74,7 @@ void check_literal(const Value& literal, const Condition& condition, const Field
       is_time            ? "a date"
       : is_text(literal) ? "a string"
                          : "a number",
-      holds_ids ? "; to test the words, give the field another name than its column, and name that"
+      holds_ids ? "; that tests its id; to test the text, rename the field and filter on the column"
                 : ""));
 }
 

@@ -111,6 +111,19 @@ size_t RowJudge::add_field(const SchemaData& schema, const char* option, Field f
   return own_.fields.size() - 1;
 }
 
+size_t RowJudge::add_key(const SchemaData& schema, const char* option, const std::string& name) {
+  const auto given = std::ranges::find(schema.fields, name, &Field::name);
+  const bool has_ids = given != schema.fields.end() &&
+                       (given->kind == Field::Kind::hash || given->kind == Field::Kind::vocab);
+  if (!has_ids || given->list || !std::holds_alternative<Column>(given->columns))
+    return add_field(schema, option, as_bytes(name));
+  // Different cells can share an id, so the key is the cell itself.
+  own_.fields.push_back(as_bytes(name));
+  own_.fields.back().columns = given->columns;
+  own_.tables.emplace_back();
+  return own_.fields.size() - 1;
+}
+
 RowJudge::BoundCondition RowJudge::bind(const SchemaData& schema, const char* option,
                                         const Condition& condition) {
   const auto inferred = std::ranges::find(schema.fields, condition.name, &Field::name);
@@ -156,11 +169,11 @@ RowJudge::RowJudge(const SchemaData& schema, const ReadOptions& options)
     description += "sample" + spelled_out(*sampling.of);
   }
   if (!choice.group.empty()) {
-    group_ = add_field(schema, "group", as_bytes(choice.group));
+    group_ = add_key(schema, "group", choice.group);
     description += concat("group", *group_);
   }
   if (!choice.split_by.empty()) {
-    split_by_ = add_field(schema, "split_by", as_bytes(choice.split_by));
+    split_by_ = add_key(schema, "split_by", choice.split_by);
     description += concat("split", *split_by_, ' ', std::bit_cast<uint64_t>(split_.start), ' ',
                           std::bit_cast<uint64_t>(split_.stop), ' ', split_seed_);
   }

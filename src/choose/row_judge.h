@@ -65,6 +65,8 @@ class RowJudge {
   /// Adds the schema's field with `fallback`'s name to `own_`, or `fallback` itself if there is
   /// none. Returns its index.
   size_t add_field(const SchemaData& schema, const char* option, Field fallback);
+  /// The same for the value that rows are grouped or split by.
+  size_t add_key(const SchemaData& schema, const char* option, const std::string& name);
   BoundCondition bind(const SchemaData& schema, const char* option, const Condition& condition);
 
   /// Has only the fields that rows are chosen by.

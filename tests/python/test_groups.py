@@ -95,3 +95,13 @@ def test_large_batches_of_uneven_groups(write):
 def test_libsvm_with_no_qid_is_not_one_query(write, options):
     with pytest.raises(rc.DecodeError, match="none of the first lines has a qid"):
         rc.read(write("1 1:0.5 2:1\n0 1:0.2 2:1\n"), **options)
+
+
+@pytest.mark.parametrize("field", [rc.Vocab("q", ["a"]), rc.Hash(0, 1)])
+def test_queries_that_share_an_id_stay_apart(write, field):
+    path, schema = write("q,y\na,1\na,0\nb,1\nc,0\nd,1\n"), rc.Schema({"q": field}, header=True)
+    assert rc.read(path, schema, group="q")["group_splits"].tolist() == [0, 2, 3, 4, 5]
+    both = rc.read(path, schema, group="q", filters=[("q", ">=", 0)], split=(0, 1), split_by="q")
+    assert both["group_splits"].tolist() == [0, 2, 3, 4, 5]
+    many = write("q,y\n" + "".join(f"u{i},1\n" for i in range(1000)))
+    assert 400 < len(rc.read(many, schema, split=(0, 0.5), split_by="q")["q"]) < 600
