@@ -234,9 +234,12 @@ SchemaData ColumnChoice::for_widening() const {
     // Read features as float32, so that an integer too long for it is noticed as a misfit.
     const bool is_checked = !is_fixed && is_feature(column) && evidence.allows(DType::float32);
     data.fields.push_back(field_of(column, is_checked ? DType::float32 : type_of(column), true));
-    data.treatments.push_back({.is_fixed = is_fixed,
-                               .is_undecided = !is_fixed && evidence.has_only_missing_words() &&
-                                               !survey_.columns[column].is_json});
+    // In a table, a blank column is float64, which would take later integers without a misfit.
+    const bool has_no_value =
+        evidence.has_only_missing_words() || (inference_.has_nulls && evidence.is_blank());
+    data.treatments.push_back(
+        {.is_fixed = is_fixed,
+         .is_undecided = !is_fixed && has_no_value && !survey_.columns[column].is_json});
     if (!inference_.has_nulls) continue;
     data.treatments.back().has_null_lists = survey_.columns[column].is_nested;
     data.treatments.back().steps = survey_.columns[column].steps;

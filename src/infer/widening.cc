@@ -46,13 +46,14 @@ class MisfitFinder : public Inspector {
 
   void look_at_cells(const TileCells& tile) override {
     std::string_view missing;
-    for (size_t row = 0; row < tile.cells.count; ++row) {
-      const std::string_view cell = tile.cells[row];
-      if (cell == missing || tile.is_bad[row] != 0) continue;
+    const std::span fields = tile.group.fields;
+    for (size_t i = 0; i < tile.cells.count; ++i) {
+      const std::string_view cell = tile.cells[i];
+      if (cell == missing || tile.is_bad[i / fields.size()] != 0) continue;
       if (is_missing(strip_spaces(cell), tile.plan.schema->na)) {
         missing = cell;
       } else {
-        add_misfit(tile.plan, tile.group.fields[0], tile.first_row + row, cell);
+        add_misfit(tile.plan, fields[i % fields.size()], tile.first_row + i / fields.size(), cell);
       }
     }
   }

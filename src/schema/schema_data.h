@@ -90,8 +90,8 @@ using Tables = std::vector<std::shared_ptr<const WordTable>>;
 struct Treatment {
   /// Under Grammar::lossless: the user chose its type, so a cell that does not fit is an error.
   bool is_fixed = false;
-  /// The field is text only because the sample had nothing but words such as "NA". Any other cell
-  /// is a misfit.
+  /// The field's type is a placeholder, since the sample had only missing cells. Any other cell is
+  /// a misfit.
   bool is_undecided = false;
   bool has_nulls = false;       ///< A missing value is null, as in a table.
   bool has_null_lists = false;  ///< A missing list is null.

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import gc
+import gzip
 import io
 import random
 
@@ -155,3 +156,11 @@ def test_a_late_cell_widens_dates(write, late, expected):
         assert rc.table(path, parse_dates=True).to_arrow().schema.types == [expected]
     with pytest.raises(Exception, match="line 90001.*types="):
         rc.scan(path, parse_dates=True).to_arrow()
+
+
+def test_columns_that_are_blank_in_the_sample_get_their_own_types(write):
+    late = ["3", "", "2.5", "true"] * 5
+    text = ",".join(f"c{i}" for i in range(21)) + "\n" + ("1" + "," * 20 + "\n") * 200_000
+    table = rc.table(write(gzip.compress(f"{text}1,{','.join(late)}\n".encode(), 1))).to_arrow()
+    assert list(map(str, table.schema.types[1:])) == ["int64", "double", "double", "bool"] * 5
+    assert [column[-1].as_py() for column in table.columns[1:]] == [3, None, 2.5, True] * 5
