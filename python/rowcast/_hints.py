@@ -1,4 +1,4 @@
-"""Advice for a caller who passes one of pandas' argument names."""
+"""Advice for a caller who passes an argument name of pandas, TensorFlow or PyTorch."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -13,7 +13,7 @@ _BATCHES = "use batch_size= with rc.Reader or rc.scan"
 _BOUNDED = "rc.Reader and rc.scan read in bounded memory"
 
 # The arguments of read_csv, read_json and json_normalize that rowcast spells otherwise or lacks.
-_HINTS = {
+_PANDAS_HINTS = {
     "sep": "use the schema option delimiter=",
     "delim_whitespace": r'use the schema option delimiter=r"\s+"',
     "quotechar": "use the schema option quote=",
@@ -56,21 +56,35 @@ _HINTS = {
 }
 
 
-def pandas_hints(names: Iterable[str]) -> str:
-    """Return a clause to append to an error for each of these keywords that is pandas'."""
-    return "".join(f"; for pandas' {name}=, {_HINTS[name]}" for name in names if name in _HINTS)
+# The same for TensorFlow's CSV functions and PyTorch's DistributedSampler.
+_FRAMEWORK_HINTS = {
+    "field_delim": _PANDAS_HINTS["sep"],
+    "use_quote_delim": _PANDAS_HINTS["quoting"],
+    "compression_type": _PANDAS_HINTS["compression"],
+    "label_name": "use label= with rtf.dataset",
+    "ignore_errors": _PANDAS_HINTS["on_bad_lines"],
+    **dict.fromkeys(["rank", "world_size", "num_replicas"], "use shard=(rank, world)"),
+}
+_CLAUSES = {name: f"; for pandas' {name}=, {hint}" for name, hint in _PANDAS_HINTS.items()} | {
+    name: f"; for {name}=, {hint}" for name, hint in _FRAMEWORK_HINTS.items()
+}
 
 
-def refuses_pandas_names(function: _Function) -> _Function:
-    """Add the hints to the TypeError of a function that takes none of the names in `_HINTS`."""
+def hints_for(names: Iterable[str]) -> str:
+    """Return a clause to append to an error for each of these keywords that has a hint."""
+    return "".join(_CLAUSES.get(name, "") for name in names)
+
+
+def refuses_foreign_names(function: _Function) -> _Function:
+    """Add the hints to the TypeError of a function that takes none of the names that have one."""
 
     @functools.wraps(function)
     def checked(*arguments: Any, **keywords: Any) -> Any:
         for name in keywords:
-            if name in _HINTS:
+            if name in _CLAUSES:
                 raise TypeError(
                     f"{function.__qualname__}() got an unexpected keyword argument {name!r}"
-                    f"{pandas_hints(keywords)}"
+                    f"{hints_for(keywords)}"
                 )
         return function(*arguments, **keywords)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rowcast import _core, _json
 from rowcast._errors import report
-from rowcast._fields import columns_of, dtype_name, write_columns
+from rowcast._fields import Field, columns_of, dtype_name, write_columns
 from rowcast._options import BatchOptions
 from rowcast._progress import Progress
 from rowcast._schema import OPTIONS, Schema, dialect_of
@@ -17,6 +17,8 @@ from rowcast._words import words_of
 def _types(types: object) -> list[object]:
     if not isinstance(types, Mapping):
         raise TypeError(f'types must be a dict such as {{"zip": str, 3: "int32"}}, not {types!r}')
+    if any(isinstance(dtype, Field) for dtype in types.values()):
+        raise TypeError("types takes dtypes; put a field such as rc.Time in a schema")
     return [[columns_of(column), dtype_name(dtype)] for column, dtype in types.items()]
 
 

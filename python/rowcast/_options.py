@@ -14,7 +14,7 @@ from rowcast._choice import Filters, Sample, name_of, write_filters, write_sampl
 from rowcast._errors import OnError, policy_of
 from rowcast._fields import Text
 from rowcast._files import StorageOptions, has_scheme
-from rowcast._hints import pandas_hints
+from rowcast._hints import hints_for
 from rowcast._remote._stores import Store
 from rowcast._schema import OPTIONS, Schema, check_schema
 
@@ -183,7 +183,7 @@ class BatchOptions:
         if self.shard is not None:
             if not isinstance(self.shard, tuple | list) or len(self.shard) != 2:
                 raise TypeError(f"shard must be (rank, world), not {self.shard!r}")
-            world = count_of("shard's world", self.shard[1], 1)
+            world = count_of("the world of shard=(rank, world)", self.shard[1], 1)
             self.shard = count_of("shard's rank", self.shard[0], 0, world - 1), world
 
     def native(self, files: _core.Files) -> _core.Options:
@@ -224,7 +224,7 @@ def takes_options(*only: str, keeps_others: bool = False) -> Callable[[_Function
             except TypeError as error:
                 misplaced = [name for name in OPTIONS if f"argument {name!r}" in str(error)]
                 advice = "".join(f"; set {name}= on the schema" for name in misplaced)
-                advice += pandas_hints(key for key in keywords if key not in signature.parameters)
+                advice += hints_for(key for key in keywords if key not in signature.parameters)
                 raise TypeError(f"{function.__qualname__}() {error}{advice}") from None
             return function(*arguments, **keywords)
 

@@ -15,6 +15,13 @@ from rowcast._progress import Progress
 from rowcast._schema import Schema
 
 
+def state_of(state: Mapping[str, Any] | str | bytes) -> dict[str, Any]:
+    """Return a copy of a saved state."""
+    if isinstance(state, str | bytes):
+        raise TypeError("the state must be a dict; if it was saved as JSON, use json.loads first")
+    return dict(state)
+
+
 class Reader:
     """Reads files as batches. Each batch is a dict of NumPy arrays, which you may keep.
 
@@ -165,7 +172,7 @@ class Reader:
             assert [batch["x"].tolist() for batch in reader] == [[[45], [27]]]
             ```
         """
-        self._epochs.load_state(json.dumps(dict(state)))
+        self._epochs.load_state(json.dumps(state_of(state)))
         report(self._epochs.take_notices())
 
     def __iter__(self) -> Iterator[Batch]:

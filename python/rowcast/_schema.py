@@ -10,7 +10,7 @@ from rowcast import _core, _json, _token_fields
 from rowcast._errors import policy_of, report
 from rowcast._fields import Field, source_of
 from rowcast._files import Files, StorageOptions, open_files
-from rowcast._hints import pandas_hints, refuses_pandas_names
+from rowcast._hints import hints_for, refuses_foreign_names
 from rowcast._outputs import Output, outputs_of
 from rowcast._stored_fields import field_from_json
 from rowcast._tokenizers import Bound
@@ -56,7 +56,7 @@ def dialect_of(options: Mapping[str, Any]) -> dict[str, Any]:
     for name in options:
         if name not in OPTIONS:
             hint = _ELSEWHERE.get(name, "")
-            start = f"unknown option {name!r}{pandas_hints(options)}"
+            start = f"unknown option {name!r}{hints_for(options)}"
             raise TypeError(f"{start}; {hint}a schema's options are {', '.join(OPTIONS)}")
     dialect = {name: value for name, value in options.items() if value is not None}
     names = dialect.get("names")
@@ -109,7 +109,7 @@ class Schema:
 
     _native: _core.Schema
 
-    @refuses_pandas_names
+    @refuses_foreign_names
     def __init__(
         self,
         fields: Mapping[str, Field],

@@ -286,8 +286,12 @@ Schema for_table(const Schema& schema, bool parses_dates) {
 
 size_t find_field(const SchemaData& schema, std::string_view name) {
   const auto found = std::ranges::find(schema.fields, name, &Field::name);
-  require(found != schema.fields.end(), "the schema has no field named ", shown(name));
-  return found - schema.fields.begin();
+  if (found != schema.fields.end()) return found - schema.fields.begin();
+  std::vector<std::string> names;
+  names.reserve(schema.fields.size());
+  for (const Field& field : schema.fields) names.push_back(field.name);
+  throw std::invalid_argument(concat("the schema has no field named ", shown(name),
+                                     "; its fields are ", some_names(names)));
 }
 
 Schema::Schema(std::shared_ptr<const SchemaData> data) : data_(std::move(data)) {}

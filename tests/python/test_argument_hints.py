@@ -74,3 +74,31 @@ def test_a_schema_keeps_its_signature():
 def test_an_option_of_batches_points_to_reader(write):
     with pytest.raises(TypeError, match="'shuffle'; for batches, use rc.Reader"):
         rc.read(write("a\n1\n"), shuffle=True)
+
+
+def test_the_names_of_frameworks(write):
+    with pytest.raises(TypeError, match=r"for world_size=, use shard=\(rank, world\)"):
+        CALLS["Reader"](write("a\n1\n"), world_size=2)
+    with pytest.raises(TypeError, match="for field_delim=, use the schema option delimiter="):
+        rc.Schema(SCHEMA.fields, field_delim=";")
+
+
+def test_other_habits(write):
+    path = write("a,b\n1,2\n,4\n")
+    with pytest.raises(TypeError, match="use json.loads"):
+        CALLS["Reader"](path).load_state_dict("{}")
+    with pytest.raises(TypeError, match="rc.Time in a schema"):
+        rc.table(path, types={"a": rc.Time("a")})
+    with pytest.raises(rc.DecodeError, match="a float dtype in types="):
+        rc.read(path, types={"a": "int32"})
+    with pytest.raises(rc.DecodeError, match="check the key's spelling"):
+        rc.decode(['{"A": 1}'], rc.Schema({"a": rc.Number("a")}, format="jsonl"))
+    with pytest.raises(ValueError, match='no field named "b"; its fields are "a"'):
+        SCHEMA.without("b")
+
+
+def test_a_request_that_still_has_its_label_is_shown_the_columns(write):
+    schema = rc.Schema({"y": rc.Number("y"), "a": rc.Number("a")})
+    requests = schema.resolve(write("id,y,a\n1,0,2.5\n")).without("y")
+    with pytest.raises(rc.DecodeError, match='the columns are "id", "a"'):
+        rc.decode(["7,1,2.5"], requests)

@@ -151,6 +151,9 @@ def test_misuses_name_their_cure(write, tmp_path):
     )
     with pytest.raises(ValueError, match="use rowcast.transformers.Trainer"):
         trainer_for(transformers.Trainer, packed, tmp_path, dataloader_num_workers=1).train()
+    with pytest.raises(TypeError, match="takes a rowcast.torch.Dataset"):
+        reader = rc.Reader(write(TEXT), IDS, batch_size=2)
+        trainer_for(rowcast.transformers.Trainer, reader, tmp_path)
     with pytest.raises(TypeError, match="set pack= on the dataset"):
         trainer_for(rowcast.transformers.Trainer, ragged, tmp_path).train()
     with pytest.warns(UserWarning, match="batch_size=2 applies"):

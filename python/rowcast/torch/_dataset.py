@@ -15,7 +15,7 @@ from rowcast._callers import callers_in, is_called_from
 from rowcast._errors import DecodeError, Errors, merged, warn
 from rowcast._options import BatchOptions, epoch_of, takes_options
 from rowcast._outputs import Batch
-from rowcast._reader import Reader
+from rowcast._reader import Reader, state_of
 from rowcast._schema import Schema, check_schema
 from rowcast.torch._accelerate import Accelerate, warn_of_empty_pass
 from rowcast.torch._lightning import Lightning
@@ -274,7 +274,7 @@ class Dataset(torch.utils.data.IterableDataset):
         Args:
             state: What `state_dict` or `state_at` gave, on any rank.
         """
-        state = dict(state)
+        state = state_of(state)
         worker = torch.utils.data.get_worker_info()
         workers, turn = state.pop("workers", 1), state.pop("turn", worker and worker.id)
         reader = self._open()

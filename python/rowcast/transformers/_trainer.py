@@ -9,6 +9,7 @@ from accelerate.utils import recursively_apply
 from transformers.trainer_callback import ExportableState
 
 from rowcast._errors import warn
+from rowcast._reader import Reader
 from rowcast.torch import Dataset
 from rowcast.transformers._loaders import IGNORED_LABEL, Filler, Loader, TrainingLoader
 
@@ -61,6 +62,8 @@ class TrainerMixin:
     _trainer_takes_rowcast = True
 
     def __init__(self: Any, *arguments: Any, **options: Any) -> None:
+        if any(isinstance(each, Reader) for each in (*arguments, *options.values())):
+            raise TypeError("a Trainer takes a rowcast.torch.Dataset, which has Reader's arguments")
         super().__init__(*arguments, **options)
         self.add_callback(RowcastPosition)
 

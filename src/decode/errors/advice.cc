@@ -66,7 +66,7 @@ std::string advice_on_number(std::string_view text, char decimal, bool may_be_he
   }
   if (is_hexadecimal(text)) return "it looks like a hexadecimal id; set base=16, or use Hash";
   if (outline.find(":9") != std::string::npos || outline.find(":-9") != std::string::npos)
-    return "it looks like a key:value pair; use Text";
+    return "it looks like a key:value pair; use Pairs, or Text";
   if (text.starts_with('#') && !is_digit(text.back()))
     return "it is a spreadsheet's error; fix its formula, or list it in na= and set default=";
   if (outline.find_first_of("[{") == 0 || outline.starts_with("9 9") || outline.starts_with("9|9"))

@@ -47,7 +47,7 @@ inline Problem explain_cell(std::string_view cell, const Conversion& with) {
     return {"not of the inferred type",
             concat("was inferred from a sample as ", name_of(field.dtype), ", which does not hold ",
                    shown(cell), "; set types={", shown(field.name),
-                   ": str} or a dtype that does, or leave it out with columns="),
+                   R"(: str}, or "float64" for decimals, or leave it out with columns=)"),
             std::string(cell)};
   }
   Problem problem = kind_of(field).explain(cell, with);

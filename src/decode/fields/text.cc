@@ -63,8 +63,9 @@ Problem explain_text(std::string_view cell, const Conversion& with) {
   if (is_tensorflow(with.plan.grammar())) return {"missing value"};
   return {
       "not UTF-8",
-      concat("expected UTF-8 text, found ", shown(cell),
-             R"(; set encoding= to the file's ("latin-1", "cp1252", "gbk"), or use dtype=bytes)")};
+      concat(
+          "expected UTF-8 text, found ", shown(cell),
+          R"(; set encoding= to the file's ("latin-1", "cp1252", "gbk"), or read the column as bytes)")};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "decode/engine.h"
 #include "format/csv/csv.h"
+#include "schema/binding.h"
 #include "schema/dtype.h"
 
 namespace rowcast {
@@ -73,10 +74,15 @@ std::string width_detail(size_t found, std::string_view record, const Plan& plan
   const bool longer = found > plan.shape.width;
   const Syntax& syntax = plan.shape.syntax;
   std::string fix =
-      longer ? "quote a cell that holds the delimiter, set uneven=True to ignore extra cells, or "
-               "check delimiter="
+      longer ? "quote a cell that holds the delimiter, set uneven=True to ignore cells at the end, "
+               "or check delimiter="
              : "set uneven=True to fill short records, set on_error=, or check delimiter=";
   if (longer && !place.path.empty()) fix += ", skip_rows= and width=";
+  // A request's extra cell may be in the middle, such as a label, where uneven= would shift the
+  // rest.
+  if (place.path.empty() && !plan.shape.names.empty())
+    fix =
+        concat("the columns are ", some_names(plan.shape.names), "; if the line has those, ", fix);
   if (longer && implied)
     fix = concat("if lines have more columns than the schema uses, set width=", found);
   if (is_space(syntax.delimiter) && !syntax.spaced &&
