@@ -21,6 +21,8 @@ import rowcast.onnx
 SCHEMA = rc.Schema({"label": rc.Number(0), "counts": rc.Number(range(1, 14), default=0)})
 
 if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
     rows, path = made_up_rows(), temporary_folder() / "clicks.tsv"
     path.write_text("\n".join(rows))
     data = rc.read(path, SCHEMA)

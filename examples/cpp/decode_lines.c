@@ -18,7 +18,10 @@ static void check(rowcast_error* error) {
 
 int main(int argc, char** argv) {
   enum { kMaxLines = 64 };
-  if (argc < 3 || argc - 2 > kMaxLines) return 2;
+  if (argc < 3 || argc - 2 > kMaxLines) {
+    fputs("usage: decode_lines SCHEMA_JSON LINE...\n", stderr);
+    return 2;
+  }
   rowcast_decoder* decoder = NULL;
   check(rowcast_decoder_new(argv[1], strlen(argv[1]), ROWCAST_RAISE, &decoder));
 

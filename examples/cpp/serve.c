@@ -18,7 +18,10 @@ static void check(const TF_Status* status) {
 static void keep(void* data, size_t size, void* context) { (void)data, (void)size, (void)context; }
 
 int main(int argc, char** argv) {
-  if (argc < 3) return 2;
+  if (argc < 3) {
+    fputs("usage: serve EXPORT_FOLDER LINE...\n", stderr);
+    return 2;
+  }
   TF_Status* status = TF_NewStatus();
   // Load rowcast's op library before the model that uses it. CMakeLists.txt defines the path.
   TF_LoadLibrary(ROWCAST_OPS, status);

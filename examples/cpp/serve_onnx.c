@@ -17,7 +17,10 @@ static void check(OrtStatus* status) {
 }
 
 int main(int argc, char** argv) {
-  if (argc < 3) return 2;
+  if (argc < 3) {
+    fputs("usage: serve_onnx MODEL LINE...\n", stderr);
+    return 2;
+  }
   puts(OrtGetApiBase()->GetVersionString());
   ort = OrtGetApiBase()->GetApi(ORT_API_VERSION);
   OrtEnv* environment = NULL;
