@@ -12,6 +12,7 @@
 #include <stdexcept>
 
 #include "base/fork_safe.h"
+#include "base/text.h"
 
 namespace rowcast {
 namespace {
@@ -63,6 +64,16 @@ WordTable::Shared WordTable::Builder::finish() && {
     std::erase_if(all_tables(), [](const auto& entry) { return entry.second.expired(); });
   all_tables()[key] = made;
   return made;
+}
+
+WordTable::Shared WordTable::of_lines(std::string_view text) {
+  Builder builder;
+  for (size_t at = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < text.size();) {
+    const size_t end = std::find_if(text.begin() + at, text.end(), is_line_end) - text.begin();
+    builder.add(text.substr(at, end - at));
+    at = end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
+  }
+  return std::move(builder).finish();
 }
 
 WordTable::Shared WordTable::unpack(std::string_view packed) {

@@ -39,6 +39,8 @@ class WordTable {
     GrowingBuffer ends_;
   };
 
+  /// A word for each line of a vocabulary file, whatever its line ends and byte order mark.
+  static Shared of_lines(std::string_view text);
   /// Rebuilds a table from the bytes of `packed`. Throws std::invalid_argument if they are damaged.
   static Shared unpack(std::string_view packed);
   /// The table with this key, or null if nothing holds one.

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "decode/errors/explain.h"
+#include "decode/errors/report.h"
 #include "rowcast/decode.h"
 #include "schema/dtype.h"
 #include "schema/require.h"

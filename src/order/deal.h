@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/random.h"
+#include "base/shares.h"
 
 namespace rowcast {
 

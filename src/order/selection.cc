@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "base/shares.h"
 #include "base/text.h"
 #include "order/share.h"
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "base/random.h"
+#include "base/shares.h"
 #include "base/text.h"
 
 namespace rowcast {

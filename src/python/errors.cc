@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "decode/errors/explain.h"
+#include "decode/errors/report.h"
 #include "python/calls.h"
 
 namespace rowcast::python {

@@ -18,15 +18,8 @@ struct Words {
 };
 
 Words from_lines(const nb::bytes& file) {
-  return run_released(nb::none(), [text = view_of(file)] {
-    WordTable::Builder builder;
-    for (size_t at = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < text.size();) {
-      const size_t end = std::find_if(text.begin() + at, text.end(), is_line_end) - text.begin();
-      builder.add(text.substr(at, end - at));
-      at = end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
-    }
-    return Words{std::move(builder).finish()};
-  });
+  return run_released(nb::none(),
+                      [text = view_of(file)] { return Words{WordTable::of_lines(text)}; });
 }
 
 std::optional<Words> from_words(const nb::tuple& words) {

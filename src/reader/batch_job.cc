@@ -4,6 +4,7 @@
 
 #include "column/groups.h"
 #include "decode/errors/explain.h"
+#include "decode/errors/report.h"
 #include "scan/packed_block.h"
 
 namespace rowcast {

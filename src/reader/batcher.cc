@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/shares.h"
 #include "scan/packed_block.h"
 
 namespace rowcast {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/executor.h"
-#include "base/random.h"
+#include "base/shares.h"
 #include "base/text.h"
 #include "index/scan_request.h"
 

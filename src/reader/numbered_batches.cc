@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "decode/errors/explain.h"
+#include "decode/errors/report.h"
 #include "schema/require.h"
 
 namespace rowcast {

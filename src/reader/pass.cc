@@ -2,6 +2,7 @@
 
 #include "base/fork_safe.h"
 #include "decode/errors/explain.h"
+#include "decode/errors/report.h"
 #include "reader/batcher.h"
 #include "reader/indexed_pieces.h"
 #include "scan/chosen_pieces.h"

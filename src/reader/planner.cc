@@ -4,6 +4,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "base/shares.h"
 #include "base/text.h"
 #include "column/groups.h"
 #include "reader/options.h"

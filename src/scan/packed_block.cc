@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "decode/errors/report.h"
 #include "schema/dtype.h"
 #include "schema/require.h"
 #include "tokens/tokenizer.h"

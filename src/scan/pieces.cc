@@ -5,6 +5,7 @@
 #include "base/interrupts.h"
 #include "choose/row_judge.h"
 #include "decode/errors/explain.h"
+#include "decode/errors/report.h"
 #include "detect/doubts.h"
 
 namespace rowcast {

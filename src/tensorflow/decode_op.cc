@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "decode/errors/explain.h"
+#include "decode/errors/report.h"
 #include "decode/lines.h"
 #include "tensorflow/op.h"
 

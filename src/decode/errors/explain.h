@@ -44,10 +44,4 @@ BadRecord record_error(RecordPosition place, std::string_view cause, std::string
 
 BadRecord too_long_error(RecordPosition place, std::string_view record);
 
-void add_error(ErrorReport& report, BadRecord record);
-void merge_errors(ErrorReport& report, const ErrorReport& later);
-
-/// One line for a warning. Empty if there is nothing to report.
-std::string summarize(const ErrorReport& report, OnError on_error);
-
 }  // namespace rowcast
