@@ -133,11 +133,6 @@ RowJudge::BoundCondition RowJudge::bind(const SchemaData& schema, const char* op
       wanted = field_for({.name = condition.name, .meaning = Condition::Meaning::times});
     if (inferred->dtype == DType::uint64 && wanted.dtype == DType::int64)
       wanted.dtype = DType::uint64;
-    // A long literal asks for integers, which a column of decimals does not hold.
-    if (inferred->kind == Field::Kind::number && is_float(inferred->dtype) &&
-        (wanted.dtype == DType::int64 || wanted.dtype == DType::uint64) &&
-        wanted.kind == Field::Kind::number)
-      wanted.dtype = DType::float64;
   }
   const size_t field = add_field(schema, option, std::move(wanted));
 

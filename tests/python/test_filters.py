@@ -268,7 +268,7 @@ def test_a_bad_cell_points_to_the_literal(write):
         rc.table(write("id,bot\n1,true\n2,false\n"), filters=[("bot", "==", 0)])
 
 
-def test_a_long_literal_suits_a_column_of_decimals(write):
-    path = write("a\n1\n2.5\n1e30\n")
-    for literal in (2**53, 2**63):
-        assert rc.read(path, filters=[("a", "<", literal)])["a"].tolist() == [1, 2.5]
+def test_a_long_literal_is_exact_where_the_sample_gave_floats(write):
+    text = "k,id\n1,\n" + "1,5\n" * 600_000 + f"2,{2**53 + 1}\n"
+    path = write(gzip.compress(text.encode(), 1))
+    assert rc.read(path, columns=["k", "id"], filters=[("id", ">", 2**53)])["k"].tolist() == [2]
