@@ -1,4 +1,4 @@
-"""Advice for a caller who passes an argument name of pandas, TensorFlow or PyTorch."""
+"""Advice for a caller who passes an argument of another function or library."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -68,6 +68,10 @@ _FRAMEWORK_HINTS = {
 _CLAUSES = {name: f"; for pandas' {name}=, {hint}" for name, hint in _PANDAS_HINTS.items()} | {
     name: f"; for {name}=, {hint}" for name, hint in _FRAMEWORK_HINTS.items()
 }
+# For a reader's option that is passed where a schema's options go.
+READING_HINTS = {"filter": "did you mean filters? "} | dict.fromkeys(
+    ["batch_size", "shuffle", "drop_remainder"], "for batches, use rc.Reader; "
+)
 
 
 def hints_for(names: Iterable[str]) -> str:

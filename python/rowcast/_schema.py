@@ -10,7 +10,7 @@ from rowcast import _core, _json, _token_fields
 from rowcast._errors import policy_of, report
 from rowcast._fields import Field, source_of
 from rowcast._files import Files, StorageOptions, open_files
-from rowcast._hints import hints_for, refuses_foreign_names
+from rowcast._hints import READING_HINTS, hints_for, refuses_foreign_names
 from rowcast._outputs import Output, outputs_of
 from rowcast._stored_fields import field_from_json
 from rowcast._tokenizers import Bound
@@ -46,16 +46,11 @@ def _is_by_name(field: Field) -> bool:
     )
 
 
-_ELSEWHERE = {"filter": "did you mean filters? "} | dict.fromkeys(
-    ["batch_size", "shuffle", "drop_remainder"], "for batches, use rc.Reader; "
-)
-
-
 def dialect_of(options: Mapping[str, Any]) -> dict[str, Any]:
     """Check the names of a schema's options, and return those that are set, ready for JSON."""
     for name in options:
         if name not in OPTIONS:
-            hint = _ELSEWHERE.get(name, "")
+            hint = READING_HINTS.get(name, "")
             start = f"unknown option {name!r}{hints_for(options)}"
             raise TypeError(f"{start}; {hint}a schema's options are {', '.join(OPTIONS)}")
     dialect = {name: value for name, value in options.items() if value is not None}

@@ -30,14 +30,12 @@ Problem explain_number(std::string_view cell, const Conversion& with) {
     return Problem{std::string(cause), concat("expected ", name_of(field.dtype), ", found ",
                                               shown(cell), "; ", advice)};
   };
-  const Format format = with.plan.shape.syntax.format;
-  const bool is_json = format == Format::jsonl || format == Format::json;
   switch (parse_cell(cell, with.group, with.plan).fault) {
     case NumberFault::missing:
       return problem("missing value",
                      with.plan.grammar() == Grammar::lossless
                          ? "the value is missing: give a float dtype in types=, or use rc.table"
-                     : is_json && cell.empty()
+                     : with.plan.paths && cell.empty()
                          ? "the value is missing: check the key's spelling, or set default="
                          : "the value is missing: set default= to fill such cells");
     case NumberFault::fractional:
